@@ -1,0 +1,52 @@
+import type { Tier } from "../config/tiers.ts";
+
+/** What is wanted, and how it will be judged. */
+export interface Task {
+  /** Safe as a file name, a git ref part and a trailer value. */
+  id: string;
+  /** The line's words, without its box and tags. */
+  title: string;
+  /** The indented text under the line, without its `check:`, `artifact:` and `run:` lines. */
+  details: string;
+  /** The nearest heading above. */
+  section: string;
+  tier: Tier;
+  priority: number;
+  after: string[];
+  scope: string[];
+  checks: string[];
+  artifacts: string[];
+  /** A script that does the task, with no model. */
+  run?: string;
+  verify: boolean;
+  proposed: boolean;
+  /** The script of `run` may be run again after a crash (`#repeatable`). */
+  repeatable: boolean;
+  /** Changes when the line is reworded or its contract changes; not when it is moved, re-ranked or ticked. */
+  wording: string;
+}
+
+/** A task as it stands in a queue file. */
+export interface TaskLine extends Task {
+  line: number;
+  done: boolean;
+  /** Offset in the file's text of the one character between the brackets. */
+  boxAt: number;
+  /** Why this line cannot be built as written; also listed among the file's problems. */
+  problem?: string;
+}
+
+export interface Problem {
+  line: number;
+  message: string;
+}
+
+export interface Reading {
+  /** Open and done, in file order, with unique ids. */
+  tasks: TaskLine[];
+  problems: Problem[];
+}
+
+export const PARKING_FILE = "PARKING.md";
+export const RESEARCH_FILE = "RESEARCH.md";
+export const LESSONS_FILE = "LESSONS.md";

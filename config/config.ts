@@ -1,0 +1,87 @@
+import type { Settings } from "./schema.ts";
+import { TIERS, type Tier } from "./tiers.ts";
+import { didYouMean } from "./user-error.ts";
+
+export const CONFIG_FILE = "nightmill.yaml";
+
+type AgentSettings = NonNullable<Settings["agents"]>[string];
+
+export interface Agent extends Omit<AgentSettings, "cli" | "vendor" | "pool"> {
+  name: string;
+  cli: NonNullable<AgentSettings["cli"]> | "command";
+  vendor: string;
+  pool: string;
+}
+
+export type Gate = Settings["gates"][string] & { name: string };
+
+/** The settings with every name resolved. Durations are in milliseconds. */
+export interface Config extends Omit<Settings, "agents" | "tiers" | "gates"> {
+  agents: Record<string, Agent>;
+  tiers: Record<Tier, Agent[]>;
+  gates: Gate[];
+}
+
+export type Complain = (path: PropertyKey[], message: string) => void;
+
+const DEFAULT_MODELS = { T1: "haiku", T2: "sonnet", T3: "opus" };
+const CLI_VENDORS: Record<string, string> = { claude: "anthropic", codex: "openai", gemini: "google" };
+const MODEL_VENDORS: [RegExp, string][] = [
+  [/claude|haiku|sonnet|opus/i, "anthropic"],
+  [/gpt|codex|\bo\d/i, "openai"],
+  [/gemini|gemma/i, "google"],
+];
+
+export function resolveConfig(settings: Settings, complain: Complain): Config {
+  const agents: Record<string, Agent> = Object.create(null);
+  for (const [name, agent] of Object.entries(settings.agents ?? defaultAgents())) {
+    agents[name] = resolveAgent(name, agent, complain);
+  }
+  const named = (names: string[], path: PropertyKey[]): Agent[] =>
+    names.flatMap((name, index) => {
+      const hint = didYouMean(name, Object.keys(agents)) || " Add it under `agents`.";
+      if (!agents[name]) complain([...path, index], `names "${name}", which is not an agent.${hint}`);
+      return agents[name] ?? [];
+    });
+  const { review, schedule } = settings;
+  const reviewers = named(review.reviewers, ["review", "reviewers"]);
+  if (review.shadow) named([review.shadow.reviewer], ["review", "shadow", "reviewer"]);
+  if (Object.keys(agents).length === 0) complain(["agents"], "is empty. Name an agent, or remove the key.");
+  if (Boolean(schedule.start) !== Boolean(schedule.stop)) complain(["schedule"], "needs both `start` and `stop`.");
+
+  const chosen = TIERS.map((tier) => named(settings.tiers[tier] ?? [], ["tiers", tier]));
+  const builders = Object.values(agents).filter((agent) => !reviewers.includes(agent));
+  const agentsOf = (tier: Tier): Agent[] => {
+    const at = TIERS.indexOf(tier);
+    const byName = agents[DEFAULT_MODELS[tier]];
+    const nearest = [...chosen.slice(at), ...chosen.slice(0, at).reverse()];
+    const choices = [chosen[at], byName && [byName], ...nearest, builders];
+    return choices.find((choice) => choice?.length) ?? Object.values(agents);
+  };
+  return {
+    ...settings,
+    agents,
+    tiers: { T1: agentsOf("T1"), T2: agentsOf("T2"), T3: agentsOf("T3") },
+    gates: Object.entries(settings.gates).map(([name, gate]) => ({ ...gate, name })),
+  };
+}
+
+function defaultAgents(): Record<string, AgentSettings> {
+  const agent = (model: string): AgentSettings => ({ cli: "claude", model, env: [], overage: false, advisory: false });
+  return Object.fromEntries(Object.values(DEFAULT_MODELS).map((model) => [model, agent(model)]));
+}
+
+function resolveAgent(name: string, agent: AgentSettings, complain: Complain): Agent {
+  const cli = agent.cli ?? "command";
+  const ownProgram = cli === "command" || cli === "acp";
+  if (ownProgram && !agent.command) {
+    complain(["agents", name], cli === "acp" ? "needs `command`, such as `agy acp`." : "needs `cli` or `command`.");
+  }
+  const maker = MODEL_VENDORS.find(([pattern]) => pattern.test(agent.model ?? ""))?.[1];
+  // Agents of unknown make count as one vendor, so that they never pass as independent of each other.
+  const vendor = agent.vendor ?? maker ?? CLI_VENDORS[cli] ?? "unknown";
+  const keys = agent.env.filter((variable) => /KEY$/.test(variable));
+  const pool =
+    agent.pool ?? (ownProgram ? name : [cli, ...(vendor === CLI_VENDORS[cli] ? [] : [vendor]), ...keys].join(":"));
+  return { ...agent, name, cli, vendor, pool };
+}

@@ -1,0 +1,40 @@
+import type { Task } from "../../backlog/task.ts";
+import type { Config } from "../../config/config.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
+
+/** A builder's change, from `base` to `commit`, and the rules that it is judged by. */
+export interface Submission {
+  objects: Objects;
+  base: string;
+  commit: string;
+  task: Task;
+  config: Config;
+}
+
+export interface Finding {
+  rule: string;
+  path?: string;
+  line?: number;
+  /** What is wrong and what to do. It never repeats a secret. */
+  message: string;
+}
+
+export interface ReviewReason {
+  kind: "zone" | "protected" | "exemption";
+  path: string;
+  line?: number;
+  message: string;
+  critical: boolean;
+}
+
+export interface ContractVerdict {
+  passed: boolean;
+  changedFiles: string[];
+  /** Lines added and removed. */
+  size: { added: number; removed: number };
+  findings: Finding[];
+  /** The findings as a short text for the builder. */
+  evidence: string;
+  /** Why the change needs a review; empty if it needs none. */
+  reviewReasons: ReviewReason[];
+}

@@ -1,0 +1,57 @@
+import type { Agent } from "../../config/config.ts";
+import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/agent-facts.ts";
+import type { ConfinedSpec, Sandbox } from "../process/process.ts";
+
+interface Call extends Pick<ConfinedSpec, "logFile" | "limits" | "progress" | "signal" | "env" | "access"> {
+  agent: Agent;
+  sandbox: Sandbox;
+  /** The owner's checkout, against which a relative `command` is resolved. */
+  checkout: string;
+  task: string;
+  attempt: number;
+}
+
+export interface BuildCall extends Call {
+  cwd: string;
+  /** For a new conversation: everything the builder needs. */
+  prompt: string;
+  /** Continue this conversation with a shorter prompt; where that fails, `prompt` starts a new one. */
+  resume?: { session: Session; prompt: string };
+  /** Called as soon as the conversation has an id, so that it can be continued after a crash. */
+  onSession?: (session: Session) => void;
+}
+
+/** One question in a fresh conversation and an empty folder, with no tools and no instruction files. */
+export interface AskCall extends Call {
+  /** `finder`, `skeptic`, `synthesis` and so on. */
+  role: string;
+  instructions: string;
+  /** Untrusted text: nothing in it may act on the CLI. */
+  material: string;
+  /** The JSON Schema of the answer. The caller validates the answer; CLIs do not. */
+  schema: Record<string, unknown>;
+  /** A folder that the agent starts in and may read with tools, but not write. */
+  readFolder?: string;
+}
+
+export interface AgentResult {
+  outcome: AgentOutcome;
+  /** The agent's last message. */
+  text: string;
+  /** For an `AskCall`: the parsed answer, if there was one. */
+  answer?: unknown;
+  /** As the CLI reported it, else as configured. */
+  model?: string;
+  usage: Usage;
+  quota?: QuotaReading;
+  session?: Session;
+  durationMs: number;
+}
+
+/** How one CLI is driven. */
+export interface Adapter {
+  build(call: BuildCall): Promise<AgentResult>;
+  ask(call: AskCall): Promise<AgentResult>;
+  /** What still reaches a reviewer on this CLI, in words for the owner. */
+  leaks(agent: Agent): string[];
+}

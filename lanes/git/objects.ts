@@ -1,0 +1,151 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { GitBatch, oneLine } from "./batch.ts";
+import { type Git, GitFailure } from "./git.ts";
+
+export interface TreeEntry {
+  name: string;
+  /** `100644`, `100755`, `120000` (a link), `160000` (a submodule) or `40000` (a folder). */
+  mode: string;
+  oid: string;
+}
+
+export interface ObjectInfo {
+  oid: string;
+  type: string;
+  size: number;
+}
+
+/** One side is missing for a file that was added or deleted. A rename is a deletion and an addition. */
+export interface FileChange {
+  path: string;
+  before?: Omit<TreeEntry, "name">;
+  after?: Omit<TreeEntry, "name">;
+}
+
+const FOLDER = "40000";
+const ENTRY_TYPES: Record<string, string> = { [FOLDER]: "tree", "160000": "commit" };
+const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)\n/;
+const END_OF_DIFF = "end of diff\n";
+
+/** Reads and writes a repository's objects and refs with no checkout. A name is an id or `<commit>:<path>`. */
+export class Objects {
+  readonly #git: Git;
+  readonly #batches = new Map<string, GitBatch>();
+
+  constructor(git: Git) {
+    this.#git = git;
+  }
+
+  async info(name: string): Promise<ObjectInfo | undefined> {
+    return name.includes("\n") ? undefined : headerOf(await this.#catFile(`info ${name}`, oneLine));
+  }
+
+  async read(name: string): Promise<Buffer | undefined> {
+    return (await this.#contents(name))?.body;
+  }
+
+  /** What a folder holds; nothing if the name is not a folder. */
+  async entries(name: string): Promise<TreeEntry[]> {
+    return this.#entries(name, "utf8");
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    const info = await this.info(`${commit}^{tree}`);
+    if (!info) throw new GitFailure(`${commit} is missing from ${this.#git.folder}`);
+    return info.oid;
+  }
+
+  async changes(from: string, to: string): Promise<FileChange[]> {
+    // diff-tree echoes a line that is not an id, which marks the end of its answer.
+    const request = `${await this.treeOf(from)} ${await this.treeOf(to)}\n${END_OF_DIFF}`;
+    const ended = (start: Buffer) => {
+      const end = start.length - END_OF_DIFF.length;
+      const whole = start.indexOf("\n") === end - 1 || start[end - 1] === 0;
+      return whole && start.toString("latin1", end) === END_OF_DIFF ? start.length : undefined;
+    };
+    const answer = await this.#batch("diff-tree --stdin -r -z --no-renames").ask(() => request, ended);
+    const fields = answer.toString("utf8", answer.indexOf("\n") + 1).split("\0");
+    const side = (mode = "", oid = "") => (mode === "000000" ? undefined : { mode, oid });
+    const changes: FileChange[] = [];
+    for (let at = 0; at + 1 < fields.length; at += 2) {
+      const [oldMode, newMode, oldOid, newOid] = (fields[at] ?? "").slice(1).split(" ");
+      changes.push({ path: fields[at + 1] ?? "", before: side(oldMode, oldOid), after: side(newMode, newOid) });
+    }
+    return changes;
+  }
+
+  async write(type: "blob" | "commit", body: string | Buffer): Promise<string> {
+    const file = join(this.#git.folder, `next-${type}`);
+    const request = () => {
+      writeFileSync(file, body);
+      return `next-${type}\n`;
+    };
+    const batch = this.#batch(`hash-object -w -t ${type} --no-filters --stdin-paths`);
+    return (await batch.ask(request, oneLine)).toString().trim();
+  }
+
+  /** The tree with the contents of one existing file replaced. */
+  async withFile(tree: string, path: string, blob: string): Promise<string> {
+    const [first = "", ...rest] = path.split("/");
+    // latin1 carries any bytes through, so that names which are not UTF-8 survive.
+    const name = Buffer.from(first).toString("latin1");
+    let listing = "";
+    for (const entry of await this.#entries(tree, "latin1")) {
+      let { oid } = entry;
+      if (entry.name === name) oid = rest.length > 0 ? await this.withFile(oid, rest.join("/"), blob) : blob;
+      listing += `${entry.mode} ${ENTRY_TYPES[entry.mode] ?? "blob"} ${oid}\t${entry.name}\0`;
+    }
+    const request = () => Buffer.from(`${listing}\0`, "latin1");
+    return (await this.#batch("mktree -z --batch --missing").ask(request, oneLine)).toString().trim();
+  }
+
+  /** Resolves only once git has confirmed that the ref is written. */
+  async setRef(ref: string, oid: string): Promise<void> {
+    const committed = (start: Buffer) => (start.includes("commit: ok\n") ? start.length : undefined);
+    await this.#batch("update-ref --stdin").ask(() => `start\nupdate ${ref} ${oid}\ncommit\n`, committed);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#batches.values()].map((batch) => batch.close()));
+  }
+
+  async #contents(name: string): Promise<(ObjectInfo & { body: Buffer }) | undefined> {
+    if (name.includes("\n")) return undefined;
+    const answer = await this.#catFile(`contents ${name}`, (start) => {
+      const [headerLength, info] = [oneLine(start), headerOf(start)];
+      return headerLength && info ? headerLength + info.size + 1 : headerLength;
+    });
+    const info = headerOf(answer);
+    return info && { ...info, body: answer.subarray(answer.length - info.size - 1, -1) };
+  }
+
+  async #entries(name: string, encoding: BufferEncoding): Promise<TreeEntry[]> {
+    const tree = await this.#contents(name);
+    if (tree?.type !== "tree") return [];
+    const entries: TreeEntry[] = [];
+    for (let at = 0; at < tree.body.length; ) {
+      const [space, end] = [tree.body.indexOf(" ", at), tree.body.indexOf(0, at)];
+      const next = end + 1 + tree.oid.length / 2;
+      const [mode, oid] = [tree.body.toString("latin1", at, space), tree.body.toString("hex", end + 1, next)];
+      entries.push({ mode, name: tree.body.toString(encoding, space + 1, end), oid });
+      at = next;
+    }
+    return entries;
+  }
+
+  #catFile(command: string, measure: typeof oneLine): Promise<Buffer> {
+    return this.#batch("cat-file --batch-command").ask(() => `${command}\n`, measure);
+  }
+
+  #batch(command: string): GitBatch {
+    const batch = this.#batches.get(command) ?? new GitBatch(this.#git, command.split(" "));
+    this.#batches.set(command, batch);
+    return batch;
+  }
+}
+
+function headerOf(answer: Buffer): ObjectInfo | undefined {
+  const [, oid, type, size] = HEADER.exec(answer.toString("latin1", 0, 128)) ?? [];
+  return oid && type ? { oid, type, size: Number(size) } : undefined;
+}

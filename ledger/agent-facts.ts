@@ -1,0 +1,36 @@
+/** What one agent run used, never a session's running total. An absent figure is unknown, not zero. */
+export interface Usage {
+  /** Without the cached ones. */
+  inputTokens?: number;
+  cachedTokens?: number;
+  outputTokens?: number;
+  costUsd?: number;
+  /** True when the run is billed by use; false on a subscription, where `costUsd` is the list price. */
+  metered?: boolean;
+}
+
+/** A conversation that a later run can continue, in any lane. */
+export interface Session {
+  id: string;
+  /** What the adapter needs to resume: the CLI's running totals so far, a chat file. */
+  carried?: Record<string, string | number>;
+}
+
+/** What a CLI says about the allowance that it draws on. */
+export interface QuotaReading {
+  /** `used` runs from 0 to 1; `resetsAt` is in epoch milliseconds. */
+  windows: { name: string; weekly: boolean; used: number; resetsAt: number }[];
+  /** The run was billed to paid extra usage. */
+  overage: boolean;
+}
+
+export type AgentOutcome =
+  | { kind: "finished" }
+  /** The agent's own doing, a hang included: it costs an attempt. */
+  | { kind: "failed"; reason: string }
+  | { kind: "out-of-quota"; reason: string; resetsAt?: number }
+  | { kind: "unavailable"; reason: string }
+  | { kind: "needs-login"; reason: string }
+  | { kind: "misconfigured"; reason: string }
+  /** Nightmill itself ended the run: a stop, a cancel. */
+  | { kind: "stopped" };
