@@ -1,0 +1,6 @@
+import { readTextFile } from "../config/text-file.ts";
+
+export const QUEUE_FILE_LIMIT = { megabytes: 16, what: "a Markdown task list" };
+
+/** The text of a queue file, or nothing if there is no such file. */
+export const readQueueText = (file: string): string | undefined => readTextFile(file, QUEUE_FILE_LIMIT);
