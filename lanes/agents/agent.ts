@@ -2,7 +2,7 @@ import type { Agent } from "../../config/config.ts";
 import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/agent-facts.ts";
 import type { ConfinedSpec, Sandbox } from "../process/process.ts";
 
-interface Call extends Pick<ConfinedSpec, "logFile" | "limits" | "progress" | "signal" | "env" | "access"> {
+export interface Call extends Pick<ConfinedSpec, "logFile" | "limits" | "progress" | "signal" | "env" | "access"> {
   agent: Agent;
   sandbox: Sandbox;
   /** The owner's checkout, against which a relative `command` is resolved. */
@@ -48,10 +48,35 @@ export interface AgentResult {
   durationMs: number;
 }
 
+export interface Run extends AgentResult {
+  /** The model said or did something, so the conversation was really under way. */
+  engaged: boolean;
+}
+
+export interface Login {
+  /** Where the credential comes from, in words for the owner. Never its value. */
+  source: string;
+  metered?: boolean;
+}
+
 /** How one CLI is driven. */
 export interface Adapter {
-  build(call: BuildCall): Promise<AgentResult>;
-  ask(call: AskCall): Promise<AgentResult>;
+  /** Runs once: a resume that fails is followed up by the caller. */
+  build(call: BuildCall): Promise<Run>;
+  ask(call: AskCall): Promise<Run>;
   /** What still reaches a reviewer on this CLI, in words for the owner. */
   leaks(agent: Agent): string[];
+  /** For a CLI that Nightmill knows; any other program brings its own. */
+  setup?: Setup;
+}
+
+export interface Setup {
+  install: string;
+  logIn: string;
+  /** The version that the tests drive. */
+  tested: string;
+  /** The variables that can carry a credential, in the CLI's order of preference, and whether each is billed by use. */
+  keys: Record<string, boolean>;
+  /** The credential that the CLI has stored, if any. */
+  storedLogin(): Login | undefined;
 }

@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import type { Agent } from "../../config/config.ts";
+import { describeEnding, succeeded } from "../process/ending.ts";
+import type { Call, Setup } from "./agent.ts";
+import { findLogin } from "./login.ts";
+import { findProgram } from "./program.ts";
+import { withEmptyFolder } from "./run.ts";
+
+export interface AgentCheck {
+  topic: "installed" | "version" | "login" | "billing";
+  status: "ok" | "warning" | "problem";
+  detail: string;
+  fix?: string;
+}
+
+export type CheckPlace = Pick<Call, "sandbox" | "checkout">;
+
+const VERSION_LIMIT_MS = 30_000;
+
+export async function checkSetup(agent: Agent, place: CheckPlace, setup?: Setup): Promise<AgentCheck[]> {
+  const installed = await checkProgram(agent, place, setup);
+  const unset = agent.env
+    .filter((name) => !process.env[name])
+    .map((name): AgentCheck => {
+      const fix = `Set ${name} where Nightmill is started, or take it out of agents.${agent.name}.env.`;
+      return { topic: "login", status: "warning", detail: `${name} is named in \`env\`, but not set`, fix };
+    });
+  return [...installed, ...unset, ...checkLogin(agent, setup)];
+}
+
+async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, setup?: Setup): Promise<AgentCheck[]> {
+  const { name, file, argv, readable } = findProgram(agent, checkout);
+  const correct = `Correct agents.${agent.name}.command.`;
+  const fix = setup && !agent.command ? `Run \`${setup.install}\`.` : correct;
+  // Only the shell can tell what its own words, such as `cd` or `if`, will start.
+  const status = /^(cd|if|for|case|while|export|set|source|\.|\{)$/.test(name) ? "warning" : "problem";
+  if (!file) return [{ topic: "installed", status, detail: `${name} was not found`, fix }];
+  const installed: AgentCheck = { topic: "installed", status: "ok", detail: file };
+  // An unknown program might take `--version` for a prompt.
+  if (!setup) return [installed];
+
+  const { ending, stdoutTail, stderrTail } = await withEmptyFolder((cwd) => {
+    const limits = { totalMs: VERSION_LIMIT_MS };
+    return sandbox.run({ argv: argv(["--version"]), cwd, logFile: join(cwd, "log"), limits, access: { readable } });
+  });
+  const version = /\d+\.\d+\.\d+/.exec(stdoutTail)?.[0];
+  if (!succeeded(ending) || !version) {
+    const detail = `\`${name} --version\` ${describeEnding(ending)} and gave no version. ${stderrTail.trim()}`.trim();
+    return [{ topic: "installed", status: "problem", detail, fix }];
+  }
+  if (version.localeCompare(setup.tested, "en", { numeric: true }) >= 0) {
+    return [installed, { topic: "version", status: "ok", detail: version }];
+  }
+  const detail = `${version} is older than ${setup.tested}, and may lack options that Nightmill uses`;
+  return [installed, { topic: "version", status: "warning", detail, fix: `Run \`${setup.install}\`.` }];
+}
+
+function checkLogin(agent: Agent, setup?: Setup): AgentCheck[] {
+  const unknown = "not known in advance; dollar caps count only the cost that a run reports";
+  if (!setup) return [{ topic: "billing", status: "ok", detail: unknown }];
+  const login = findLogin(agent, setup);
+  if (!login) {
+    const names = Object.keys(setup.keys);
+    const key = names.find((name) => process.env[name]) ?? names.find((name) => name.endsWith("_KEY"));
+    const fix = `Run \`${setup.logIn}\`, or name a key: \`env: [${key}]\` under agents.${agent.name}.`;
+    return [{ topic: "login", status: "problem", detail: "no login, and no key named in `env`", fix }];
+  }
+  const billing = login.metered ? "billed by use" : "on a subscription";
+  return [
+    { topic: "login", status: "ok", detail: login.source },
+    { topic: "billing", status: "ok", detail: login.metered === undefined ? unknown : billing },
+  ];
+}

@@ -1,0 +1,217 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { AgentOutcome, QuotaReading, Usage } from "../../ledger/agent-facts.ts";
+import type { Adapter, Call, Setup } from "./agent.ts";
+import { findLogin } from "./login.ts";
+import { outcomeOfStatus } from "./outcome.ts";
+import { openOwnFolder, readJson } from "./own-folder.ts";
+import { runQuestion } from "./question.ts";
+import { joinAccess, jsonLines, type Launch, type Reader, runAgent } from "./run.ts";
+import { addUsage } from "./usage.ts";
+import type { Watch } from "./watch.ts";
+
+const GUARDED = ["settings.json", "CLAUDE.md", "hooks/", "rules/", "agents/", "commands/", "skills/", "plugins/"];
+const ownFolder = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+const accountFile = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
+
+const setup: Setup = {
+  install: "npm install -g @anthropic-ai/claude-code",
+  logIn: "claude auth login",
+  tested: "2.1.358",
+  keys: {
+    CLAUDE_CODE_USE_BEDROCK: true,
+    CLAUDE_CODE_USE_VERTEX: true,
+    CLAUDE_CODE_USE_FOUNDRY: true,
+    ANTHROPIC_AUTH_TOKEN: true,
+    ANTHROPIC_API_KEY: true,
+    CLAUDE_CODE_OAUTH_TOKEN: false,
+  },
+  storedLogin() {
+    const account = readJson<{ primaryApiKey?: string; oauthAccount?: object }>(accountFile());
+    if (account?.primaryApiKey) return { source: "the API key that Claude Code has stored", metered: true };
+    // On macOS the token is in the keychain, and only the account is in a file.
+    const stored = account?.oauthAccount || existsSync(join(ownFolder(), ".credentials.json"));
+    return stored ? { source: "the Claude login", metered: false } : undefined;
+  },
+};
+
+export const claude: Adapter = {
+  setup,
+  build(call) {
+    const args = [
+      ...["--permission-mode", "acceptEdits", "--permission-prompts", "none", "--allowedTools", "Bash"],
+      ...["--tools", "Bash,Edit,Write,Read,Glob,Grep"],
+      ...(call.resume ? ["--resume", call.resume.session.id] : []),
+    ];
+    return runAgent(call, { ...launch(call, args, (call.resume ?? call).prompt), cwd: call.cwd });
+  },
+  ask(call) {
+    const args = [
+      ...["--safe-mode", "--restricted", "--setting-sources", "", "--disable-slash-commands"],
+      ...["--no-session-persistence", "--tools", call.readFolder ? "Read,Glob,Grep" : ""],
+      ...["--system-prompt", call.instructions, "--json-schema", JSON.stringify(call.schema)],
+    ];
+    return runQuestion(call, launch(call, args, call.material));
+  },
+  leaks: () => [],
+};
+
+function launch(call: Call, args: string[], prompt: string): Omit<Launch, "cwd"> {
+  const shellMs = String(call.limits.totalMs);
+  const env = { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1", BASH_DEFAULT_TIMEOUT_MS: shellMs, BASH_MAX_TIMEOUT_MS: shellMs };
+  return {
+    args: [
+      ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--strict-mcp-config"],
+      ...["--settings", JSON.stringify({ disableAllHooks: true, autoMemoryEnabled: false, env })],
+      ...(call.agent.model ? ["--model", call.agent.model] : []),
+      ...args,
+    ],
+    input: `From Nightmill:\n\n${prompt}`,
+    env: { DISABLE_AUTOUPDATER: "1" },
+    access: joinAccess(openOwnFolder(call, ownFolder(), GUARDED), {
+      readable: [accountFile()].filter(existsSync),
+      passEnv: ["CLAUDE_CONFIG_DIR"],
+    }),
+    reader: (watch) => reader(call, watch),
+  };
+}
+
+interface Tokens {
+  input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  cache_read_input_tokens?: number;
+  output_tokens?: number;
+}
+interface Block {
+  type: string;
+  text?: string;
+  id: string;
+  name: string;
+  input?: unknown;
+  tool_use_id: string;
+  content?: string | Block[];
+}
+interface Limit {
+  status?: string;
+  resetsAt?: number;
+  rateLimitType?: string;
+  isUsingOverage?: boolean;
+  unifiedWindows?: Record<string, { utilization: number; resetsAt: number }>;
+}
+interface Result {
+  type: "result";
+  is_error: boolean;
+  subtype: string;
+  result?: string;
+  errors?: string[];
+  structured_output?: unknown;
+  terminal_reason?: string;
+  api_error_status?: number | null;
+  model_usage_since_last_result?: Record<string, Record<string, number>>;
+}
+type Event =
+  | { type: "system"; subtype: "init"; session_id: string; model: string; apiKeySource: string }
+  | { type: "system"; subtype: "api_retry"; attempt: number; error: string; error_status: number | null }
+  | { type: "stream_event"; event: { type: string; message?: { usage: Tokens }; usage?: Tokens } }
+  | { type: "assistant" | "user"; error?: string; message: { content: string | Block[] } }
+  | { type: "rate_limit_event"; rate_limit_info: Limit }
+  | Result;
+
+function reader({ agent }: Call, watch: Watch): Reader {
+  let metered = findLogin(agent, setup)?.metered;
+  let errorClass: string | undefined;
+  let limit: Limit | undefined;
+  let reported: Usage | undefined;
+  // A killed run reports no totals, so the tokens of each response are kept as they stream by.
+  const responses: Tokens[] = [];
+
+  const read = (event: Event): void => {
+    if (event.type === "system" && event.subtype === "init") {
+      watch.model = event.model;
+      watch.opened({ id: event.session_id });
+      metered = event.apiKeySource !== "none" || (metered ?? false);
+    } else if (event.type === "system" && event.subtype === "api_retry") {
+      const reason = `${event.error} (${event.error_status ?? "no response"})`;
+      watch.retried(reason);
+      // The first retry may renew a token. The other nine take three minutes and change nothing.
+      if (event.error_status === 401 && event.attempt > 1) watch.endNow({ kind: "needs-login", reason });
+    } else if (event.type === "stream_event") {
+      if (event.event.message) responses.push(event.event.message.usage);
+      else Object.assign(responses.at(-1) ?? {}, event.event.usage);
+    } else if (event.type === "assistant" && event.error) {
+      errorClass = event.error;
+    } else if (event.type === "assistant" || event.type === "user") {
+      for (const block of blocksOf(event.message.content)) {
+        if (block.type === "text" && event.type === "assistant") watch.said(block.text);
+        if (block.type === "tool_use") watch.ran(block.id, block.name, block.input);
+        if (block.type === "tool_result") watch.got(block.tool_use_id, textOf(block.content));
+      }
+    } else if (event.type === "rate_limit_event") {
+      limit = event.rate_limit_info;
+      watch.quota = quotaOf(limit);
+      metered ||= limit.isUsingOverage;
+      if (limit.isUsingOverage && !agent.overage) {
+        const reason = "The subscription's allowance is used up, and `overage` is not set for paid extra usage";
+        watch.endNow({ kind: "out-of-quota", reason, resetsAt: resetOf(limit) });
+      }
+    } else if (event.type === "result") {
+      reported = usageOf(event);
+      watch.answer = event.structured_output;
+      watch.verdict = verdictOf(event, errorClass, limit);
+      if ("reason" in watch.verdict) watch.noted(watch.verdict.reason);
+    }
+  };
+  return {
+    line: jsonLines(watch, read),
+    end() {
+      watch.usage = { ...(reported ?? addUsage(responses.map(streamedUsage))), metered };
+    },
+  };
+}
+
+const blocksOf = (content: Block["content"]): Block[] => (Array.isArray(content) ? content : []);
+const textOf = (content: Block["content"]): string =>
+  Array.isArray(content) ? content.map((block) => block.text ?? "").join("\n") : (content ?? "");
+const resetOf = ({ resetsAt }: Limit): number | undefined => (resetsAt ? resetsAt * 1000 : undefined);
+
+function verdictOf(result: Result, errorClass?: string, limit?: Limit): AgentOutcome {
+  if (!result.is_error) return { kind: "finished" };
+  const reason = result.result || result.errors?.join("; ") || result.subtype;
+  if (result.terminal_reason !== "api_error") return { kind: "failed", reason };
+  if (errorClass === "rate_limit" && limit?.status === "rejected") {
+    return { kind: "out-of-quota", reason, resetsAt: resetOf(limit) };
+  }
+  if (errorClass === "billing_error") return { kind: "out-of-quota", reason };
+  if (errorClass === "authentication_failed") return { kind: "needs-login", reason };
+  if (errorClass === "model_not_found") return { kind: "misconfigured", reason };
+  if (errorClass === "invalid_request" || errorClass === "max_output_tokens") return { kind: "failed", reason };
+  return outcomeOfStatus(result.api_error_status ?? undefined, reason);
+}
+
+function quotaOf({ unifiedWindows = {}, isUsingOverage = false }: Limit): QuotaReading {
+  const windows = Object.entries(unifiedWindows).map(([name, { utilization, resetsAt }]) => {
+    return { name, weekly: name.startsWith("seven_day"), used: utilization, resetsAt: resetsAt * 1000 };
+  });
+  return { windows, overage: isUsingOverage };
+}
+
+// `total_cost_usd` runs on over a whole conversation; these figures do not.
+function usageOf({ model_usage_since_last_result: byModel }: Result): Usage | undefined {
+  if (!byModel) return undefined;
+  const parts = Object.values(byModel).map((model) => ({
+    inputTokens: (model.inputTokens ?? 0) + (model.cacheCreationInputTokens ?? 0),
+    cachedTokens: model.cacheReadInputTokens,
+    outputTokens: model.outputTokens,
+    costUsd: model.costUSD,
+  }));
+  return addUsage([{ inputTokens: 0, cachedTokens: 0, outputTokens: 0, costUsd: 0 }, ...parts]);
+}
+
+function streamedUsage(tokens: Tokens): Usage {
+  return {
+    inputTokens: (tokens.input_tokens ?? 0) + (tokens.cache_creation_input_tokens ?? 0),
+    cachedTokens: tokens.cache_read_input_tokens,
+    outputTokens: tokens.output_tokens,
+  };
+}

@@ -1,0 +1,61 @@
+import type { Agent } from "../../config/config.ts";
+import type { Adapter, AgentResult, AskCall, BuildCall, Call, Run } from "./agent.ts";
+import { type AgentCheck, type CheckPlace, checkSetup } from "./check.ts";
+import { claude } from "./claude.ts";
+import { command } from "./command.ts";
+import { addUsage } from "./usage.ts";
+
+export type { AgentCheck };
+
+const ADAPTERS: Partial<Record<Agent["cli"], Adapter>> = { claude, command };
+
+/** Runs a builder in its worktree. Never rejects. */
+export function build(call: BuildCall): Promise<AgentResult> {
+  return settle(call, async (adapter) => {
+    const first = await adapter.build(call);
+    const resumeFailed =
+      call.resume && call.agent.cli !== "command" && first.outcome.kind === "failed" && !first.engaged;
+    if (!resumeFailed) return first;
+    const fresh = await adapter.build({ ...call, resume: undefined });
+    // The zeros of a resume that never began must not turn an unknown figure into a known one.
+    const spent = first.usage.inputTokens ? addUsage([first.usage, fresh.usage]) : {};
+    return { ...fresh, usage: { ...fresh.usage, ...spent }, durationMs: first.durationMs + fresh.durationMs };
+  });
+}
+
+/** Asks an isolated agent one question. Never rejects. */
+export function ask(call: AskCall): Promise<AgentResult> {
+  return settle(call, (adapter) => adapter.ask(call));
+}
+
+/** What still reaches this agent as a reviewer, in words for the owner. */
+export function leaks(agent: Agent): string[] {
+  return adapterOf(agent).leaks(agent);
+}
+
+/** Whether an agent is ready for a night, found out without calling a model. Never rejects. */
+export async function checkAgent(agent: Agent, place: CheckPlace): Promise<AgentCheck[]> {
+  try {
+    return await checkSetup(agent, place, adapterOf(agent).setup);
+  } catch (error) {
+    return [{ topic: "installed", status: "problem", detail: `could not be checked: ${error}` }];
+  }
+}
+
+function adapterOf(agent: Agent): Adapter {
+  const adapter = ADAPTERS[agent.cli];
+  if (!adapter) throw new Error(`No adapter for ${agent.cli}`);
+  return adapter;
+}
+
+async function settle({ agent }: Call, run: (adapter: Adapter) => Promise<Run>): Promise<AgentResult> {
+  const startedAt = performance.now();
+  try {
+    const { engaged: _, ...result } = await run(adapterOf(agent));
+    return result;
+  } catch (error) {
+    // Only the machine gets here: a full disk, a folder that cannot be made.
+    const outcome = { kind: "unavailable", reason: `${agent.name} could not be run: ${error}` } as const;
+    return { outcome, text: "", model: agent.model, usage: {}, durationMs: Math.round(performance.now() - startedAt) };
+  }
+}

@@ -1,0 +1,57 @@
+import type { AgentOutcome } from "../../ledger/agent-facts.ts";
+import { describeEnding } from "../process/ending.ts";
+import type { ProcessResult } from "../process/process.ts";
+import type { Watch } from "./watch.ts";
+
+/** The shell's exit codes for a program that is not executable, and for one that is not there. */
+const NOT_STARTED = [126, 127];
+
+export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): AgentOutcome {
+  if (watch.cutShort.signal.aborted) return watch.cutShort.signal.reason;
+  if (ending.kind === "stopped") return { kind: "stopped" };
+  if (ending.kind === "could-not-run") {
+    return {
+      kind: /spawn .*(ENOENT|EACCES)/.test(ending.reason) ? "misconfigured" : "unavailable",
+      reason: ending.reason,
+    };
+  }
+  // A CLI that reported its result and then hung, or died while tidying up, has still done the work.
+  if (watch.verdict) return watch.verdict;
+
+  const how = `The agent ${describeEnding(ending)}`;
+  if (ending.kind === "silent" || ending.kind === "timed-out") {
+    // A busy agent is often between two tools when its time is up; that is not the service's doing.
+    const stalled = watch.begun && watch.runningTools.size === 0 && (ending.kind === "silent" || !watch.engaged);
+    if (!stalled && !watch.retrying) return { kind: "failed", reason: how };
+    return {
+      kind: "unavailable",
+      reason: `${how}, waiting for the model${watch.retrying ? `: ${watch.retrying}` : ""}`,
+    };
+  }
+  const lastWords = stderrTail.trim().split("\n").at(-1);
+  const unreported = ending.kind === "exited" && ending.code === 0;
+  const reason = `${unreported ? "The agent exited without reporting a result" : how}${lastWords ? `: ${lastWords}` : ""}`;
+  const notStarted = ending.kind === "exited" && NOT_STARTED.includes(ending.code) && !watch.engaged;
+  return { kind: notStarted ? "misconfigured" : "failed", reason };
+}
+
+/** What an HTTP status from a model service means, where nothing more exact is known. */
+export function outcomeOfStatus(status: number | undefined, reason: string): AgentOutcome {
+  if (status === 401 || status === 403) return { kind: "needs-login", reason };
+  if (status === 402) return { kind: "out-of-quota", reason };
+  if (status === 404) return { kind: "misconfigured", reason };
+  const passing = status === undefined || status === 408 || status === 429 || status >= 500;
+  return { kind: passing ? "unavailable" : "failed", reason };
+}
+
+const UNITS_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
+
+/** The absolute time meant by "resets after 4h28m20s" or "try again in 5 days 22 hours" in an error event. */
+export function resetAfter(message: string, nowMs: number): number | undefined {
+  const span = /(?:resets?|again|retry) (?:after|in) ((?:[\d.]+ ?[dhms][a-z]*,? ?)+)/i.exec(message)?.[1] ?? "";
+  let totalMs = 0;
+  for (const [, amount, unit = ""] of span.toLowerCase().matchAll(/([\d.]+) ?(ms|[dhms])/g)) {
+    totalMs += Number(amount) * (UNITS_MS[unit] ?? 1);
+  }
+  return totalMs > 0 ? nowMs + Math.ceil(totalMs) : undefined;
+}

@@ -1,0 +1,97 @@
+import { accessSync, constants, realpathSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { parse } from "shell-quote";
+import type { Agent } from "../../config/config.ts";
+import { findPlaces } from "../../config/places.ts";
+import { shellArgv } from "../process/shell.ts";
+
+export interface Program {
+  /** The first word of the command, and the file that it stands for, if there is one. */
+  name: string;
+  file?: string;
+  argv(args: string[]): string[];
+  /** What the sandbox has to show for the command to work. */
+  readable: string[];
+}
+
+const TOKEN = /(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|[;&|<>()\n]/gs;
+const INTERPRETER = /^(node|tsx|deno|bun|python[\d.]*|ruby|perl|php|(ba|da|z)?sh)$/;
+
+/** How an agent is started: its `command`, or else the CLI's usual name. */
+export function findProgram(agent: Agent, checkout: string): Program {
+  const files: string[] = [];
+  let first: Pick<Program, "name" | "file"> | undefined;
+  let expects: "program" | "script" | "argument" | "redirection" = "program";
+
+  const command = (agent.command ?? agent.cli).replace(TOKEN, (token) => {
+    const role = expects;
+    if (/^[;&|<>()\n]$/.test(token)) {
+      expects = /[<>]/.test(token) ? "redirection" : "program";
+      return token;
+    }
+    if (token.startsWith("-") || (role === "program" && /^(\w+=|(exec|env)$)/.test(token))) return token;
+    const word = unquoted(token);
+    expects = role === "program" && INTERPRETER.test(basename(word)) ? "script" : "argument";
+    if (role === "redirection") return token;
+
+    const searched = role === "program" && !word.includes("/");
+    // A bare argument, as in `rm old.txt`, means the agent's own folder and never the owner's file.
+    const named = role !== "argument" || isAbsolute(word) || /^\.\.?\//.test(word);
+    const file = searched ? onPath(word) : [resolve(checkout, word)].find((path) => named && isFile(path));
+    if (role === "program") first ??= { name: word, file };
+    if (!file) return token;
+    files.push(file);
+    return searched ? token : `'${file.replaceAll("'", `'\\''`)}'`;
+  });
+
+  return {
+    ...(first ?? { name: command }),
+    argv: (args) => (args.length > 0 ? [...shellArgv(`${command} "$@"`), agent.name, ...args] : shellArgv(command)),
+    readable: withFolders(files, checkout),
+  };
+}
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+function unquoted(token: string): string {
+  try {
+    const [word] = parse(token.replace(/^~(?=\/)/, "$HOME"), process.env);
+    return typeof word === "string" ? word : token;
+  } catch {
+    return token;
+  }
+}
+
+function onPath(name: string): string | undefined {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  return folders.map((folder) => join(folder, name)).find((file) => isFile(file) && isExecutable(file));
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A script needs its neighbours, and an npm package its dependencies, but neither may uncover what is private. */
+function withFolders(files: string[], checkout: string): string[] {
+  const secluded = [checkout, findPlaces(checkout).state, homedir(), tmpdir()];
+  const holds = (folder: string, path: string): boolean => relative(folder, path).split(sep)[0] !== "..";
+  const paths = files
+    .flatMap((file) => [file, realpathSync(file)])
+    .map((file) => {
+      const folder = /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? dirname(file);
+      return secluded.some((path) => holds(folder, path)) ? file : folder;
+    });
+  return [...new Set(paths)];
+}
