@@ -84,6 +84,27 @@ const sandbox = z.strictObject({
   env: list("More variables that they get"),
 });
 
+const sink = z.preprocess(
+  (value) => (value === "desktop" ? { desktop: true } : value),
+  z
+    .strictObject({
+      desktop: z.literal(true).optional().describe("A desktop notification; the bare word `desktop` is short for this"),
+      webhook: z
+        .url({ protocol: /^https?$/ })
+        .optional()
+        .describe("A URL to post to"),
+      shape: z
+        .enum(["ntfy", "slack", "discord"])
+        .optional()
+        .describe("The webhook's body; by default told from its URL"),
+      command: command.optional().describe("A shell command that gets the message on standard input"),
+    })
+    .refine(
+      ({ desktop, webhook, command }) => [desktop, webhook, command].filter(Boolean).length === 1,
+      "needs exactly one of `desktop`, `webhook` and `command`",
+    ),
+);
+
 const defaultLanes = () => Math.max(1, Math.min(availableParallelism(), Math.round(totalmem() / 2 ** 33)));
 
 export const configSchema = z.strictObject({
@@ -95,6 +116,7 @@ export const configSchema = z.strictObject({
     .default([...TIERS])
     .describe("The order of tiers, or `file` to ignore them"),
   lanes: count(1, 64).default(defaultLanes).describe("Builders at once; by default one per 8 GB, at most one per core"),
+  jobs: count(1, 16).default(1).describe("Jobs at once; they hold no lane"),
   setup: command.optional().describe("Installs dependencies in a worktree"),
   copy: paths("Ignored files of the checkout that worktrees need"),
   keep: paths("Build caches that survive between gate runs"),
@@ -113,11 +135,13 @@ export const configSchema = z.strictObject({
       silence: duration("10m", "A builder with no output and no file change for this long is stopped"),
       build: duration("60m", "The limit of one builder run, and of `setup`"),
       check: duration("20m", "The limit of a task's `check:` command"),
+      job: duration("6h", "The limit of one job"),
+      job_silence: duration("30m", "A job with no output, file change or CPU use for this long is stopped"),
     })
     .prefault({}),
   budget: z
     .strictObject({
-      usd_per_day: z.number().min(0).default(20).describe("Metered dollars per calendar day"),
+      usd_per_day: z.number().min(0).default(20).describe("Metered dollars in any 24 hours"),
       usd_per_task: z.number().min(0).default(10).describe("Metered dollars before a task is held"),
       weekly_quota: z.number().min(0).max(1).default(0.8).describe("The share of a weekly allowance to stop at"),
     })
@@ -129,6 +153,7 @@ export const configSchema = z.strictObject({
       report: text.optional().describe("Cron time at which the report is delivered"),
     })
     .prefault({}),
+  notify: z.array(sink).default([]).describe("Where the morning report goes, and word that the factory cannot go on"),
   sandbox: z
     .union([z.literal("off"), sandbox], "must be `off`, or a map with `writable`, `hide` or `env`")
     .prefault({})

@@ -1,0 +1,51 @@
+import { existsSync, renameSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import Sqlite, { type Database } from "better-sqlite3";
+import { Failure, messageOf } from "../config/user-error.ts";
+import { FORMAT_VERSION, formatOf, migrate } from "./migrations.ts";
+
+export const sqliteCode = (error: unknown): string => (error instanceof Sqlite.SqliteError ? error.code : "");
+export const isCorruption = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(sqliteCode(error));
+
+export function openDatabase(file: string, options?: Sqlite.Options): Database {
+  try {
+    return new Sqlite(file, options);
+  } catch (error) {
+    if (!/bindings file|NODE_MODULE_VERSION|did not self-register|\.node\b/.test(messageOf(error))) throw error;
+    const folder = dirname(createRequire(import.meta.url).resolve("better-sqlite3/package.json"));
+    throw new Failure(
+      `The SQLite addon is not built for Node ${process.version}. Run: npm run install --prefix "${folder}"`,
+    );
+  }
+}
+
+export function openForWriting(file: string): Database {
+  const database = openDatabase(file);
+  try {
+    migrate(database);
+    database.pragma("journal_mode = WAL");
+    // In WAL mode this loses nothing to a kill, and only the last moments to a power cut.
+    database.pragma("synchronous = NORMAL");
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+/** A ledger that does not exist yet reads as an empty one. */
+export function openForReading(file: string): Database {
+  const database = existsSync(file) ? openDatabase(file, { readonly: true }) : undefined;
+  const version = database ? formatOf(database) : 0;
+  if (database && version === FORMAT_VERSION) return database;
+  database?.close();
+  return openForWriting(version === 0 ? ":memory:" : file);
+}
+
+/** Renames a ledger, with its journal, and returns the new name. */
+export function setAside(file: string): string {
+  const keptAs = `${file}.corrupt-${new Date().toISOString().replaceAll(":", "-")}`;
+  for (const part of ["", "-wal", "-shm"]) if (existsSync(file + part)) renameSync(file + part, keptAs + part);
+  return keptAs;
+}

@@ -1,0 +1,61 @@
+import type { AgentOutcome, QuotaReading } from "./agent-facts.ts";
+import type { IdleCause, Trouble, TroubleCause } from "./factory-events.ts";
+
+export interface Pool {
+  windows?: QuotaReading["windows"];
+  metered?: boolean;
+  /** The last limit that it hit. */
+  limit?: { reason: string; until: number; strikes: number };
+}
+
+export interface Outage {
+  kind: Extract<AgentOutcome["kind"], "unavailable" | "needs-login" | "misconfigured">;
+  reason: string;
+  until: number;
+  strikes: number;
+}
+
+export interface Deploys {
+  /** The commit to roll back to, and the `seq` of the last landing in it. */
+  good?: string;
+  upTo: number;
+  startedAt?: number;
+  running?: { commit: string; tasks: string[]; upTo: number; log: string };
+  /** Why no deploy runs until the owner resumes. */
+  stopped?: string;
+}
+
+/** The events that are about no single task, folded. */
+export interface FactoryRecord {
+  run?: { pid: number; lanes: number; startedAt: number; stoppedAt?: number };
+  paused: boolean;
+  idle?: { cause: IdleCause; pools: string[] };
+  troubles: Partial<Record<TroubleCause, Trouble & { strikes: number; retryAt: number }>>;
+  /** The tasks that met a fault since a builder or a gate last ran to its end. */
+  faulted: string[];
+  branch?: string;
+  head?: string;
+  gatedHead?: string;
+  redBase?: { commit: string; gate: string; reason: string; evidence: string; checkedAt: number; repair: string };
+  /** The `seq` of the last landing. */
+  lastLanding: number;
+  gates: Record<string, { durationMs?: number; failedAt?: number; flaky?: boolean }>;
+  pools: Record<string, Pool>;
+  outages: Record<string, Outage>;
+  /** Metered dollars of the last 24 hours, as [the time at which they stop counting, dollars]. */
+  spend: [number, number][];
+  deploys: Deploys;
+  prunedAt?: number;
+}
+
+export const newFactory = (): FactoryRecord => ({
+  paused: false,
+  troubles: {},
+  faulted: [],
+  lastLanding: 0,
+  gates: {},
+  pools: {},
+  outages: {},
+  spend: [],
+  deploys: { upTo: 0 },
+});

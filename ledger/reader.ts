@@ -1,0 +1,104 @@
+import type { Database, Statement } from "better-sqlite3";
+import { Failure } from "../config/user-error.ts";
+import { isCorruption, openForReading } from "./database.ts";
+import { type Event, type EventKind, type EventRow, eventOf } from "./events.ts";
+import { type FactoryRecord, newFactory } from "./factory-record.ts";
+import type { Phase, TaskRecord } from "./task-record.ts";
+
+const UNFINISHED: Phase[] = ["ready", "building", "job", "checking", "reviewing", "queued", "held"];
+
+/** The state that scheduling rests on. */
+export interface Records {
+  readonly factory: FactoryRecord;
+  task(id: string): TaskRecord | undefined;
+  unfinished(): TaskRecord[];
+}
+
+/** Reads a ledger. In WAL mode that never blocks the daemon. */
+export class LedgerReader implements Records {
+  readonly database: Database;
+  readonly #statements = new Map<string, Statement>();
+
+  constructor(database: Database) {
+    this.database = database;
+  }
+
+  get factory(): FactoryRecord {
+    return { ...newFactory(), ...this.#records<FactoryRecord>("SELECT record FROM factory_record")[0] };
+  }
+
+  task(id: string): TaskRecord | undefined {
+    return this.#records<TaskRecord>("SELECT record FROM task_records WHERE id = ?", id)[0];
+  }
+
+  unfinished(): TaskRecord[] {
+    return this.tasksIn(UNFINISHED);
+  }
+
+  /** Oldest change first. */
+  tasksIn(phases: readonly Phase[], since = 0): TaskRecord[] {
+    const where = "phase IN (SELECT value FROM json_each(?)) AND updated_at >= ?";
+    return this.#records(
+      `SELECT record FROM task_records WHERE ${where} ORDER BY updated_at`,
+      JSON.stringify(phases),
+      since,
+    );
+  }
+
+  taskIds(): string[] {
+    return this.prepared("SELECT id FROM task_records").pluck().all() as string[];
+  }
+
+  /** A task's own events, and the gate runs, pushes and deploys that it was part of. */
+  story(task: string): Event[] {
+    const shared = `SELECT events.* FROM events, json_each(detail, '$.tasks') AS member
+      WHERE kind IN ('gate.started', 'gate.finished', 'gate.reused', 'push.started', 'deploy.finished') AND member.value = :task
+        AND at BETWEEN (SELECT min(at) FROM own) AND (SELECT max(at) FROM own) + 86400000`;
+    const sql = `WITH own AS (SELECT * FROM events WHERE task = :task) SELECT * FROM own UNION ALL ${shared} ORDER BY seq`;
+    return this.events(sql, { task });
+  }
+
+  /** The last `most` events of one kind after `seq`, oldest first. */
+  latest<Kind extends EventKind>(kind: Kind, most: number, afterSeq = 0): Event<Kind>[] {
+    const sql = "SELECT * FROM events WHERE kind = ? AND seq > ? ORDER BY at DESC, seq DESC LIMIT ?";
+    return this.events<Kind>(sql, kind, afterSeq, most).reverse();
+  }
+
+  events<Kind extends EventKind = EventKind>(sql: string, ...values: unknown[]): Event<Kind>[] {
+    return (this.prepared(sql).all(...values) as EventRow[]).map((row) => eventOf<Kind>(row));
+  }
+
+  prepared(sql: string): Statement {
+    const statement = this.#statements.get(sql) ?? this.database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  #records<Stored>(sql: string, ...values: unknown[]): Stored[] {
+    return (
+      this.prepared(sql)
+        .pluck()
+        .all(...values) as string[]
+    ).map((record) => JSON.parse(record));
+  }
+}
+
+export async function readLedger<Result>(
+  file: string,
+  read: (ledger: LedgerReader) => Result,
+): Promise<Awaited<Result>> {
+  let ledger: LedgerReader | undefined;
+  try {
+    ledger = new LedgerReader(openForReading(file));
+    return await read(ledger);
+  } catch (error) {
+    if (!isCorruption(error)) throw error;
+    throw new Failure(`${file} is corrupt. \`nightmill run\` sets it aside and learns from git what has landed.`);
+  } finally {
+    ledger?.close();
+  }
+}
