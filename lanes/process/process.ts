@@ -13,10 +13,14 @@ export interface ProcessSpec {
   /** What counts as progress beside output. While `excused` holds, neither limit runs. */
   progress?: { folder?: string; cpu?: boolean; excused?: () => boolean; onProgress?: () => void };
   signal?: AbortSignal;
-  /** Called with each line of standard output; what it returns is logged in place of the line. */
+  /** Called with each line of standard output; what it returns is logged in its place, and `undefined` logs nothing. */
   onLine?: (line: string) => string | undefined;
-  /** For a protocol on standard input and output. The process is ended once this settles. */
+  /** For a protocol on standard input and output. The process is ended once this settles: as 0, or 1 if it throws. */
   talk?: (stdin: Writable, stdout: Readable, log: (text: string) => void) => Promise<void>;
+  /** For deploys: what the command started outlives its own exit, and the daemon. A stop still ends everything. */
+  spareDescendants?: boolean;
+  /** `argv` is a wrapper that takes everything inside down when it ends, and reports on descriptor 3. */
+  wrapper?: { onReport: (text: string) => void };
 }
 
 export type Ending =
@@ -39,7 +43,7 @@ export interface ProcessResult {
   durationMs: number;
 }
 
-/** What a confined process may reach beyond the defaults; `cwd` is always writable. */
+/** What a confined process may reach beyond the defaults; `cwd` is writable unless it is in `readable`. */
 export interface Access {
   writable?: string[];
   /** Visible and read-only, even inside a hidden or a writable folder. */
@@ -51,7 +55,7 @@ export interface Access {
   path?: string[];
 }
 
-export interface ConfinedSpec extends Omit<ProcessSpec, "env"> {
+export interface ConfinedSpec extends Omit<ProcessSpec, "env" | "spareDescendants" | "wrapper"> {
   /** Added to the allow-listed environment. */
   env?: Record<string, string>;
   access?: Access;

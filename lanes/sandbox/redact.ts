@@ -1,0 +1,29 @@
+const SECRET_KEY = /auth(?!or)|token|password|passphrase|secret|extraheader|api[-_.]?key|signing\.?key|^\W*key\W*$/i;
+const VARIABLE_ONLY = /^\s*["']?\$\{?\w+\}?["']?\s*$/;
+
+export const withoutUserinfo = (text: string): string => text.replace(/(https?:\/\/)[^\s/"'$]+@/gi, "$1");
+
+/** A settings file (ini, TOML, YAML, properties or XML) without its credentials. A reference to a variable stays. */
+export function redact(text: string): string {
+  return withoutUserinfo(text)
+    .replace(/<(password|passphrase)>(?!\$\{)[^<]*</gi, "<$1><")
+    .replace(/(key="[^"]*(?:password|apikey)"\s+value=")[^"%]*"/gi, '$1"')
+    .split("\n")
+    .filter((line) => !holdsSecret(line))
+    .join("\n");
+}
+
+function holdsSecret(line: string): boolean {
+  const [, key, value = ""] = /^([^=]*?)(?:=|: |" )(.*)$/.exec(line.trim()) ?? [];
+  // A section's heading, an XML element or the name of a scoped registry may hold any word.
+  if (key === undefined || /^(\[|<|"?@)/.test(key)) return false;
+  // In `//host/path/:_authToken`, only the last part names the setting.
+  return SECRET_KEY.test(key.slice(key.lastIndexOf(":") + 1)) && !VARIABLE_ONLY.test(value);
+}
+
+/** No signing key is in reach, so a commit that asks for one would fail. */
+export function redactGitConfig(text: string): string {
+  return /gpgsign|\[include/i.test(text)
+    ? `${redact(text)}\n[commit]\n\tgpgsign = false\n[tag]\n\tgpgsign = false\n`
+    : redact(text);
+}
