@@ -86,7 +86,7 @@ export class Policy {
       return conceals(rules.at(real)) || conceals(rules.at(path));
     };
     const named = PATH_VARIABLES.map((name) => process.env[name] ?? "").filter((path) => isAbsolute(path));
-    for (const path of [...named, ...programFolders()].filter(isInner)) {
+    for (const path of [...named, ...programFolders(), dirname(process.execPath)].filter(isInner)) {
       const prefix = dirname(locate(path).path);
       const parts = basename(path) === "bin" ? TOOLCHAIN_PARTS.map((part) => join(prefix, part)) : [];
       const beside = basename(prefix) === "node_modules" ? [prefix] : parts;
@@ -110,7 +110,7 @@ export class Policy {
 const expandHome = (path: string): string => path.replace(/^~(?=$|\/)/, () => homedir());
 
 export function programFolders(): string[] {
-  const folders = [...(process.env.PATH ?? "").split(delimiter), dirname(process.execPath)];
+  const folders = (process.env.PATH ?? "").split(delimiter);
   return [...new Set(folders.filter((folder) => isAbsolute(folder)).map((folder) => resolve(folder)))];
 }
 

@@ -1,13 +1,16 @@
 const SECRET_KEY = /auth(?!or)|token|password|passphrase|secret|extraheader|api[-_.]?key|signing\.?key|^\W*key\W*$/i;
+// In a TOML inline table or a git credential helper, the secret is not the line's own value.
+const INLINE_SECRET = /((?:[{,]|echo) *(?:token|password) *= *)(["']?)(?!["']?\$)[^\s"';]+\2/gi;
 const VARIABLE_ONLY = /^\s*["']?\$\{?\w+\}?["']?\s*$/;
 
-export const withoutUserinfo = (text: string): string => text.replace(/(https?:\/\/)[^\s/"'$]+@/gi, "$1");
+export const withoutUserinfo = (text: string): string => text.replace(/(https?:\/\/)(?![^\s/]*\$\{)[^\s/"']+@/gi, "$1");
 
 /** A settings file (ini, TOML, YAML, properties or XML) without its credentials. A reference to a variable stays. */
 export function redact(text: string): string {
   return withoutUserinfo(text)
     .replace(/<(password|passphrase)>(?!\$\{)[^<]*</gi, "<$1><")
     .replace(/(key="[^"]*(?:password|apikey)"\s+value=")[^"%]*"/gi, '$1"')
+    .replace(INLINE_SECRET, "$1$2$2")
     .split("\n")
     .filter((line) => !holdsSecret(line))
     .join("\n");
