@@ -1,0 +1,52 @@
+import { type Agent, CONFIG_FILE, type Config } from "../../config/config.ts";
+import type { Author } from "../../ledger/task-events.ts";
+import type { ReviewRequest } from "./request.ts";
+
+/** Who may review a change, in failover order. */
+export interface Eligible {
+  all: Agent[];
+  /** Those whose word is enough: in a critical zone, not the advisory ones. */
+  deciding: Agent[];
+}
+
+export function eligibleReviewers({ builtBy, reasons, earlier }: ReviewRequest, config: Config): Eligible {
+  const critical = reasons.some((reason) => reason.critical);
+  const isEarlier = (agent: Agent): number => Number(agent.name === earlier?.reviewer);
+  const all = [...new Set(config.review.reviewers)]
+    .flatMap((name) => config.agents[name] ?? [])
+    .filter((agent) => !builtBy.some((author) => isAuthor(agent, author, config)))
+    .filter((agent) => config.review.same_vendor || !sharesVendor(agent, builtBy))
+    .sort((a, b) => isEarlier(b) - isEarlier(a));
+  return { all, deciding: all.filter((agent) => !(critical && agent.advisory)) };
+}
+
+export const sharesVendor = (agent: Agent, builtBy: Author[]): boolean =>
+  builtBy.some((author) => author.vendor === agent.vendor);
+
+/** What to configure when nobody may decide. */
+export function whyNobody({ all }: Eligible, { builtBy }: ReviewRequest, { review }: Config): string {
+  const add = `under review.reviewers in ${CONFIG_FILE}`;
+  if (review.reviewers.length === 0) return `No reviewer is configured. Name an agent ${add}.`;
+  if (all.length > 0) {
+    return `The change is in a critical zone, and only advisory reviewers may review it. Name one that is not ${add}.`;
+  }
+  if (review.same_vendor) return `Every reviewer is a model that built this change. Name another model ${add}.`;
+  const vendors = [...new Set(builtBy.map((author) => author.vendor))];
+  const unknown = vendors.includes("unknown") ? " Agents with no `vendor` count as one vendor." : "";
+  return `No reviewer is independent of the builder's vendor (${vendors.join(", ")}). Name an agent of another vendor ${add}, or set review.same_vendor: true.${unknown}`;
+}
+
+function isAuthor(agent: Agent, author: Author, { agents }: Config): boolean {
+  if (agent.name === author.agent || sameModel(agent.model, author.model)) return true;
+  const builder = agents[author.agent];
+  if (builder?.vendor !== agent.vendor) return false;
+  if (agent.model || builder.model) return sameModel(agent.model, builder.model);
+  return agent.cli === builder.cli && agent.command === builder.command;
+}
+
+/** An alias such as `sonnet` stands for whichever version the CLI reports. */
+export function sameModel(a: string | undefined, b: string | undefined): boolean {
+  if (!a || !b) return false;
+  const words = (model: string): string[] => model.toLowerCase().split(/[^a-z\d.]+/);
+  return a === b || words(a).includes(b.toLowerCase()) || words(b).includes(a.toLowerCase());
+}

@@ -1,0 +1,56 @@
+import type { Task } from "../../backlog/task.ts";
+import type { Agent, Config } from "../../config/config.ts";
+import type { Git } from "../../lanes/git/git.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
+import type { Sandbox } from "../../lanes/process/process.ts";
+import type { FactoryEvent } from "../../ledger/factory-events.ts";
+import type { Author, Blocker } from "../../ledger/task-events.ts";
+import type { ReviewReason } from "../contract/contract.ts";
+
+/** All that reviewers may learn of a change. The builder's words have no place in it. */
+export interface ReviewRequest {
+  objects: Objects;
+  /** The repository of `objects`. */
+  git: Git;
+  base: string;
+  commit: string;
+  task: Pick<Task, "id" | "title" | "details" | "scope" | "checks" | "artifacts">;
+  reasons: ReviewReason[];
+  gateEvidence: { gate: string; tail: string }[];
+  builtBy: Author[];
+  /** The blockers of the round before, and whose verdict that was. */
+  earlier?: { reviewer?: string; open: Blocker[] };
+}
+
+export type ReviewCall = Extract<FactoryEvent, { kind: "review.called" }>;
+
+export interface Panel {
+  config: Config;
+  sandbox: Sandbox;
+  checkout: string;
+  logFolder: string;
+  attempt: number;
+  signal?: AbortSignal;
+  /** Why an agent cannot be called now, given every call recorded so far. */
+  waitFor(agent: Agent): { until: number; reason: string; needsOwner: boolean } | undefined;
+  record(event: ReviewCall): void;
+}
+
+export type Remark = Pick<Blocker, "file" | "line" | "claim">;
+
+export interface Verdict {
+  kind: "approved" | "blocked";
+  reviewer: string;
+  sameVendor: boolean;
+  blockers: Blocker[];
+  improvements: Remark[];
+}
+
+export type ReviewOutcome =
+  | Verdict
+  | { kind: "wait"; until: number; reason: string }
+  | { kind: "no-verdict"; reason: string }
+  | { kind: "stopped" };
+
+/** The change cannot be put before reviewers whole. */
+export class Unreviewable extends Error {}

@@ -1,0 +1,69 @@
+import type { Agent } from "../../config/config.ts";
+import type { Finding } from "./finders.ts";
+import type { Hearing } from "./hearing.ts";
+import { MERGE } from "./questions.ts";
+import type { Remark, ReviewCall } from "./request.ts";
+
+export interface Merged extends Finding {
+  members: Finding[];
+}
+
+export const placeOf = ({ file, line }: Remark): string => (line ? `${file}:${line}` : file);
+
+/** Numbered remarks as the last line of a question's material, where a program finds them too. */
+export function listing(remarks: (Remark & { id: string })[]): string {
+  const findings = remarks.map(({ id, file, line, claim }) => ({ id, file, line, claim }));
+  return `# The claims\n${JSON.stringify({ findings })}\n`;
+}
+
+/**
+ * Merges duplicates. The model only says which findings belong together; their words, severity and finders are carried
+ * over by code, and a grouping that loses or repeats one is thrown away.
+ */
+export async function synthesise(
+  hearing: Hearing,
+  agent: Agent,
+  findings: Finding[],
+): Promise<{ merged: Merged[]; call?: ReviewCall }> {
+  const alike = new Map<string, Finding[]>();
+  for (const finding of findings) {
+    const key = JSON.stringify([finding.file, finding.line, finding.claim]);
+    alike.set(key, [...(alike.get(key) ?? []), finding]);
+  }
+  const distinct = new Map([...alike.values()].map((members, at) => [`F${at + 1}`, members]));
+  const unmerged = [...distinct].map(([id, members]) => ({ ...merge(members), label: id }));
+  if (!mayHoldDuplicates(unmerged)) return { merged: unmerged };
+
+  const reply = await hearing.ask([agent], {
+    question: MERGE,
+    material: listing(unmerged.map((finding) => ({ ...finding, id: finding.label }))),
+    fault({ groups }) {
+      const ids = groups.flatMap((group) => group.ids).sort();
+      return JSON.stringify(ids) === JSON.stringify([...distinct.keys()].sort()) ? undefined : "lost or repeated an id";
+    },
+    tally: ({ groups }) => ({
+      ...{ blockers: 0, improvements: 0 },
+      overturned: distinct.size - groups.filter(({ ids }) => ids.length > 0).length,
+    }),
+  });
+  if (!reply) return { merged: unmerged };
+  const groups = reply.answer.groups.map(({ ids }) => ids.flatMap((id) => distinct.get(id) ?? []));
+  return { merged: groups.filter((members) => members.length > 0).map(merge), call: reply.call };
+}
+
+/** A finder does not repeat itself, so findings that all stand in one report are distinct. */
+function mayHoldDuplicates(findings: Merged[]): boolean {
+  const sources = findings.map(({ members }) => new Set(members.flatMap(({ id, finders }) => (id ? "" : finders))));
+  const [first = []] = sources;
+  return findings.length > 1 && ![...first].some((source) => sources.every((own) => own.has(source)));
+}
+
+function merge(members: Finding[]): Merged {
+  const weight = ({ id, severity }: Finding): number => (id ? 2 : Number(severity === "blocker"));
+  const lead = members.reduce((best, member) => (weight(member) > weight(best) ? member : best));
+  let { claim } = lead;
+  for (const member of members) {
+    if (!claim.includes(member.claim)) claim += ` Also reported, at ${placeOf(member)}: ${member.claim}`;
+  }
+  return { ...lead, claim, finders: [...new Set(members.flatMap(({ finders }) => finders))], members };
+}
