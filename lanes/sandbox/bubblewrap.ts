@@ -48,7 +48,8 @@ async function run(wall: string[], spec: ProcessSpec): Promise<ProcessResult> {
   const result = await supervise({
     ...spec,
     argv: [...wall, ...ISOLATION, "--json-status-fd", "3", "--chdir", locate(spec.cwd).path, "--", ...spec.argv],
-    env: { ...spec.env, TMPDIR: "/tmp" },
+    // As root, tar would try to give files to their recorded owners, which takes a capability.
+    env: { TAR_OPTIONS: "--no-same-owner", ...spec.env, TMPDIR: "/tmp" },
     wrapper: { onReport: (text) => report.push(text) },
   });
   // bubblewrap reports an exit code only for a command that it got to run.
@@ -92,11 +93,10 @@ function mountOf({ path, reach, found, source = path }: Rule, above: Rule | unde
     case "replaced":
       return ["--ro-bind", source, path];
     case "hidden":
-      if (found === "file") return conceals(above) ? [] : ["--ro-bind", policy.standIn(""), path];
-      return inherited === reach ? [] : ["--tmpfs", path];
-    case "temp":
+    case "emptied":
     case "scratch":
-      return ["--tmpfs", path];
+      if (found === "file") return conceals(above) ? [] : ["--ro-bind", policy.standIn(""), path];
+      return reach === "hidden" && inherited === reach ? [] : ["--tmpfs", path];
   }
 }
 

@@ -45,11 +45,12 @@ export class Policy {
     const rules = new Rules();
     const unhidden = (path: string): boolean => !this.#ownerHidden.some((hidden) => contains(hidden, path));
     rules.addAll("readable", [homedir(), ...this.#known.scripts.filter(unhidden)]);
-    rules.addAll("temp", ["/tmp", "/var/tmp", tmpdir()]);
+    rules.addAll("emptied", ["/tmp", "/var/tmp", tmpdir()]);
     rules.addAll("scratch", this.#known.scratch.filter(unhidden));
     rules.addAll("writable", this.#known.caches.map(({ path }) => path).filter(unhidden));
     for (const file of this.#known.settings) if (unhidden(file.path)) this.#redact(rules, file);
-    rules.addAll("hidden", this.#known.secrets);
+    // Some tools insist on writing beside their credentials.
+    rules.addAll("emptied", this.#known.secrets);
     rules.addAll("writable", this.#ownerWritable);
     rules.addAll("hidden", [...this.#ownerHidden, ...this.#checkouts, ...this.#factory]);
     this.#showToolchains(rules);

@@ -2,10 +2,11 @@ import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 
 /**
- * `temp` and `scratch` folders start empty, and what is written there is thrown away.
+ * `emptied` and `scratch` folders start empty, and what is written there is thrown away; where a platform cannot do
+ * that, the first is hidden and the second writable.
  * A `replaced` file shows the content of `source`.
  */
-export type Reach = "writable" | "readable" | "hidden" | "temp" | "scratch" | "replaced";
+export type Reach = "writable" | "readable" | "hidden" | "emptied" | "scratch" | "replaced";
 
 export interface Wish {
   path: string;
@@ -25,7 +26,7 @@ export const contains = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 export const conceals = (rule: Rule | undefined): boolean =>
-  rule?.reach === "hidden" || rule?.reach === "temp" || rule?.reach === "scratch";
+  rule?.reach === "hidden" || rule?.reach === "emptied" || rule?.reach === "scratch";
 
 /** More specific paths win; for the same path, the rule added last. */
 export class Rules {

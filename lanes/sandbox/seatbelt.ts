@@ -26,7 +26,7 @@ const RIGHTS: Record<Reach, { read: boolean; write: boolean }> = {
   scratch: { read: true, write: true },
   readable: { read: true, write: false },
   hidden: { read: false, write: false },
-  temp: { read: false, write: false },
+  emptied: { read: false, write: false },
   replaced: { read: false, write: false },
 };
 
@@ -61,6 +61,8 @@ export function seatbeltProfile(rules: Rules): string {
   const lines = [...BASE];
   const passages = new Set<string>();
   for (const rule of rules.ordered()) {
+    // Most known credentials do not exist, and a profile's size is limited.
+    if (rule.reach === "emptied" && rule.found === "nothing") continue;
     const { read, write } = RIGHTS[rule.reach];
     const path = futurePath(rule.path);
     const where = `(subpath ${quote(path)})`;

@@ -40,11 +40,13 @@ describe.skipIf(!hasSandbox)("inside the sandbox", () => {
   });
 
   test("only the worktree, the caches and what the owner names can be written", async () => {
-    const closed = [".bashrc", ".cargo/bin/cargo", ".cargo/config.toml", ".ssh/config", "project/.env", "state/x"];
+    const closed = [".bashrc", ".cargo/bin/cargo", ".cargo/config.toml", "project/.env", "state/x"];
     const opened = [".npm/x", ".cargo/registry/x", "data/x"];
-    const { cwd, open } = machine(holding("", [...closed, ...opened]));
+    const { home, cwd, open } = machine(holding("", [...closed, ...opened, ".ssh/config"]));
     const { writable } = await open({ writable: ["~/data", "~/missing"] });
     expect(await writable([...closed, ...opened, join(cwd, "x")])).toEqual([...opened, join(cwd, "x")]);
+    await writable([".ssh/config"]);
+    expect(readFileSync(join(home, ".ssh/config"), "utf8")).toBe("");
   });
 
   test("the temp folder is private", async () => {

@@ -5,7 +5,7 @@ import { seatbeltProfile } from "../../lanes/sandbox/seatbelt.ts";
 import { machine } from "./support.ts";
 
 test("the Seatbelt profile puts specific paths after those they override, and quotes them", () => {
-  const { home, places, cwd, options, spec } = machine();
+  const { home, places, cwd, options, spec } = machine({ ".ssh/key": "" });
   const access = { readable: [join(cwd, 'a"b')] };
   const lines = seatbeltProfile(new Policy(options()).rulesFor(spec("true", { access }))).split("\n");
   const expected = [
