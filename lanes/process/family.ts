@@ -9,11 +9,12 @@ const KILL_LIMIT_MS = 2000;
 const SECOND_LOOKS = 5;
 
 /**
- * The processes of one step: those that carry its mark in their environment, those in its first process's session,
- * those seen in it before, and the children of all these.
+ * The processes of one step: those that carry its mark in their environment or print to its pipes, those in its
+ * first process's session, those seen in it before, and the children of all these.
  */
 export class Family {
   readonly mark: string;
+  pipes: string[] = [];
   #leader: { pid: number; started: number; spawnedAt: number } | undefined;
   #noted = new Map<number, number>();
   #unsure = false;
@@ -29,7 +30,8 @@ export class Family {
   /** What the reaper needs to find the family without this process. */
   get clues(): string[] {
     const leader = this.#leader ? [`group:${this.#leader.pid}:${this.#leader.started}`] : [];
-    return [`mark:${this.mark}`, ...leader, ...[...this.#noted].map(([pid, started]) => `pid:${pid}:${started}`)];
+    const marks = [this.mark, ...this.pipes].map((mark) => `mark:${mark}`);
+    return [...marks, ...leader, ...[...this.#noted].map(([pid, started]) => `pid:${pid}:${started}`)];
   }
 
   members(): Running[] {
@@ -79,7 +81,9 @@ export class Family {
   #isMarked(entry: Running): boolean {
     const environment = entry.environment();
     this.#unsure ||= environment === undefined;
-    return environment?.includes(this.mark) ?? false;
+    if (environment?.includes(this.mark)) return true;
+    const outputs = entry.outputs();
+    return this.pipes.some((pipe) => outputs.includes(pipe));
   }
 }
 

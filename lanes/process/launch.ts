@@ -27,6 +27,7 @@ export async function launch(spec: ProcessSpec, family: Family): Promise<Launche
   try {
     if (linux && !spec.talk && spec.input !== undefined) input = openInput(spec.input);
     while (linux && pipes.length < 2) pipes.push(openPipe());
+    family.pipes = pipes.map(({ name }) => name);
     guard(family);
     child = spawn(program, args, {
       cwd: spec.cwd,

@@ -2,7 +2,7 @@
 // `cat /dev/stdin` would fail under the daemon, though they work in a terminal. So a command gets the real thing.
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, constants, mkdtempSync, openSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -14,14 +14,15 @@ const BATCH = 8;
 /** Handles of deleted FIFOs. Making one takes a process, but each can be opened as a fresh pipe again and again. */
 const idle: number[] = [];
 
-/** The caller closes `writer` once the child has it. */
-export function openPipe(): { reader: Socket; writer: number } {
+/** The caller closes `writer` once the child has it. `name` is part of what /proc shows for whoever holds it. */
+export function openPipe(): { reader: Socket; writer: number; name: string } {
   const handle = idle.pop() ?? makeFifos();
   const path = `/proc/self/fd/${handle}`;
   const reader = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
   // Short of its end, someone may still write to it.
   reader.on("close", () => (reader.readableEnded ? idle.push(handle) : closeSync(handle)));
-  return { reader, writer: openSync(path, constants.O_WRONLY) };
+  const name = readlinkSync(path).replace(/^.*\/(?=.*\/)| \(deleted\)$/gs, "");
+  return { reader, writer: openSync(path, constants.O_WRONLY), name };
 }
 
 /** A deleted file that holds the text. The caller closes it. */

@@ -5,10 +5,11 @@ import type { Family } from "./family.ts";
 import { markVariables } from "./marks.ts";
 import { systemPath } from "./shell.ts";
 
-// `table` prints "pid parent group started" for each live process; `marked` prints the pids that carry a mark.
+// `table` prints "pid parent group started" for each live process; `marked` prints the pids whose
+// environment or output carries a mark.
 const LINUX_TABLE = String.raw`
 table() { cat /proc/[0-9]*/stat | awk '{ pid = $1; sub(/.*\) /, ""); if ($1 != "Z") print pid, $2, $4, $20 }'; }
-marked() { grep -laF -e "$1" /proc/[0-9]*/environ | cut -d/ -f3; }`;
+marked() { { grep -laF -e "$1" /proc/[0-9]*/environ; ls -l /proc/[0-9]*/fd/[12] | grep -F -e "$1"; } | cut -d/ -f3; }`;
 // Start times are not compared here, so a process is known by its mark, its group or its parent.
 const PS_TABLE = `
 table() { ps -ax -o pid=,ppid=,pgid=,state= | awk '$4 !~ /^Z/ { print $1, $2, $3, 0 }'; }

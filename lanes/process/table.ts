@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 
 /** A live process. `pid` and `started` together name it for good, where a pid alone is reused. */
 export interface Running {
@@ -12,6 +12,8 @@ export interface Running {
   cpuMs: number;
   /** `undefined` while it is in the middle of starting a program. */
   environment(): string | undefined;
+  /** Where its standard output and error go, as far as the platform tells. */
+  outputs(): string;
 }
 
 const LINUX = process.platform === "linux";
@@ -59,8 +61,17 @@ function readStat(pid: number): Running | undefined {
       return "";
     }
   };
+  const outputs = (): string => targetOf(`/proc/${pid}/fd/1`) + targetOf(`/proc/${pid}/fd/2`);
   const cpuMs = (at(11) + at(12) + at(13) + at(14)) * TICK_MS;
-  return { pid, parent: at(1), group: at(3), started: at(19), cpuMs, environment };
+  return { pid, parent: at(1), group: at(3), started: at(19), cpuMs, environment, outputs };
+}
+
+function targetOf(link: string): string {
+  try {
+    return readlinkSync(link);
+  } catch {
+    return "";
+  }
 }
 
 const small = Buffer.alloc(1024);
@@ -95,6 +106,7 @@ function askPs(): Running[] {
         started,
         cpuMs,
         environment: () => line,
+        outputs: () => "",
       };
     });
 }

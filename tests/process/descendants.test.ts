@@ -7,9 +7,10 @@ import { supervise } from "../../lanes/process/supervise.ts";
 import { scratchFolder } from "../support/scratch.ts";
 import { appears, daemonArgv, inOwnSession, sleepers, startDaemon, step } from "./support.ts";
 
+const MUTE = ">/dev/null 2>&1";
 /** Four sleepers, each of which slips past another way of finding them. */
 const scatter = (sleep) =>
-  `(${inOwnSession(sleep)} &); (env -i ${sleep} &); (trap '' TERM; exec ${sleep}) & env -i ${inOwnSession(sleep)} &`;
+  `(${inOwnSession(sleep)} ${MUTE} &); (env -i ${sleep} ${MUTE} &); (trap '' TERM; exec ${sleep}) & env -i ${inOwnSession(sleep)} ${MUTE} &`;
 const UNTIL_GO = "until [ -e go ]; do sleep 0.02; done";
 
 function reaperOf(daemon) {
@@ -34,7 +35,7 @@ test("nothing survives a normal exit, though it holds the output open", async ()
 
 test("nothing survives an instant step either", async () => {
   const { sleep, pids } = sleepers();
-  const spec = step(`(${inOwnSession(sleep)} &); (env -i ${sleep} &)`);
+  const spec = step(`(${inOwnSession(sleep)} ${MUTE} &); (env -i ${sleep} ${MUTE} &)`);
   for (let round = 0; round < 30; round++) await supervise(spec);
   expect(pids()).toEqual([]);
 });
@@ -107,4 +108,15 @@ test("the steps of a Nightmill that a gate runs belong to that gate", async () =
   const { ending } = await supervise(step("", { argv: daemonArgv({ spec: inner }) }));
   expect(ending).toEqual({ kind: "exited", code: 0 });
   expect(pids()).toEqual([]);
+});
+
+test.skipIf(process.platform !== "linux")("a process that only its output gives away is found", async () => {
+  const { sleep, pids, reach } = sleepers();
+  const stray = `(env -i ${inOwnSession(`sh -c '> left; exec ${sleep}'`)} &); until [ -e left ]; do sleep 0.02; done`;
+  await supervise(step(stray));
+  expect(pids()).toEqual([]);
+  const { daemon } = startDaemon({ spec: step(`${stray}; ${UNTIL_GO}`) });
+  await reach(1);
+  daemon.kill("SIGKILL");
+  await reach(0);
 });
