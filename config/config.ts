@@ -60,6 +60,8 @@ export function resolveConfig(settings: Settings, complain: Complain): Config {
   };
   return {
     ...settings,
+    // A builder that un-ignores a copied file must not land the owner's secrets.
+    protect: [...settings.protect, ...settings.copy],
     agents,
     tiers: { T1: agentsOf("T1"), T2: agentsOf("T2"), T3: agentsOf("T3") },
     gates: Object.entries(settings.gates).map(([name, gate]) => ({ ...gate, name })),

@@ -1,7 +1,7 @@
 import type { AgentRun } from "./task-events.ts";
 
 /** What can keep the whole factory from going on. */
-export type TroubleCause = "remote" | "push" | "machine" | "resources" | "queue-file";
+export type TroubleCause = "remote" | "push" | "gates" | "machine" | "resources" | "queue-file";
 
 export type IdleCause =
   "no work" | "dependencies" | "quota" | "budget" | "agent out" | "red base" | "paused" | "schedule" | "trouble";

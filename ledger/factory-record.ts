@@ -31,7 +31,7 @@ export interface FactoryRecord {
   paused: boolean;
   idle?: { cause: IdleCause; pools: string[] };
   troubles: Partial<Record<TroubleCause, Trouble & { strikes: number; retryAt: number }>>;
-  /** The tasks that met a fault since a builder or a gate last ran to its end. */
+  /** The tasks that met a fault since a lane or the gates last worked. */
   faulted: string[];
   branch?: string;
   head?: string;

@@ -24,13 +24,20 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     faulted: [],
     redBase: factory.redBase && { ...factory.redBase, checkedAt: 0 },
   };
+  // The gates may have been edited; where they were not, the cache answers.
+  const ungated = { gatedHead: undefined };
   switch (event.kind) {
     case "daemon.started":
-      return { ...tryAgain, idle: undefined, run: { pid: event.pid, lanes: event.lanes, startedAt: event.at } };
+      return {
+        ...tryAgain,
+        ...ungated,
+        idle: undefined,
+        run: { pid: event.pid, lanes: event.lanes, startedAt: event.at },
+      };
     case "daemon.stopped":
       return { run: factory.run && { ...factory.run, stoppedAt: event.at } };
     case "config.reloaded":
-      return { ...tryAgain, run: factory.run && { ...factory.run, lanes: event.lanes } };
+      return { ...tryAgain, ...ungated, run: factory.run && { ...factory.run, lanes: event.lanes } };
     case "factory.paused":
       return { paused: true };
     case "factory.resumed":
@@ -72,6 +79,9 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "build.finished":
     case "review.called":
       return afterAgent(factory, event);
+    case "lane.ready":
+    case "task.failed":
+      return factory.faulted.length > 0 ? { faulted: [] } : undefined;
     case "task.landed":
       return { faulted: [], ...(event.durationMs !== undefined && { lastLanding: event.seq }) };
     case "deploy.started": {
@@ -94,7 +104,7 @@ function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "rev
   const { outcome, agent, at } = event;
   const known = factory.pools[event.pool];
   const pool = { ...known, windows: event.quota?.windows ?? known?.windows, metered: event.metered ?? known?.metered };
-  let { outages, faulted } = factory;
+  let { outages } = factory;
   if (outcome.kind === "out-of-quota") {
     const strikes = (pool.limit?.strikes ?? 0) + 1;
     // A reset that has passed already must not spin the loop.
@@ -103,13 +113,13 @@ function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "rev
   } else if (outcome.kind === "finished" || outcome.kind === "failed") {
     // Another lane may have hit the limit while this run was ending.
     if (pool.limit && pool.limit.until <= at) pool.limit = undefined;
-    [outages, faulted] = [without(outages, agent), []];
+    outages = without(outages, agent);
   } else if (outcome.kind !== "stopped") {
     const strikes = (outages[agent]?.strikes ?? 0) + 1;
     const until = at + (outcome.kind === "unavailable" ? backoffMs(strikes) : OUTAGE_PROBE_MS);
     outages = { ...outages, [agent]: { kind: outcome.kind, reason: outcome.reason, strikes, until } };
   }
-  return { pools: { ...factory.pools, [event.pool]: pool }, outages, faulted, spend: withSpend(factory, event) };
+  return { pools: { ...factory.pools, [event.pool]: pool }, outages, spend: withSpend(factory, event) };
 }
 
 function withSpend({ spend }: FactoryRecord, event: Event<"build.finished" | "review.called">): FactoryRecord["spend"] {

@@ -1,5 +1,6 @@
 import { backoffMs } from "./backoff.ts";
 import type { Event } from "./events.ts";
+import type { Work } from "./task-events.ts";
 import { ENDED, FRESH_COUNTS, newRecord, type TaskRecord } from "./task-record.ts";
 
 type Change = Partial<TaskRecord>;
@@ -43,7 +44,7 @@ function changeOf(record: TaskRecord, event: Event): Change {
     case "build.finished":
       return afterBuilder(record, event);
     case "work.kept":
-      return { turn: undefined, work: event.work ?? record.work, ...afterTurn(record, event.work?.commit) };
+      return { turn: undefined, work: event.work ?? record.work, ...afterTurn(record, event.work) };
     case "job.requested":
       return { job: event.job, jobs: record.jobs + 1 };
     case "job.started": {
@@ -99,6 +100,8 @@ function changeOf(record: TaskRecord, event: Event): Change {
     }
     case "task.reverted":
       return { phase: "reverted", reason: `Reverted${event.byHand ? " by hand" : ""} in ${event.commit.slice(0, 7)}` };
+    case "task.ticked":
+      return { ticked: true };
     case "task.rated":
       return { worthIt: event.worthIt };
     case "note.parked":
@@ -114,6 +117,7 @@ export const meteredUsd = (run: { metered?: boolean; costUsd?: number }): number
 
 const started = (record: TaskRecord): Change => ({
   runs: record.runs + 1,
+  reviewReasons: undefined,
   job: undefined,
   reason: undefined,
   notBefore: undefined,
@@ -132,15 +136,15 @@ function afterBuilder(record: TaskRecord, event: Event<"build.finished">): Chang
   };
 }
 
-function afterTurn(record: TaskRecord, keptCommit: string | undefined): Change {
+function afterTurn(record: TaskRecord, kept: Work | undefined): Change {
   const { outcome, question } = record.turn ?? {};
   const { session: _, ...author } = record.builder ?? { agent: "", vendor: "" };
   // An agent that was turned away before it wrote anything is no author, and may still review.
-  const wrote = keptCommit !== undefined && (keptCommit !== record.work?.commit || outcome?.kind === "finished");
+  const wrote = outcome?.kind === "finished" || (kept && ![kept.base, record.work?.commit].includes(kept.commit));
   const isNew = wrote && !record.builtBy.some(({ agent }) => agent === author.agent);
   const builtBy = isNew ? [...record.builtBy, author] : record.builtBy;
   const uncharged = { builtBy, attempts: record.charged };
-  if (outcome?.kind !== "finished" || keptCommit === undefined) return { ...uncharged, phase: "ready", job: undefined };
+  if (outcome?.kind !== "finished" || !kept) return { ...uncharged, phase: "ready", job: undefined };
   const heard = { feedback: undefined, faults: 0 };
   if (question) return { ...uncharged, ...heard, phase: "held", hold: "question", reason: question, job: undefined };
   return { ...heard, builtBy, phase: record.job ? "job" : "checking" };
@@ -204,6 +208,7 @@ function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
   const onlyUnreviewed = record.hold === "approval" && !event.note && !record.review?.open.length;
   return {
     ...again,
+    reviewReasons: undefined,
     phase: onlyUnreviewed ? "checking" : "ready",
     review: record.review && { ...record.review, rounds: 0 },
     lastFailure: record.lastFailure && { ...record.lastFailure, signature: "", repeated: false },

@@ -61,6 +61,8 @@ export type TaskEvent = { task: string } & (
       commit: string;
       log: string;
     })
+  /** The worktree is checked out and set up; the builder starts now. */
+  | { kind: "lane.ready"; lane: number; durationMs: number }
   | { kind: "build.session"; session: Session }
   | (AgentRun & {
       kind: "build.finished";
@@ -141,9 +143,11 @@ export type TaskEvent = { task: string } & (
       durationMs?: number;
       gateMs?: number;
       cached?: boolean;
-      /** Learned from a trailer on the branch, rather than from a push of this run. */
+      /** Learned from a trailer on the branch. With no duration either, it landed before this ledger began. */
       found?: boolean;
     }
+  /** Its box was ticked in the checkout, which happens once. */
+  | { kind: "task.ticked" }
   | { kind: "task.reverted"; commit: string; byHand: boolean }
   | { kind: "task.rated"; worthIt: boolean }
   | { kind: "note.parked"; proposal: string; text: string }

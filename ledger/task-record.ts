@@ -60,6 +60,7 @@ export interface TaskRecord {
   /** What the builder would tell the next one, written down if the task lands. */
   lesson?: string;
   ownerNote?: string;
+  /** Set once the present work has passed its contract. */
   reviewReasons?: string[];
   review?: { rounds: number; reviewer?: string; open: Blocker[]; approvedBy?: string };
   proposalApproved?: boolean;
@@ -72,6 +73,7 @@ export interface TaskRecord {
   /** The task that a revert takes back. */
   reverts?: string;
   commit?: string;
+  ticked?: boolean;
   worthIt?: boolean;
 }
 

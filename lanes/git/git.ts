@@ -28,14 +28,24 @@ export function gitEnvironment(): Record<string, string | undefined> {
   return { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0", LANGUAGE: "en" };
 }
 
+/** Adds git settings to an environment, where they outrank every config file and show in no process list. */
+export function withSettings(env: NodeJS.ProcessEnv, settings: [key: string, value: string][]): NodeJS.ProcessEnv {
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
+  const added = settings.flatMap(([key, value], at) => [
+    [`GIT_CONFIG_KEY_${first + at}`, key],
+    [`GIT_CONFIG_VALUE_${first + at}`, value],
+  ]);
+  return { ...env, ...Object.fromEntries(added), GIT_CONFIG_COUNT: String(first + settings.length) };
+}
+
 /** Local plumbing on one repository. Spawned directly: simple-git waits 50 ms after a command that prints nothing. */
 export class Git {
   readonly folder: string;
   readonly env: Record<string, string | undefined>;
 
-  constructor(folder: string) {
+  constructor(folder: string, settings: [key: string, value: string][] = []) {
     this.folder = folder;
-    this.env = { ...gitEnvironment(), GIT_DIR: folder };
+    this.env = withSettings({ ...gitEnvironment(), GIT_DIR: folder }, settings);
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {

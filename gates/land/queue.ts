@@ -1,0 +1,188 @@
+import PQueue from "p-queue";
+import { messageOf } from "../../config/user-error.ts";
+import { measureSpareRoom } from "../../lanes/resources.ts";
+import type { Workshop } from "../../lanes/workshop.ts";
+import type { NewEvent } from "../../ledger/events.ts";
+import { reportFault, retryTime } from "../../ledger/troubles.ts";
+import type { Gatekeeper, Green, Verdict } from "../gatekeeper.ts";
+import type { Candidate } from "./candidate.ts";
+import { CHAIN_MAX, Chain, type Link } from "./chain.ts";
+import { type Moves, nextMoves } from "./moves.ts";
+import { afterRed, isBaseJudged } from "./setbacks.ts";
+import type { Trunk } from "./trunk.ts";
+
+export interface QueueOwner {
+  /** What may land now, in order. */
+  wanted(): Candidate[];
+  /** Reads the queue files again, so that `wanted` is true at the moment of a push. */
+  refresh(): Promise<void>;
+  /** The queue has nothing more to do for now; `error` if that is because a turn failed. */
+  onRest(error?: unknown): void;
+}
+
+/** Long enough to measure idle cores. A quick gate is over by then, and needs no second worktree. */
+const ROOM_SAMPLE_MS = 150;
+
+/** Lands waiting candidates in batches. It holds nothing that the ledger and git cannot give again. */
+export class LandQueue {
+  readonly chain: Chain;
+  readonly #workshop: Workshop;
+  readonly #gatekeeper: Gatekeeper;
+  readonly #trunk: Trunk;
+  readonly #owner: QueueOwner;
+  readonly #turns = new PQueue({ concurrency: 1 });
+  #isTurnQueued = false;
+  #batch = CHAIN_MAX;
+  #room: "unknown" | "spare" | NodeJS.Timeout = "unknown";
+
+  constructor(workshop: Workshop, gatekeeper: Gatekeeper, trunk: Trunk, owner: QueueOwner) {
+    this.chain = new Chain(workshop);
+    this.#workshop = workshop;
+    this.#gatekeeper = gatekeeper;
+    this.#trunk = trunk;
+    this.#owner = owner;
+  }
+
+  get isBusy(): boolean {
+    return this.#turns.pending > 0 || this.#isTurnQueued || this.chain.marks.includes("running");
+  }
+
+  /** Has the queue look again. Calls that arrive together make one turn. */
+  kick(): void {
+    if (this.#isTurnQueued) return;
+    this.#isTurnQueued = true;
+    this.#turns
+      .add(() => {
+        this.#isTurnQueued = false;
+        return this.#turn();
+      })
+      .then(() => this.#owner.onRest(), this.#owner.onRest);
+  }
+
+  /** Runs `action` while no push is under way, so that a cancel is either in time or plainly too late. */
+  between<Result>(action: () => Result): Promise<Result> {
+    return this.#turns.add(async () => action()).finally(() => this.kick());
+  }
+
+  /** Drops every verdict and stops every run, as when the gates have changed. */
+  forget(): Promise<void> {
+    return this.#turns.add(() => {
+      if (typeof this.#room === "object") clearTimeout(this.#room);
+      this.#room = "unknown";
+      this.chain.cut(0);
+    });
+  }
+
+  async #turn(): Promise<void> {
+    const { chain } = this;
+    const { ledger } = this.#workshop;
+    if (!this.#trunk.head) return;
+    const wanted = this.#owner.wanted();
+    chain.prune(this.#trunk.head, wanted);
+    for (const link of await chain.extend(wanted)) {
+      const at = chain.links.indexOf(link);
+      // A builder's dry run may have gated this very tree.
+      if (await this.#gatekeeper.isFree(chain.trialAt(at))) this.#start({ at, isProbe: true });
+    }
+    const moves = nextMoves(chain.marks, this.#batch);
+    for (const at of moves.moot) this.#stop(chain.links[at]);
+    if (moves.trial && this.#mayStart()) {
+      this.#start(moves.trial);
+      this.kick();
+    }
+    const [first] = chain.links;
+    if (moves.land !== undefined) await this.#land(moves.land);
+    else if (
+      moves.blame &&
+      first?.verdict?.kind === "red" &&
+      isBaseJudged(ledger.factory) &&
+      chain.base === ledger.factory.head
+    ) {
+      ledger.append(await afterRed(this.#workshop, first.candidate, first.verdict, chain.base));
+      this.kick();
+    }
+  }
+
+  /** The first run starts at once. More are speculation, for a machine with room to spare. */
+  #mayStart(): boolean {
+    const running = this.chain.marks.filter((mark) => mark === "running").length;
+    if (running === 0) return true;
+    if (running >= Math.max(2, this.#workshop.config.lanes)) return false;
+    if (this.#room === "spare") {
+      this.#room = "unknown";
+      return true;
+    }
+    if (this.#room === "unknown") {
+      const hadRoom = measureSpareRoom();
+      this.#room = setTimeout(() => {
+        this.#room = hadRoom() ? "spare" : "unknown";
+        this.kick();
+        // Room that is not used at once may be gone by the next chance.
+        this.#turns.add(() => {
+          if (this.#room === "spare") this.#room = "unknown";
+        });
+      }, ROOM_SAMPLE_MS);
+    }
+    return false;
+  }
+
+  #start({ at, isProbe }: NonNullable<Moves["trial"]>): void {
+    const link = this.chain.links[at];
+    if (!link) return;
+    const trial = this.chain.trialAt(at);
+    const run = new AbortController();
+    link.run = run;
+    this.#gatekeeper
+      .judge(trial, run.signal)
+      .catch((error): Verdict => ({ kind: "could-not-run", reason: messageOf(error) }))
+      .then((verdict) => {
+        if (run.signal.aborted) return;
+        link.run = undefined;
+        this.kick();
+        if (verdict.kind === "green" || verdict.kind === "red") link.verdict = verdict;
+        if (verdict.kind === "green" && !isProbe) this.#batch = Math.min(CHAIN_MAX, this.#batch * 2);
+        if (verdict.kind === "red" && !isProbe)
+          this.#batch = Math.ceil(Math.min(this.#batch, trial.members.length) / 2);
+        if (verdict.kind === "could-not-run") {
+          const waiting = this.chain.links.slice(0, this.chain.links.indexOf(link) + 1);
+          for (const { candidate } of waiting) reportFault(this.#workshop.ledger, candidate.id, verdict.reason);
+        }
+      })
+      .catch(this.#owner.onRest);
+  }
+
+  #stop(link: Link | undefined): void {
+    link?.run?.abort();
+    if (link) link.run = undefined;
+  }
+
+  async #land(at: number): Promise<void> {
+    const { chain } = this;
+    const links = chain.links.slice(0, at + 1);
+    const green = links.at(-1)?.verdict;
+    if (green?.kind !== "green" || retryTime(this.#workshop.ledger.factory, "remote", "push") > Date.now()) return;
+    await this.#owner.refresh();
+    const wanted = new Set(this.#owner.wanted().map(({ key }) => key));
+    const push = {
+      tasks: links.map((link) => link.candidate.id),
+      landings: () => links.map((link) => this.#landing(link, green)),
+      tasksOnly: links.every((link) => link.candidate.origin === "line"),
+    };
+    const isWanted = links.every((link) => wanted.has(link.candidate.key));
+    if (isWanted && (await this.#trunk.push(green.gated, chain.base, push))) chain.advance(at);
+    this.kick();
+  }
+
+  #landing({ candidate, commit, empty }: Link, green: Green): NewEvent {
+    const record = this.#workshop.ledger.task(candidate.id);
+    return {
+      kind: empty ? "task.verified" : "task.landed",
+      task: candidate.id,
+      title: record?.title ?? candidate.id,
+      commit,
+      durationMs: Date.now() - (record?.builtAt ?? Date.now()),
+      gateMs: green.durationMs,
+      cached: green.evidence.every((gate) => gate.cached),
+    };
+  }
+}

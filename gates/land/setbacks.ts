@@ -1,0 +1,58 @@
+import type { Workshop } from "../../lanes/workshop.ts";
+import type { FactoryRecord } from "../../ledger/factory-record.ts";
+import type { TaskEvent, Work } from "../../ledger/task-events.ts";
+import { digest } from "../gate-key.ts";
+import type { Red } from "../gatekeeper.ts";
+import type { Candidate } from "./candidate.ts";
+
+type Failure = Omit<Extract<TaskEvent, { kind: "task.failed" }>, "kind" | "task" | "attempt" | "signature">;
+
+/** Charges a task one attempt. */
+export async function fail(
+  { ledger, clone }: Workshop,
+  task: string,
+  work: Work | undefined,
+  failure: Failure,
+): Promise<TaskEvent> {
+  const changes = work ? await clone.objects.changes(work.base, work.commit) : [];
+  const signature = digest(
+    failure.reason,
+    changes.map(({ path, after }) => [path, after]),
+  );
+  return { kind: "task.failed", task, attempt: (ledger.task(task)?.charged ?? 0) + 1, signature, ...failure };
+}
+
+/** Nobody can be blamed for a red gate until the gates' word on the base is in. */
+export const isBaseJudged = (factory: FactoryRecord): boolean =>
+  factory.head !== undefined && (factory.gatedHead === factory.head || factory.redBase?.commit === factory.head);
+
+const hasBuilder = ({ origin }: Candidate): boolean => origin === "line" || origin === "repair";
+
+/** What follows for a candidate that is red by itself on the judged `base`. */
+export async function afterRed(workshop: Workshop, candidate: Candidate, red: Red, base: string): Promise<TaskEvent> {
+  const { id: task, work } = candidate;
+  const isBaseRed = workshop.ledger.factory.redBase?.commit === base;
+  if (!hasBuilder(candidate)) {
+    const reason = `${red.reason}${isBaseRed ? ", and the branch is red without it too" : ""} (log: ${red.log})`;
+    return { kind: "task.held", task, cause: "landing", reason };
+  }
+  if (isBaseRed && candidate.origin === "line") return { kind: "task.parked", task, commit: base };
+  return fail(workshop, task, work, {
+    stage: "gate",
+    topic: red.gate,
+    reason: red.reason,
+    evidence: red.evidence,
+    log: red.log,
+  });
+}
+
+export function afterConflict(candidate: Candidate, files: string[], base: string): TaskEvent {
+  const task = candidate.id;
+  if (hasBuilder(candidate)) return { kind: "task.conflicted", task, files, commit: base };
+  return {
+    kind: "task.held",
+    task,
+    cause: "landing",
+    reason: `It conflicts with the branch in ${files.slice(0, 5).join(", ")}`,
+  };
+}

@@ -1,0 +1,38 @@
+import { parseQueue } from "../../backlog/parse.ts";
+import { tickedText } from "../../backlog/patch.ts";
+import { decodeText } from "../../config/text-file.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
+
+const VERSIONS_REMEMBERED = 256;
+
+/** Ticks a line in a queue file that the branch tracks, inside a tree. */
+export class Ticker {
+  readonly #objects: Objects;
+  /** Box offsets by blob. A tick moves no box, so a ticked blob shares its parent's, and a long file is parsed once. */
+  readonly #boxes = new Map<string, Map<string, number>>();
+
+  constructor(objects: Objects) {
+    this.#objects = objects;
+  }
+
+  /** The same tree if it has no such open line. */
+  async tick(tree: string, file: string, id: string): Promise<string> {
+    const blob = await this.#objects.info(`${tree}:${file}`);
+    const bytes = blob?.type === "blob" && (await this.#objects.read(blob.oid));
+    if (!blob || !bytes) return tree;
+    const text = decodeText(bytes, file);
+    const open = () => parseQueue(text).tasks.filter((task) => !task.done);
+    const boxes = this.#boxes.get(blob.oid) ?? new Map(open().map((task) => [task.id, task.boxAt]));
+    this.#remember(blob.oid, boxes);
+    const boxAt = boxes.get(id);
+    if (boxAt === undefined) return tree;
+    const ticked = await this.#objects.write("blob", tickedText(text, boxAt));
+    this.#remember(ticked, boxes);
+    return this.#objects.withFile(tree, file, ticked);
+  }
+
+  #remember(blob: string, boxes: Map<string, number>): void {
+    if (this.#boxes.size >= VERSIONS_REMEMBERED) this.#boxes.clear();
+    this.#boxes.set(blob, boxes);
+  }
+}

@@ -1,0 +1,142 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Work } from "../../ledger/task-events.ts";
+import { type Checkout, readSettings, type Setting, settingOf } from "./checkout.ts";
+import { Git, GitFailure } from "./git.ts";
+import { Objects } from "./objects.ts";
+import { porcelain } from "./porcelain.ts";
+
+export interface Merged {
+  /** With conflict markers in it, if there are conflicts. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** Identity, signing and transport. They reach git through its environment, so no credential is stored. */
+const BORROWED =
+  /^(user|author|committer|gpg|credential|http|url|protocol|ssh)\.|^core\.(sshcommand|askpass|gitproxy)$/;
+
+/** Whatever the owner's global settings say. */
+const FIXED: Setting[] = [
+  ["core.fsmonitor", "false"],
+  ["core.splitIndex", "false"],
+  ["core.sparseCheckout", "false"],
+  ["core.safecrlf", "false"],
+  ["core.logAllRefUpdates", "false"],
+  ["submodule.recurse", "false"],
+  ["log.showSignature", "false"],
+  ["gc.auto", "0"],
+  ["maintenance.auto", "false"],
+];
+
+/** The factory's own bare repository. The owner's is only ever read. */
+export class Clone {
+  readonly git: Git;
+  readonly objects: Objects;
+  readonly checkout: Checkout;
+  readonly identity: { name: string; email: string };
+  readonly #ignored = new Set<string>();
+
+  static async open(folder: string, checkout: Checkout): Promise<Clone> {
+    if (!existsSync(join(folder, "HEAD"))) await create(folder, checkout);
+    removeStaleLocks(folder);
+    const own = new Set((await readSettings(folder)).map(String));
+    const borrowed = checkout.settings.filter((setting) => BORROWED.test(setting[0]) && !own.has(String(setting)));
+    return new Clone(folder, checkout, borrowed);
+  }
+
+  private constructor(folder: string, checkout: Checkout, borrowed: Setting[]) {
+    const { GIT_COMMITTER_NAME, GIT_COMMITTER_EMAIL } = process.env;
+    const name = GIT_COMMITTER_NAME ?? settingOf(checkout.settings, "user.name") ?? "Nightmill";
+    const email = GIT_COMMITTER_EMAIL ?? settingOf(checkout.settings, "user.email") ?? "nightmill@localhost";
+    const own: Setting[] = [
+      ["user.name", name],
+      ["user.email", email],
+      ["core.hooksPath", join(folder, "hooks")],
+    ];
+    this.git = new Git(folder, [...borrowed, ...FIXED, ...own]);
+    this.objects = new Objects(this.git);
+    this.checkout = checkout;
+    this.identity = { name, email };
+    const ownerExcludes = join(checkout.commonFolder, "info", "exclude");
+    this.ignore(existsSync(ownerExcludes) ? readFileSync(ownerExcludes, "utf8").split("\n") : []);
+  }
+
+  get excludeFile(): string {
+    return join(this.git.folder, "info", "exclude");
+  }
+
+  /** Keeps what matches these gitignore patterns out of every snapshot. */
+  ignore(patterns: string[]): void {
+    const known = this.#ignored.size;
+    for (const pattern of ["", ...patterns]) this.#ignored.add(pattern);
+    if (this.#ignored.size > known) writeFileSync(this.excludeFile, `${[...this.#ignored].join("\n")}\n`);
+  }
+
+  /** The work that turns `base` into `tree`. The same change always gets the same id. */
+  async workOf(base: string, tree: string): Promise<Work> {
+    if (tree === (await this.objects.treeOf(base))) return { base, commit: base };
+    return { base, commit: await this.#write(tree, [base], "Work in progress\n", 0) };
+  }
+
+  /** A commit that may be pushed, signed if the owner signs. `author` is an author line to keep. */
+  async commit(tree: string, parents: string[], message: string, author?: string): Promise<string> {
+    if (!/^(true|yes|on|1)$/i.test(settingOf(this.checkout.settings, "commit.gpgsign") ?? "")) {
+      return this.#write(tree, parents, message, Date.now(), author);
+    }
+    const [, name = "", email = "", date = ""] = /^(.*) <(.*)> (.*)$/.exec(author ?? "") ?? [];
+    const env = author ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date } : undefined;
+    const args = ["commit-tree", "-S", tree, ...parents.flatMap((parent) => ["-p", parent])];
+    return this.git.text(args, { input: message, env });
+  }
+
+  /** Applies a change to another commit, as a cherry-pick would, with no checkout. */
+  async replay(work: Work, onto: string): Promise<Merged> {
+    const [ontoTree, baseTree] = [await this.objects.treeOf(onto), await this.objects.treeOf(work.base)];
+    if (ontoTree === baseTree) return { tree: await this.objects.treeOf(work.commit), conflicts: [] };
+    if (work.commit === work.base) return { tree: ontoTree, conflicts: [] };
+    // Re-parenting pins the merge base, so commits that were taken off the branch cannot come back with the work.
+    return this.merge((await this.workOf(work.base, ontoTree)).commit, work.commit);
+  }
+
+  async merge(ours: string, theirs: string): Promise<Merged> {
+    const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
+    const { code, stdout, stderr } = await this.git.run(args, { answers: [1] });
+    const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
+    // Exit 1 also stands for an unknown commit, which prints no tree.
+    if (!tree) throw new GitFailure(`git merge-tree failed: ${stderr.trim()}`);
+    return { tree, conflicts: code === 1 && conflicts.length === 0 ? ["a renamed folder"] : conflicts };
+  }
+
+  async isAncestor(older: string, newer: string): Promise<boolean> {
+    return (await this.git.run(["merge-base", "--is-ancestor", older, newer], { answers: [1] })).code === 0;
+  }
+
+  #write(tree: string, parents: string[], message: string, atMs: number, author?: string): Promise<string> {
+    const [name, email] = [this.identity.name, this.identity.email].map((part) => part.replace(/[<>\n]/g, ""));
+    const zone = /GMT([+-]\d{4})/.exec(new Date(atMs).toString())?.[1];
+    const committer = `${name} <${email}> ${Math.floor(atMs / 1000)} ${zone}`;
+    const header = [`tree ${tree}`, ...parents.map((id) => `parent ${id}`), `author ${author ?? committer}`];
+    return this.objects.write("commit", `${header.join("\n")}\ncommitter ${committer}\n\n${message}`);
+  }
+}
+
+/** A gitignore pattern for exactly this path. */
+export const literalPattern = (path: string): string =>
+  `/${path.replace(/^\.\/|\/$/g, "").replace(/[\\*?[ ]/g, "\\$&")}`;
+
+async function create(folder: string, checkout: Checkout): Promise<void> {
+  // Made under another name, so that a kill leaves no half of a clone.
+  const draft = `${folder}.new`;
+  for (const leftover of [draft, folder]) rmSync(leftover, { recursive: true, force: true });
+  for (const part of ["info", "hooks"]) mkdirSync(join(draft, part), { recursive: true });
+  const format = settingOf(checkout.settings, "extensions.objectformat") ?? "sha1";
+  await porcelain(draft).init(true, [`--object-format=${format}`]);
+  renameSync(draft, folder);
+}
+
+/** The repository's lock is held, so any git lock was left by a kill. */
+function removeStaleLocks(folder: string): void {
+  const refs = readdirSync(join(folder, "refs"), { recursive: true, encoding: "utf8" }).map((ref) => join("refs", ref));
+  for (const file of [...readdirSync(folder), ...refs]) if (file.endsWith(".lock")) rmSync(join(folder, file));
+}

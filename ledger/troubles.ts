@@ -1,0 +1,30 @@
+import type { Trouble, TroubleCause } from "./factory-events.ts";
+import type { FactoryRecord } from "./factory-record.ts";
+import type { Ledger } from "./ledger.ts";
+
+/** The owner is told when a trouble begins, not at each try after that. */
+export function reportTrouble(ledger: Ledger, trouble: Trouble): void {
+  ledger.append({ kind: ledger.factory.troubles[trouble.cause] ? "trouble.persists" : "trouble.began", ...trouble });
+}
+
+export function clearTrouble(ledger: Ledger, ...causes: TroubleCause[]): void {
+  for (const cause of causes) if (ledger.factory.troubles[cause]) ledger.append({ kind: "trouble.ended", cause });
+}
+
+/** When the last of these troubles may be tried again; 0 if there is none. */
+export const retryTime = (factory: FactoryRecord, ...causes: TroubleCause[]): number =>
+  Math.max(0, ...causes.map((cause) => factory.troubles[cause]?.retryAt ?? 0));
+
+const FAULTS_IN_A_ROW = 3;
+
+/** Records a fault of the machine in a task's step. On several tasks in a row it is the factory's, and counts against none. */
+export function reportFault(ledger: Ledger, task: string, reason: string): void {
+  const { faulted, troubles } = ledger.factory;
+  const isKnown = Boolean(troubles.gates ?? troubles.resources);
+  const isGeneral = Boolean(troubles.machine) || new Set([...faulted, task]).size >= FAULTS_IN_A_ROW;
+  ledger.append({ kind: "task.faulted", task, reason, counted: !isGeneral && !isKnown });
+  // Faults that arrive together are one strike.
+  if (!isGeneral || isKnown || retryTime(ledger.factory, "machine") > Date.now()) return;
+  const next = "Nightmill keeps probing, and goes on by itself once this is mended.";
+  reportTrouble(ledger, { cause: "machine", reason: `Several tasks in a row could not run: ${reason}`, next });
+}
