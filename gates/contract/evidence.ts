@@ -1,0 +1,22 @@
+import type { Finding } from "./contract.ts";
+
+const LINES_PER_RULE = 8;
+
+/** The findings as a few lines for each rule, so that a thousand stray files do not crowd out one secret. */
+export function evidenceOf(findings: Finding[]): string {
+  const rules = new Set(findings.map(({ rule }) => rule));
+  return [...rules]
+    .flatMap((rule) => {
+      const all = findings.filter((finding) => finding.rule === rule);
+      const more = all.length - LINES_PER_RULE;
+      return [...all.slice(0, LINES_PER_RULE).map(sentenceOf), ...(more > 0 ? [`And ${more} more of that kind.`] : [])];
+    })
+    .map((line) => `- ${line}`)
+    .join("\n");
+}
+
+function sentenceOf({ path, line, message }: Finding): string {
+  const place = path === undefined ? "" : `${path}${line ? `:${line}` : ""} `;
+  // A file's name may hold line breaks and terminal escapes.
+  return `${place}${message}`.replace(/\p{Cc}/gu, "?");
+}

@@ -1,0 +1,58 @@
+import { posix } from "node:path";
+
+const EXTENSIONS = {
+  js: "js jsx mjs cjs ts tsx mts cts vue svelte astro",
+  python: "py pyi",
+  rust: "rs",
+  go: "go",
+  jvm: "java kt kts scala groovy gradle",
+  ruby: "rb rake",
+  c: "c h cc cpp cxx hpp hh m mm",
+  csharp: "cs csproj props",
+  shell: "sh bash zsh bats",
+  php: "php",
+  swift: "swift",
+  style: "css scss less",
+};
+
+export type Language = keyof typeof EXTENSIONS;
+
+const LANGUAGES = new Map(
+  Object.entries(EXTENSIONS).flatMap(([language, all]) =>
+    all.split(" ").map((one) => [`.${one}`, language as Language]),
+  ),
+);
+
+/** Nothing for prose and data. */
+export function languageOf(path: string, text = ""): Language | undefined {
+  const extension = posix.extname(path);
+  if (extension !== "" || !text.startsWith("#!")) return LANGUAGES.get(extension);
+  const interpreter = /python|ruby|node/.exec(text.slice(0, text.indexOf("\n")))?.[0];
+  return interpreter === "node" ? "js" : ((interpreter as Language | undefined) ?? "shell");
+}
+
+/** A line with its one-line strings emptied, so that words in them are not taken for code. */
+export const withoutStrings = (line: string): string =>
+  line.replace(/"(?:[^"\\]|\\.){0,500}"|'(?:[^'\\]|\\.){0,500}'/g, '""');
+
+/** The lines, trimmed, with those that are commented out left empty. */
+export function codeLines(lines: string[], language?: Language): string[] {
+  const hashComments = language === undefined || /python|ruby|shell|php/.test(language);
+  let closer: string | undefined;
+  return lines.map((raw) => {
+    const line = raw.trim();
+    const opener = closer ? "" : (language === "python" ? /^("""|''')/ : /^(\/\*|=begin)/).exec(line)?.[0];
+    if (opener) closer = { "/*": "*/", "=begin": "=end" }[opener] ?? opener;
+    // A lone `"""` after code may as well close a string that began in mid-line.
+    else if (!closer && language === "python" && line.split('"""').length === 2) {
+      closer = '"""';
+      return line;
+    }
+    if (!closer) return line.startsWith("//") || (hashComments && /^#(?!\[)/.test(line)) ? "" : line;
+    const end = line.indexOf(closer, opener?.length);
+    if (end < 0) return "";
+    const rest = line.slice(end + closer.length).trim();
+    closer = undefined;
+    return rest;
+  });
+}

@@ -1,0 +1,85 @@
+import { posix } from "node:path";
+import type { Sighting, Source } from "../sightings.ts";
+import { codeLines, languageOf, withoutStrings } from "./languages.ts";
+
+const WHAT = "adds an entry to an allow or ignore list";
+/** These say what is stored or shipped, not what is checked. */
+const ORDINARY_FILE =
+  /^\.(git|docker|npm|vscode|vercel|gcloud|helm|hg|slug)ignore$|\.(md|mdx|rst|adoc|html|svg|snap)$|lock\.(json|yaml)$/i;
+const LIST_FILE =
+  /^\.[\w-]*ignore$|^\.rubocop_todo\.yml$|\.supp$|(^|[-_.])((allow|white|ignore|skip)[-_]?list|baseline|suppressions?|exemptions|exclusions|waivers|ignores?|known[-_](failures|issues)|expected[-_]failures|xfails?|quarantine)([-_.]|$)/i;
+const LIST_WORD =
+  /(^|_)(allow(ed|list)?|whitelist(ed)?|ignor(es?|ed|elist)|exempt(ed|ions?)?|suppress(ed|ions)|waive(d|rs)|skip(ped|list)?|exclu(des?|ded|sions)|grandfathered|known_(failures|issues|violations))(_|$)/;
+/** A name, perhaps a type, and then the bracket that opens its value. */
+const LIST_START =
+  /(?<![\w$-])([\w$-]{4,80})["']?(?:\[\])? ?(?::[^=\n]{1,80}=|:=|\+?=|:) ?(?:new |&|%[wi])?(?:\[\]|map\[\w+\])?[\w.:!<>, ]{0,60}?(?:\{\}(?=\{))?([[({])/;
+const LIST_GROWTH = /(?<![\w$])([\w$]{4,80})\.(?:add|push|append|extend|insert|update|Add)\((?=["'])/;
+const CONTAINER = /^(new |&|%[wi])?(\[\].*|map\[.*|.*(set|list|array|vec|map|\.of|\.from|freeze|tuple|dict).*)?$/i;
+const HINT = /allow|whitelist|ignor|exempt|suppress|waive|skip|exclu|grandfathered|known_?(fail|iss|viol)/i;
+const ENTRY = /"(?:[^"\\]|\\.){0,500}"|'(?:[^'\\]|\\.){0,500}'|(\/\/|#).*|[\w$./*@-]+|[[\](){}]/g;
+
+const isListName = (name: string): boolean =>
+  LIST_WORD.test(
+    name
+      .replace(/([a-z])([A-Z])/g, "$1_$2")
+      .replaceAll("-", "_")
+      .toLowerCase(),
+  );
+
+/** The entries of files that are allow or ignore lists, and of lists so named in code and settings. */
+export function listEntries({ path, text, lines }: Source): Sighting[] {
+  const name = posix.basename(path);
+  const language = languageOf(path, text);
+  if (ORDINARY_FILE.test(name)) return [];
+  const sightings: Sighting[] = [];
+  const add = (list: string, entry: string, at: number) =>
+    sightings.push({ path, line: at + 1, what: WHAT, keys: [`${list}\n${entry.replace(/["']|,$/g, "")}`] });
+  if (!language && LIST_FILE.test(name)) {
+    codeLines(lines).forEach((line, at) => {
+      if (/[\w*]/.test(line)) add(name, line, at);
+    });
+    return sightings;
+  }
+  if (!(language || /\.(json|jsonc|ya?ml|toml)$/.test(name)) || !HINT.test(text)) return [];
+
+  const code = codeLines(lines, language);
+  for (let at = 0; at < code.length; at++) {
+    const line = code[at] ?? "";
+    if (!HINT.test(line)) continue;
+    const block = language ? undefined : /^["']?([\w-]+)["']?:$/.exec(line)?.[1];
+    if (block && isListName(block)) {
+      while (/^(- |$)/.test(code[at + 1] ?? "end")) if (code[++at]) add(block, code[at] ?? "", at);
+      continue;
+    }
+    const start = [...line.matchAll(new RegExp(LIST_START, "g"))].find(opensList) ?? LIST_GROWTH.exec(line);
+    const list = start?.[1];
+    if (
+      !start ||
+      !list ||
+      !isListName(list) ||
+      /=>|\bfor\b/.test(language === "js" || language === "python" ? withoutStrings(line) : "")
+    )
+      continue;
+    // In a settings file a name such as "ignore" recurs, so an entry belongs to its file.
+    const owner = language ? list : `${name} ${list}`;
+    let [depth, rest] = [1, line.slice(start.index + start[0].length)];
+    for (; depth > 0 && at < code.length; rest = depth > 0 ? (code[++at] ?? "") : "") {
+      for (const [token, comment] of rest.matchAll(ENTRY)) {
+        if ("[({".includes(token)) depth++;
+        else if ("])}".includes(token)) depth--;
+        else if (!comment) add(owner, token, at);
+        if (depth === 0) break;
+      }
+    }
+  }
+  return sightings;
+}
+
+/** `allowed = new Set([` opens a list; `allowed = isAllowed(` does not. */
+function opensList([whole, name = ""]: RegExpMatchArray): boolean {
+  const maker = whole
+    .slice(Math.max(whole.lastIndexOf("="), whole.includes("=") ? 0 : whole.indexOf(":")) + 1, -1)
+    .trim();
+  const condition = whole.endsWith("(") && maker === "" && name !== name.toUpperCase();
+  return isListName(name) && CONTAINER.test(maker) && !condition;
+}

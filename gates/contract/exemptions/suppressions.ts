@@ -1,0 +1,69 @@
+import type { Sighting, Source } from "../sightings.ts";
+import { codeLines, type Language, languageOf, withoutStrings } from "./languages.ts";
+import { isTestFile } from "./tests.ts";
+
+const ANY_LANGUAGE =
+  /NOSONAR|nosemgrep|\bnosec\b|LCOV_EXCL_|GCOVR_EXCL_|(secretlint|cspell|spell-checker)[-:] ?disable|gitleaks:allow|noinspection /;
+
+const SUPPRESSIONS: Record<Language, RegExp> = {
+  js: /(?:\/[/*]|<!--|^\*)[\s*/]{0,20}((es|ox|style)lint-disable|eslint [\w@/-]+: ?(""|off|0)|@ts-(ignore|expect-error|nocheck)|(biome|deno-lint|deno-coverage|deno-fmt|prettier|svelte)-ignore|tslint:disable|jshint ignore|\$Flow(FixMe|ExpectedError|Ignore)|(istanbul|[cv]8) ignore|node:coverage (ignore|disable))/,
+  python:
+    /#\s*(noqa|(type|pyright|ty|pyrefly|mypy): ?(ignore|basic|disable|allow|\w+=false)|(ruff|flake8): ?noqa|py(lint|type): ?(disable|skip-file)|pragma:? ?no ?(cover|branch)|pyre-(ignore|fixme)|fmt: ?(off|skip)|isort: ?skip)|@(typing\.)?no_type_check/i,
+  rust: /#!?\[(cfg_attr\(.{0,200})?(allow\(|expect\(|coverage\(off|rustfmt::skip|cfg\(not\(tarpaulin)/,
+  go: /\/\/\s*(nolint|lint:(file-)?ignore|revive:disable|coverage-ignore)/,
+  jvm: /@(file:)?Suppress(Warnings|Lint|FBWarnings)?\b|@nowarn|NOPMD|CHECKSTYLE[:.]\s?OFF|ktlint-disable|spotless:off/,
+  ruby: /#\s*((rubocop|standard) ?: ?(disable|todo)|:nocov:|typed: (ignore|false)|steep:ignore)/,
+  c: /NOLINT|#\s*pragma\s+((GCC|clang) diagnostic ignored|warning ?\( ?(disable|suppress))|cppcheck-suppress|clang-format off|no_sanitize/,
+  csharp:
+    /#pragma warning disable|#nullable disable|SuppressMessage(Attribute)?\(|ExcludeFromCodeCoverage|ReSharper disable|<NoWarn>/,
+  shell: /#\s*shellcheck disable/,
+  php: /@(phpstan-ignore|psalm-suppress|phan-suppress|codeCoverageIgnore|codingStandardsIgnore|SuppressWarnings)|phpcs:(ignore|disable)/,
+  swift: /swiftlint:disable|swift-format-ignore|swiftformat:disable/,
+  style: /stylelint-disable|(biome|prettier)-ignore/,
+};
+
+const SKIPS: Partial<Record<Language, RegExp>> = {
+  js: /(?<![\w.$])((it|test|describe|suite|context|specify|t|this|ctx|tap)(\.\w+){0,2}\.(skip|only|todo|fixme|fails|failing|skipIf|runIf|ignore)\b|(xit|xtest|xdescribe|xcontext|fit|fdescribe)\(\s*(""|`))|\b(it|test|describe|suite)\(.{0,200}[{,] ?(skip|only|todo): ?(?!false)/,
+  python:
+    /\bmark\.(skip|skipif|xfail)\b|\bpytest\.(skip|xfail|importorskip)\(|@(unittest\.)?(skip(If|Unless)?|expectedFailure)\b|\.skipTest\(|raise (unittest\.)?SkipTest|__test__ = False/,
+  rust: /#\[(cfg_attr\(.{0,200})?ignore\b|#\[cfg\((any\(\)|false)\)/,
+  go: /\b[tb]\.Skip(f|Now)?\(|\.T\(\)\.Skip|\b[XFP](It|Describe|Context)\(/,
+  jvm: /@([\w.]+\.)?(Disabled\w*|Ignore)\b|@Test\(.{0,200}enabled ?= ?false|\bassume(True|False)\(/,
+  ruby: /^(skip|pending)\b(?! ?=)|^(xit|xdescribe|xcontext|xspecify|fit|fdescribe|fcontext)\b|, (skip|focus): |, :(skip|focus)\b/,
+  c: /GTEST_SKIP|\bDISABLED_\w|TEST_IGNORE|\bSKIP\(/,
+  csharp: /[[,] ?(Ignore|Explicit)\b|\bSkip ?= ?""|Assert\.(Ignore|Inconclusive|Skip)/,
+  shell: /^skip\b(?!=)/,
+  php: /markTest(Skipped|Incomplete)|\)->(skip|only|todo)\(/,
+  swift: /XCTSkip|XCTExpectFailure|\.disabled\(|withKnownIssue/,
+};
+
+/** Comments and attributes that silence a checker, and calls that keep tests from running. */
+export function suppressions({ path, text, lines }: Source): Sighting[] {
+  const language = languageOf(path, text);
+  if (!language) return [];
+  const skip = isTestFile(path) || language === "rust" ? SKIPS[language] : undefined;
+  const code = skip ? codeLines(lines, language) : [];
+  const sightings: Sighting[] = [];
+  const look = (what: string, pattern: RegExp, raw: string, at: number) => {
+    const line = raw.trim();
+    if (!pattern.test(line) && !/["']/.test(line)) return;
+    const bare = withoutStrings(line);
+    const match = pattern.exec(bare);
+    if (!match) return;
+    // The same directive is the old one while a neighbour is too, so that editing the code under it is ordinary.
+    const directive = pattern === skip ? match[0] : line.slice(Math.max(0, line.indexOf(match[0])));
+    const [above = path, below = path] = [lines[at - 1]?.trim(), lines[at + 1]?.trim()];
+    const keys = [`${line}\n${below}`, `${path}\n${above}\n${directive}`, `${path}\n${directive}\n${below}`];
+    // A skip or a directive that ends a line of code is known by that line alone.
+    if (match.index > 0 || (pattern === skip && line.includes('""') !== bare.includes('""'))) keys.push(line);
+    sightings.push({ path, line: at + 1, what, keys });
+  };
+  lines.forEach((line, at) => {
+    for (const pattern of [SUPPRESSIONS[language], ANY_LANGUAGE])
+      look("adds a lint, type or coverage suppression", pattern, line, at);
+    if (skip) look("skips tests, or runs only some", skip, code[at] ?? "", at);
+    const excluded = language === "go" && skip && /^\/\/ ?(go:build|\+build) ignore/.test(line);
+    if (excluded) sightings.push({ path, line: at + 1, what: "skips tests, or runs only some", keys: [path] });
+  });
+  return sightings;
+}

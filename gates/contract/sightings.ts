@@ -1,0 +1,47 @@
+/** Something of note in one version of a file. */
+export interface Sighting {
+  path: string;
+  line: number;
+  /** What it is, in words that hold nothing from the file. */
+  what: string;
+  /** Ways to know it again in the other version, the surest first. */
+  keys: string[];
+}
+
+export interface Source {
+  path: string;
+  text: string;
+  lines: string[];
+}
+
+export type Scanner = (source: Source) => Sighting[] | Promise<Sighting[]>;
+
+/** The sightings with no counterpart among the others. Each of those answers for one, in whichever file it is. */
+export function unmatched(sightings: Sighting[], others: Sighting[]): Sighting[] {
+  const taken = new Set<Sighting>();
+  let open = sightings;
+  for (let rank = 0; open.some(({ keys }) => rank < keys.length); rank++) {
+    const free = new Map<string, Sighting[]>();
+    for (const other of others.toReversed()) {
+      if (taken.has(other) || rank >= other.keys.length) continue;
+      const key = `${other.what}\0${other.keys[rank]}`;
+      if (!free.get(key)?.push(other)) free.set(key, [other]);
+    }
+    open = open.filter(({ what, keys }) => {
+      const twin = free.get(`${what}\0${keys[rank]}`)?.pop();
+      if (twin) taken.add(twin);
+      return !twin;
+    });
+  }
+  return open;
+}
+
+/** Gives the line, from 1, of each offset in a text. */
+export function lineFinder(text: string): (offset: number) => number {
+  let [line, end, last] = [1, text.indexOf("\n"), 0];
+  return (offset) => {
+    if (offset < last) [line, end] = [1, text.indexOf("\n")];
+    for (last = offset; end >= 0 && end < offset; end = text.indexOf("\n", end + 1)) line++;
+    return line;
+  };
+}
