@@ -4,3 +4,8 @@ export const QUEUE_FILE_LIMIT = { megabytes: 16, what: "a Markdown task list" };
 
 /** The text of a queue file, or nothing if there is no such file. */
 export const readQueueText = (file: string): string | undefined => readTextFile(file, QUEUE_FILE_LIMIT);
+
+/** Gives another writer a moment to finish. */
+export function pause(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}

@@ -1,0 +1,57 @@
+import assert from "node:assert";
+import { UserError } from "../config/user-error.ts";
+import { append } from "./append.ts";
+import { boxOf, indentOf } from "./boxes.ts";
+import { derivedId, freeId } from "./ids.ts";
+import { parseQueue } from "./parse.ts";
+import type { TaskLine } from "./task.ts";
+
+/** Adds the owner's text as one task, with an `id:` that is neither in the file nor `taken`. */
+export function appendTask(file: string, text: string, taken: (id: string) => boolean): TaskLine {
+  const [title, ...details] = linesOf(text);
+  const written = (first: string): string => [`- [ ] ${first}`, ...details].join("\n");
+  const draft = readAlone(written(title));
+  const named = draft.id !== derivedId(draft.title);
+  if (named && taken(draft.id)) throw refusal(`The id "${draft.id}" is already in use. Choose another.`);
+
+  const task = append(file, (tasks) => {
+    if (named) return { id: draft.id, lines: written(title) };
+    const inFile = new Set(tasks.map(({ id }) => id.toLowerCase()));
+    const id = freeId(draft.title, (id) => inFile.has(id) || taken(id));
+    // At the end of the line if it is read there; a command would swallow it.
+    const last = written(`${title} id:${id}`);
+    const [read] = parseQueue(last).tasks;
+    if (read?.id === id && read.wording === draft.wording) return { id, lines: last };
+    const beforeCommand = written(title.replace(/(?<=^|\s)(?=(run|check):)/, `id:${id} `));
+    const [again] = parseQueue(beforeCommand).tasks;
+    const fits = again?.id === id && again.wording === draft.wording;
+    return { id, lines: fits ? beforeCommand : written(`id:${id} ${title}`) };
+  });
+  assert(task);
+  return task;
+}
+
+/** The first line without its bullet and box, then the others indented under it. */
+function linesOf(text: string): [string, ...string[]] {
+  const [first = "", ...others] = Buffer.from(text)
+    .toString()
+    .trim()
+    .split(/\r\n?|\n/);
+  const box = boxOf(first);
+  if (box && box.mark.trim() !== "") throw refusal(`Its box is "[${box.mark}]". Leave the box open, or leave it out.`);
+  if (box && others.some((line) => indentOf(line) === 0 && boxOf(line))) {
+    throw refusal("The text holds several tasks. Add them one at a time, or indent the later ones as its steps.");
+  }
+  const indent = others.every((line) => line.trim() === "" || indentOf(line) >= 2) ? "" : "  ";
+  const title = box?.rest ?? first.replace(/^[-*+]\s+/, "");
+  return [title.trim(), ...others.map((line) => (indent + line).trimEnd())];
+}
+
+function readAlone(lines: string): TaskLine {
+  const { tasks, problems } = parseQueue(lines);
+  const [task] = tasks;
+  if (!task || problems.length > 0) throw refusal(problems.map(({ message }) => message).join(" "));
+  return task;
+}
+
+const refusal = (why: string): UserError => new UserError(`The task was not added. ${why}`);

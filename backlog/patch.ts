@@ -1,0 +1,3 @@
+export { appendTask } from "./add.ts";
+export { appendProposal } from "./proposal.ts";
+export { tickedText, tickInPlace } from "./tick.ts";

@@ -1,0 +1,44 @@
+import { append } from "./append.ts";
+import { derivedId, normalTitle } from "./ids.ts";
+import { clip, keyMeant } from "./spelling.ts";
+import type { TaskLine } from "./task.ts";
+
+const TITLE_LENGTH_MAX = 200;
+const DETAILS_LENGTH_MAX = 4000;
+
+export interface Proposal {
+  text: string;
+  origin: string;
+  details?: string;
+}
+
+/** Adds a `#proposed` line from a model's words, which stay words. Adds nothing if they are blank or already there. */
+export function appendProposal(file: string, { text, origin, details = "" }: Proposal): TaskLine | undefined {
+  const plain = clip(oneLine(text), TITLE_LENGTH_MAX);
+  if (normalTitle(plain) === "") return undefined;
+  const title = plain.replace(/[`"]/g, "'").split(" ").map(inert).join(" ");
+  const notes = [`From ${clip(oneLine(origin), TITLE_LENGTH_MAX)}`, ...clip(details, DETAILS_LENGTH_MAX).split("\n")];
+  // Nothing is read from a quoted line.
+  const quotation = notes.map(oneLine).flatMap((note) => (note ? [`  > ${note}`] : []));
+
+  const id = derivedId(title);
+  const known = new Set([title, plain].map(normalTitle));
+  return append(file, (tasks) => {
+    if (tasks.some((task) => task.id === id || known.has(normalTitle(task.title)))) return undefined;
+    return { id, lines: [`- [ ] ${title} #proposed`, ...quotation].join("\n") };
+  });
+}
+
+function oneLine(text: string): string {
+  return text
+    .replace(/[\s\p{Cc}\p{Cs}\p{Bidi_Control}]+/gu, " ")
+    .replace(/<!-{2,}/g, "<!-")
+    .trim();
+}
+
+/** Puts a word that could mean something to the parser in a code span. */
+function inert(word: string): string {
+  const label = /^([a-z]+):$/i.exec(word)?.[1];
+  const harmless = label ? !keyMeant(label.toLowerCase()) : !/[:：#⚙[]|~~/.test(word);
+  return harmless ? word : `\`${word}\``;
+}
