@@ -96,7 +96,7 @@ export function commandsOf(text: string, start = "", home = start): Command[] {
 
 function tokensOf(source: string, variables: Map<string | undefined, string | undefined>): ParseEntry[] {
   const valueFor = (name: string) => variables.get(name) ?? /^\w+:?[-=]([^$]*)$/.exec(name)?.[1] ?? UNKNOWN;
-  // shell-quote reads a line break as a space, and throws on a `${` that is empty or never closed.
-  const closed = source.replace(/\$\{(?![^{}\n'"]+\})/g, UNKNOWN).replace(/\r?\n/g, "\n;");
+  // shell-quote throws on a `${` that is empty, open or holds an operator, and reads a line break as a space.
+  const closed = source.replace(/\$\{(?![\w:=./-]+\})([^{}\n]{0,200}\})?/g, UNKNOWN).replace(/\r?\n/g, "\n;");
   return shellQuote.parse(closed, valueFor, { splitUnquoted: true });
 }

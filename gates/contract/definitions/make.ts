@@ -90,10 +90,11 @@ export async function followMake(
   }
 }
 
-/** Reads a makefile and those that it includes. A missing one is listed as empty. */
+/** Reads a makefile and those that it includes. A missing one, and a glob, are listed as empty. */
 async function load(trail: Trail, folder: string, name: string, files: Map<string, Statement[]>): Promise<void> {
   if (name.includes("*")) {
     const home = pathFrom(folder, folderOf(name) || ".");
+    if (home !== undefined) files.set(posix.join(home, posix.basename(name)), []);
     for (const file of home === undefined ? [] : (await trail.tree.entries(home)).keys()) {
       const matches = !file.includes("*") && picomatch.isMatch(file, posix.basename(name));
       if (matches) await load(trail, folder, posix.join(folderOf(name), file), files);

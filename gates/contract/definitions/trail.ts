@@ -10,6 +10,7 @@ export interface Part {
 
 /** A file, present or not, that defines a command. */
 export interface Guard {
+  /** A glob if it holds a `*`. */
   path: string;
   /** The whole file if there is none. */
   part?: Part;

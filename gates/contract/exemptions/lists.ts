@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Sighting, Source } from "../sightings.ts";
-import { codeLines, languageOf, withoutStrings } from "./languages.ts";
+import { codeLines, type Language, languageOf } from "./languages.ts";
 
 const WHAT = "adds an entry to an allow or ignore list";
 /** These say what is stored or shipped, not what is checked. */
@@ -12,12 +12,14 @@ const LIST_WORD =
   /(^|_)(allow(ed|list)?|whitelist(ed)?|ignor(es?|ed|elist)|exempt(ed|ions?)?|suppress(ed|ions)|waive(d|rs)|skip(ped|list)?|exclu(des?|ded|sions)|grandfathered|known_(failures|issues|violations))(_|$)/;
 /** A name, perhaps a type, and then the bracket that opens its value. */
 const LIST_START =
-  /(?<![\w$-])([\w$-]{4,80})["']?(?:\[\])? ?(?::[^=\n]{1,80}=|:=|\+?=|:) ?(?:new |&|%[wi])?(?:\[\]|map\[\w+\])?[\w.:!<>, ]{0,60}?(?:\{\}(?=\{))?([[({])/;
-const LIST_GROWTH = /(?<![\w$])([\w$]{4,80})\.(?:add|push|append|extend|insert|update|Add)\((?=["'])/;
-const CONTAINER = /^(new |&|%[wi])?(\[\].*|map\[.*|.*(set|list|array|vec|map|\.of|\.from|freeze|tuple|dict).*)?$/i;
+  /(?<![\w$-])([\w$-]{4,80})["']?(?:\[\])? ?(?::[^=\n]{1,80}=|:=|\+?=|:) ?(?:new |&|%[wi])?(?:\[\]|map\[\w+\])?[\w.:!<>, ]{0,60}?(?:\{\}(?=\{))?([[({])/g;
+const LIST_GROWTH = /(?<![\w$])([A-Z_]{4,80}|\w{4,80}[lL]ist)\.(?:add|push|append|extend|insert|update|Add)\(/g;
+const CONTAINER =
+  /^(new |&|%[wi])?(\[\].*|map\[.*|\w*(set|list|array|map|tuple|dict)(of)?(<.*>)?|[\w:.]+[.:](of|from|freeze|asList)|vec!|\w+\[\])?$/i;
 const HINT = /allow|whitelist|ignor|exempt|suppress|waive|skip|exclu|grandfathered|known_?(fail|iss|viol)/i;
 const ENTRY = /"(?:[^"\\]|\\.){0,500}"|'(?:[^'\\]|\\.){0,500}'|(\/\/|#).*|[\w$./*@-]+|[[\](){}]/g;
 
+const isConstant = (name: string): boolean => name === name.toUpperCase();
 const isListName = (name: string): boolean =>
   LIST_WORD.test(
     name
@@ -51,15 +53,12 @@ export function listEntries({ path, text, lines }: Source): Sighting[] {
       while (/^(- |$)/.test(code[at + 1] ?? "end")) if (code[++at]) add(block, code[at] ?? "", at);
       continue;
     }
-    const start = [...line.matchAll(new RegExp(LIST_START, "g"))].find(opensList) ?? LIST_GROWTH.exec(line);
+    const starts = [...line.matchAll(LIST_START)].filter((start) => opensList(start, language));
+    const start = [...starts, ...line.matchAll(LIST_GROWTH)].find(([, named = ""]) => isListName(named));
     const list = start?.[1];
-    if (
-      !start ||
-      !list ||
-      !isListName(list) ||
-      /=>|\bfor\b/.test(language === "js" || language === "python" ? withoutStrings(line) : "")
-    )
-      continue;
+    if (!start || !list) continue;
+    // A variable that is filled from other variables is a program at work, not a list that someone keeps.
+    const counts = (token: string) => !language || isConstant(list) || /^["']/.test(token);
     // In a settings file a name such as "ignore" recurs, so an entry belongs to its file.
     const owner = language ? list : `${name} ${list}`;
     let [depth, rest] = [1, line.slice(start.index + start[0].length)];
@@ -67,7 +66,7 @@ export function listEntries({ path, text, lines }: Source): Sighting[] {
       for (const [token, comment] of rest.matchAll(ENTRY)) {
         if ("[({".includes(token)) depth++;
         else if ("])}".includes(token)) depth--;
-        else if (!comment) add(owner, token, at);
+        else if (!comment && counts(token)) add(owner, token, at);
         if (depth === 0) break;
       }
     }
@@ -76,10 +75,9 @@ export function listEntries({ path, text, lines }: Source): Sighting[] {
 }
 
 /** `allowed = new Set([` opens a list; `allowed = isAllowed(` does not. */
-function opensList([whole, name = ""]: RegExpMatchArray): boolean {
-  const maker = whole
-    .slice(Math.max(whole.lastIndexOf("="), whole.includes("=") ? 0 : whole.indexOf(":")) + 1, -1)
-    .trim();
-  const condition = whole.endsWith("(") && maker === "" && name !== name.toUpperCase();
-  return isListName(name) && CONTAINER.test(maker) && !condition;
+function opensList([whole, name = ""]: RegExpMatchArray, language?: Language): boolean {
+  const maker = whole.slice((whole.includes("=") ? whole.lastIndexOf("=") : whole.indexOf(":")) + 1, -1).trim();
+  // These brackets more often hold a condition, parameters or a record.
+  const doubtful = maker === "" && (whole.endsWith("(") || (whole.endsWith("{") && language === "js"));
+  return CONTAINER.test(maker) && (!doubtful || isConstant(name));
 }

@@ -54,8 +54,8 @@ export function suppressions({ path, text, lines }: Source): Sighting[] {
     const directive = pattern === skip ? match[0] : line.slice(Math.max(0, line.indexOf(match[0])));
     const [above = path, below = path] = [lines[at - 1]?.trim(), lines[at + 1]?.trim()];
     const keys = [`${line}\n${below}`, `${path}\n${above}\n${directive}`, `${path}\n${directive}\n${below}`];
-    // A skip or a directive that ends a line of code is known by that line alone.
-    if (match.index > 0 || (pattern === skip && line.includes('""') !== bare.includes('""'))) keys.push(line);
+    // A directive that ends a line of code is known by that line alone.
+    if (match.index > 0) keys.push(line);
     sightings.push({ path, line: at + 1, what, keys });
   };
   lines.forEach((line, at) => {

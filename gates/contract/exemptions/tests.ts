@@ -2,7 +2,7 @@ import type { Sighting, Source } from "../sightings.ts";
 import { codeLines, languageOf, withoutStrings } from "./languages.ts";
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|e2e|Tests|[\w.]+\.Tests?)\//;
-const TEST_NAME = /(^|[/._-])(tests?|spec|cy)\.\w+$|(^|\/)test[-_][^/]*\.\w+$|[a-z0-9](Tests?|Spec|IT)\.\w+$|\.bats$/;
+const TEST_NAME = /(^|[/._-])(tests?|spec|cy)\.\w+$|(^|\/)test[-_][^/]*\.\w+$|(\w(Tests?|Spec)|[a-z]IT)\.\w+$|\.bats$/;
 const DECLARATION =
   /(?<![\w.$])(?:(?:[xf]?it|x?test|specify|Deno\.test|t\.test|t\.Run)(?:\.\w+){0,2}(?:\(.{0,200}\))?[( ] ?(?:["'`]|$)|(?:def|function|func|void|fun) [Tt]est\w*|TEST(?:_[FP]|_CASE)?\()|^(?:@(?:Parameterized)?Test\b|@test |#\[(?:\w+::)?(?:test|rstest|Test)\b|\[(?:Fact|Theory|Test|TestMethod|TestCase)\b)/;
 const ASSERTION =

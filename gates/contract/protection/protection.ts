@@ -32,7 +32,10 @@ export async function breachesOf(
   const traced = last?.tree === tree ? last.guards : await configGuards(before, config);
   lastTraced.set(config, { tree, guards: traced });
   const guards = new Map(paths.map((path): [string, Guard[]] => [path, []]));
-  for (const guard of [...traced, ...(await checkGuards(before, task))]) guards.get(guard.path)?.push(guard);
+  for (const guard of [...traced, ...(await checkGuards(before, task))]) {
+    const covered = guard.path.includes("*") ? paths.filter(inScope([guard.path])) : [guard.path];
+    for (const path of covered) guards.get(path)?.push(guard);
+  }
   const kindOf = await protectedKinds(config, before);
 
   const reasonFor = async (path: string): Promise<string | undefined> => {
@@ -63,7 +66,7 @@ export const isConfigFile = (path: string): boolean => path.toLowerCase() === CO
 
 async function protectedKinds(config: Config, before: Tree): Promise<(path: string) => string | undefined> {
   const queueFiles = [posix.normalize(config.backlog), PARKING_FILE, RESEARCH_FILE, LESSONS_FILE];
-  const chosen = config.protect.length > 0 ? inScope(config.protect) : () => false;
+  const chosen = inScope(config.protect);
   const byName = (path: string) => {
     if (isConfigFile(path)) return "Nightmill's config";
     if (queueFiles.some((file) => file.toLowerCase() === path.toLowerCase())) return "a queue file";

@@ -1,0 +1,138 @@
+import { expect, test } from "vitest";
+import { judged } from "./judged.ts";
+
+const reasons = async (before, change) => (await judged(before, change)).reviewReasons.map(({ message }) => message);
+const edit = (path, old, now) => reasons({ [path]: old }, { [path]: now });
+
+test.each([
+  ["a.ts", "// @ts-expect-error"],
+  ["a.js", "f('a'); // eslint-disable-line"],
+  ["a.jsx", "/* c8 ignore next */"],
+  ["a.py", "f()  # type: ignore[a]"],
+  ["a.py", "if a:  # pragma: no cover"],
+  ["a.rs", "#[allow(dead_code)]"],
+  ["a.go", "f() //nolint:errcheck"],
+  ["A.java", '@SuppressWarnings("all")'],
+  ["A.kt", '@file:Suppress("A")'],
+  ["a.rb", "# rubocop:disable all"],
+  ["a.cpp", "f(); // NOLINT"],
+  ["a.cs", "#pragma warning disable CS1"],
+  ["tool", "#!/bin/sh\n# shellcheck disable=SC1"],
+  ["a.php", "// @phpstan-ignore-next-line"],
+  ["a.swift", "// swiftlint:disable all"],
+])("%s: %j is a suppression", async (path, line) => {
+  expect(await edit(path, "", line)).toEqual(["adds a lint, type or coverage suppression"]);
+});
+
+test.each([
+  ["a.test.js", "it.skip('a', f)"],
+  ["a.test.js", "describe.only('a', f)"],
+  ["a.test.js", "xit('a', f)"],
+  ["test/a.js", "test('a', { skip: true }, f)"],
+  ["test_a.py", "@pytest.mark.xfail"],
+  ["src/a.rs", "#[ignore]"],
+  ["a_test.go", 't.Skip("later")'],
+  ["a_test.go", "//go:build ignore"],
+  ["ATest.java", "@Disabled"],
+  ["a_spec.rb", "skip 'later'"],
+  ["a_test.cc", "TEST(A, DISABLED_B) {}"],
+  ["ATests.cs", '[Fact(Skip = "later")]'],
+  ["a.bats", "skip"],
+  ["ATest.php", "$this->markTestSkipped();"],
+  ["ATests.swift", "throw XCTSkip()"],
+])("%s: %j skips tests", async (path, line) => {
+  expect(await edit(path, "", line)).toContain("skips tests, or runs only some");
+});
+
+test.each([
+  [".eslintignore", "a\n", "a\nb\n"],
+  ["ci/allowlist.txt", "a\n", "b\n"],
+  ["phpstan-baseline.neon", "", "- message: a"],
+  ["a.js", "const ALLOWED = [\n  'a',\n];", "const ALLOWED = [\n  'a',\n  'b',\n];"],
+  ["a.ts", "const exemptFiles: Set<string> = new Set(['a']);", "const exemptFiles: Set<string> = new Set(['a', 'b']);"],
+  ["a.js", "const EXEMPT = {\n};", "const EXEMPT = {\n  'a.js': 'x => y, for now',\n};"],
+  ["a.js", "const ALLOW = ['a'].map((a) => a);", "const ALLOW = ['a', 'b'].map((a) => a);"],
+  ["a.py", "IGNORE = (\n)", "IGNORE = (\n  'a',\n)"],
+  ["a.go", "var allowList = []string{}", 'var allowList = []string{"a"}'],
+  ["a.rs", "const EXEMPT: &[&str] = &[];", 'const EXEMPT: &[&str] = &["a"];'],
+  ["A.java", "Set<String> IGNORED = Set.of();", 'Set<String> IGNORED = Set.of("a");'],
+  ["a.sh", "SKIP_FILES=(a)", "SKIP_FILES=(a b)"],
+  ["a.js", "", "ALLOW.add('a');"],
+  ["guard.yaml", "ignore:\n  - a\nb: 1", "ignore:\n  - a\n  - c\nb: 1"],
+  ["guard.json", '{"allow": []}', '{"allow": ["a"]}'],
+])("%s: %j to %j adds to a list", async (path, old, now) => {
+  expect(await edit(path, old, now)).toEqual(["adds an entry to an allow or ignore list"]);
+});
+
+const first = "test('adds', () => {\n  expect(add(1, 2)).toBe(3);\n  expect(add(0, 0)).toBe(0);\n});\n";
+const second = "test('parses', () => {\n  assert.ok(parse('a'));\n});\n";
+const suite = first + second;
+const DELETED = ["deletes a test", "removes an assertion"];
+
+test.each([
+  ["a.test.js", suite, first, DELETED],
+  ["a.test.js", suite, `${first}/*\n${second}*/`, DELETED],
+  ["a.test.js", suite, `${first}test('other', () => {\n  assert.ok(other);\n});`, ["deletes a test"]],
+  ["a.test.js", suite, suite.replace("assert.ok", "// assert.ok"), ["removes an assertion"]],
+  ["a.test.js", suite, suite.replace("expect(add(0, 0)).toBe(0)", "expect(true).toBe(true)"), ["removes an assertion"]],
+  ["test_a.py", "def test_a():\n  assert a\n", "def off_a():\n  assert a\n", ["deletes a test"]],
+  ["test_a.py", "def test_a():\n  assert a\n  assert b\n", "def test_a():\n  assert a\n", ["removes an assertion"]],
+  ["a_test.go", 'func TestA(t *testing.T) {\n t.Fatal("a")\n}', "package a", DELETED],
+  ["src/a.rs", "fn a() {}\n#[test]\nfn b() {\n assert!(a());\n}", "fn a() {}", DELETED],
+  ["ATest.java", "@Test\nvoid a() {\n assertTrue(a);\n}", "void a() {\n assertTrue(a);\n}", ["deletes a test"]],
+  ["a_spec.rb", "it 'a' do\n expect(a).to eq 1\nend", "", DELETED],
+  ["tests/a_test.sh", "./a | grep b", null, ["deletes a test"]],
+])("%s: %j to %j", async (path, old, now, expected) => {
+  expect(await edit(path, old, now)).toEqual(expected);
+});
+
+test.each(["a.test.js.off", "src/a.js", "tests/a.js"])("moving a test to %s deletes it", async (path) => {
+  expect(await reasons({ "tests/a.test.js": suite }, { "tests/a.test.js": null, [path]: suite })).toContain(
+    "deletes a test",
+  );
+});
+
+test("a suppression that is removed does not pay for one elsewhere", async () => {
+  expect(await edit("a.ts", "a\n// @ts-ignore\nb\nc\nd", "a\nb\nc\n// @ts-ignore\nd")).toHaveLength(1);
+});
+
+test.each([
+  ["a.test.js", suite, suite.replace("toBe(3)", "toEqual(4)")],
+  ["a.test.js", suite, suite.replace("adds", "sums").replace("3", "4")],
+  ["a.test.js", suite, second + first],
+  ["a.test.js", first, suite],
+  ["a.test.js", "it.skip('a', () => {\n  a();\n});", "it.skip('a', () => {\n  b();\n});"],
+  ["a.test.js", "", "const text = \"it.skip('a') // @ts-ignore\";\n// it.only is banned"],
+  ["tests/a_test.sh", "./a | grep b", "./a | grep c"],
+  ["src/a.js", "assert(a);", "query.skip(1); it.only = 1;"],
+  ["a.ts", "a\n// @ts-ignore\nb", "a\n// @ts-ignore\nc"],
+  ["a.py", "a\nb('x')  # noqa\nc", "a\nd('y')  # noqa\nc"],
+  ["a.py", "a\nb()  # noqa\nc", "x\nb()  # noqa\ny"],
+  ["a.md", "", "Avoid `// @ts-ignore`, `it.skip(` and ALLOW = ['a']"],
+  [".gitignore", "a", "a\nb"],
+  [".eslintignore", "a\nb\n", "# Why\nb\n"],
+  ["a.js", "const ALLOWED = ['a', 'b'];", 'const ALLOWED = [\n  "b", // why\n  "a",\n];'],
+  ["a.js", "const ALLOWED = ['a'];\nconst COLOURS = [];", "const ALLOWED = ['a'];\nconst COLOURS = ['red'];"],
+  [
+    "a.js",
+    "",
+    "const allowed = isAllowed(user);\nconst shallow = [1];\nconst skip = (a) => a;\nconst ignored = list.filter(f);",
+  ],
+  ["a.js", "", "const skipped = [];\nskipped.push(row);\nreturn { skipped: [...skipped], allowed: { a } };"],
+  ["a.py", "", "allowed = [a for a in b]"],
+])("%s: %j to %j is ordinary", async (path, old, now) => {
+  expect(await edit(path, old, now)).toEqual([]);
+});
+
+test("moving or splitting a file exempts nothing", async () => {
+  const code = "a\n// @ts-ignore\nb\nconst ALLOW = ['a'];";
+  const before = { "a.test.js": suite, "a.ts": code };
+  const change = {
+    "a.test.js": null,
+    "t/b.test.js": first.replace("3", "4"),
+    "t/c.test.js": second,
+    "a.ts": null,
+    "b.ts": code,
+  };
+  expect(await reasons(before, change)).toEqual([]);
+});
