@@ -7,11 +7,13 @@ import { findLogin } from "./login.ts";
 import { outcomeOfStatus } from "./outcome.ts";
 import { openOwnFolder, readJson } from "./own-folder.ts";
 import { runQuestion } from "./question.ts";
-import { joinAccess, jsonLines, type Launch, type Reader, runAgent } from "./run.ts";
+import { joinAccess, jsonLines, type Launch, OPENING, type Reader, runAgent } from "./run.ts";
 import { addUsage } from "./usage.ts";
 import type { Watch } from "./watch.ts";
 
-const GUARDED = ["settings.json", "CLAUDE.md", "hooks/", "rules/", "agents/", "commands/", "skills/", "plugins/"];
+const GUARDED = ["settings.json", "CLAUDE.md", "hooks", "rules", "agents", "commands", "skills", "plugins", "local"];
+/** The owner's open sessions run these before each command, so a builder gets none of them. */
+const SHELL_STATE = ["shell-snapshots", "session-env"];
 const ownFolder = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 const accountFile = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
 
@@ -52,25 +54,33 @@ export const claude: Adapter = {
       ...["--no-session-persistence", "--tools", call.readFolder ? "Read,Glob,Grep" : ""],
       ...["--system-prompt", call.instructions, "--json-schema", JSON.stringify(call.schema)],
     ];
-    return runQuestion(call, launch(call, args, call.material));
+    const { env, ...rest } = launch(call, args, call.material);
+    return runQuestion(call, { ...rest, env: { ...env, CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" } });
   },
   leaks: () => [],
 };
 
 function launch(call: Call, args: string[], prompt: string): Omit<Launch, "cwd"> {
   const shellMs = String(call.limits.totalMs);
-  const env = { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1", BASH_DEFAULT_TIMEOUT_MS: shellMs, BASH_MAX_TIMEOUT_MS: shellMs };
+  const env = {
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+    BASH_DEFAULT_TIMEOUT_MS: shellMs,
+    BASH_MAX_TIMEOUT_MS: shellMs,
+  };
   return {
     args: [
-      ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages", "--strict-mcp-config"],
+      ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
+      ...["--input-format", "stream-json", "--strict-mcp-config"],
       ...["--settings", JSON.stringify({ disableAllHooks: true, autoMemoryEnabled: false, env })],
       ...(call.agent.model ? ["--model", call.agent.model] : []),
       ...args,
     ],
-    input: `From Nightmill:\n\n${prompt}`,
+    // `client_composed` has the text delivered as it is: no `@path` is read.
+    input: `${JSON.stringify({ type: "user", client_composed: true, message: { role: "user", content: OPENING + prompt } })}\n`,
     env: { DISABLE_AUTOUPDATER: "1" },
-    access: joinAccess(openOwnFolder(call, ownFolder(), GUARDED), {
+    access: joinAccess(openOwnFolder(ownFolder(), GUARDED), {
       readable: [accountFile()].filter(existsSync),
+      hidden: SHELL_STATE.map((name) => join(ownFolder(), name)),
       passEnv: ["CLAUDE_CONFIG_DIR"],
     }),
     reader: (watch) => reader(call, watch),

@@ -1,13 +1,16 @@
 import type { Agent } from "../../config/config.ts";
+import { acp } from "./acp.ts";
 import type { Adapter, AgentResult, AskCall, BuildCall, Call, Run } from "./agent.ts";
 import { type AgentCheck, type CheckPlace, checkSetup } from "./check.ts";
 import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
 import { command } from "./command.ts";
+import { gemini } from "./gemini.ts";
 import { addUsage } from "./usage.ts";
 
 export type { AgentCheck };
 
-const ADAPTERS: Partial<Record<Agent["cli"], Adapter>> = { claude, command };
+const ADAPTERS: Record<Agent["cli"], Adapter> = { claude, codex, gemini, acp, command };
 
 /** Runs a builder in its worktree. Never rejects. */
 export function build(call: BuildCall): Promise<AgentResult> {
@@ -30,28 +33,22 @@ export function ask(call: AskCall): Promise<AgentResult> {
 
 /** What still reaches this agent as a reviewer, in words for the owner. */
 export function leaks(agent: Agent): string[] {
-  return adapterOf(agent).leaks(agent);
+  return ADAPTERS[agent.cli].leaks(agent);
 }
 
 /** Whether an agent is ready for a night, found out without calling a model. Never rejects. */
 export async function checkAgent(agent: Agent, place: CheckPlace): Promise<AgentCheck[]> {
   try {
-    return await checkSetup(agent, place, adapterOf(agent).setup);
+    return await checkSetup(agent, place, ADAPTERS[agent.cli].setup);
   } catch (error) {
     return [{ topic: "installed", status: "problem", detail: `could not be checked: ${error}` }];
   }
 }
 
-function adapterOf(agent: Agent): Adapter {
-  const adapter = ADAPTERS[agent.cli];
-  if (!adapter) throw new Error(`No adapter for ${agent.cli}`);
-  return adapter;
-}
-
 async function settle({ agent }: Call, run: (adapter: Adapter) => Promise<Run>): Promise<AgentResult> {
   const startedAt = performance.now();
   try {
-    const { engaged: _, ...result } = await run(adapterOf(agent));
+    const { engaged: _, ...result } = await run(ADAPTERS[agent.cli]);
     return result;
   } catch (error) {
     // Only the machine gets here: a full disk, a folder that cannot be made.

@@ -11,7 +11,7 @@ export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): 
   if (ending.kind === "stopped") return { kind: "stopped" };
   if (ending.kind === "could-not-run") {
     return {
-      kind: /spawn .*(ENOENT|EACCES)/.test(ending.reason) ? "misconfigured" : "unavailable",
+      kind: /was not found/.test(ending.reason) ? "misconfigured" : "unavailable",
       reason: ending.reason,
     };
   }

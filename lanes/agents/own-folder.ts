@@ -1,24 +1,16 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { createReadStream, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
 import type { Access } from "../process/process.ts";
-import type { Call } from "./agent.ts";
+import { isFile } from "./program.ts";
 
 /**
  * Reopens a CLI's own folder, where it keeps conversations and renews its login. `guarded` names what the CLI would
- * run or obey in the owner's next session, outside any sandbox; those stay read-only. A name that ends in `/` is a folder.
+ * run or obey in the owner's next session, outside any sandbox; those stay read-only.
  */
-export function openOwnFolder({ sandbox }: Call, folder: string, guarded: string[]): Access {
+export function openOwnFolder(folder: string, guarded: string[]): Access {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (!sandbox.confines) return {};
-  const readable = guarded.map((name) => {
-    const path = join(folder, name).replace(/\/$/, "");
-    // Only what exists can be made read-only, and a builder could create the rest.
-    if (existsSync(path)) return path;
-    mkdirSync(name.endsWith("/") ? path : dirname(path), { recursive: true });
-    if (!name.endsWith("/")) writeFileSync(path, name.endsWith(".json") ? "{}\n" : "", { flag: "a" });
-    return path;
-  });
-  return { writable: [folder], readable };
+  return { writable: [folder], readable: guarded.map((name) => join(folder, name)) };
 }
 
 /** A CLI's JSON file, or nothing if it is absent or unreadable. */
@@ -27,5 +19,23 @@ export function readJson<Shape>(file: string): Shape | undefined {
     return JSON.parse(readFileSync(file, "utf8")) ?? undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** The entries of a CLI's record of a conversation. A kill can leave the last line torn. */
+export async function* readJsonLines<Entry>(file: string | undefined): AsyncGenerator<Entry> {
+  if (!file || !isFile(file)) return;
+  for await (const line of createInterface({ input: createReadStream(file) })) {
+    try {
+      if (line.startsWith("{")) yield JSON.parse(line);
+    } catch {}
+  }
+}
+
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
   }
 }

@@ -91,7 +91,8 @@ function withFolders(files: string[], checkout: string): string[] {
     .flatMap((file) => [file, realpathSync(file)])
     .map((file) => {
       const folder = /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? dirname(file);
-      return secluded.some((path) => holds(folder, path)) ? file : folder;
+      // A dot folder, as in `ssh -i ~/.ssh/key`, is where credentials are kept.
+      return basename(folder).startsWith(".") || secluded.some((path) => holds(folder, path)) ? file : folder;
     });
   return [...new Set(paths)];
 }

@@ -7,10 +7,13 @@ import { outcomeOf } from "./outcome.ts";
 import { findProgram } from "./program.ts";
 import { Watch } from "./watch.ts";
 
+/** Goes before a prompt, because a leading `/` would be taken for a command. */
+export const OPENING = "From Nightmill:\n\n";
+
 export interface Launch extends Pick<ConfinedSpec, "cwd" | "input" | "env" | "access"> {
   args: string[];
   /** Makes the reader of this run's output. */
-  reader(watch: Watch): Reader;
+  reader(watch: Watch, cwd: string): Reader;
 }
 
 export interface Reader extends Pick<ConfinedSpec, "talk"> {
@@ -25,7 +28,7 @@ export async function runAgent(call: Call, { args, reader, env, access, ...spec 
   const { agent, logFile, limits, progress } = call;
   const program = findProgram(agent, call.checkout);
   const watch = new Watch(call);
-  const { line, talk, end } = reader(watch);
+  const { line, talk, end } = reader(watch, spec.cwd);
   const result = await call.sandbox.run({
     ...spec,
     argv: program.argv(args),

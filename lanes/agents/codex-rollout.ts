@@ -1,0 +1,70 @@
+import { join } from "node:path";
+import type { QuotaReading, Session, Usage } from "../../ledger/agent-facts.ts";
+import { namesIn, readJsonLines } from "./own-folder.ts";
+
+/** Codex's token counts for a whole conversation, under its own names. */
+export type Totals = NonNullable<Session["carried"]>;
+
+export interface Rollout {
+  totals?: Totals;
+  quota?: QuotaReading;
+  model?: string;
+}
+
+interface Window {
+  used_percent: number;
+  window_minutes?: number;
+  resets_at?: number;
+}
+interface Limits {
+  primary?: Window;
+  secondary?: Window;
+  credits?: { has_credits?: boolean };
+}
+interface Entry {
+  timestamp: string;
+  type: string;
+  payload?: { type?: string; model?: string; info?: { total_token_usage?: Totals }; rate_limits?: Limits };
+}
+
+const DAY_MS = 86_400_000;
+const WEEK_MINUTES = 7 * 24 * 60;
+
+/** What Codex's session file has gained since a time: it alone has the quota, and the tokens of a run that failed. */
+export async function readRollout(ownFolder: string, id: string, sinceMs = 0): Promise<Rollout> {
+  const rollout: Rollout = {};
+  for await (const { timestamp, type, payload } of readJsonLines<Entry>(findRollout(ownFolder, id))) {
+    if (!payload || Date.parse(timestamp) < sinceMs) continue;
+    if (type === "turn_context") rollout.model = payload.model;
+    if (payload.type !== "token_count") continue;
+    rollout.totals = payload.info?.total_token_usage ?? rollout.totals;
+    rollout.quota = quotaOf(payload.rate_limits ?? {}) ?? rollout.quota;
+  }
+  return rollout;
+}
+
+export function usageBetween(before: Totals | undefined, after: Totals): Usage {
+  const gained = (name: string): number => Math.max(0, Number(after[name] ?? 0) - Number(before?.[name] ?? 0));
+  const cachedTokens = gained("cached_input_tokens");
+  return { inputTokens: gained("input_tokens") - cachedTokens, cachedTokens, outputTokens: gained("output_tokens") };
+}
+
+/** Files are kept by local day, and an id starts with the time at which it was made. */
+function findRollout(ownFolder: string, id: string): string | undefined {
+  const madeAt = Number.parseInt(id.replace("-", "").slice(0, 12), 16) || 0;
+  return [madeAt, madeAt - DAY_MS, madeAt + DAY_MS]
+    .map((time) => join(ownFolder, "sessions", ...new Date(time).toISOString().slice(0, 10).split("-")))
+    .flatMap((day) => namesIn(day).map((name) => join(day, name)))
+    .find((file) => file.endsWith(`${id}.jsonl`));
+}
+
+function quotaOf({ primary, secondary, credits }: Limits): QuotaReading | undefined {
+  const windows = Object.entries({ primary, secondary }).flatMap(([name, window]) => {
+    if (!window?.resets_at) return [];
+    const weekly = (window.window_minutes ?? 0) >= WEEK_MINUTES;
+    return { name, weekly, used: window.used_percent / 100, resetsAt: window.resets_at * 1000 };
+  });
+  // Past a full window, Codex draws on bought credits without asking.
+  const overage = Boolean(credits?.has_credits) && windows.some(({ used }) => used >= 1);
+  return windows.length > 0 ? { windows, overage } : undefined;
+}
