@@ -15,6 +15,8 @@ const SPELLINGS = {
   typescript: "mts cts",
   python: "pyi pyw",
   rust: "rs",
+  // The Kotlin grammar takes `//` inside a string for a comment, which would hide code.
+  java: "kt kts",
   c: "h",
   cpp: "cc cxx hh hpp hxx",
   objectivec: "m mm",
@@ -45,25 +47,29 @@ export async function languageOf(path: string, text: string): Promise<string | u
   const lexer = await loadLexer();
   const interpreter = /^#!\S*?(?:env +)?([a-z]+)[\d.]*(?:\s|$)/.exec(text.slice(0, 200))?.[1] ?? "";
   const name = basename(path).toLowerCase();
-  return [extname(name).slice(1), interpreter, name.replace(/^\./, "").split(".")[0] ?? ""]
+  const kind = /^(docker|make)file\b/.exec(name)?.[0] ?? (extname(name) || name).replace(".", "");
+  // The lexer's `wasm` is the text format, which such a file is not.
+  return [kind, interpreter]
     .map((word) => LANGUAGES.get(word) ?? word)
-    .find((word) => word && lexer.registered(word));
+    .find((word) => word && word !== "wasm" && lexer.registered(word));
 }
 
-/** The text with spaces in place of the comments on the given lines, so that every line and column stays. */
-export async function blankComments(path: string, text: string, lines: Set<number>): Promise<string> {
-  const language = lines.size > 0 && (await languageOf(path, text));
+/**
+ * The text with spaces in place of the comments on the added lines, so that every line and column stays. A comment that
+ * opens on an added line goes whole: old code that it switches off must not look alive.
+ */
+export async function blankComments(path: string, text: string, added: Set<number>): Promise<string> {
+  const language = added.size > 0 && (await languageOf(path, text));
   if (!language) return text;
-  let [blanked, at] = ["", 0];
+  let [blanked, at, line] = ["", 0, 1];
   for (const [start, end] of commentSpans(await lex(path, text, language), text, language)) {
-    blanked += text.slice(at, start) + text.slice(start, end).replace(/[^\r\n]/g, " ");
-    at = end;
+    const [code, comment] = [text.slice(at, start), text.slice(start, end).split("\n")];
+    const first = line + code.split("\n").length - 1;
+    const isOwn = (offset: number): boolean => added.has(first) || added.has(first + offset);
+    blanked += code + comment.map((row, offset) => (isOwn(offset) ? row.replace(/[^\r]/g, " ") : row)).join("\n");
+    [at, line] = [end, first + comment.length - 1];
   }
-  const bare = (blanked + text.slice(at)).split("\n");
-  return text
-    .split("\n")
-    .map((line, index) => (lines.has(index + 1) ? bare[index] : line))
-    .join("\n");
+  return blanked + text.slice(at);
 }
 
 async function lex(path: string, text: string, language: string): Promise<Node[]> {

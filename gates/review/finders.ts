@@ -5,6 +5,8 @@ import { FIND } from "./questions.ts";
 import type { Remark, ReviewCall } from "./request.ts";
 import type { Sitting } from "./sitting.ts";
 
+const CLAIM_CHARACTERS = 4000;
+
 export interface Finding extends Remark {
   severity: "blocker" | "improvement";
   /** Each is an agent's name and its seat, such as `gpt#2`. */
@@ -26,6 +28,12 @@ export interface Report {
 /** The first seat reads without the change's comments; so does whoever judges what it found. */
 export const viewFor = (finders: string[]): View =>
   finders.some((name) => name.endsWith("#1")) ? "blanked" : "written";
+
+/** The agents, with those that found one of these blockers first. */
+export function findersFirst(agents: Agent[], blockers: Pick<Finding, "finders">[]): Agent[] {
+  const names = new Set(blockers.flatMap(({ finders }) => finders.map((name) => name.replace(/#\d+$/, ""))));
+  return agents.toSorted((a, b) => Number(names.has(b.name)) - Number(names.has(a.name)));
+}
 
 export function runFinders(sitting: Sitting, reviewers: Eligible, count: number): Promise<Report[]> {
   const seats = Array.from({ length: count }, (_, at) => at + 1);
@@ -50,7 +58,8 @@ async function find({ hearing, show }: Sitting, part: Part, seat: number, candid
     severity,
     file: file.replace(/^\.\//, ""),
     line: line !== null && line >= 1 ? Math.floor(line) : undefined,
-    claim: claim.trim(),
+    claim:
+      claim.length > CLAIM_CHARACTERS ? `${claim.slice(0, CLAIM_CHARACTERS)}… (the log has the rest)` : claim.trim(),
     finders: [`${reply.agent.name}#${seat}`],
     part,
   }));

@@ -60,15 +60,18 @@ export class Hearing {
     });
   }
 
-  /** Why none of these agents answered, and whether waiting will help. */
+  /** Why none of these agents answered. */
+  excuses(agents: Agent[], question: Question<unknown>): string {
+    const why = (agent: Agent): string | undefined =>
+      this.#panel.waitFor(agent)?.reason ?? this.#failedAt(question).get(agent);
+    return agents.map((agent) => `${agent.name}: ${why(agent) ?? "was not free"}`).join("; ");
+  }
+
+  /** What it comes to when none of these agents answered. */
   impasse(agents: Agent[], question: Question<unknown>): Extract<ReviewOutcome, { reason: string }> {
-    const states = agents.map((agent) => ({ agent, wait: this.#panel.waitFor(agent) }));
-    const reason = states
-      .map(({ agent, wait }) => [agent.name, wait?.reason ?? this.#failedAt(question).get(agent) ?? "was not free"])
-      .map((words) => words.join(": "))
-      .join("; ");
-    const times = states.flatMap(({ wait }) => (wait && !wait.needsOwner ? wait.until : []));
-    if (times.length > 0) return { kind: "wait", until: Math.min(...times), reason };
+    const reason = this.excuses(agents, question);
+    const waits = agents.flatMap((agent) => this.#panel.waitFor(agent) ?? []).filter((wait) => !wait.needsOwner);
+    if (waits.length > 0) return { kind: "wait", until: Math.min(...waits.map((wait) => wait.until)), reason };
     return { kind: "no-verdict", reason: `No reviewer gave a verdict. ${reason}` };
   }
 

@@ -75,7 +75,9 @@ function rowsOf(file: ChangedFile): Row[] {
   const rows = [note(file, `\n## ${JSON.stringify(path)} (${status})`)];
   if (diff.length > 0) rows.push(note(file, "### Diff"));
   for (const { mark, text, line } of diff) {
-    rows.push({ path, written: mark + text, blanked: mark + (mark === "+" ? blanked[line - 1] : text) });
+    const bare = mark === "+" || mark === " " ? blanked[line - 1] : text;
+    // An old line inside a new comment is as good as removed.
+    rows.push({ path, written: mark + text, blanked: mark === " " && bare !== text ? `-${text}` : mark + bare });
   }
   const whole = (text?.written.length ?? 0) <= WHOLE_FILE_CHARACTERS || added.size === written.length;
   const near = new Uint8Array(written.length + 1).fill(Number(whole));

@@ -1,5 +1,6 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Agent, Config } from "../../config/config.ts";
+import { UserError } from "../../config/user-error.ts";
 import type { Git } from "../../lanes/git/git.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
@@ -53,4 +54,4 @@ export type ReviewOutcome =
   | { kind: "stopped" };
 
 /** The change cannot be put before reviewers whole. */
-export class Unreviewable extends Error {}
+export class Unreviewable extends UserError {}

@@ -47,7 +47,7 @@ async function deliberate(
   const answers = await runSkeptics(sitting, { question: RECHECK, claims, agents, skeptics: Math.max(1, skeptics) });
   const open = claims.filter(({ id }) => !isRefuted(id, answers));
   const carried = open.map((blocker): Finding => ({ ...blocker, severity: "blocker" }));
-  const { merged } = await synthesise(hearing, reviewer, [...carried, ...found]);
+  const merged = await synthesise(hearing, reviewer, [...carried, ...found]);
 
   const fresh = numbered(
     merged.filter((finding) => isBlocker(finding) && !finding.id),
@@ -76,7 +76,7 @@ async function deliberate(
   return {
     kind: blockers.length > 0 ? "blocked" : "approved",
     reviewer: reviewer.name,
-    sameVendor: sharesVendor(reviewer, builtBy),
+    sameVendor: reports.some(({ agent }) => agent && sharesVendor(agent, builtBy)),
     blockers,
     improvements: merged.filter((one) => !isBlocker(one)).map(({ file, line, claim }) => ({ file, line, claim })),
   };

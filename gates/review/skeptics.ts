@@ -1,6 +1,6 @@
 import type { Agent } from "../../config/config.ts";
 import type { Blocker } from "../../ledger/task-events.ts";
-import { viewFor } from "./finders.ts";
+import { findersFirst, viewFor } from "./finders.ts";
 import { type Part, partShowing, type View } from "./material.ts";
 import { type Question, REFUTE, type Verdicts } from "./questions.ts";
 import type { ReviewCall } from "./request.ts";
@@ -13,6 +13,8 @@ export type Claim = Blocker & { part?: Part };
 export interface Ballot {
   refuted: Map<string, boolean>;
   calls: ReviewCall[];
+  /** Some call got no valid answer from anyone. */
+  failed?: boolean;
 }
 
 export interface Challenge {
@@ -63,7 +65,7 @@ async function vote(sitting: Sitting, { question, agents }: Challenge, batch: Ba
       return own.length > 0 ? [[id, own.every(({ refuted }) => refuted)]] : [];
     });
   const { material, readFolder } = await sitting.show(batch.part, batch.view);
-  const reply = await sitting.hearing.ask(agents, {
+  const reply = await sitting.hearing.ask(question === REFUTE ? agents : findersFirst(agents, batch.claims), {
     question,
     material: `${material}\n\n${listing(batch.claims)}`,
     readFolder,
@@ -77,6 +79,7 @@ async function vote(sitting: Sitting, { question, agents }: Challenge, batch: Ba
       };
     },
   });
+  ballot.failed ||= !reply;
   if (!reply) return;
   for (const [id, refuted] of read(reply.answer)) ballot.refuted.set(id, refuted);
   ballot.calls.push(reply.call);

@@ -2,7 +2,7 @@ import type { Agent } from "../../config/config.ts";
 import type { Finding } from "./finders.ts";
 import type { Hearing } from "./hearing.ts";
 import { MERGE } from "./questions.ts";
-import type { Remark, ReviewCall } from "./request.ts";
+import type { Remark } from "./request.ts";
 
 export interface Merged extends Finding {
   members: Finding[];
@@ -20,11 +20,7 @@ export function listing(remarks: (Remark & { id: string })[]): string {
  * Merges duplicates. The model only says which findings belong together; their words, severity and finders are carried
  * over by code, and a grouping that loses or repeats one is thrown away.
  */
-export async function synthesise(
-  hearing: Hearing,
-  agent: Agent,
-  findings: Finding[],
-): Promise<{ merged: Merged[]; call?: ReviewCall }> {
+export async function synthesise(hearing: Hearing, agent: Agent, findings: Finding[]): Promise<Merged[]> {
   const alike = new Map<string, Finding[]>();
   for (const finding of findings) {
     const key = JSON.stringify([finding.file, finding.line, finding.claim]);
@@ -32,7 +28,7 @@ export async function synthesise(
   }
   const distinct = new Map([...alike.values()].map((members, at) => [`F${at + 1}`, members]));
   const unmerged = [...distinct].map(([id, members]) => ({ ...merge(members), label: id }));
-  if (!mayHoldDuplicates(unmerged)) return { merged: unmerged };
+  if (!mayHoldDuplicates(unmerged)) return unmerged;
 
   const reply = await hearing.ask([agent], {
     question: MERGE,
@@ -46,9 +42,9 @@ export async function synthesise(
       overturned: distinct.size - groups.filter(({ ids }) => ids.length > 0).length,
     }),
   });
-  if (!reply) return { merged: unmerged };
+  if (!reply) return unmerged;
   const groups = reply.answer.groups.map(({ ids }) => ids.flatMap((id) => distinct.get(id) ?? []));
-  return { merged: groups.filter((members) => members.length > 0).map(merge), call: reply.call };
+  return groups.filter((members) => members.length > 0).map(merge);
 }
 
 /** A finder does not repeat itself, so findings that all stand in one report are distinct. */

@@ -1,0 +1,100 @@
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline/promises";
+import { type Agent, CONFIG_FILE, type Config } from "../../config/config.ts";
+import { loadConfig } from "../../config/load.ts";
+import { findPlaces } from "../../config/places.ts";
+import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
+import { costOf, describeCost, withStandalonePanel } from "../../gates/review/standalone.ts";
+import { type Calibration, calibrate } from "../calibration/calibration.ts";
+import { describeCalibration } from "../calibration/describe.ts";
+import { withStagedCases } from "../calibration/repository.ts";
+import { type Case, loadSet } from "../calibration/set.ts";
+import type { Plan } from "../calibration/trial.ts";
+import type { Command } from "../invocation.ts";
+import { packageFile } from "../package-files.ts";
+import { oneLine, plural, print, printJson } from "../terminal.ts";
+
+export interface Options extends Partial<Record<"repeats" | "finders" | "skeptics", string | number>> {
+  yes?: boolean;
+  set?: string;
+  reviewer?: string;
+  judge?: string;
+}
+
+export const run: Command<Options> = async ({ folder, options }) => {
+  const places = findPlaces(folder);
+  const config = loadConfig(places.checkout);
+  const plan = planOf(options, config);
+  const cases = loadSet(options.set ? resolve(folder, options.set) : packageFile("examples/calibration"));
+  tell(describePlan(plan, cases));
+  if (!options.yes) await confirm();
+
+  const logFolder = join(places.logs, "calibrations");
+  const { finders, skeptics } = plan;
+  const sized = { ...config, review: { ...config.review, finders, skeptics } };
+  return withStandalonePanel({ config: sized, places, logFolder }, (panel, calls) =>
+    withStagedCases(cases, async (staged) => {
+      const results: Calibration[] = [];
+      for (const reviewer of plan.reviewers) {
+        const onTrial = (name: string, repeat: number): void => tell(`${reviewer.name}: ${name}, repeat ${repeat}`);
+        const result = await calibrate(reviewer, { staged, plan, panel }, onTrial);
+        results.push(result);
+        if (!options.json) print(...describeCalibration(result));
+      }
+      const [judge, cost] = [plan.judge.name, costOf(calls)];
+      if (options.json) printJson({ judge, labels: "model-labelled", ...sizeOf(cases), reviewers: results, cost });
+      else print("", `Matches are model-labelled, by ${oneLine(judge)}.`, describeCost(cost), `Logs: ${logFolder}`);
+      return results.every(({ repeats }) => repeats > 0) && !panel.signal?.aborted ? 0 : 1;
+    }),
+  );
+};
+
+const tell = (line: string): void => void process.stderr.write(`${oneLine(line)}\n`);
+
+function planOf(options: Options, config: Config): Plan {
+  const agent = (flag: string, name: string): Agent => {
+    const known = Object.keys(config.agents);
+    const found = config.agents[name];
+    if (found) return found;
+    throw new UserError(`${flag} ${name} is not an agent.${didYouMean(name, known) || ` Use: ${known.join(", ")}.`}`);
+  };
+  const count = (flag: "repeats" | "finders" | "skeptics", least: number, most: number): number => {
+    const value = String(options[flag] ?? 3);
+    if (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most) return Number(value);
+    throw new UserError(`--${flag} is "${value}". Give a whole number from ${least} to ${most}.`);
+  };
+  const names = options.reviewer ? [options.reviewer] : [...new Set(config.review.reviewers)];
+  if (names.length === 0) {
+    throw new UserError(`There is no reviewer to measure. Give --reviewer, or set review.reviewers in ${CONFIG_FILE}.`);
+  }
+  return {
+    reviewers: names.map((name) => agent("--reviewer", name)),
+    judge: agent("--judge", options.judge ?? config.review.shadow?.reviewer ?? config.tiers.T3[0]?.name ?? ""),
+    repeats: count("repeats", 1, 20),
+    finders: count("finders", 1, 16),
+    skeptics: count("skeptics", 0, 9),
+  };
+}
+
+function sizeOf(cases: Case[]): Record<"cases" | "defects" | "falseClaims", number> {
+  const [defects, falseClaims] = [cases.flatMap((one) => one.defects), cases.flatMap((one) => one.falseClaims)];
+  return { cases: cases.length, defects: defects.length, falseClaims: falseClaims.length };
+}
+
+function describePlan({ reviewers, judge, repeats, finders, skeptics }: Plan, cases: Case[]): string {
+  const { defects, falseClaims } = sizeOf(cases);
+  const callsPerReview = finders + Number(finders > 1) + skeptics;
+  const calls = reviewers.length * repeats * cases.length * (2 * callsPerReview + 1);
+  return `Calibrating ${reviewers.map(({ name }) => name).join(", ")} on ${plural(defects, "defect")} and ${plural(falseClaims, "false claim")}, with ${plural(repeats, "repeat")}, up to ${plural(finders, "finder")} and ${plural(skeptics, "skeptic")}, and ${judge.name} as the judge. That is about ${calls} model calls, whose cost is unknown beforehand and not limited by the budget.`;
+}
+
+async function confirm(): Promise<void> {
+  if (!process.stdin.isTTY)
+    throw new UserError("Nothing was spent: there is no terminal to ask on. To go ahead, add --yes.");
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-C and Ctrl-D close it without an answer.
+  const closed = new Promise<string>((settle) => terminal.once("close", () => settle("")));
+  const answer = await Promise.race([terminal.question("Go ahead? [y/N] ").catch(() => ""), closed]);
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new Failure("Not confirmed, so nothing was spent.");
+}

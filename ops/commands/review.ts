@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { inScope } from "../../backlog/scope.ts";
+import type { Config } from "../../config/config.ts";
+import { loadConfig } from "../../config/load.ts";
+import { findPlaces } from "../../config/places.ts";
+import type { ReviewReason } from "../../gates/contract/contract.ts";
+import { resolveRange } from "../../gates/review/range.ts";
+import type { Remark } from "../../gates/review/request.ts";
+import { type ReviewOutcome, reviewChange } from "../../gates/review/review.ts";
+import { costOf, describeCost, withStandalonePanel } from "../../gates/review/standalone.ts";
+import { placeOf } from "../../gates/review/synthesis.ts";
+import { Git } from "../../lanes/git/git.ts";
+import { Objects } from "../../lanes/git/objects.ts";
+import { porcelain } from "../../lanes/git/porcelain.ts";
+import type { Command } from "../invocation.ts";
+import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
+
+const TASK = {
+  id: "review",
+  title: "This change has no written task. Judge it by what the code sets out to do.",
+  ...{ details: "", scope: [], checks: [], artifacts: [] },
+};
+
+export const run: Command = async ({ folder, args, options }) => {
+  const places = findPlaces(folder);
+  const config = loadConfig(places.checkout);
+  const git = new Git(await porcelain(places.checkout).revparse("--absolute-git-dir"));
+  const { name, base, commit } = await resolveRange(git, config, args[0]);
+  const objects = new Objects(git);
+  try {
+    const paths = (await objects.changes(base, commit)).map(({ path }) => path);
+    if (paths.length === 0) {
+      if (options.json) printJson({ base, commit, kind: "empty", blockers: [], improvements: [], cost: costOf([]) });
+      else print(`Nothing to review: ${oneLine(name)} changes no file. Only committed work is reviewed.`);
+      return 0;
+    }
+    if (!options.json) print(`Reviewing ${oneLine(name)}: ${plural(paths.length, "file")}, committed work only.`);
+    const reasons = zoneReasons(paths, config);
+    const request = { objects, git, base, commit, task: TASK, reasons, gateEvidence: [], builtBy: [] };
+    const logFolder = join(places.logs, "own-reviews");
+    return await withStandalonePanel({ config, places, logFolder }, async (panel, calls) => {
+      const outcome = await reviewChange(request, panel);
+      const [cost, logs] = [costOf(calls), calls.map((call) => call.log)];
+      if (options.json) printJson({ base, commit, blockers: [], improvements: [], ...outcome, cost, logs });
+      else print(...describe(outcome), describeCost(cost), ...(logs.length > 0 ? [`Logs: ${logFolder}`] : []));
+      return outcome.kind === "approved" ? 0 : 1;
+    });
+  } finally {
+    await objects.close();
+  }
+};
+
+function zoneReasons(paths: string[], { review }: Config): ReviewReason[] {
+  return review.zones.flatMap(({ path: glob, critical }) =>
+    paths
+      .filter(inScope([glob]))
+      .map((path) => ({ kind: "zone" as const, path, critical, message: `in zone ${glob}` })),
+  );
+}
+
+function describe(outcome: ReviewOutcome): string[] {
+  if (outcome.kind === "stopped") return ["Stopped before a verdict."];
+  if ("reason" in outcome) return [`${paint("red", "No verdict.")} ${oneLine(outcome.reason)}`];
+  const { reviewer, blockers, improvements } = outcome;
+  const listed = (title: string, remarks: Remark[]): string[] =>
+    remarks.length > 0 ? ["", title, ...remarks.map((one) => `  ${oneLine(`${placeOf(one)}: ${one.claim}`)}`)] : [];
+  const verdict = blockers.length > 0 ? paint("red", "Blocked") : paint("green", "Approved");
+  return [
+    ...listed("Blockers", blockers),
+    ...listed("Improvements", improvements),
+    "",
+    `${verdict} by ${oneLine(reviewer)}: ${plural(blockers.length, "blocker")}, ${plural(improvements.length, "improvement")}.`,
+  ];
+}
