@@ -18,14 +18,13 @@ export function appendTask(file: string, text: string, taken: (id: string) => bo
     if (named) return { id: draft.id, lines: written(title) };
     const inFile = new Set(tasks.map(({ id }) => id.toLowerCase()));
     const id = freeId(draft.title, (id) => inFile.has(id) || taken(id));
-    // At the end of the line if it is read there; a command would swallow it.
-    const last = written(`${title} id:${id}`);
-    const [read] = parseQueue(last).tasks;
-    if (read?.id === id && read.wording === draft.wording) return { id, lines: last };
-    const beforeCommand = written(title.replace(/(?<=^|\s)(?=(run|check):)/, `id:${id} `));
-    const [again] = parseQueue(beforeCommand).tasks;
-    const fits = again?.id === id && again.wording === draft.wording;
-    return { id, lines: fits ? beforeCommand : written(`id:${id} ${title}`) };
+    // A command takes the rest of its line, so the id must then go before it.
+    const placings = [`${title} id:${id}`, title.replace(/(?<=\s)(?=(run|check):)/, `id:${id} `)].map(written);
+    const lines = placings.find((lines) => {
+      const [read] = parseQueue(lines).tasks;
+      return read?.id === id && read.wording === draft.wording;
+    });
+    return { id, lines: lines ?? written(`id:${id} ${title}`) };
   });
   assert(task);
   return task;

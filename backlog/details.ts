@@ -26,7 +26,7 @@ function takeLine(text: string, tags: Tags): boolean {
 
   const value = rest.trim();
   const exact = written === key && !bold;
-  const fits = key === "artifact" ? /^\S*[./]\S+$/.test(value) : looksLikeCommand(value);
+  const fits = key === "artifact" ? /^[^\s./]*[./]\S+$/.test(value) : looksLikeCommand(value);
   // Notes start with "Check:" or "- run:" too, and prose must never reach a shell.
   if (!fits && (bullet || !exact)) return false;
   if (!exact) tags.faults.push(`${quoted(text)} is not read. Did you mean "${key}:"? In prose, drop the colon.`);

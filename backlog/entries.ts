@@ -5,6 +5,7 @@ import type { Problem } from "./task.ts";
 /** A box, and the lines that belong to it. */
 export interface Entry {
   line: number;
+  indent: number;
   box: Box;
   boxAt: number;
   section: string;
@@ -61,7 +62,7 @@ export function entriesOf(text: string, outline: Outline): { entries: Entry[]; p
       if (!itemEnds[at]) box.flaw ??= NOT_AN_ITEM;
       // A tick replaces one byte, and these spaces take more.
       if (text[boxAt] !== box.mark) box.flaw ??= ODD_SPACE;
-      owner = { line: at + 1, box, boxAt, section, body: [], conflicted };
+      owner = { line: at + 1, indent: indentOf(line), box, boxAt, section, body: [], conflicted };
       entries.push(owner);
     } else if (/^\s*(check|run|artifact): *\S/.test(line)) {
       problems.push({ line: at + 1, message: "This line belongs to no task. Indent it under its task." });
@@ -75,7 +76,7 @@ export function entriesOf(text: string, outline: Outline): { entries: Entry[]; p
 /** By indent first: people put two spaces under `1.`, where Markdown asks for three. */
 function belongs({ lines, itemEnds, headings }: Outline, at: number, box: Box | undefined, owner: Entry): boolean {
   const line = lines[at] ?? "";
-  const depth = indentOf(line) - indentOf(lines[owner.line - 1] ?? "");
+  const depth = indentOf(line) - owner.indent;
   if (depth >= 2 || line.trim() === "") return true;
   if (box || headings.has(at)) return false;
   return depth > 0 || (at < (itemEnds[owner.line - 1] ?? 0) && !/^\s*[<>|]/.test(line));

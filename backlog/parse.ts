@@ -81,8 +81,8 @@ function taskOf({ line, box, boxAt, section, body, conflicted }: Entry): TaskLin
 function refuseLegend(tasks: TaskLine[]): void {
   for (const [at, task] of tasks.entries()) {
     const next = tasks[at + 1];
-    if (task.done || !next?.done || !/(^|\(|= )(done|completed?)\)?$/i.test(next.title)) continue;
-    if (/(^|\(|= )(to.?do|pending|not started)\)?$/i.test(task.title)) {
+    if (task.done || !next?.done || !/(^|[(（]|= )(done|completed?)[)）]?$/i.test(next.title)) continue;
+    if (/(^|[(（]|= )(to.?do|pending|not started)[)）]?$/i.test(task.title)) {
       task.problem = "This looks like a legend, not a task. Put its boxes in backticks.";
     }
   }

@@ -6,7 +6,7 @@ const LINKS_MAX = 16;
 
 /** Calls `onChange` soon after any of the files is written, replaced, made or removed. Returns how to stop. */
 export function watchFiles(files: string[], onChange: () => void): () => void {
-  let watchers: FSWatcher[] = [];
+  const watchers: FSWatcher[] = [];
   let timer: NodeJS.Timeout | undefined;
 
   // The timer is not restarted, so a stream of writes cannot put the call off for ever.
@@ -20,9 +20,7 @@ export function watchFiles(files: string[], onChange: () => void): () => void {
 
   // Done again after each change, which may have made a folder or moved a link.
   const aim = (): void => {
-    const old = watchers;
-    watchers = [];
-    for (const watcher of old) watcher.close();
+    for (const watcher of watchers.splice(0)) watcher.close();
     for (const file of files) {
       try {
         for (const path of pathsToWatch(resolve(file))) watchers.push(watchEntry(path, changed));

@@ -1,0 +1,47 @@
+import { appendFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { readQueueText } from "../../backlog/queue-file.ts";
+import { watchFiles } from "../../backlog/watch.ts";
+import { scratchFolder, writeFiles } from "../support/scratch.ts";
+
+/** Returns a wait for the watcher to have seen a text. */
+function watched(file) {
+  let seen = "nothing yet";
+  onTestFinished(
+    watchFiles([file], () => {
+      seen = readQueueText(file);
+    }),
+  );
+  return (text) => vi.waitFor(() => expect(seen).toBe(text), { timeout: 20_000, interval: 5 });
+}
+
+test("follows a file that is made, saved by rename, and removed with its folder", async () => {
+  const folder = scratchFolder();
+  const file = join(folder, "plans/BACKLOG.md");
+  const sees = watched(file);
+  for (const text of ["one", "two", "three"]) {
+    writeFiles(folder, { "plans/saving": text });
+    renameSync(join(folder, "plans/saving"), file);
+    await sees(text);
+  }
+  rmSync(join(folder, "plans"), { recursive: true });
+  await sees(undefined);
+  writeFiles(folder, { "plans/BACKLOG.md": "back" });
+  await sees("back");
+});
+
+test("follows a link, also once it points elsewhere", async () => {
+  const folder = scratchFolder();
+  const link = join(folder, "BACKLOG.md");
+  writeFiles(folder, { "a/list.md": "a", "b/list.md": "b" });
+  symlinkSync("a/list.md", link);
+  const sees = watched(link);
+  appendFileSync(join(folder, "a/list.md"), "!");
+  await sees("a!");
+  rmSync(link);
+  symlinkSync("b/list.md", link);
+  await sees("b");
+  appendFileSync(join(folder, "b/list.md"), "!");
+  await sees("b!");
+});
