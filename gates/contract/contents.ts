@@ -6,10 +6,12 @@ import type { ContractVerdict, Finding } from "./contract.ts";
 import { listEntries } from "./exemptions/lists.ts";
 import { suppressions } from "./exemptions/suppressions.ts";
 import { testsAndAssertions } from "./exemptions/tests.ts";
-import { type Scanner, type Sighting, type Source, unmatched } from "./sightings.ts";
+import { type Sighting, type Source, Watch } from "./sightings.ts";
 import { FILE_BYTES_MAX, MODES } from "./tree.ts";
 
 const EDITS_MAX = 300;
+/** Longer lines are minified or generated, and only their two ends are kept. */
+const LINE_LENGTH_MAX = 2000;
 
 export interface Contents extends Pick<ContractVerdict, "size" | "findings"> {
   exemptions: Sighting[];
@@ -17,14 +19,11 @@ export interface Contents extends Pick<ContractVerdict, "size" | "findings"> {
 
 /** Compares what the changed files held with what they hold, one file in memory at a time. */
 export async function judgeContents(objects: Objects, changes: FileChange[]): Promise<Contents> {
-  const watch = (scan: Scanner) => ({ scan, before: [] as Sighting[][], after: [] as Sighting[][] });
-  const watches = [
-    watch(conflictMarkers),
-    watch(secrets),
-    watch(suppressions),
-    watch(listEntries),
-    watch(testsAndAssertions),
-  ];
+  const markers = new Watch(conflictMarkers);
+  const leaks = new Watch(secrets);
+  const silencers = new Watch(suppressions);
+  const entries = new Watch(listEntries);
+  const tests = new Watch(testsAndAssertions);
   const oldFiles = new Set(changes.map(({ before }) => before?.oid));
   const size = { added: 0, removed: 0 };
   const findings: Finding[] = [];
@@ -43,14 +42,8 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
     const { added, removed } = countLines(old.lines, now.lines);
     size.added += added;
     size.removed += removed;
-    for (const one of watches) {
-      if (old.text) one.before.push(await one.scan(old));
-      if (now.text) one.after.push(await one.scan(now));
-    }
+    for (const watch of [markers, leaks, silencers, entries, tests]) await watch.compare(old, now);
   }
-  const [markers = [], leaks = [], ...exemptions] = watches.map(({ scan, before, after }) =>
-    scan === testsAndAssertions ? unmatched(before.flat(), after.flat()) : unmatched(after.flat(), before.flat()),
-  );
   const refuse = (rule: string, advice: string) => (one: Sighting) => ({
     rule,
     path: one.path,
@@ -59,13 +52,13 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
   });
   return {
     size,
-    exemptions: exemptions.flat(),
+    exemptions: [...silencers.added(), ...entries.added(), ...tests.removed()],
     findings: [
       ...findings,
-      ...markers.map(refuse("conflict-marker", "Resolve the conflict and remove its markers.")),
-      ...leaks.map(
-        refuse("secret", "Remove it, and read it from the environment. A test can build a fake one as it runs."),
-      ),
+      ...markers.added().map(refuse("conflict-marker", "Resolve the conflict and remove its markers.")),
+      ...leaks
+        .added()
+        .map(refuse("secret", "Remove it, and read it from the environment. A test can build a fake one as it runs.")),
     ],
   };
 }
@@ -80,8 +73,11 @@ async function sourceOf(objects: Objects, path: string, side: FileChange["after"
   const text = body.toString(body[0] === 0xff && body[1] === 0xfe ? "utf16le" : "utf8");
   // A stray NUL in a comment does not stop source code from running, so it must not hide it either.
   const binary = text.includes("\0") && text.includes("\uFFFD");
-  return { path, text, lines: binary || text === "" ? [] : text.replace(/\n$/, "").split("\n") };
+  return { path, text, lines: binary || text === "" ? [] : text.replace(/\n$/, "").split("\n").map(clipped) };
 }
+
+const clipped = (line: string): string =>
+  line.length > LINE_LENGTH_MAX ? line.slice(0, LINE_LENGTH_MAX / 2) + line.slice(-LINE_LENGTH_MAX / 2) : line;
 
 function countLines(old: string[], now: string[]): ContractVerdict["size"] {
   const [inOld, inNow] = [new Set(old), new Set(now)];

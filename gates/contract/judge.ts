@@ -8,7 +8,6 @@ import { judgeContents } from "./contents.ts";
 import type { ContractVerdict, Finding, ReviewReason, Submission } from "./contract.ts";
 import { evidenceOf } from "./evidence.ts";
 import { type Breach, breachesOf, isConfigFile } from "./protection/protection.ts";
-import type { Sighting } from "./sightings.ts";
 import { Tree } from "./tree.ts";
 
 /** Whether a change keeps its task's contract, and why it needs a review. Runs no command; throws only when git fails. */
@@ -48,7 +47,7 @@ export async function judgeChange(submission: Submission): Promise<ContractVerdi
       return zone ? reason("zone", path, `is in the review zone ${zone.path}`) : [];
     }),
     ...breaches.filter(allowed).map(({ path, why }) => reason("protected", path, `${why}; \`scope:\` allows it`)),
-    ...firstOfEach(contents.exemptions).map(({ path, line, what }) => ({ ...reason("exemption", path, what), line })),
+    ...contents.exemptions.map(({ path, line, what }) => ({ ...reason("exemption", path, what), line })),
   ];
   const { size } = contents;
   return { passed: findings.length === 0, changedFiles, size, findings, evidence: evidenceOf(findings), reviewReasons };
@@ -85,8 +84,3 @@ async function missingArtifacts({ artifacts }: Task, after: Tree): Promise<Findi
   }
   return findings;
 }
-
-/** One reason for a line, however many entries or assertions it holds. */
-const firstOfEach = (sightings: Sighting[]): Sighting[] => [
-  ...new Map(sightings.map((one) => [`${one.path}\0${one.line}\0${one.what}`, one])).values(),
-];

@@ -14,10 +14,48 @@ export interface Source {
   lines: string[];
 }
 
-export type Scanner = (source: Source) => Sighting[] | Promise<Sighting[]>;
+type Scanner = (source: Source) => Sighting[] | Promise<Sighting[]>;
+
+const REPORTS_PER_FILE = 10;
+
+/** What one scanner sees in a change, before and after. What only moved, even to another file, is neither added nor removed. */
+export class Watch {
+  readonly #scan: Scanner;
+  readonly #before: Sighting[][] = [];
+  readonly #after: Sighting[][] = [];
+
+  constructor(scan: Scanner) {
+    this.#scan = scan;
+  }
+
+  async compare(old: Source, now: Source): Promise<void> {
+    if (old.text) this.#before.push(await this.#scan(old));
+    if (now.text) this.#after.push(await this.#scan(now));
+  }
+
+  added(): Sighting[] {
+    return firstFew(unmatched(this.#after.flat(), this.#before.flat()));
+  }
+
+  removed(): Sighting[] {
+    return firstFew(unmatched(this.#before.flat(), this.#after.flat()));
+  }
+}
+
+/** One of a kind for a line, and a few for a file. */
+function firstFew(sightings: Sighting[]): Sighting[] {
+  const reported = new Map<string, number[]>();
+  return sightings.filter(({ path, what, line }) => {
+    const kind = `${path}\0${what}`;
+    const lines = reported.get(kind) ?? [];
+    if (lines.length === REPORTS_PER_FILE || lines.includes(line)) return false;
+    reported.set(kind, [...lines, line]);
+    return true;
+  });
+}
 
 /** The sightings with no counterpart among the others. Each of those answers for one, in whichever file it is. */
-export function unmatched(sightings: Sighting[], others: Sighting[]): Sighting[] {
+function unmatched(sightings: Sighting[], others: Sighting[]): Sighting[] {
   const taken = new Set<Sighting>();
   let open = sightings;
   for (let rank = 0; open.some(({ keys }) => rank < keys.length); rank++) {

@@ -34,6 +34,8 @@ describe("a gate's program", () => {
     ['test "$(./run)" = ok', "run"],
     ['"$PWD/run"', "run"],
     ["node src/check.js", "src/check.js"],
+    ["sh app/run.sh", "app/run.sh"],
+    ["python -m unittest tests/test_a.py", "tests/test_a.py"],
     ["just test", "justfile"],
   ])("%j protects %s", async (gate, path) => {
     expect(await edited(path, { gate })).toEqual([`protected ${path}`]);
@@ -70,6 +72,11 @@ describe("a gate's program", () => {
     { agents: { mine: { command: "./x.sh" } } },
   ])("is protected in %j too", async (config) => {
     expect(await edited("x.sh", { config })).toEqual(["protected x.sh"]);
+  });
+
+  test("is protected wherever it lies, if it is an agent", async () => {
+    const config = { agents: { mine: { command: "node src/main.js" } } };
+    expect(await edited("src/main.js", { config })).toEqual(["protected src/main.js"]);
   });
 
   const scripts = {
@@ -246,7 +253,7 @@ describe("namedFiles", () => {
   });
 
   test("takes any text, and never leaves the tree", () => {
-    const piece = fc.constantFrom(..."${}()'\"`\\\n<>|&;# a/§0".split(""), "..", "cd ", "${", "$(", "sh -c ");
+    const piece = fc.constantFrom(..."$(){}'\"`\\\n<>|&;# a/§0".split(""), "..", "cd ", "${", "$(", "sh -c ");
     const inside = (pieces) => namedFiles(pieces.join("")).every((path) => !/^(\/|\.\.(\/|$))/.test(path));
     fc.assert(fc.property(fc.array(piece, { maxLength: 20 }), inside), { seed: 1, numRuns: 5000 });
   });

@@ -119,6 +119,7 @@ test.each([
     "const allowed = isAllowed(user);\nconst shallow = [1];\nconst skip = (a) => a;\nconst ignored = list.filter(f);",
   ],
   ["a.js", "", "const skipped = [];\nskipped.push(row);\nreturn { skipped: [...skipped], allowed: { a } };"],
+  ["a.js", "", `const sample = "ALLOW = ['a']";`],
   ["a.py", "", "allowed = [a for a in b]"],
 ])("%s: %j to %j is ordinary", async (path, old, now) => {
   expect(await edit(path, old, now)).toEqual([]);
@@ -135,4 +136,9 @@ test("moving or splitting a file exempts nothing", async () => {
     "b.ts": code,
   };
   expect(await reasons(before, change)).toEqual([]);
+});
+
+test("a file full of exemptions gives a few reasons", async () => {
+  expect(await edit("a.ts", "", "// @ts-ignore\n".repeat(500))).toHaveLength(10);
+  expect(await edit("a.test.js", "expect(a);".repeat(100_000), "")).toEqual(["removes an assertion"]);
 });

@@ -20,7 +20,7 @@ const SHELLS = /^((ba|da|z|k)?sh|source|\.)$/;
 const NODES = /^(node|nodejs|tsx|ts-node|babel-node|vite-node|zx|bun|deno)$/;
 const INTERPRETERS = /^(python[\d.]*|py|pypy3?|ruby|perl|php|lua|Rscript|pwsh|elixir|java|swift|kotlin)$/;
 const TEST_RUNNERS =
-  /^(tape|tap|_?mocha|ava|jest|vitest|jasmine|uvu|playwright|py\.?test|rspec|phpunit|pest|bats|prove)$/;
+  /^(tape|tap|_?mocha|ava|jest|vitest|jasmine|uvu|playwright|py\.?test|unittest|rspec|phpunit|pest|bats|prove)$/;
 const WRAPPERS =
   /^(env|exec|command|time|nice|nohup|sudo|xargs|timeout|cross-env|dotenv|npx|pnpx|bunx|uvx|c8|nyc|xvfb-run|corepack)$/;
 const TWO_WORD_WRAPPERS = /^((uv|poetry|pipenv|pdm|hatch|rye) run|(bundle|npm|pnpm|yarn) exec|(pnpm|yarn) dlx|bun x)$/;

@@ -9,7 +9,7 @@ export const TOOLING_FOLDER = /^\.?(scripts?|ci|tools?|tooling|hack|gates?|check
 const PRODUCT_FOLDER = /(^|\/)(src|lib|app|cmd|pkg|examples?)\//;
 const ENTRY_POINT = /^(index|main|__main__|app|cli|server)\.\w+$/;
 const JUDGE_NAME =
-  /(^|[-_.])(check|verify|validate|gate|guard|lint|accept(ance)?|assert|smoke|test|e2e|ci|judge|health|deploy|rollback|agent|build|setup)s?([-_.]|$)/i;
+  /(^|[-_.])(check|verify|validate|gate|guard|lint|accept(ance)?|assert|smoke|(self)?test|e2e|ci|judge|health|deploy|rollback|build|setup)s?([-_.]|$)/i;
 
 /** Whether a program that a command runs is the thing judged, and not its judge. `task` is given for its own check. */
 export async function isSubject(tree: Tree, path: string, command: Command, task?: Task): Promise<boolean> {
@@ -22,7 +22,7 @@ export async function isSubject(tree: Tree, path: string, command: Command, task
   if (JUDGE_NAME.test(name) || isTestFile(path)) return false;
   if (task && (command.captured || `${task.title}\n${task.details}`.includes(name))) return true;
   if (TOOLING_FOLDER.test(path)) return false;
-  if (PRODUCT_FOLDER.test(path) || ENTRY_POINT.test(name)) return true;
+  if (!name.endsWith(".sh") && (PRODUCT_FOLDER.test(path) || ENTRY_POINT.test(name))) return true;
   const { main, bin } = readJson((await tree.text("package.json")) ?? "");
   const shipped = [main, bin, ...Object.values(fieldsOf(bin))];
   return shipped.some((file) => typeof file === "string" && posix.normalize(file) === path);

@@ -14,6 +14,14 @@ const SHELL_SCRIPT = /^#!.*\b(ba|da|z|k)?sh\b/;
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
 const PYTHON_IMPORT = /^(?:from \.?|import )(\w+)/gm;
 
+type SubjectTest = (path: string, command: Command) => Promise<boolean>;
+
+interface Start {
+  origin: string;
+  subject: SubjectTest;
+  own?: boolean;
+}
+
 /** What defines the commands of the owner's config. */
 export async function configGuards(tree: Tree, config: Config): Promise<Guard[]> {
   const commands: [string, string | undefined][] = [
@@ -23,37 +31,41 @@ export async function configGuards(tree: Tree, config: Config): Promise<Guard[]>
     ["the deploy's health check", config.deploy?.health],
     ["the deploy's rollback", config.deploy?.rollback],
   ];
-  const guards: Guard[] = [];
-  for (const [origin, command] of commands) guards.push(...(await trace(tree, origin, command ?? "")));
-  for (const { name, command } of Object.values(config.agents)) {
-    guards.push(...(await trace(tree, `the agent \`${name}\``, command ?? "")));
-  }
-  return guards;
+  const subject: SubjectTest = (path, command) => isSubject(tree, path, command);
+  const traces = [
+    ...commands.map(([origin, text = ""]) => trace(tree, text, { origin, subject })),
+    ...Object.values(config.agents).map(({ name, command = "" }) =>
+      trace(tree, command, { origin: `the agent \`${name}\``, subject: async () => false }),
+    ),
+  ];
+  return (await Promise.all(traces)).flat();
 }
 
 /** What defines the task's own `check:` commands. */
 export async function checkGuards(tree: Tree, task: Task): Promise<Guard[]> {
-  return (await Promise.all(task.checks.map((check) => trace(tree, "this task's `check:`", check, task)))).flat();
+  const subject: SubjectTest = (path, command) => isSubject(tree, path, command, task);
+  const traces = task.checks.map((text) => trace(tree, text, { origin: "this task's `check:`", subject, own: true }));
+  return (await Promise.all(traces)).flat();
 }
 
-async function trace(tree: Tree, origin: string, text: string, task?: Task): Promise<Guard[]> {
+async function trace(tree: Tree, text: string, { origin, subject, own = false }: Start): Promise<Guard[]> {
   const guards: Guard[] = [];
   const steps = new Set<string>();
   const trail: Trail = {
     tree,
-    own: task !== undefined,
+    own,
     guard: (path, part) => guards.push({ path, part, origin }),
     enter: (step) => !steps.has(step) && steps.add(step).size < STEPS_MAX,
     shell: async (script, folder, home) => {
       for (const command of commandsOf(script, folder, home)) await trail.command(command);
     },
-    command: (command) => followCommand(trail, command, task),
+    command: (command) => followCommand(trail, command, subject),
   };
   await trail.shell(text, "");
   return guards;
 }
 
-async function followCommand(trail: Trail, command: Command, task?: Task): Promise<void> {
+async function followCommand(trail: Trail, command: Command, subject: SubjectTest): Promise<void> {
   const { folder, words } = command;
   if (words.length === 0 || !trail.enter(JSON.stringify(command))) return;
   const { programs = [], settings = [], wrapped, scripts = [], shell } = readInvocation(command);
@@ -62,7 +74,7 @@ async function followCommand(trail: Trail, command: Command, task?: Task): Promi
     if (!trail.own || (await trail.tree.entry(path))) await guardFile(trail, path);
   }
   for (const path of paths(programs)) {
-    if (!(await isSubject(trail.tree, path, command, task))) await followProgram(trail, path, folder, shell);
+    if (!(await subject(path, command))) await followProgram(trail, path, folder, shell);
   }
   for (const script of scripts) await trail.shell(script, folder);
   if (wrapped) return trail.command({ ...command, words: wrapped });

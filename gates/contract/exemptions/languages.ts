@@ -31,9 +31,11 @@ export function languageOf(path: string, text = ""): Language | undefined {
   return interpreter === "node" ? "js" : ((interpreter as Language | undefined) ?? "shell");
 }
 
+// A string cannot open at an escaped quote, which also keeps the search linear.
+export const STRING = /(?<!\\)(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')/g;
+
 /** A line with its one-line strings emptied, so that words in them are not taken for code. */
-export const withoutStrings = (line: string): string =>
-  line.replace(/"(?:[^"\\]|\\.){0,500}"|'(?:[^'\\]|\\.){0,500}'/g, '""');
+export const withoutStrings = (line: string): string => line.replace(STRING, '""');
 
 /** The lines, trimmed, with those that are commented out left empty. */
 export function codeLines(lines: string[], language?: Language): string[] {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Sighting, Source } from "../sightings.ts";
-import { codeLines, type Language, languageOf } from "./languages.ts";
+import { codeLines, type Language, languageOf, STRING } from "./languages.ts";
 
 const WHAT = "adds an entry to an allow or ignore list";
 /** These say what is stored or shipped, not what is checked. */
@@ -17,7 +17,7 @@ const LIST_GROWTH = /(?<![\w$])([A-Z_]{4,80}|\w{4,80}[lL]ist)\.(?:add|push|appen
 const CONTAINER =
   /^(new |&|%[wi])?(\[\].*|map\[.*|\w*(set|list|array|map|tuple|dict)(of)?(<.*>)?|[\w:.]+[.:](of|from|freeze|asList)|vec!|\w+\[\])?$/i;
 const HINT = /allow|whitelist|ignor|exempt|suppress|waive|skip|exclu|grandfathered|known_?(fail|iss|viol)/i;
-const ENTRY = /"(?:[^"\\]|\\.){0,500}"|'(?:[^'\\]|\\.){0,500}'|(\/\/|#).*|[\w$./*@-]+|[[\](){}]/g;
+const ENTRY = new RegExp(`${STRING.source}|${/(\/\/|#).*|[\w$./*@-]+|[[\](){}]/.source}`, "g");
 
 const isConstant = (name: string): boolean => name === name.toUpperCase();
 const isListName = (name: string): boolean =>
@@ -57,6 +57,9 @@ export function listEntries({ path, text, lines }: Source): Sighting[] {
     const start = [...starts, ...line.matchAll(LIST_GROWTH)].find(([, named = ""]) => isListName(named));
     const list = start?.[1];
     if (!start || !list) continue;
+    const inString = ({ index, 0: string }: RegExpExecArray) =>
+      index < start.index && start.index + start[0].length <= index + string.length;
+    if ([...line.matchAll(STRING)].some(inString)) continue;
     // A variable that is filled from other variables is a program at work, not a list that someone keeps.
     const counts = (token: string) => !language || isConstant(list) || /^["']/.test(token);
     // In a settings file a name such as "ignore" recurs, so an entry belongs to its file.
