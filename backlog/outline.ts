@@ -25,7 +25,11 @@ markdown.block.ruler.before("fence", "comment", comment, { alt: ["paragraph"] })
 
 export function outlineOf(text: string): Outline {
   const skipped = text.startsWith("\uFEFF") ? 1 : 0;
-  const source = text.slice(skipped).replace(/[\u00A0\u2000-\u200A\u202F\u3000]/g, " ");
+  // A control character would break a command line or drive a terminal.
+  const source = text
+    .slice(skipped)
+    .replace(/[\u00A0\u2000-\u200A\u202F\u3000]/g, " ")
+    .replace(/(?![\t\r\n])\p{Cc}/gu, "\uFFFD");
   const lines = source.split(/\r\n?|\n/);
   let offset = skipped;
   const starts = lines.map((line) => {

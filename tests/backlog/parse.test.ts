@@ -56,6 +56,7 @@ describe("tags", () => {
     ["run: make docs", { title: "make docs", run: "make docs" }],
     ["Fix it check: test -f a.txt", { checks: ["test -f a.txt"] }],
     ['Fix it scope:"my docs/**",src/\\*\\*', { scope: ["my docs/**", "src/**"] }],
+    ["Fix\0 \u001B[2Jit", { title: "Fix\uFFFD \uFFFD[2Jit" }],
     ["Fix it scope:!docs", { scope: ["**", "!docs"] }],
     ["Fix it <!-- p:1 --> #proposed", { title: "Fix it", priority: 5, proposed: true }],
     ["Fix it\n  after:a p:2", { after: ["a"], priority: 2, details: "" }],
