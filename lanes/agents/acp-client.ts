@@ -121,7 +121,7 @@ function outcomeOfError({ code, message: reason }: sdk.RequestError, { begun }: 
   const spent = /quota reached|usage limit|exhausted your|exceeded your current quota/i.test(reason);
   if (spent) return { kind: "out-of-quota", reason, resetsAt };
   if (code >= 400 && code < 600) return outcomeOfStatus(code, reason);
-  return { kind: begun ? "unavailable" : "failed", reason };
+  return { kind: begun ? "unavailable" : "misconfigured", reason };
 }
 
 function usageOf(usage: sdk.Usage): Usage {

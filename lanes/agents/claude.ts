@@ -12,8 +12,6 @@ import { addUsage } from "./usage.ts";
 import type { Watch } from "./watch.ts";
 
 const GUARDED = ["settings.json", "CLAUDE.md", "hooks", "rules", "agents", "commands", "skills", "plugins", "local"];
-/** The owner's open sessions run these before each command, so a builder gets none of them. */
-const SHELL_STATE = ["shell-snapshots", "session-env"];
 const ownFolder = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 const accountFile = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
 
@@ -80,7 +78,6 @@ function launch(call: Call, args: string[], prompt: string): Omit<Launch, "cwd">
     env: { DISABLE_AUTOUPDATER: "1" },
     access: joinAccess(openOwnFolder(ownFolder(), GUARDED), {
       readable: [accountFile()].filter(existsSync),
-      hidden: SHELL_STATE.map((name) => join(ownFolder(), name)),
       passEnv: ["CLAUDE_CONFIG_DIR"],
     }),
     reader: (watch) => reader(call, watch),
@@ -147,6 +144,7 @@ function reader({ agent }: Call, watch: Watch): Reader {
       // The first retry may renew a token. The other nine take three minutes and change nothing.
       if (event.error_status === 401 && event.attempt > 1) watch.endNow({ kind: "needs-login", reason });
     } else if (event.type === "stream_event") {
+      if (event.event.type === "content_block_delta") watch.heard();
       if (event.event.message) responses.push(event.event.message.usage);
       else Object.assign(responses.at(-1) ?? {}, event.event.usage);
     } else if (event.type === "assistant" && event.error) {

@@ -56,7 +56,9 @@ export const codex: Adapter = {
       const catalog = await toollessCatalog(call, files);
       if (typeof catalog !== "string") return catalog;
       const args = [
-        ...["--ignore-user-config", "--ignore-rules", "-s", "read-only"],
+        ...["--ignore-user-config", "--ignore-rules"],
+        // Codex's sandbox cannot start inside Nightmill's, which keeps the folder read-only in its place.
+        ...["-s", call.readFolder && call.sandbox.confines ? "danger-full-access" : "read-only"],
         ...["--output-schema", await write("schema.json", JSON.stringify(call.schema))],
         ...disable("view_image", "goals", "sleep_tool", "image_generation", "tool_suggest"),
         ...(call.readFolder ? [] : disable("shell_tool")),
@@ -73,7 +75,7 @@ export const codex: Adapter = {
     ...instructionFiles()
       .filter((file) => existsSync(file) && statSync(file).size > 0)
       .map((file) => `With \`sandbox: off\`, ${file}: Codex has no switch for it.`),
-    "With `review.tools: read`, a read-only shell: Codex has no tool that only reads files.",
+    "With `review.tools: read`, a shell inside the sandbox, with the network: Codex has no tool that only reads files.",
   ],
 };
 
@@ -85,7 +87,13 @@ function launch(call: Call, args: string[], prompt: string, before?: Totals): Om
   return {
     args: [
       ...["exec", "--json", "--skip-git-repo-check", ...(call.agent.model ? ["-m", call.agent.model] : [])],
-      ...set('approval_policy="never"', "agents.enabled=false", "notify=[]", `skills.config=[${skills}]`),
+      ...set(
+        'approval_policy="never"',
+        "agents.enabled=false",
+        "skills.bundled.enabled=false",
+        "notify=[]",
+        `skills.config=[${skills}]`,
+      ),
       ...disable("plugins", "hooks", "apps", "memories", "unbounded_connection_retries"),
       ...args,
       "-",

@@ -47,7 +47,9 @@ export function withGeminiHome<Result>(
     if (reviews) {
       const system = join(folder, "system.md");
       await writeFile(system, "You answer one question. Follow the instructions that it starts with.\n");
-      return use({ env: { ...env, GEMINI_SYSTEM_MD: system }, access: { writable: [home] } });
+      // Only distrust of the folder keeps out the GEMINI.md files in it.
+      const isolated = { ...env, GEMINI_SYSTEM_MD: system, GEMINI_RESTRICTED_MODE: "true" };
+      return use({ env: isolated, access: { writable: [home] } });
     }
     // A builder's conversations outlive the home, for the repair.
     await mkdir(chatsFolder(call), { recursive: true, mode: 0o700 });
@@ -68,7 +70,8 @@ function settingsFor(call: BuildCall | AskCall): object {
   const selectedType = KEY_TYPES[findLogin(call.agent, setup)?.source ?? ""] ?? chosenLoginType();
   const common = {
     security: { auth: { selectedType } },
-    general: { enableAutoUpdate: false },
+    // Retries show in no event, and ten take four minutes, or fifty if the stream stalls.
+    general: { enableAutoUpdate: false, maxAttempts: 4 },
     privacy: { usageStatisticsEnabled: false },
     advanced: { ignoreLocalEnv: true },
     experimental: { enableAgents: false },
@@ -82,8 +85,9 @@ function settingsFor(call: BuildCall | AskCall): object {
   return {
     ...common,
     tools: { core: call.readFolder ? READ_TOOLS : [] },
-    // A name that no change can have planted.
-    context: { fileName: `${crypto.randomUUID()}.md`, includeDirectoryTree: false },
+    // Otherwise Gemini refuses to start in a folder that it distrusts.
+    security: { ...common.security, folderTrust: { enabled: false } },
+    context: { includeDirectoryTree: false },
     skills: { enabled: false },
   };
 }

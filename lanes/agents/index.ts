@@ -16,9 +16,8 @@ const ADAPTERS: Record<Agent["cli"], Adapter> = { claude, codex, gemini, acp, co
 export function build(call: BuildCall): Promise<AgentResult> {
   return settle(call, async (adapter) => {
     const first = await adapter.build(call);
-    const resumeFailed =
-      call.resume && call.agent.cli !== "command" && first.outcome.kind === "failed" && !first.engaged;
-    if (!resumeFailed) return first;
+    const neverBegan = !first.engaged && (first.outcome.kind === "failed" || first.outcome.kind === "misconfigured");
+    if (!call.resume || !neverBegan) return first;
     const fresh = await adapter.build({ ...call, resume: undefined });
     // The zeros of a resume that never began must not turn an unknown figure into a known one.
     const spent = first.usage.inputTokens ? addUsage([first.usage, fresh.usage]) : {};

@@ -1,17 +1,14 @@
 import type { AgentOutcome } from "../../ledger/agent-facts.ts";
-import { describeEnding } from "../process/ending.ts";
+import { describeEnding, succeeded } from "../process/ending.ts";
 import type { ProcessResult } from "../process/process.ts";
 import type { Watch } from "./watch.ts";
-
-/** The shell's exit codes for a program that is not executable, and for one that is not there. */
-const NOT_STARTED = [126, 127];
 
 export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): AgentOutcome {
   if (watch.cutShort.signal.aborted) return watch.cutShort.signal.reason;
   if (ending.kind === "stopped") return { kind: "stopped" };
   if (ending.kind === "could-not-run") {
     return {
-      kind: /was not found/.test(ending.reason) ? "misconfigured" : "unavailable",
+      kind: /was not found|is not executable/.test(ending.reason) ? "misconfigured" : "unavailable",
       reason: ending.reason,
     };
   }
@@ -28,11 +25,13 @@ export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): 
       reason: `${how}, waiting for the model${watch.retrying ? `: ${watch.retrying}` : ""}`,
     };
   }
-  const lastWords = stderrTail.trim().split("\n").at(-1);
-  const unreported = ending.kind === "exited" && ending.code === 0;
-  const reason = `${unreported ? "The agent exited without reporting a result" : how}${lastWords ? `: ${lastWords}` : ""}`;
-  const notStarted = ending.kind === "exited" && NOT_STARTED.includes(ending.code) && !watch.engaged;
-  return { kind: notStarted ? "misconfigured" : "failed", reason };
+  const lines = stderrTail.trim().split("\n");
+  const complaint = lines.findLast((line) => /^\w*error\b/i.test(line)) ?? lines.at(-1);
+  const reason = `${succeeded(ending) ? "The agent exited without a result" : how}${complaint ? `: ${complaint}` : ""}`;
+  if (watch.begun || watch.engaged) return { kind: "failed", reason };
+  // It never got to the task, so no task is to blame: it is missing, refuses an option, or was killed.
+  const killed = ending.kind !== "exited" || ending.code > 128;
+  return { kind: killed ? "unavailable" : "misconfigured", reason };
 }
 
 /** What an HTTP status from a model service means, where nothing more exact is known. */

@@ -47,7 +47,10 @@ export function findProgram(agent: Agent, checkout: string): Program {
 
   return {
     ...(first ?? { name: command }),
-    argv: (args) => (args.length > 0 ? [...shellArgv(`${command} "$@"`), agent.name, ...args] : shellArgv(command)),
+    argv(args) {
+      if (!agent.command) return [command, ...args];
+      return args.length > 0 ? [...shellArgv(`${command} "$@"`), agent.name, ...args] : shellArgv(command);
+    },
     readable: withFolders(files, checkout),
   };
 }

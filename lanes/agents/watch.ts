@@ -28,6 +28,7 @@ export class Watch {
   readonly #call: Call & Pick<BuildCall, "onSession">;
   #lines: string[] = [];
   #speech = "";
+  #advancedAt = performance.now();
 
   constructor(call: Call) {
     this.#call = call;
@@ -43,6 +44,7 @@ export class Watch {
   heard(): void {
     this.engaged = true;
     this.retrying = undefined;
+    this.#advancedAt = performance.now();
   }
 
   /** A piece of a message, which ends at the next other event. */
@@ -68,7 +70,7 @@ export class Watch {
   }
 
   got(id: string, output = ""): void {
-    this.runningTools.delete(id);
+    if (this.runningTools.delete(id)) this.#advancedAt = performance.now();
     if (output.trim()) this.#lines.push(this.#excerpt(output, "  | "));
   }
 
@@ -80,6 +82,10 @@ export class Watch {
   retried(reason: string): void {
     this.noted(`retrying: ${reason}`);
     this.retrying = reason;
+    // Each retry is output, so the watchdog would let a stalled stream hold the lane for an hour.
+    if (performance.now() - this.#advancedAt > (this.#call.limits.silenceMs ?? Number.POSITIVE_INFINITY)) {
+      this.endNow({ kind: "unavailable", reason: `The model gave no answer in time: ${reason}` });
+    }
   }
 
   endNow(outcome: AgentOutcome): void {

@@ -1,0 +1,104 @@
+// Each real CLI, set up to talk to the scripted service, and that service's ways of saying no.
+import { join } from "node:path";
+import { type Step, TOKENS } from "./model-server.ts";
+
+export const PROGRAMS = join(import.meta.dirname, "node_modules/.bin");
+export const CLIS = ["claude", "codex", "gemini", "acp"] as const;
+export type Cli = (typeof CLIS)[number];
+
+export const KEY = "dummy-key-0123456789";
+export const RESET_IN_S = 3 * 24 * 3600;
+/** The list price of one scripted response from Claude Sonnet 4.5. */
+export const CLAUDE_USD = (TOKENS.input * 3 + TOKENS.cached * 0.3 + TOKENS.output * 15) / 1e6;
+
+export const tokensOf = (responses: number) => ({
+  inputTokens: responses * TOKENS.input,
+  cachedTokens: responses * TOKENS.cached,
+  outputTokens: responses * TOKENS.output,
+});
+
+/** The owner's environment. It holds every key, but an agent gets only what its `env` names. */
+export const ownerEnvironment = (url: string) => ({
+  ANTHROPIC_BASE_URL: url,
+  ANTHROPIC_API_KEY: KEY,
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  CODEX_API_KEY: KEY,
+  GOOGLE_GEMINI_BASE_URL: url,
+  GEMINI_API_KEY: KEY,
+});
+
+/** Claude Code reports usage limits only on a subscription, so it gets a made-up login and no key. */
+export const CLAUDE_LOGIN = {
+  ".claude/.credentials.json": JSON.stringify({
+    claudeAiOauth: {
+      accessToken: "dummy-login",
+      expiresAt: Date.now() + 86_400_000,
+      scopes: ["user:inference", "user:profile"],
+      subscriptionType: "max",
+    },
+  }),
+};
+
+/** The `agents` of a config. */
+export function agentSettings(url: string) {
+  const provider = `{name="scripted",base_url="${url}/v1",wire_api="responses",requires_openai_auth=true}`;
+  const google = { model: "gemini-2.5-pro", env: ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"] };
+  return {
+    claude: {
+      cli: "claude",
+      model: "claude-sonnet-4-5",
+      env: ["ANTHROPIC_BASE_URL", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"],
+    },
+    codex: {
+      cli: "codex",
+      command: `codex -c model_provider=scripted -c 'model_providers.scripted=${provider}' -c analytics.enabled=false`,
+      env: ["CODEX_API_KEY"],
+    },
+    gemini: { cli: "gemini", ...google },
+    acp: { cli: "acp", command: "gemini --acp --skip-trust", ...google },
+  };
+}
+
+export function claudeQuota(status: string, weekUsed: number, more = {}) {
+  const reset = String(Math.round(Date.now() / 1000) + RESET_IN_S);
+  const fields = {
+    status,
+    reset,
+    "representative-claim": "seven_day",
+    "7d-utilization": String(weekUsed),
+    "7d-reset": reset,
+  };
+  const named = Object.entries({ ...fields, ...more }).map(([name, value]) => [
+    `anthropic-ratelimit-unified-${name}`,
+    value,
+  ]);
+  return Object.fromEntries(named);
+}
+
+export function usageLimit(cli: Cli): Step {
+  if (cli === "claude") {
+    const body = { type: "error", error: { type: "rate_limit_error", message: "Rate limited" } };
+    return { status: 429, body, headers: claudeQuota("rejected", 1) };
+  }
+  if (cli === "codex") {
+    const resets_at = Math.round(Date.now() / 1000) + RESET_IN_S;
+    return { status: 429, body: { error: { type: "usage_limit_reached", plan_type: "plus", resets_at } } };
+  }
+  const message = `You have exhausted your capacity on this model. Your quota will reset after ${RESET_IN_S / 3600}h0m0s.`;
+  const details = [
+    {
+      "@type": "type.googleapis.com/google.rpc.ErrorInfo",
+      reason: "QUOTA_EXHAUSTED",
+      domain: "cloudcode-pa.googleapis.com",
+    },
+    { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay: `${RESET_IN_S}s` },
+  ];
+  return { status: 429, body: { error: { code: 429, status: "RESOURCE_EXHAUSTED", message, details } } };
+}
+
+export const BAD_LOGIN: Step = {
+  status: 401,
+  body: {
+    error: { code: 401, type: "authentication_error", status: "UNAUTHENTICATED", message: "Invalid credentials" },
+  },
+};

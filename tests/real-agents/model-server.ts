@@ -1,0 +1,153 @@
+// A scripted model service that speaks the Anthropic, OpenAI and Gemini streaming protocols.
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+
+export type Vendor = "anthropic" | "openai" | "google";
+type Headers = Record<string, string>;
+
+/** How the service answers one request. */
+export type Step =
+  | { say: string; headers?: Headers }
+  | { shell: string; headers?: Headers }
+  | { tool: string; input: object }
+  | { status: number; body: object; headers?: Headers }
+  | { stall: true };
+
+export interface ModelRequest {
+  vendor: Vendor;
+  headers: Record<string, unknown>;
+  /** The body as it was sent. */
+  text: string;
+}
+
+/** What every response uses. Anthropic counts cached tokens beside the input; the others count them within it. */
+export const TOKENS = { input: 1000, cached: 200, output: 50 };
+
+const PATHS: [RegExp, Vendor][] = [
+  [/\/messages(\?|$)/, "anthropic"],
+  [/\/responses$/, "openai"],
+  [/:streamGenerateContent/, "google"],
+];
+
+export async function startModelServer() {
+  const requests: ModelRequest[] = [];
+  let respond = (_: ModelRequest): Step | Promise<Step> => ({ say: "Nothing was scripted." });
+
+  const server = createServer(async (incoming, response) => {
+    const body = await text(incoming).catch(() => undefined);
+    const vendor = PATHS.find(([path]) => path.test(incoming.url ?? ""))?.[1];
+    if (!vendor || !body) return refuse(response, { status: 404, body: { error: { message: "not scripted" } } });
+    const request = { vendor, headers: incoming.headers, text: body };
+    requests.push(request);
+    const step = await respond(request);
+    if ("status" in step) return refuse(response, step);
+
+    const events = STREAMS[vendor]("stall" in step ? { say: "Let me" } : step, JSON.parse(body).model);
+    response.writeHead(200, { "content-type": "text/event-stream", ...("headers" in step && step.headers) });
+    for (const event of "stall" in step ? events.slice(0, 1) : events) {
+      response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+    }
+    if (!("stall" in step)) response.end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    server.closeAllConnections();
+    server.close();
+  });
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    requests,
+    /** One step a request; the last one repeats. */
+    play(...steps: Step[]) {
+      respond = inTurn(steps);
+    },
+    answer(responder: typeof respond) {
+      respond = responder;
+    },
+  };
+}
+
+export function inTurn(steps: Step[]): () => Step {
+  let next = 0;
+  return () => steps[Math.min(next++, steps.length - 1)];
+}
+
+function refuse(response: ServerResponse, { status, body, headers }: Extract<Step, { status: number }>): void {
+  response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+}
+
+type Reply = Exclude<Step, { status: number } | { stall: true }>;
+
+const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
+  anthropic(reply, model) {
+    const call = "shell" in reply ? { tool: "Bash", input: { command: reply.shell } } : reply;
+    const usage = { input_tokens: TOKENS.input, cache_read_input_tokens: TOKENS.cached, output_tokens: 1 };
+    const message = { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [], usage };
+    const [block, delta, stop_reason] =
+      "say" in call
+        ? [{ type: "text", text: "" }, { type: "text_delta", text: call.say }, "end_turn"]
+        : [
+            { type: "tool_use", id: `toolu_${randomUUID()}`, name: call.tool, input: {} },
+            { type: "input_json_delta", partial_json: JSON.stringify(call.input) },
+            "tool_use",
+          ];
+    return [
+      { type: "message_start", message },
+      { type: "content_block_start", index: 0, content_block: block },
+      { type: "content_block_delta", index: 0, delta },
+      { type: "content_block_stop", index: 0 },
+      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: TOKENS.output } },
+      { type: "message_stop" },
+    ];
+  },
+
+  openai(reply) {
+    const id = randomUUID();
+    const call = { id: `fc_${id}`, call_id: `call_${id}` };
+    let item: object;
+    if ("say" in reply) {
+      item = {
+        type: "message",
+        id: `msg_${id}`,
+        role: "assistant",
+        content: [{ type: "output_text", text: reply.say }],
+      };
+    } else if ("shell" in reply) {
+      // Current models have one tool, which takes JavaScript.
+      const options = JSON.stringify({ cmd: reply.shell, yield_time_ms: 30_000 });
+      const input = `// @exec: {"yield_time_ms": 60000}\ntext(await tools.exec_command(${options}))`;
+      item = { type: "custom_tool_call", ...call, name: "exec", input };
+    } else {
+      item = { type: "function_call", ...call, name: reply.tool, arguments: JSON.stringify(reply.input) };
+    }
+    const usage = {
+      input_tokens: TOKENS.input + TOKENS.cached,
+      input_tokens_details: { cached_tokens: TOKENS.cached },
+      output_tokens: TOKENS.output,
+      total_tokens: TOKENS.input + TOKENS.cached + TOKENS.output,
+    };
+    return [
+      { type: "response.created", response: { id } },
+      { type: "response.output_item.done", output_index: 0, item },
+      { type: "response.completed", response: { id, usage } },
+    ];
+  },
+
+  google(reply) {
+    const call = "shell" in reply ? { tool: "run_shell_command", input: { command: reply.shell } } : reply;
+    const usageMetadata = {
+      promptTokenCount: TOKENS.input + TOKENS.cached,
+      cachedContentTokenCount: TOKENS.cached,
+      candidatesTokenCount: TOKENS.output,
+      totalTokenCount: TOKENS.input + TOKENS.cached + TOKENS.output,
+    };
+    const content = (part: object) => ({ role: "model", parts: [part] });
+    const last = (part: object) => ({ candidates: [{ content: content(part), finishReason: "STOP" }], usageMetadata });
+    if ("tool" in call) return [last({ functionCall: { name: call.tool, args: call.input } })];
+    return [{ candidates: [{ content: content({ text: call.say.slice(0, 3) }) }] }, last({ text: call.say.slice(3) })];
+  },
+};
