@@ -116,12 +116,12 @@ function follow(update: sdk.SessionUpdate, watch: Watch): void {
 
 /** The protocol has a code only for a missing login. Servers put the HTTP status in its place, or nothing. */
 function outcomeOfError({ code, message: reason }: sdk.RequestError, { begun }: Watch): AgentOutcome {
-  if (code === AUTH_REQUIRED || /API key (not valid|expired)/.test(reason)) return { kind: "needs-login", reason };
+  if (code === AUTH_REQUIRED) return { kind: "needs-login", reason };
   const resetsAt = resetAfter(reason, Date.now());
   const spent = /quota reached|usage limit|exhausted your|exceeded your current quota/i.test(reason);
   if (spent) return { kind: "out-of-quota", reason, resetsAt };
   if (code >= 400 && code < 600) return outcomeOfStatus(code, reason);
-  return { kind: begun ? "unavailable" : "misconfigured", reason };
+  return begun ? outcomeOfStatus(undefined, reason) : { kind: "misconfigured", reason };
 }
 
 function usageOf(usage: sdk.Usage): Usage {

@@ -168,8 +168,9 @@ function reader({ agent }: Call, watch: Watch, before?: Totals): Reader {
     } else if (event.type === "error" && event.message.startsWith("Reconnecting")) {
       watch.retried(event.message);
       // The first retry may renew a token; the rest change nothing.
-      const reason = /^Reconnecting\W+[2-9]\/\d+ \((unexpected status 401.*)\)$/s.exec(event.message)?.[1];
-      if (reason) watch.endNow({ kind: "needs-login", reason });
+      const [, reason, status] =
+        /^Reconnecting\W+[2-9]\/\d+ \((unexpected status (40[14]).*)\)$/s.exec(event.message) ?? [];
+      if (reason) watch.endNow(outcomeOfStatus(Number(status), reason));
     } else if (event.type === "turn.completed") {
       reported = event.usage;
       watch.verdict = { kind: "finished" };
@@ -201,9 +202,9 @@ function outcomeOfFailure(reason: string, { quota }: Rollout): AgentOutcome {
     return { kind: "out-of-quota", reason, resetsAt };
   }
   if (/(access|refresh) token|(log|sign) in again/i.test(reason)) return { kind: "needs-login", reason };
-  if (/model\b.* (does not exist|is not supported)/i.test(reason)) return { kind: "misconfigured", reason };
-  if (/context window|invalid_request_error|flagged/i.test(reason)) return { kind: "failed", reason };
-  return outcomeOfStatus(Number(/status:? (\d{3})/.exec(reason)?.[1]) || undefined, reason);
+  // Of a 400, Codex passes on only the body.
+  const refused = /^\{|context window|flagged/i.test(reason);
+  return outcomeOfStatus(refused ? 400 : Number(/status:? (\d{3})/.exec(reason)?.[1]) || undefined, reason);
 }
 
 /** "try again at 8:33 AM", or "at Jan 5th, 2027 7:53 PM": local time, with the seconds cut off. */

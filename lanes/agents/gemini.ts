@@ -113,13 +113,11 @@ function verdictOf(result: Result | undefined, { ending, stderrTail }: ProcessRe
   if (!result) return undefined;
   if (!reason.startsWith("[API Error")) return { kind: "failed", reason };
 
+  // A 404 and a broken connection both exit 1.
   const status = code > 128 ? code + 256 : undefined;
   if (status === 429 && /^Error when talking to Gemini API.* TerminalQuotaError:/m.test(stderrTail)) {
     return { kind: "out-of-quota", reason, resetsAt: resetAfter(reason, Date.now()) };
   }
-  // Google answers a wrong key with 400, and Gemini exits 1 for a 404.
-  if (/API key (not valid|expired)/.test(reason)) return { kind: "needs-login", reason };
-  if (!status && /not found/i.test(reason)) return { kind: "misconfigured", reason };
   return outcomeOfStatus(status, reason);
 }
 

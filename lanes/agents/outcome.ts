@@ -12,11 +12,12 @@ export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): 
       reason: ending.reason,
     };
   }
-  // A CLI that reported its result and then hung, or died while tidying up, has still done the work.
-  if (watch.verdict) return watch.verdict;
+  const hung = ending.kind === "silent" || ending.kind === "timed-out";
+  // A result stands even if the CLI then hangs, but a failure may be only its reply to being ended.
+  if (watch.verdict && !(hung && watch.verdict.kind === "failed")) return watch.verdict;
 
   const how = `The agent ${describeEnding(ending)}`;
-  if (ending.kind === "silent" || ending.kind === "timed-out") {
+  if (hung) {
     // A busy agent is often between two tools when its time is up; that is not the service's doing.
     const stalled = watch.begun && watch.runningTools.size === 0 && (ending.kind === "silent" || !watch.engaged);
     if (!stalled && !watch.retrying) return { kind: "failed", reason: how };
@@ -34,11 +35,15 @@ export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): 
   return { kind: killed ? "unavailable" : "misconfigured", reason };
 }
 
-/** What an HTTP status from a model service means, where nothing more exact is known. */
+const UNKNOWN_MODEL = /\bmodel\S* .{0,100}(not found|does not exist|is not supported)|entity was not found/i;
+
+/** What an error event means, by the HTTP status where the CLI passes that on. */
 export function outcomeOfStatus(status: number | undefined, reason: string): AgentOutcome {
-  if (status === 401 || status === 403) return { kind: "needs-login", reason };
+  // Google answers a wrong key with 400.
+  if (status === 401 || status === 403 || /API key (not valid|expired)/.test(reason))
+    return { kind: "needs-login", reason };
   if (status === 402) return { kind: "out-of-quota", reason };
-  if (status === 404) return { kind: "misconfigured", reason };
+  if (status === 404 || UNKNOWN_MODEL.test(reason)) return { kind: "misconfigured", reason };
   const passing = status === undefined || status === 408 || status === 429 || status >= 500;
   return { kind: passing ? "unavailable" : "failed", reason };
 }

@@ -100,6 +100,13 @@ describe.each(CLIS)("%s as a builder", (cli) => {
     expect((await build()).outcome, log()).toMatchObject({ kind: "needs-login" });
     expect(model.requests.length).toBeLessThanOrEqual(3);
   });
+
+  test("an unknown model is misconfigured", async () => {
+    const { model, build } = await openRig(cli);
+    const error = { code: 404, type: "not_found_error", status: "NOT_FOUND", message: "models/nope is not found" };
+    model.play({ status: 404, body: { error } });
+    expect((await build()).outcome.kind).toBe("misconfigured");
+  });
 });
 
 describe.each(["claude", "codex", "gemini"])("%s", (cli) => {
