@@ -1,4 +1,5 @@
 import { availableParallelism, totalmem } from "node:os";
+import { validate as isCron } from "node-cron";
 import { z } from "zod";
 import { DURATION, durationMs } from "./duration.ts";
 import { TIERS } from "./tiers.ts";
@@ -23,6 +24,9 @@ const duration = (fallback: string, description: string) =>
     .refine((ms) => ms > 0 && ms <= durationMs("24d"), "must be above zero and at most 24d")
     .prefault(fallback)
     .describe(description);
+
+const cron = (description: string) =>
+  text.refine(isCron, 'must be a cron time, such as "0 22 * * *" for 22:00').optional().describe(description);
 
 const agent = z.strictObject({
   cli: z.enum(["claude", "codex", "gemini", "acp"]).optional().describe("The CLI to drive; omit for a `command` agent"),
@@ -148,9 +152,9 @@ export const configSchema = z.strictObject({
     .prefault({}),
   schedule: z
     .strictObject({
-      start: text.optional().describe("Cron time at which work begins"),
-      stop: text.optional().describe("Cron time after which nothing new starts"),
-      report: text.optional().describe("Cron time at which the report is delivered"),
+      start: cron("Cron time at which work begins"),
+      stop: cron("Cron time after which nothing new starts"),
+      report: cron("Cron time at which the report is delivered"),
     })
     .prefault({}),
   notify: z.array(sink).default([]).describe("Where the morning report goes, and word that the factory cannot go on"),

@@ -44,7 +44,7 @@ export class SharedRuns<Result> {
       waiters: 0,
       result: start(controller.signal).finally(() => this.#forget(key, run)),
     };
-    const settled = run.result.catch(() => {}).then(() => this.#unsettled.delete(settled));
+    const settled: Promise<unknown> = run.result.catch(() => {}).then(() => this.#unsettled.delete(settled));
     this.#unsettled.add(settled);
     this.#runs.set(key, run);
     return run;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { dirname, join, posix, sep } from "node:path";
 import { UserError } from "../config/user-error.ts";
-import { literalPattern } from "./git/clone.ts";
+import { literalPattern } from "./git/untracked.ts";
 import type { Workshop } from "./workshop.ts";
 import type { Worktree } from "./worktree.ts";
 

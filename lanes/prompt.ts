@@ -9,6 +9,8 @@ export interface Briefing {
   lessons: string[];
   /** Whether the worktree holds earlier work. */
   continues: boolean;
+  /** Whether the line has changed since the builder last saw it. */
+  reworded: boolean;
   carried: Carried;
   feedback?: Feedback;
   ownerNote?: string;
@@ -47,11 +49,7 @@ export function builderPrompt(briefing: Briefing): string {
 export function resumePrompt(briefing: Briefing): string {
   const opening =
     "Go on with your task. The worktree may have moved: use the current folder, which holds your work as uncommitted changes.";
-  return [
-    opening,
-    ...(briefing.feedback?.kind === "reworded" ? taskSections(briefing.task) : []),
-    ...news(briefing),
-  ].join("\n\n");
+  return [opening, ...(briefing.reworded ? taskSections(briefing.task) : []), ...news(briefing)].join("\n\n");
 }
 
 /** The lines by which a builder's last message speaks to the factory. */
@@ -79,7 +77,6 @@ function news({ feedback, carried, ownerNote }: Briefing): string[] {
     failure: "Why the last attempt failed",
     conflict: "Conflict",
     job: "Your job has ended",
-    reworded: "The task has changed",
   };
   const told = feedback ? [feedback.kind === "job" ? "" : feedback.reason, feedback.evidence].filter(Boolean) : [];
   return [

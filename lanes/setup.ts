@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { copiedFingerprint, copyInto } from "./copied-files.ts";
-import { literalPattern } from "./git/clone.ts";
+import { literalPattern } from "./git/untracked.ts";
 import { describeEnding, succeeded } from "./process/ending.ts";
 import type { ProcessResult } from "./process/process.ts";
 import { shellArgv } from "./process/shell.ts";

@@ -5,7 +5,7 @@ export type NewEvent = TaskEvent | FactoryEvent;
 export type EventKind = NewEvent["kind"];
 
 /** An event as stored. `at` is in epoch milliseconds. */
-export type Event<Kind extends EventKind = EventKind> = Extract<NewEvent, { kind: Kind }> & { seq: number; at: number };
+export type Event<Kind extends EventKind = EventKind> = NewEvent & { kind: Kind; seq: number; at: number };
 
 /** Fields with a column of their own; the rest of an event is JSON in `detail`. */
 export const COLUMNS = {

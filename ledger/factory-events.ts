@@ -25,6 +25,13 @@ interface GateRun {
 
 export type FactoryEvent =
   | { kind: "daemon.started"; pid: number; lanes: number; sandboxed: boolean }
+  /** `check`, `land`, `revert` or `deploy` with no daemon running: the factory opens for that alone. */
+  | { kind: "errand.started"; pid: number }
+  /** Outside the hours of `schedule`, until the time given. */
+  | { kind: "window.closed"; until: number }
+  | { kind: "window.opened" }
+  /** The time of `schedule.report` has come. */
+  | { kind: "report.due" }
   | { kind: "daemon.stopped"; reason: string }
   | { kind: "config.reloaded"; lanes: number }
   | { kind: "config.refused"; reason: string }

@@ -29,6 +29,7 @@ export interface Deploys {
 export interface FactoryRecord {
   run?: { pid: number; lanes: number; startedAt: number; stoppedAt?: number };
   paused: boolean;
+  closedUntil?: number;
   idle?: { cause: IdleCause; pools: string[] };
   troubles: Partial<Record<TroubleCause, Trouble & { strikes: number; retryAt: number }>>;
   /** The tasks that met a fault since a lane or the gates last worked. */

@@ -32,10 +32,17 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
         ...tryAgain,
         ...ungated,
         idle: undefined,
+        closedUntil: undefined,
         run: { pid: event.pid, lanes: event.lanes, startedAt: event.at },
       };
+    case "errand.started":
+      return { ...tryAgain, ...ungated };
+    case "window.closed":
+      return { closedUntil: event.until };
+    case "window.opened":
+      return { closedUntil: undefined };
     case "daemon.stopped":
-      return { run: factory.run && { ...factory.run, stoppedAt: event.at } };
+      return { closedUntil: undefined, run: factory.run && { ...factory.run, stoppedAt: event.at } };
     case "config.reloaded":
       return { ...tryAgain, ...ungated, run: factory.run && { ...factory.run, lanes: event.lanes } };
     case "factory.paused":

@@ -49,7 +49,7 @@ function changeOf(record: TaskRecord, event: Event): Change {
       return { job: event.job, jobs: record.jobs + 1 };
     case "job.started": {
       const { wording, lineTier } = event;
-      return { ...started(record), phase: "job", wording, lineTier, job: { ...event.job, started: true } };
+      return { ...started(record), phase: "job", wording, lineTier, job: { ...event.job, slot: event.slot } };
     }
     case "job.finished":
       return afterJob(record, event);
@@ -74,14 +74,12 @@ function changeOf(record: TaskRecord, event: Event): Change {
     }
     case "task.parked":
       return { parkedOn: event.commit };
-    case "task.reworded": {
-      const reason = "The line was reworded after it was built";
-      return { phase: "ready", reason, feedback: { kind: "reworded", reason, evidence: "" } };
-    }
+    case "task.reworded":
+      return { phase: "ready", job: undefined, reason: "The line was reworded after it was built" };
     case "task.withdrawn":
-      return { phase: "cancelled", reason: event.reason, withdrawnFrom: record.phase };
+      return { phase: "cancelled", reason: event.reason, withdrawn: { phase: record.phase, reason: record.reason } };
     case "task.restored":
-      return { phase: record.withdrawnFrom ?? "ready", reason: undefined, withdrawnFrom: undefined };
+      return { reason: undefined, ...record.withdrawn, withdrawn: undefined };
     case "task.held":
       return { phase: "held", hold: event.cause, reason: event.reason, turn: undefined };
     case "task.retried":
@@ -92,10 +90,10 @@ function changeOf(record: TaskRecord, event: Event): Change {
       return { phase: "queued", hold: undefined, reason: undefined, review };
     }
     case "task.cancelled":
-      return { phase: "cancelled", reason: event.reason, hold: undefined, withdrawnFrom: undefined };
+      return { phase: "cancelled", reason: event.reason, hold: undefined, withdrawn: undefined };
     case "task.landed":
     case "task.verified": {
-      const spent = { feedback: undefined, reason: undefined, hold: undefined, withdrawnFrom: undefined };
+      const spent = { feedback: undefined, reason: undefined, hold: undefined, withdrawn: undefined };
       return { ...spent, phase: event.kind === "task.landed" ? "landed" : "verified", commit: event.commit };
     }
     case "task.reverted":
@@ -152,7 +150,7 @@ function afterTurn(record: TaskRecord, kept: Work | undefined): Change {
 
 function afterJob(record: TaskRecord, event: Event<"job.finished">): Change {
   const work = event.work ?? record.work;
-  if (event.outcome === "cut-short" && record.job?.repeatable) return { job: { ...record.job, started: false } };
+  if (event.outcome === "cut-short" && record.job?.repeatable) return { job: { ...record.job, slot: undefined } };
   const reason = event.report.split("\n", 1)[0] ?? "";
   const feedback = { kind: "job" as const, reason, evidence: event.report };
   if (record.builder) return { phase: "ready", job: undefined, work, feedback };
@@ -190,7 +188,7 @@ function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
     reason: undefined,
     notBefore: undefined,
     parkedOn: undefined,
-    withdrawnFrom: undefined,
+    withdrawn: undefined,
   };
   const again: Change = { ...FRESH_COUNTS, ...cleared, ownerNote: event.note ?? record.ownerNote, job: undefined };
   if (record.origin !== "line" && record.origin !== "repair") return { ...again, phase: "queued" };

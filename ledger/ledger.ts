@@ -1,6 +1,6 @@
 import type { Database } from "better-sqlite3";
 import { messageOf } from "../config/user-error.ts";
-import { isCorruption, openForWriting, setAside } from "./database.ts";
+import { isCorruption, openForWriting, setAside, sqliteCode } from "./database.ts";
 import { COLUMNS, type Event, type NewEvent, rowOf } from "./events.ts";
 import type { FactoryRecord } from "./factory-record.ts";
 import { foldFactory } from "./fold-factory.ts";
@@ -64,7 +64,17 @@ export class Ledger extends LedgerReader {
     this.appendAll(events);
   }
 
+  /** For what is worth having, but not worth failing a step for. */
+  tryAppend(event: NewEvent): void {
+    try {
+      this.append(event);
+    } catch (error) {
+      if (!sqliteCode(error)) throw error;
+    }
+  }
+
   appendAll(events: NewEvent[]): void {
+    if (events.length === 0) return;
     const tasks = new Map<string, TaskRecord>();
     const [stored, factory] = this.#store(events, tasks);
     this.#factory = factory;

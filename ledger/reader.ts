@@ -35,14 +35,11 @@ export class LedgerReader implements Records {
     return this.tasksIn(UNFINISHED);
   }
 
-  /** Oldest change first. */
-  tasksIn(phases: readonly Phase[], since = 0): TaskRecord[] {
+  /** The `most` that changed last, oldest change first. */
+  tasksIn(phases: readonly Phase[], since = 0, most = -1): TaskRecord[] {
     const where = "phase IN (SELECT value FROM json_each(?)) AND updated_at >= ?";
-    return this.#records(
-      `SELECT record FROM task_records WHERE ${where} ORDER BY updated_at`,
-      JSON.stringify(phases),
-      since,
-    );
+    const sql = `SELECT record FROM task_records WHERE ${where} ORDER BY updated_at DESC LIMIT ?`;
+    return this.#records<TaskRecord>(sql, JSON.stringify(phases), since, most).reverse();
   }
 
   taskIds(): string[] {

@@ -81,6 +81,7 @@ export type TaskEvent = { task: string } & (
       wording: string;
       lineTier: Tier;
       job: JobRequest;
+      slot: number;
       commit: string;
       log: string;
     }

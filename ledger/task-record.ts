@@ -19,7 +19,7 @@ export const ENDED: readonly Phase[] = ["landed", "verified", "cancelled", "reve
 
 /** What the builder is told when it next runs. */
 export interface Feedback {
-  kind: "failure" | "conflict" | "job" | "reworded";
+  kind: "failure" | "conflict" | "job";
   reason: string;
   evidence: string;
 }
@@ -51,7 +51,8 @@ export interface TaskRecord {
   builder?: Author & { session?: Session };
   /** The turn in a lane, until its work is kept. */
   turn?: { lane: number; outcome?: AgentOutcome; question?: string };
-  job?: JobRequest & { started?: boolean };
+  /** It has a slot once it has started. */
+  job?: JobRequest & { slot?: number };
   work?: Work;
   builtAt?: number;
   size?: ChangeSize;
@@ -67,8 +68,8 @@ export interface TaskRecord {
   notBefore?: number;
   parkedOn?: string;
   hold?: HoldCause;
-  /** The phase to go back to if a withdrawn line returns. */
-  withdrawnFrom?: Phase;
+  /** What to go back to if a withdrawn line returns. */
+  withdrawn?: Pick<TaskRecord, "phase" | "reason">;
   reason?: string;
   /** The task that a revert takes back. */
   reverts?: string;

@@ -1,17 +1,17 @@
 import type { Gatekeeper, Verdict } from "../gatekeeper.ts";
 import type { Candidate, Stacked } from "./candidate.ts";
-import type { Chain } from "./chain.ts";
+import type { LandQueue } from "./queue.ts";
 
 export type DryRun = Verdict | Extract<Stacked, { kind: "conflict" }>;
 
 /** Gates the commit that the queue would make of a candidate on `tip`, and lands nothing. */
 export async function dryRun(
-  { chain, gatekeeper }: { chain: Chain; gatekeeper: Gatekeeper },
+  { queue, gatekeeper }: { queue: LandQueue; gatekeeper: Gatekeeper },
   candidate: Candidate,
   tip: string,
   signal: AbortSignal,
 ): Promise<DryRun> {
-  const stacked = await chain.stackOn(candidate, tip);
+  const stacked = await queue.chain.stackOn(candidate, tip);
   if (stacked.kind === "conflict") return stacked;
   return gatekeeper.judge({ commit: stacked.commit, base: tip, purpose: "dry-run", members: [candidate] }, signal);
 }

@@ -64,12 +64,13 @@ export class LandQueue {
     return this.#turns.add(async () => action()).finally(() => this.kick());
   }
 
-  /** Drops every verdict and stops every run, as when the gates have changed. */
-  forget(): Promise<void> {
+  /** Drops every verdict and stops every run, as when the gates change; `meanwhile` is called before the next turn. */
+  forget(meanwhile?: () => void): Promise<void> {
     return this.#turns.add(() => {
       if (typeof this.#room === "object") clearTimeout(this.#room);
       this.#room = "unknown";
       this.chain.cut(0);
+      meanwhile?.();
     });
   }
 
@@ -98,7 +99,10 @@ export class LandQueue {
       isBaseJudged(ledger.factory) &&
       chain.base === ledger.factory.head
     ) {
-      ledger.append(await afterRed(this.#workshop, first.candidate, first.verdict, chain.base));
+      const base = { commit: chain.base, isRed: ledger.factory.redBase?.commit === chain.base };
+      const setback = await afterRed(this.#workshop, first.candidate, first.verdict, base);
+      chain.cut(0);
+      ledger.append(setback);
       this.kick();
     }
   }

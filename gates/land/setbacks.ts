@@ -29,14 +29,18 @@ export const isBaseJudged = (factory: FactoryRecord): boolean =>
 const hasBuilder = ({ origin }: Candidate): boolean => origin === "line" || origin === "repair";
 
 /** What follows for a candidate that is red by itself on the judged `base`. */
-export async function afterRed(workshop: Workshop, candidate: Candidate, red: Red, base: string): Promise<TaskEvent> {
+export async function afterRed(
+  workshop: Workshop,
+  candidate: Candidate,
+  red: Red,
+  base: { commit: string; isRed: boolean },
+): Promise<TaskEvent> {
   const { id: task, work } = candidate;
-  const isBaseRed = workshop.ledger.factory.redBase?.commit === base;
   if (!hasBuilder(candidate)) {
-    const reason = `${red.reason}${isBaseRed ? ", and the branch is red without it too" : ""} (log: ${red.log})`;
+    const reason = `${red.reason}${base.isRed ? ", and the branch is red without it too" : ""} (log: ${red.log})`;
     return { kind: "task.held", task, cause: "landing", reason };
   }
-  if (isBaseRed && candidate.origin === "line") return { kind: "task.parked", task, commit: base };
+  if (base.isRed && candidate.origin === "line") return { kind: "task.parked", task, commit: base.commit };
   return fail(workshop, task, work, {
     stage: "gate",
     topic: red.gate,

@@ -21,7 +21,7 @@ export class Ticker {
     const bytes = blob?.type === "blob" && (await this.#objects.read(blob.oid));
     if (!blob || !bytes) return tree;
     const text = decodeText(bytes, file);
-    const open = () => parseQueue(text).tasks.filter((task) => !task.done);
+    const open = () => parseQueue(text).tasks.filter((task) => !task.done && !task.problem);
     const boxes = this.#boxes.get(blob.oid) ?? new Map(open().map((task) => [task.id, task.boxAt]));
     this.#remember(blob.oid, boxes);
     const boxAt = boxes.get(id);

@@ -14,8 +14,6 @@ const USUAL_DEFAULTS = ["main", "master"];
 
 /** The branch that work lands on, as the remote has it. */
 export class Trunk {
-  /** When the remote was last asked, whatever came of it. */
-  syncedAt = 0;
   /** Counts the moves that may have changed a queue file by more than a tick. */
   foreignMoves = 0;
   /** The default branch, when it is not the target and has commits that the target lacks. */
@@ -26,6 +24,8 @@ export class Trunk {
   #head?: string;
   #exists = false;
   #compared = "";
+  #askedAt = 0;
+  #isPushing = false;
 
   constructor(workshop: Workshop, remote: Remote) {
     this.#workshop = workshop;
@@ -34,6 +34,11 @@ export class Trunk {
 
   get head(): string | undefined {
     return this.#head;
+  }
+
+  /** When the remote was last asked, whatever came of it. A push under way asks it too. */
+  get askedAt(): number {
+    return this.#isPushing ? Date.now() : this.#askedAt;
   }
 
   /** Learns where the branch is, and what landed there. An unreachable remote is recorded as trouble. */
@@ -86,6 +91,7 @@ export class Trunk {
 
   /** Nothing if the remote now shows the commit; else what went wrong. */
   async #send(commit: string, branch: string, from: string): Promise<string | undefined> {
+    this.#isPushing = true;
     try {
       await this.#remote.push(commit, branch, this.#exists ? from : undefined);
       const seen = (await this.#remote.branches([branch])).heads.get(branch);
@@ -93,12 +99,13 @@ export class Trunk {
     } catch (error) {
       if (error instanceof RemoteFailure) return error.message;
       throw error;
+    } finally {
+      [this.#isPushing, this.#askedAt] = [false, Date.now()];
     }
   }
 
   async #sync(): Promise<boolean> {
     const { ledger, clone } = this.#workshop;
-    this.syncedAt = Date.now();
     try {
       await this.#follow();
       clearTrouble(ledger, "remote");
@@ -114,6 +121,8 @@ export class Trunk {
         : "Nightmill keeps trying; finished work waits in the queue.";
       reportTrouble(ledger, { cause: "remote", reason: `The remote cannot be reached: ${error.message}`, next });
       return false;
+    } finally {
+      this.#askedAt = Date.now();
     }
   }
 

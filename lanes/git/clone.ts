@@ -121,10 +121,6 @@ export class Clone {
   }
 }
 
-/** A gitignore pattern for exactly this path. */
-export const literalPattern = (path: string): string =>
-  `/${path.replace(/^\.\/|\/$/g, "").replace(/[\\*?[ ]/g, "\\$&")}`;
-
 async function create(folder: string, checkout: Checkout): Promise<void> {
   // Made under another name, so that a kill leaves no half of a clone.
   const draft = `${folder}.new`;

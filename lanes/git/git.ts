@@ -1,4 +1,6 @@
 import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -43,9 +45,11 @@ export class Git {
   readonly folder: string;
   readonly env: Record<string, string | undefined>;
 
+  /** `folder` is a checkout, or a git folder. */
   constructor(folder: string, settings: [key: string, value: string][] = []) {
     this.folder = folder;
-    this.env = withSettings({ ...gitEnvironment(), GIT_DIR: folder }, settings);
+    const ownGit = join(folder, ".git");
+    this.env = withSettings({ ...gitEnvironment(), GIT_DIR: existsSync(ownGit) ? ownGit : folder }, settings);
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {

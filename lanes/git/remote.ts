@@ -34,13 +34,13 @@ export class Remote {
   readonly target: Target;
   readonly #clone: Clone;
   readonly #env: NodeJS.ProcessEnv;
-  readonly #logFile: string;
+  readonly #logs: string;
   readonly #signal?: AbortSignal;
 
-  constructor(clone: Clone, target: Target, logFile: string, signal?: AbortSignal) {
+  constructor(clone: Clone, target: Target, logs: string, signal?: AbortSignal) {
     this.target = target;
     this.#clone = clone;
-    this.#logFile = logFile;
+    this.#logs = logs;
     this.#signal = signal;
     this.#env = withSettings(clone.git.env, [
       ["remote.target.url", target.url],
@@ -84,11 +84,12 @@ export class Remote {
       argv: ["git", ...args],
       cwd: this.#clone.git.folder,
       env: { ...this.#env, ...env },
-      logFile: this.#logFile,
+      logFile: join(this.#logs, `remote-${new Date().toISOString().slice(0, 10)}.log`),
       limits,
       signal: this.#signal,
     });
     if (succeeded(ending)) return stdoutTail;
+    this.#signal?.throwIfAborted();
     const progress = /objects:|deltas:|Delta compression|^(remote: )?Total \d|^hint:/;
     const said = stderrTail
       .split(/[\r\n]+/)

@@ -1,0 +1,60 @@
+import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
+import type { NewEvent } from "../../ledger/events.ts";
+import type { LedgerReader } from "../../ledger/reader.ts";
+import { hasLanded } from "../../ledger/task-record.ts";
+import type { Wanted } from "../wanted/wanted.ts";
+import type { Decision } from "./requests.ts";
+
+/** The id that the owner means: in full, or by a beginning that only one has. */
+export function resolveTask(name: string, ledger: LedgerReader, wanted: Wanted): string {
+  if (wanted.byId.has(name) || ledger.task(name)) return name;
+  const ids = [...new Set([...wanted.ranked.map(({ id }) => id), ...ledger.taskIds()])];
+  const [only, ...others] = name === "" ? [] : ids.filter((id) => id.startsWith(name.toLowerCase()));
+  if (only && others.length === 0) return only;
+  if (only)
+    throw new UserError(`"${name}" begins several ids: ${[only, ...others].slice(0, 5).join(", ")}. Give more of it.`);
+  throw new UserError(`There is no task "${name}".${didYouMean(name, ids) || " `nightmill status` lists the ids."}`);
+}
+
+/** What the owner's answer comes to. It throws if the task is in no state for that. */
+export function decide(decision: Decision, ledger: LedgerReader, wanted: Wanted): { event: NewEvent; text: string } {
+  if (!("task" in decision)) {
+    if (decision.kind === "resume") return { event: { kind: "factory.resumed" }, text: "Resumed." };
+    return {
+      event: { kind: "factory.paused" },
+      text: "Paused. What is running finishes and lands; nothing new starts until: nightmill resume",
+    };
+  }
+  const task = resolveTask(decision.task, ledger, wanted);
+  const [record, line] = [ledger.task(task), wanted.byId.get(task)];
+  const { phase = "ready" } = record ?? {};
+  const title = line?.title ?? record?.title ?? task;
+  if (decision.kind === "rate") {
+    if (!record?.commit) throw new Failure(`${task} has not landed, so there is nothing to rate.`);
+    return { event: { kind: "task.rated", task, worthIt: decision.worthIt }, text: `Rated ${task}.` };
+  }
+  if (hasLanded(record)) {
+    throw new Failure(
+      `${task} has landed already, in ${record?.commit?.slice(0, 7)}. To take it back: nightmill revert ${task}`,
+    );
+  }
+  if (decision.kind === "retry") {
+    const isIdle = ["held", "cancelled", "reverted", "ready"].includes(phase);
+    if (!isIdle) throw new Failure(`${task} is under way. To start it over, first run: nightmill cancel ${task}`);
+    if ((record?.origin ?? "line") === "line" && line?.done !== false) {
+      throw new Failure(`${task} has no open line. Put it back, or open its box, and retry.`);
+    }
+    const { note, fresh } = decision;
+    return { event: { kind: "task.retried", task, title, note, fresh }, text: `${task} will be tried again.` };
+  }
+  if (decision.kind === "cancel") {
+    const kept = record?.work || record?.turn ? " Its work is kept." : "";
+    const text = `Cancelled ${task}.${kept} To have it after all: nightmill retry ${task}`;
+    return { event: { kind: "task.cancelled", task, title, reason: "You cancelled it" }, text };
+  }
+  const event: NewEvent = { kind: "task.approved", task, title };
+  if (phase === "held" && record?.hold === "approval")
+    return { event, text: `Approved ${task}. It lands once it passes the gates.` };
+  if (line?.proposed && !record?.proposalApproved) return { event, text: `Approved ${task}. It will be built.` };
+  throw new Failure(`${task} is not waiting for approval. See: nightmill show ${task}`);
+}

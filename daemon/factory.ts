@@ -1,0 +1,123 @@
+import { mkdirSync } from "node:fs";
+import PQueue from "p-queue";
+import type { Config } from "../config/config.ts";
+import type { Places } from "../config/places.ts";
+import { Gatekeeper } from "../gates/gatekeeper.ts";
+import { LandQueue } from "../gates/land/queue.ts";
+import { Trunk } from "../gates/land/trunk.ts";
+import { copiedFingerprint } from "../lanes/copied-files.ts";
+import { readCheckout, targetOf } from "../lanes/git/checkout.ts";
+import { Clone } from "../lanes/git/clone.ts";
+import { Remote } from "../lanes/git/remote.ts";
+import { Lane } from "../lanes/lane.ts";
+import type { Sandbox } from "../lanes/process/process.ts";
+import { sweepStrays } from "../lanes/process/strays.ts";
+import { openSandbox } from "../lanes/sandbox/sandbox.ts";
+import type { Workshop } from "../lanes/workshop.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { candidates } from "./plan/candidates.ts";
+import type { Facts, Step, World } from "./plan/world.ts";
+import { QueueFiles } from "./wanted/queue-files.ts";
+
+/** A push that is under way at a stop usually ends in this time, and is then recorded. */
+const PUSH_GRACE_MS = 5000;
+
+export interface FactoryParts {
+  places: Places;
+  config: Config;
+  ledger: Ledger;
+  /** Holds the sockets. It is in the temp folder, since a socket's path must be short. */
+  runtimeFolder: string;
+  /** The program that a builder's `nightmill` runs. */
+  program: string;
+  mode: World["mode"];
+}
+
+/** The parts of one repository's factory, put together. The loop decides when they act. */
+export class Factory implements Workshop {
+  config: Config;
+  sandbox: Sandbox;
+  mode: World["mode"];
+  deployAsked = false;
+  /** Called when work beside the steps, such as the land queue's, comes to rest or fails. */
+  onRest: (error?: unknown) => void = () => {};
+  readonly places: Places;
+  readonly ledger: Ledger;
+  readonly clone: Clone;
+  readonly runtimeFolder: string;
+  readonly program: string;
+  readonly trunk: Trunk;
+  readonly queueFiles: QueueFiles;
+  readonly gatekeeper: Gatekeeper;
+  readonly queue: LandQueue;
+  readonly running = new Map<Step, AbortController>();
+  /** Fires when everything must stop now. */
+  readonly halt = new AbortController();
+  /** Dry runs and reviews hold no lane, so these bound them. Shadow reviews wait their turn alone. */
+  readonly turns: Record<"dryRuns" | "reviews" | "shadows", PQueue>;
+  readonly #lanes = new Map<string, Lane>();
+
+  static async open(parts: FactoryParts): Promise<Factory> {
+    const { places, config, runtimeFolder } = parts;
+    copiedFingerprint(parts);
+    for (const folder of [places.trees, places.logs]) mkdirSync(folder, { recursive: true });
+    const [checkout] = await Promise.all([readCheckout(places.checkout), sweepStrays(places.state)]);
+    targetOf(checkout, config);
+    const [clone, sandbox] = await Promise.all([
+      Clone.open(places.clone, checkout),
+      openSandbox({ settings: config.sandbox, places, runtimeFolder }),
+    ]);
+    return new Factory(parts, clone, sandbox);
+  }
+
+  private constructor(parts: FactoryParts, clone: Clone, sandbox: Sandbox) {
+    ({ places: this.places, config: this.config, ledger: this.ledger, mode: this.mode } = parts);
+    ({ runtimeFolder: this.runtimeFolder, program: this.program } = parts);
+    this.clone = clone;
+    this.sandbox = sandbox;
+    const target = targetOf(clone.checkout, this.config);
+    const hangUp = new AbortController();
+    this.halt.signal.addEventListener("abort", () => setTimeout(() => hangUp.abort(), PUSH_GRACE_MS).unref());
+    this.trunk = new Trunk(this, new Remote(clone, target, this.places.logs, hangUp.signal));
+    this.queueFiles = new QueueFiles(this, this.trunk);
+    this.gatekeeper = new Gatekeeper(this);
+    this.queue = new LandQueue(this, this.gatekeeper, this.trunk, {
+      wanted: () => (this.halt.signal.aborted ? [] : candidates(this.world())),
+      refresh: () => this.queueFiles.refresh(),
+      onRest: (error) => this.onRest(error),
+    });
+    const bounded = (concurrency: number) => new PQueue({ concurrency });
+    this.turns = { dryRuns: bounded(this.config.lanes), reviews: bounded(this.config.lanes), shadows: bounded(1) };
+  }
+
+  facts(): Facts {
+    return { now: Date.now(), config: this.config, wanted: this.queueFiles.wanted, records: this.ledger };
+  }
+
+  world(): World {
+    const { head, askedAt, ahead } = this.trunk;
+    return {
+      ...this.facts(),
+      running: [...this.running.keys()],
+      head,
+      askedAt,
+      ahead,
+      mode: this.mode,
+      deployAsked: this.deployAsked,
+    };
+  }
+
+  /** For steps, which are planned only once the head is known. */
+  get head(): string {
+    if (!this.trunk.head)
+      throw new Error(this.ledger.factory.troubles.remote?.reason ?? "The branch's head is not known");
+    return this.trunk.head;
+  }
+
+  lane(kind: "lane" | "job", number: number): Lane {
+    const name = `${kind}-${number}`;
+    const lane = this.#lanes.get(name) ?? new Lane(this, name);
+    this.#lanes.set(name, lane);
+    return lane;
+  }
+}

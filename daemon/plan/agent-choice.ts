@@ -1,0 +1,66 @@
+import type { Agent, Config } from "../../config/config.ts";
+import { TIERS, type Tier } from "../../config/tiers.ts";
+import type { FactoryRecord, Outage } from "../../ledger/factory-record.ts";
+import type { Wait } from "./world.ts";
+
+export const tierAfter = (tier: Tier, escalations: number): Tier => TIERS[TIERS.indexOf(tier) + escalations] ?? "T3";
+
+export const wayBackFor = ({ kind }: Outage): string | undefined =>
+  kind === "unavailable"
+    ? undefined
+    : `${kind === "needs-login" ? "Log in again" : "Mend its config"}, then run: nightmill reload`;
+
+export const isMetered = (agent: Agent, factory: FactoryRecord): boolean =>
+  factory.pools[agent.pool]?.metered ?? agent.env.some((name) => name.endsWith("KEY"));
+
+export const spentToday = ({ spend }: FactoryRecord, now: number): number =>
+  spend.reduce((sum, [until, usd]) => (until > now ? sum + usd : sum), 0);
+
+/** Why an agent cannot be called now, if it cannot. */
+export function agentWait(
+  agent: Agent,
+  factory: FactoryRecord,
+  { budget }: Config,
+  now: number,
+): (Wait & { until: number }) | undefined {
+  const { limit, windows = [] } = factory.pools[agent.pool] ?? {};
+  const outage = factory.outages[agent.name];
+  const pools = [agent.pool];
+  if (outage && outage.until > now) {
+    const next = wayBackFor(outage);
+    return { cause: "agent out", reason: `${agent.name} is out: ${outage.reason}`, until: outage.until, next };
+  }
+  if (limit && limit.until > now)
+    return { cause: "quota", reason: `${agent.pool} is out of quota`, until: limit.until, pools };
+  const week = windows.find(({ weekly, used, resetsAt }) => weekly && used >= budget.weekly_quota && resetsAt > now);
+  if (week) {
+    const reason = `${agent.pool} has used ${Math.round(week.used * 100)}% of its week, and the rest is yours`;
+    return { cause: "quota", reason, until: week.resetsAt, pools, next: "To use more, raise budget.weekly_quota" };
+  }
+  if (!isMetered(agent, factory) || spentToday(factory, now) < budget.usd_per_day) return undefined;
+  const until = factory.spend.find(([time]) => time > now && spentToday(factory, time) < budget.usd_per_day)?.[0];
+  const reason = `Metered use has reached $${budget.usd_per_day} in 24 hours`;
+  return {
+    cause: "budget",
+    reason,
+    until: until ?? now + 86_400_000,
+    pools,
+    next: "To spend more, raise budget.usd_per_day",
+  };
+}
+
+/** The first agent of a tier that can be called, or the shortest wait for one. */
+export function chooseAgent(tier: Tier, factory: FactoryRecord, config: Config, now: number): { agent: Agent } | Wait {
+  const waits: (Wait & { until: number })[] = [];
+  for (const agent of config.tiers[tier]) {
+    const wait = agentWait(agent, factory, config, now);
+    if (!wait) return { agent };
+    waits.push(wait);
+  }
+  const soonest = waits.reduce((a, b) => (b.until < a.until ? b : a));
+  return {
+    ...soonest,
+    reason: [...new Set(waits.map((wait) => wait.reason))].join("; "),
+    pools: waits.flatMap((wait) => wait.pools ?? []),
+  };
+}

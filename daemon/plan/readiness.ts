@@ -1,0 +1,119 @@
+import type { Task } from "../../backlog/task.ts";
+import type { Agent } from "../../config/config.ts";
+import type { Tier } from "../../config/tiers.ts";
+import type { HoldCause } from "../../ledger/task-events.ts";
+import { hasLanded, type TaskRecord } from "../../ledger/task-record.ts";
+import type { Line } from "../wanted/wanted.ts";
+import { chooseAgent, tierAfter } from "./agent-choice.ts";
+import type { Facts, Wait } from "./world.ts";
+
+const FAULTS_MAX = 5;
+const CONFLICTS_MAX = 8;
+
+/** The contract that a task is built to: its line, or for a red base, one that the factory writes. */
+export function taskOf(record: TaskRecord, { wanted, records }: Pick<Facts, "wanted" | "records">): Task | undefined {
+  if (record.origin === "line") {
+    const line = wanted.byId.get(record.id);
+    return line?.done ? undefined : line;
+  }
+  const { redBase } = records.factory;
+  if (record.origin !== "repair" || redBase?.repair !== record.id) return undefined;
+  const { id, title } = record;
+  const details = "The gates fail on the branch before any task has touched it. Find the cause and mend it.";
+  const flags = { verify: false, proposed: false, repeatable: false };
+  const lists = { after: [], scope: [], checks: [], artifacts: [] };
+  return { id, title, details, section: "", tier: "T2", priority: 0, wording: id, ...lists, ...flags };
+}
+
+/** Why no new work starts at all, if that is so. */
+export function factoryWait({ records: { factory }, now }: Facts): Wait | undefined {
+  if (factory.paused) return { cause: "paused", reason: "The factory is paused", next: "nightmill resume" };
+  if (factory.closedUntil)
+    return { cause: "schedule", reason: "It is outside the scheduled hours", until: factory.closedUntil };
+  for (const { cause, reason, next, retryAt } of Object.values(factory.troubles)) {
+    // Once their time has come, these two are probed by starting work.
+    const isProbed = cause === "machine" || cause === "resources";
+    const holds = cause === "remote" ? !factory.head : !isProbed || retryAt > now;
+    if (holds) return { cause: "trouble", reason, next, until: retryAt };
+  }
+  return undefined;
+}
+
+/** Why a task that has not ended needs the owner now, if it does. */
+export function holdFor(
+  record: TaskRecord,
+  task: Task | undefined,
+  { config }: Facts,
+): { cause: HoldCause; reason: string } | undefined {
+  const { failures, reason, lastFailure } = record;
+  if (record.faults >= FAULTS_MAX)
+    return { cause: "faults", reason: `It could not run, ${FAULTS_MAX} times: ${reason}` };
+  if (record.phase !== "ready" || !task) return undefined;
+  if (task.run) {
+    const wouldRepeat = failures > 0 || (record.conflicts > 0 && !task.repeatable);
+    if (wouldRepeat) return { cause: "job", reason: `${reason}. A script is not run again unasked` };
+  }
+  if (failures >= config.limits.attempts) {
+    return { cause: "attempts", reason: `${reason} (${failures === 1 ? "1 attempt" : `${failures} attempts`})` };
+  }
+  if (lastFailure?.repeated && tierAfter(task.tier, record.escalations - 1) === "T3") {
+    return { cause: "attempts", reason: `${reason}, twice with the same change and no higher tier to try` };
+  }
+  if (record.conflicts >= CONFLICTS_MAX) return { cause: "conflicts", reason: `${reason} (${CONFLICTS_MAX} times)` };
+  if (record.meteredUsd > 0 && record.meteredUsd >= config.budget.usd_per_task) {
+    return {
+      cause: "budget",
+      reason: `It has cost $${record.meteredUsd.toFixed(2)}, and budget.usd_per_task is ${config.budget.usd_per_task}`,
+    };
+  }
+  return undefined;
+}
+
+export function faultWait(record: TaskRecord | undefined, now: number): Wait | undefined {
+  if (!record?.notBefore || record.notBefore <= now) return undefined;
+  return { cause: "trouble", reason: record.reason ?? "", until: record.notBefore };
+}
+
+export function redBaseWait({ records: { factory } }: Facts): Wait | undefined {
+  if (!factory.redBase) return undefined;
+  const { reason, repair } = factory.redBase;
+  return { cause: "red base", reason: `${factory.branch} is red: ${reason}`, next: `nightmill show ${repair}` };
+}
+
+/** Who builds a task that is not under way (nobody, for a script), or what it waits for. */
+export function readiness(
+  task: Task | Line,
+  record: TaskRecord | undefined,
+  facts: Facts,
+): Wait | { agent?: Agent; tier: Tier } {
+  const { now, records, config } = facts;
+  const line = "file" in task ? task : undefined;
+  if (line?.problem) return { cause: "no work", reason: line.problem, next: `Edit ${line.file}:${line.line}` };
+  if (task.proposed && !record?.proposalApproved) {
+    return { cause: "no work", reason: "The factory proposed it", next: `nightmill approve ${task.id}` };
+  }
+  if (line?.settlesAt && line.settlesAt > now)
+    return { cause: "no work", reason: "The line is new, and settles", until: line.settlesAt };
+  const wait = dependencyWait(task, facts) ?? faultWait(record, now) ?? (line && redBaseWait(facts));
+  if (wait) return wait;
+  const tier = tierAfter(task.tier, record?.escalations ?? 0);
+  if (task.run) return { tier };
+  const choice = chooseAgent(tier, records.factory, config, now);
+  return "agent" in choice ? { ...choice, tier } : choice;
+}
+
+function dependencyWait({ after }: Task, { wanted, records }: Facts): Wait | undefined {
+  for (const id of after) {
+    const record = records.task(id);
+    if (hasLanded(record) || (record?.phase !== "reverted" && wanted.byId.get(id)?.done)) continue;
+    const isStuck = record && ["held", "cancelled", "reverted"].includes(record.phase);
+    if (isStuck)
+      return {
+        cause: "dependencies",
+        reason: `It waits for ${id}, which is ${record.phase}`,
+        next: `nightmill show ${id}`,
+      };
+    return { cause: "dependencies", reason: `It waits for ${id}` };
+  }
+  return undefined;
+}

@@ -1,0 +1,41 @@
+import type { Task } from "../../backlog/task.ts";
+import { judgeChange } from "../../gates/contract/judge.ts";
+import { fail } from "../../gates/land/setbacks.ts";
+import { substanceOf } from "../../gates/substance.ts";
+import type { NewEvent } from "../../ledger/events.ts";
+import type { Factory } from "../factory.ts";
+
+export const NO_REVIEW_NEEDED = "The change touches no zone and holds no exemption";
+
+/** Judges finished work against its contract, and queues what needs nothing more. */
+export async function checkContract(factory: Factory, task: Task): Promise<void> {
+  const { ledger, clone, config } = factory;
+  const { work, lastFailure } = ledger.task(task.id) ?? {};
+  if (!work) throw new Error("Its work is missing from the ledger");
+  const startedAt = Date.now();
+  const { passed, findings, evidence, changedFiles, ...verdict } = await judgeChange({
+    objects: clone.objects,
+    ...work,
+    task,
+    config,
+  });
+  if (!passed) {
+    const [first] = findings;
+    const more = findings.length > 1 ? ` (and ${findings.length - 1} more)` : "";
+    const reason = `${evidence.split("\n", 1)[0]?.replace(/^- /, "")}${more}`;
+    ledger.append(
+      await fail(factory, task.id, work, { stage: "contract", topic: first?.rule ?? "contract", reason, evidence }),
+    );
+    return;
+  }
+  const size = { ...verdict.size, files: changedFiles.length, substance: substanceOf(changedFiles) };
+  const reviewReasons = verdict.reviewReasons.map(({ path, message }) => `${path} ${message}`).slice(0, 20);
+  const events: NewEvent[] = [
+    { kind: "contract.passed", task: task.id, size, reviewReasons, durationMs: Date.now() - startedAt },
+  ];
+  // Work that was red before is gated alone first, so that it cannot spoil a batch again.
+  const needsVetting =
+    reviewReasons.length > 0 || lastFailure?.stage === "gate" || ledger.task(task.id)?.review?.open.length;
+  if (!needsVetting) events.push({ kind: "review.skipped", task: task.id, reason: NO_REVIEW_NEEDED });
+  ledger.appendAll(events);
+}

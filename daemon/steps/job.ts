@@ -1,0 +1,79 @@
+import { describeEnding, succeeded } from "../../lanes/process/ending.ts";
+import { shellArgv } from "../../lanes/process/shell.ts";
+import { newLogFile } from "../../lanes/workshop.ts";
+import type { Work } from "../../ledger/task-events.ts";
+import { newRecord, type TaskRecord } from "../../ledger/task-record.ts";
+import type { Factory } from "../factory.ts";
+import type { Step } from "../plan/world.ts";
+
+const FILES_NAMED = 40;
+const CUT_SHORT =
+  "The job was cut short when the factory stopped, and was not run again, as it is not marked safe to repeat";
+
+/** Runs a script with no model in the middle: a `run:` line, or what a builder has handed off. */
+export async function runJob(
+  factory: Factory,
+  { task, slot }: Extract<Step, { kind: "job" }>,
+  signal: AbortSignal,
+): Promise<void> {
+  const { ledger, places, config, clone, head } = factory;
+  const { id, title, wording } = task;
+  const before = ledger.task(id) ?? newRecord(id);
+  const { command, repeatable } = before.job ?? { command: task.run ?? "", repeatable: task.repeatable };
+  const lane = factory.lane("job", slot);
+  // A line's script starts from the branch each time; a builder's job, from the builder's work.
+  const carry = task.run ? undefined : before.work;
+  await lane.lend({ task: id, run: before.runs + 1, head, work: carry }, signal);
+  if (signal.aborted) return;
+  const start = carry && (await lane.keepWork());
+  const log = newLogFile(places, { task: id }, "job");
+  const job = { command, repeatable };
+  ledger.append({ kind: "job.started", task: id, title, wording, lineTier: task.tier, job, slot, commit: head, log });
+
+  const { ending, tail, durationMs } = await factory.sandbox.run({
+    argv: shellArgv(command),
+    cwd: lane.folder,
+    env: { NIGHTMILL_TASK: id },
+    logFile: log,
+    limits: { totalMs: config.limits.job, silenceMs: config.limits.job_silence },
+    progress: { folder: lane.folder, cpu: true },
+    signal,
+  });
+  const work = await lane.keepWork();
+  const made = work ? await clone.objects.changes(start?.commit ?? head, work.commit) : [];
+  const files =
+    made
+      .slice(0, FILES_NAMED)
+      .map(({ path }) => path)
+      .join(", ") || "none that git does not ignore";
+  const outcome = ending.kind === "stopped" ? "cut-short" : succeeded(ending) ? "passed" : "failed";
+  const summary = outcome === "cut-short" ? CUT_SHORT : `The job ${describeEnding(ending)}`;
+  const report = `${summary}\n$ ${command}\n${tail}\nFiles made or changed (${made.length}): ${files}`;
+  ledger.append({
+    kind: "job.finished",
+    task: id,
+    outcome,
+    report,
+    work: keptOf(work, outcome, repeatable),
+    durationMs,
+    log,
+  });
+  lane.release();
+}
+
+/** Reports a job that a crash cut short, and keeps what it had made. */
+export async function keepJob(factory: Factory, { id, runs, job }: TaskRecord): Promise<void> {
+  const lane = factory.lane("job", job?.slot ?? 1);
+  const work = keptOf(await lane.keepWork({ task: id, run: runs }), "cut-short", job?.repeatable);
+  factory.ledger.append({
+    kind: "job.finished",
+    task: id,
+    outcome: "cut-short",
+    report: `${CUT_SHORT}\n$ ${job?.command}`,
+    work,
+  });
+}
+
+/** A job that will be repeated starts again from where it started, not from half of its own output. */
+const keptOf = (work: Work | undefined, outcome: string, repeatable = false): Work | undefined =>
+  outcome === "cut-short" && repeatable ? undefined : work;

@@ -1,0 +1,30 @@
+import { fail } from "../../gates/land/setbacks.ts";
+import { diskShortage } from "../../lanes/resources.ts";
+import type { NewEvent } from "../../ledger/events.ts";
+import type { Factory } from "../factory.ts";
+import { keepJob } from "./job.ts";
+
+/** Ends a task's turn in a lane or a job slot. After a crash, this is all the recovery that the turn needs. */
+export async function keepWork(factory: Factory, task: string): Promise<void> {
+  const { ledger, places } = factory;
+  const record = ledger.task(task);
+  if (record?.job?.slot) return keepJob(factory, record);
+  if (!record?.turn) return;
+  const { lane: number, outcome } = record.turn;
+  const lane = factory.lane("lane", number);
+  const work = await lane.keepWork({ task, run: record.runs });
+  const events: NewEvent[] = [{ kind: "work.kept", task, lane: number, work }];
+  if (outcome?.kind === "failed") {
+    const fullDisk = diskShortage(places.state);
+    const failure = { stage: "builder" as const, topic: "builder", reason: `The builder failed: ${outcome.reason}` };
+    // What it was told before still holds, since it may not have got to that.
+    const evidence = record.feedback?.kind === "failure" ? record.feedback.evidence : "";
+    events.push(
+      fullDisk
+        ? { kind: "task.faulted", task, reason: fullDisk, counted: false }
+        : await fail(factory, task, work, { ...failure, evidence }),
+    );
+  }
+  ledger.appendAll(events);
+  lane.release();
+}

@@ -1,0 +1,57 @@
+import { readdir, rm, stat } from "node:fs/promises";
+import { join, relative, sep } from "node:path";
+import { porcelain } from "../../lanes/git/porcelain.ts";
+import { ATTEMPT_REFS } from "../../lanes/lane.ts";
+import type { Workshop } from "../../lanes/workshop.ts";
+import { ENDED } from "../../ledger/task-record.ts";
+
+const AGE_MAX_MS = 30 * 86_400_000;
+const LOGS_MAX_BYTES = 2 ** 30;
+const REFS_MAX = 5000;
+/** A log this young may still be written. */
+const YOUNG_MS = 3_600_000;
+
+/** Removes old logs and attempt refs, oldest first, but none of a task that has not ended. */
+export async function prune(workshop: Pick<Workshop, "ledger" | "places" | "clone">): Promise<void> {
+  const { ledger, clone } = workshop;
+  const [logs, refs] = await Promise.all([pruneLogs(workshop), pruneRefs(workshop)]);
+  ledger.append({ kind: "state.pruned", logs, refs });
+  // Objects younger than two weeks stay, so work in flight is safe.
+  await clone.git.run(["-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"]);
+}
+
+async function pruneLogs({ ledger, places }: Pick<Workshop, "ledger" | "places">): Promise<number> {
+  const unfinished = ledger.unfinished();
+  const spared = new Set(unfinished.map(({ id }) => id));
+  const held = unfinished.filter(({ phase }) => phase === "held");
+  const evidence = new Set(held.flatMap(({ id }) => ledger.story(id)).map((event) => "log" in event && event.log));
+  const files = [];
+  for (const name of await readdir(places.logs, { recursive: true })) {
+    const file = join(places.logs, name);
+    const stats = await stat(file).catch(() => undefined);
+    if (stats?.isFile()) files.push({ file, size: stats.size, ageMs: Date.now() - stats.mtimeMs });
+  }
+  let [bytes, removed] = [files.reduce((sum, { size }) => sum + size, 0), 0];
+  for (const { file, size, ageMs } of files.sort((a, b) => b.ageMs - a.ageMs)) {
+    if (ageMs < YOUNG_MS || (ageMs < AGE_MAX_MS && bytes <= LOGS_MAX_BYTES)) break;
+    const [folder, task = ""] = relative(places.logs, file).split(sep);
+    if (evidence.has(file) || (folder === "tasks" && spared.has(task))) continue;
+    await rm(file, { force: true });
+    [bytes, removed] = [bytes - size, removed + 1];
+  }
+  return removed;
+}
+
+async function pruneRefs({ ledger, clone }: Pick<Workshop, "ledger" | "clone">): Promise<number> {
+  const refs = (await porcelain(clone.git.folder).raw("for-each-ref", "--format=%(refname)", ATTEMPT_REFS)).split("\n");
+  const ended = refs.flatMap((ref) => {
+    const record = ledger.task(ref.split("/").at(-2) ?? "");
+    return record && ENDED.includes(record.phase) ? [{ ref, ageMs: Date.now() - record.updatedAt }] : [];
+  });
+  const old = ended
+    .sort((a, b) => a.ageMs - b.ageMs)
+    .filter(({ ageMs }, rank) => ageMs > AGE_MAX_MS || rank >= REFS_MAX);
+  if (old.length > 0)
+    await clone.git.run(["update-ref", "--stdin"], { input: old.map(({ ref }) => `delete ${ref}\n`).join("") });
+  return old.length;
+}

@@ -1,0 +1,101 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import PQueue from "p-queue";
+import { tickInPlace } from "../../backlog/patch.ts";
+import { messageOf } from "../../config/user-error.ts";
+import type { Trunk } from "../../gates/land/trunk.ts";
+import type { Workshop } from "../../lanes/workshop.ts";
+import type { NewEvent } from "../../ledger/events.ts";
+import { hasLanded } from "../../ledger/task-record.ts";
+import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
+import { meaningOf, queueFiles, readQueueTexts, type Wanted, wantedOf } from "./wanted.ts";
+
+const SETTLE_MS = 10_000;
+
+/** The daemon's reading of the queue files, kept current. */
+export class QueueFiles {
+  wanted: Wanted = { ranked: [], byId: new Map(), problems: [] };
+  readonly #workshop: Workshop;
+  readonly #trunk: Trunk;
+  readonly #turns = new PQueue({ concurrency: 1 });
+  readonly #unticked = new Set<string>();
+  #version?: string;
+  #foreignMoves?: number;
+
+  constructor(workshop: Workshop, trunk: Trunk) {
+    this.#workshop = workshop;
+    this.#trunk = trunk;
+    workshop.ledger.listen((event) => {
+      if (event.kind === "task.landed" || event.kind === "task.verified") this.#unticked.add(event.task);
+    });
+  }
+
+  get files(): string[] {
+    return queueFiles(this.#workshop.config).map((file) => join(this.#workshop.places.checkout, file));
+  }
+
+  /** Whether the branch has moved under the reading. */
+  get isBehind(): boolean {
+    return this.#foreignMoves !== this.#trunk.foreignMoves;
+  }
+
+  /** Reads the files again if they have changed. After the first reading, a file that cannot be read is trouble. */
+  refresh(): Promise<void> {
+    return this.#turns.add(async () => {
+      const { ledger, config } = this.#workshop;
+      const stats = this.files.map((file) => statSync(file, { bigint: true, throwIfNoEntry: false }));
+      const marks = stats.map((stat) => `${stat?.ino} ${stat?.size} ${stat?.ctimeNs}`);
+      const version = [...marks, this.#trunk.foreignMoves, config.rank].join();
+      if (version === this.#version && !ledger.factory.troubles["queue-file"]) return;
+      const isFirst = this.#version === undefined;
+      [this.#version, this.#foreignMoves] = [version, this.#trunk.foreignMoves];
+      try {
+        await this.#read(isFirst);
+        clearTrouble(ledger, "queue-file");
+      } catch (error) {
+        if (isFirst) throw error;
+        reportTrouble(ledger, {
+          cause: "queue-file",
+          reason: messageOf(error),
+          next: "Mend the file; work goes on once it is saved.",
+        });
+      }
+    });
+  }
+
+  /** For a line that was written whole, by `add`. */
+  settle(id: string): void {
+    const line = this.wanted.byId.get(id);
+    if (line) line.settlesAt = undefined;
+  }
+
+  /** Ticks what has landed, in the files that the branch does not track. A box that the owner opens again stays open. */
+  tick(): void {
+    const { ledger, places } = this.#workshop;
+    const lines = [...this.#unticked]
+      .flatMap((id) => this.wanted.byId.get(id) ?? [])
+      .filter((line) => !line.tracked && !line.done);
+    this.#unticked.clear();
+    for (const file of new Set(lines.map((line) => line.file))) {
+      const ids = lines.filter((line) => line.file === file).map((line) => line.id);
+      tickInPlace(join(places.checkout, file), ids);
+      ledger.appendAll(ids.map((task) => ({ kind: "task.ticked", task })));
+    }
+  }
+
+  async #read(isFirst: boolean): Promise<void> {
+    const { ledger, config, places } = this.#workshop;
+    const texts = await readQueueTexts(places, config, this.#trunk.head);
+    const wanted = wantedOf(texts, config.rank, (id) => hasLanded(ledger.task(id)));
+    const restored: NewEvent[] = [];
+    for (const line of wanted.ranked) {
+      const [before, record] = [this.wanted.byId.get(line.id), ledger.task(line.id)];
+      if (before && meaningOf(before) === meaningOf(line)) line.settlesAt = before.settlesAt;
+      else if (!isFirst) line.settlesAt = Date.now() + SETTLE_MS;
+      if (record?.withdrawn) restored.push({ kind: "task.restored", task: line.id });
+      if (hasLanded(record) && !record?.ticked) this.#unticked.add(line.id);
+    }
+    this.wanted = wanted;
+    ledger.appendAll(restored);
+  }
+}

@@ -1,0 +1,105 @@
+import { join, posix } from "node:path";
+import { parseQueue } from "../../backlog/parse.ts";
+import { readQueueText } from "../../backlog/queue-file.ts";
+import { dependencyProblems, rankTasks } from "../../backlog/rank.ts";
+import { PARKING_FILE, type Problem, type Reading, type TaskLine } from "../../backlog/task.ts";
+import type { Config } from "../../config/config.ts";
+import type { Places } from "../../config/places.ts";
+import type { RankOrder } from "../../config/tiers.ts";
+import type { Records } from "../../ledger/reader.ts";
+import { hasLanded } from "../../ledger/task-record.ts";
+import { type BranchCopy, readBranchCopies } from "./branch-copies.ts";
+
+export interface Line extends TaskLine {
+  file: string;
+  /** Whether the branch tracks the file, which is then ticked in the landing commit and not in the checkout. */
+  tracked: boolean;
+  /** A line that is being typed is left alone until then. */
+  settlesAt?: number;
+}
+
+/** What the queue files ask for. */
+export interface Wanted {
+  /** The open lines, in the order in which they are built. */
+  ranked: Line[];
+  /** Open and done. */
+  byId: Map<string, Line>;
+  problems: (Problem & { file: string })[];
+}
+
+export interface QueueText {
+  file: string;
+  /** In the checkout; absent if there is no such file. */
+  text?: string;
+  branch?: BranchCopy;
+}
+
+export const queueFiles = (config: Config): string[] => [...new Set([posix.normalize(config.backlog), PARKING_FILE])];
+
+export async function readQueueTexts(places: Places, config: Config, head: string | undefined): Promise<QueueText[]> {
+  const copies = await readBranchCopies(places, head, queueFiles(config));
+  return queueFiles(config).map((file) => ({
+    file,
+    text: readQueueText(join(places.checkout, file)),
+    branch: copies.get(file),
+  }));
+}
+
+export async function readWanted(places: Places, config: Config, records: Records): Promise<Wanted> {
+  const texts = await readQueueTexts(places, config, records.factory.head);
+  return wantedOf(texts, config.rank, (id) => hasLanded(records.task(id)));
+}
+
+/** An earlier file's lines all rank before a later one's. */
+export function wantedOf(texts: QueueText[], order: RankOrder, isLanded: (id: string) => boolean): Wanted {
+  const byId = new Map<string, Line>();
+  const problems: Wanted["problems"] = [];
+  const openByFile = texts.map(({ file, text, branch }, index) => {
+    const reading = branch ? merged(text ?? "", branch) : parseQueue(text ?? "");
+    if (index === 0 && text === undefined && !branch) {
+      problems.push({ file, line: 1, message: 'There is no such file. Start it with: nightmill add "<task>"' });
+    }
+    for (const problem of reading.problems) problems.push({ ...problem, file });
+    return reading.tasks.flatMap((task) => {
+      const other = byId.get(task.id);
+      if (other) {
+        const message = `This repeats ${other.file}:${other.line}, and is not built. Remove one, or give it its own id.`;
+        if (!task.done) problems.push({ file, line: task.line, message });
+        return [];
+      }
+      const line: Line = { ...task, file, tracked: branch !== undefined };
+      byId.set(line.id, line);
+      return line.done ? [] : [line];
+    });
+  });
+  for (const [id, message] of dependencyProblems([...byId.values()], isLanded)) {
+    const line = byId.get(id);
+    if (!line) continue;
+    line.problem ??= message;
+    problems.push({ file: line.file, line: line.line, message });
+  }
+  return { ranked: openByFile.flatMap((open) => rankTasks(open, order)), byId, problems };
+}
+
+/** The checkout's lines, with whatever was added, changed, ticked or removed on the branch since they parted. */
+function merged(text: string, branch: BranchCopy): Reading {
+  const own = parseQueue(text);
+  if (branch.head === branch.base) return own;
+  const byId = ({ tasks }: Reading) => new Map(tasks.map((task) => [task.id, task]));
+  const head = parseQueue(branch.head);
+  if (text === branch.base) return head;
+  const [atBase, atHead, here] = [byId(parseQueue(branch.base)), byId(head), byId(own)];
+  const kept = own.tasks.flatMap((task) => {
+    const [before, theirs] = [atBase.get(task.id), atHead.get(task.id)];
+    if (!before) return [task];
+    if (!theirs) return [];
+    if (meaningOf(task) === meaningOf(before)) return [{ ...theirs, line: task.line }];
+    return [{ ...task, done: task.done || (theirs.done && !before.done) }];
+  });
+  const added = head.tasks.filter(({ id }) => !atBase.has(id) && !here.has(id));
+  return { tasks: [...kept, ...added], problems: own.problems };
+}
+
+/** All that a line says, wherever it stands. */
+export const meaningOf = ({ wording, tier, priority, after, proposed, done }: TaskLine): string =>
+  [wording, tier, priority, after, proposed, done].join("|");

@@ -1,0 +1,47 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { Failure, UserError } from "../../config/user-error.ts";
+import type { Work } from "../../ledger/task-events.ts";
+import type { Clone } from "./clone.ts";
+import { porcelain } from "./porcelain.ts";
+
+/** Copies the owner's commits into the private clone. The work is what they add to `head`. */
+export async function fetchOwnerWork(clone: Clone, revision: string, head: string): Promise<Work> {
+  const { folder } = clone.checkout;
+  const commit = await porcelain(folder)
+    .revparse(["--verify", "--end-of-options", `${revision}^{commit}`])
+    .catch(() => {
+      throw new UserError(`There is no branch or commit "${revision}" in ${folder}. See: git branch`);
+    });
+  const flags = ["--quiet", "--no-tags", "--no-write-fetch-head"];
+  // Version 2 of the protocol serves a commit by its id.
+  await clone.git.run(["-c", "protocol.version=2", "fetch", ...flags, folder, commit]);
+  const base = await clone.git.text(["merge-base", head, commit], { answers: [1] });
+  if (!base) throw new Failure(`${revision} shares no history with the branch that Nightmill lands on.`);
+  return { base, commit };
+}
+
+/** The checkout as it is now, uncommitted changes included, read through an index of our own. */
+export async function snapshotCheckout(clone: Clone, head: string): Promise<Work> {
+  const { base, commit } = await fetchOwnerWork(clone, "HEAD", head);
+  const { folder } = clone.checkout;
+  const index = join(clone.git.folder, `owner-${crypto.randomUUID()}.index`);
+  const options = { cwd: folder, env: { GIT_WORK_TREE: folder, GIT_INDEX_FILE: index } };
+  try {
+    await clone.git.run(["read-tree", commit], options);
+    await clone.git.run(["add", "--all"], options);
+    return await clone.workOf(base, await clone.git.text(["write-tree"], options));
+  } finally {
+    rmSync(index, { force: true });
+  }
+}
+
+/** The same work, with the files named left as they are in its base. */
+export async function leavingAlone(clone: Clone, work: Work, files: string[]): Promise<Work> {
+  let tree = await clone.objects.treeOf(work.commit);
+  for (const file of files) {
+    const blob = await clone.objects.info(`${work.base}:${file}`);
+    if (blob?.type === "blob") tree = await clone.objects.withFile(tree, file, blob.oid);
+  }
+  return clone.workOf(work.base, tree);
+}

@@ -1,0 +1,11 @@
+import { findPlaces } from "../../config/places.ts";
+import { addTask } from "../add-task.ts";
+import type { Command } from "../invocation.ts";
+import { oneLine, print, printJson } from "../terminal.ts";
+
+export const run: Command = async ({ folder, args, options }) => {
+  const { id, title, tier, line, file } = await addTask(findPlaces(folder), args.join(" "));
+  if (options.json) printJson({ id, title, tier, file, line });
+  else print(oneLine(`Added ${id} (${tier}) at ${file}:${line}`));
+  return 0;
+};

@@ -1,0 +1,44 @@
+import { createReadStream, existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { findPlaces } from "../../config/places.ts";
+import { daemonPid } from "../../daemon/control/address.ts";
+import { resolveTask } from "../../daemon/control/decide.ts";
+import { ENDED } from "../../ledger/task-record.ts";
+import { withFacts } from "../facts.ts";
+import type { Command } from "../invocation.ts";
+import { logsOf, type StepLog } from "../story.ts";
+import { oneLine, paint, plain, print, printJson } from "../terminal.ts";
+
+const FOLLOW_MS = 200;
+
+export const run: Command<{ follow?: boolean }> = ({ folder, args: [name = ""], options }) => {
+  const places = findPlaces(folder);
+  return withFacts(places, async ({ records, wanted }) => {
+    const id = resolveTask(name, records, wanted);
+    if (options.json) {
+      printJson({ id, logs: logsOf(records.story(id)) });
+      return 0;
+    }
+    const printed = new Map<string, number>();
+    for (;;) {
+      const phase = records.task(id)?.phase ?? "ready";
+      const isLast = !options.follow || phase === "held" || ENDED.includes(phase) || !(await daemonPid(places));
+      for (const log of logsOf(records.story(id))) await printRest(log, printed, isLast);
+      if (isLast) break;
+      await sleep(FOLLOW_MS);
+    }
+    if (printed.size === 0) print(oneLine(`Nothing has run for ${id} yet.`));
+    return 0;
+  });
+};
+
+async function printRest({ step, file }: StepLog, printed: Map<string, number>, isLast: boolean): Promise<void> {
+  const exists = existsSync(file);
+  if (!printed.has(file) && (exists || isLast))
+    print(paint("bold", oneLine(`── ${step}${exists ? "" : " (no log is kept)"}`)));
+  if (!exists) return;
+  const start = printed.get(file) ?? 0;
+  const stream = createReadStream(file, { start, encoding: "utf8" });
+  for await (const text of stream) process.stdout.write(plain(text));
+  printed.set(file, start + stream.bytesRead);
+}

@@ -1,0 +1,32 @@
+import { loadConfig } from "../../config/load.ts";
+import { findPlaces } from "../../config/places.ts";
+import { UserError } from "../../config/user-error.ts";
+import { runDaemon } from "../../daemon/daemon.ts";
+import { cronFiring } from "../../daemon/schedule.ts";
+import type { Command } from "../invocation.ts";
+import { watchNight } from "../live.ts";
+import { PROGRAM } from "../package-files.ts";
+
+export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolean }> = async ({ folder, options }) => {
+  const places = findPlaces(folder);
+  const until = options.until === undefined ? undefined : nextTimeOfDay(options.until);
+  if (options.dryRun) return (await import("../tonight.ts")).showTonight(places);
+  await runDaemon({
+    places,
+    config: loadConfig(places.checkout),
+    program: PROGRAM,
+    mode: "night",
+    untilIdle: options.untilIdle,
+    until,
+    watchers: [watchNight],
+    // `nightmill start` waits for this.
+    onStart: () => process.send?.("up", () => {}),
+  });
+  return 0;
+};
+
+function nextTimeOfDay(text: string): number {
+  const [, hour, minute, second = "0"] = /^([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?$/.exec(text.trim()) ?? [];
+  if (!hour) throw new UserError(`--until is "${text}". Give a time of day on the 24-hour clock, such as 07:00.`);
+  return cronFiring(`${Number(second)} ${Number(minute)} ${Number(hour)} * * *`, Date.now(), 1);
+}

@@ -1,0 +1,37 @@
+import { findPlaces } from "../../config/places.ts";
+import { Failure } from "../../config/user-error.ts";
+import { describeEvent } from "../event-lines.ts";
+import { withFacts } from "../facts.ts";
+import { clockTime } from "../format.ts";
+import type { Command } from "../invocation.ts";
+import { patchOf, storyOf } from "../story.ts";
+import { oneLine, paint, plain, print, printJson } from "../terminal.ts";
+
+export const run: Command<{ diff?: boolean }> = async ({ folder, args: [name = ""], options }) => {
+  const places = findPlaces(folder);
+  const story = await withFacts(places, (facts) => storyOf(name, facts, places));
+  const { id, title, state, reason, next, events, work, evidence } = story;
+  if (options.diff) {
+    const patch = await patchOf(story, places);
+    if (patch === undefined) throw new Failure(`${id} has no kept work.`);
+    // A patch that is piped must stay exact.
+    process.stdout.write(process.stdout.isTTY ? plain(patch) : patch);
+  } else if (options.json) printJson(story);
+  else {
+    const steps = events.flatMap((event) => {
+      const text = describeEvent(event);
+      return text ? [`  ${paint("dim", clockTime(event.at, true))} ${oneLine(text)}`] : [];
+    });
+    print(
+      paint("bold", oneLine(title)),
+      oneLine(`${id} is ${state}${reason ? `: ${reason}` : ""}`),
+      ...(next ? [`→ ${oneLine(next)}`] : []),
+      ...(steps.length > 0 ? ["", ...steps] : []),
+      ...(evidence ? ["", paint("bold", "The last failure"), plain(evidence).trimEnd().replace(/^/gm, "  ")] : []),
+      ...(work
+        ? ["", oneLine(`Its change: nightmill show ${id} --diff`), oneLine(`Its output: nightmill logs ${id}`)]
+        : []),
+    );
+  }
+  return 0;
+};

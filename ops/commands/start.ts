@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { loadConfig } from "../../config/load.ts";
+import { findPlaces } from "../../config/places.ts";
+import type { Command } from "../invocation.ts";
+import { PROGRAM } from "../package-files.ts";
+import { tell } from "../requests.ts";
+
+/** Waits until the daemon is up, so that what keeps it from starting is said while the owner is still there. */
+export const run: Command<{ until?: string }> = async ({ folder, options: { until } }) => {
+  const places = findPlaces(folder);
+  loadConfig(places.checkout);
+  mkdirSync(places.logs, { recursive: true, mode: 0o700 });
+  const log = join(places.logs, `console-${new Date().toISOString().replaceAll(":", "-")}.log`);
+  const output = openSync(log, "a");
+  const args = [PROGRAM, "-C", places.checkout, "run", ...(until ? ["--until", until] : [])];
+  const daemon = spawn(process.execPath, args, {
+    cwd: places.checkout,
+    detached: true,
+    stdio: ["ignore", output, output, "ipc"],
+  });
+  const exit = await new Promise((resolve, reject) =>
+    daemon
+      .on("message", () => resolve(0))
+      .on("exit", resolve)
+      .on("error", reject),
+  );
+  if (daemon.connected) daemon.disconnect();
+  daemon.unref();
+  if (exit !== 0) return tell({ exit: exit === 2 ? 2 : 1, text: readFileSync(log, "utf8").trimEnd() });
+  return tell({
+    exit: 0,
+    text: `Nightmill is running (pid ${daemon.pid}). Look in with \`nightmill status\`; in the morning: nightmill report`,
+  });
+};

@@ -1,0 +1,79 @@
+import { findPlaces } from "../../config/places.ts";
+import type { Standing, State } from "../../daemon/plan/standing.ts";
+import { withFacts } from "../facts.ts";
+import { ago, clockTime } from "../format.ts";
+import type { Command } from "../invocation.ts";
+import { type PoolStatus, type Status, statusOf } from "../status.ts";
+import { clip, table } from "../table.ts";
+import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
+
+const ORDER: State[] = [
+  "held",
+  "building",
+  "checking",
+  "reviewing",
+  "queued",
+  "ready",
+  "waiting",
+  "reverted",
+  "cancelled",
+  "landed",
+  "verified",
+];
+const ROWS_PER_STATE = 12;
+
+export const run: Command = async ({ folder, options }) => {
+  const places = findPlaces(folder);
+  const status = await withFacts(places, (facts) => statusOf(facts, places));
+  if (options.json) printJson(status);
+  else print(...linesOf(status));
+  return 0;
+};
+
+function linesOf({ daemon, tasks, alerts, pools, problems }: Status): string[] {
+  const since = daemon.since ? ` since ${clockTime(daemon.since)}` : "";
+  const lines = [
+    daemon.running
+      ? `Running${since} (pid ${daemon.pid}), ${plural(daemon.lanes, "lane")}`
+      : "The daemon is not running. Start it with: nightmill start",
+  ];
+  for (const { reason, next } of alerts)
+    lines.push(paint("yellow", `! ${oneLine(reason)}`), ...(next ? [`  → ${oneLine(next)}`] : []));
+  for (const state of ORDER) {
+    const group = tasks.filter((task) => task.state === state);
+    if (group.length === 0) continue;
+    const shown = state === "held" ? group : group.slice(0, ROWS_PER_STATE);
+    lines.push("", paint("bold", `${state} (${group.length})`), ...table(shown.flatMap(rowsOf)));
+    if (shown.length < group.length) lines.push(`  and ${group.length - shown.length} more`);
+  }
+  if (tasks.length === 0) lines.push("", 'There are no tasks. Add one with: nightmill add "<task>"');
+  const known = pools.map(poolRow).filter(([, use]) => use);
+  if (known.length > 0) lines.push("", paint("bold", "quota"), ...table(known));
+  if (problems.length > 0)
+    lines.push("", paint("yellow", `${plural(problems.length, "problem")} in the queue files. See: nightmill backlog`));
+  return lines;
+}
+
+function rowsOf({ id, title, state, reason, next, commit, until, lane, agent, attempts, since }: Standing): string[][] {
+  const first = [oneLine(id), clip(oneLine(title), 70)];
+  if (commit && (state === "landed" || state === "verified"))
+    return [[oneLine(id), `${commit.slice(0, 7)} ${first[1]}`]];
+  if (state === "ready" && attempts === 0) return [first];
+  const why =
+    lane && !next
+      ? `lane ${lane}, ${agent}, attempt ${attempts}, for ${ago(since)}`
+      : `${reason ?? ""}${until ? `, until ${clockTime(until)}` : ""}`;
+  const below = [clip(oneLine(why), 300), next && next !== "nightmill start" ? `→ ${oneLine(next)}` : ""];
+  return [first, ...below.filter(Boolean).map((text) => ["", paint("dim", text)])];
+}
+
+function poolRow({ name, windows, limitedUntil, laneTimeLostMs }: PoolStatus): string[] {
+  const parts = [
+    ...windows.map(
+      ({ name: window, used, resetsAt }) => `${window} ${Math.round(used * 100)}% used, resets ${clockTime(resetsAt)}`,
+    ),
+    limitedUntil && `out until ${clockTime(limitedUntil)}`,
+    laneTimeLostMs > 0 && `${ago(Date.now() - laneTimeLostMs)} of lane time lost`,
+  ];
+  return [oneLine(name), oneLine(parts.filter(Boolean).join("; "))];
+}

@@ -1,0 +1,20 @@
+import prettyMs from "pretty-ms";
+import type { Usage } from "../ledger/agent-facts.ts";
+
+export const duration = (ms: number): string =>
+  prettyMs(Math.max(0, ms), { unitCount: 2, secondsDecimalDigits: ms < 10_000 ? 1 : 0 });
+
+export const ago = (time: number | null): string => duration(Date.now() - (time ?? Date.now()));
+
+/** Local time, with the date if it is not today's. Intl is left out, as loading it takes longer than a command may. */
+export function clockTime(time: number, withSeconds = false): string {
+  const date = new Date(time);
+  const day = date.toDateString();
+  return `${day === new Date().toDateString() ? "" : day.slice(0, 11)}${date.toTimeString().slice(0, withSeconds ? 8 : 5)}`;
+}
+
+export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+
+export function costOf({ costUsd, metered }: Usage): string {
+  return costUsd === undefined ? "cost unknown" : `${dollars(costUsd)}${metered === false ? " at list price" : ""}`;
+}

@@ -1,0 +1,83 @@
+import type { Watcher } from "../daemon/daemon.ts";
+import type { Factory } from "../daemon/factory.ts";
+import { standings } from "../daemon/plan/standing.ts";
+import type { Event } from "../ledger/events.ts";
+import { describeEvent } from "./event-lines.ts";
+import { ago, clockTime } from "./format.ts";
+import { alertsOf } from "./status.ts";
+import { clip } from "./table.ts";
+import { oneLine, paint, plural, print } from "./terminal.ts";
+
+/** `show` has these; in a night's scroll they would bury the rest. */
+const DETAIL = ["contract.passed", "review.skipped", "review.called", "gate.finished", "gate.reused"];
+const COLOURS: Partial<Record<Event["kind"], "green" | "red" | "yellow">> = {
+  "task.landed": "green",
+  "task.verified": "green",
+  "task.failed": "yellow",
+  "task.held": "red",
+  "trouble.began": "red",
+  "base.red": "red",
+};
+
+/** A line for each thing that happens and, on a terminal, the lanes below them. */
+export const watchNight: Watcher = async (factory) => {
+  const board = process.stdout.isTTY ? (await import("log-update")).default : undefined;
+  const draw = () =>
+    board?.(
+      boardOf(factory)
+        .map((line) => clip(line, process.stdout.columns - 1 || 79))
+        .join("\n"),
+    );
+  const ticker = board && setInterval(draw, 1000);
+  let landed = 0;
+  const stopListening = factory.ledger.listen((event) => {
+    const isHistory = "found" in event && event.found && event.durationMs === undefined;
+    const text = DETAIL.includes(event.kind) || isHistory ? undefined : describeEvent(event);
+    if (!text) return;
+    landed += Number(event.kind === "task.landed");
+    const line = oneLine(`${"task" in event ? `${event.task}: ` : ""}${text}`);
+    const colour = COLOURS[event.kind];
+    board?.clear();
+    print(`${paint("dim", clockTime(event.at, true))} ${colour ? paint(colour, line) : line}`);
+    draw();
+  });
+  return () => {
+    stopListening();
+    clearInterval(ticker);
+    board?.clear();
+    board?.done();
+    print(...summaryOf(factory, landed));
+  };
+};
+
+function boardOf({ config, running, ledger }: Factory): string[] {
+  const builds = [...running.keys()].filter((step) => step.kind === "build");
+  const lanes = Array.from({ length: config.lanes }, (_, index) => {
+    const build = builds.find(({ lane }) => lane === index + 1);
+    const doing =
+      build &&
+      `${ago(ledger.task(build.task.id)?.updatedAt ?? null).padEnd(7)} ${build.agent.name}: ${build.task.title}`;
+    return `lane ${index + 1}  ${oneLine(doing ?? `idle: ${ledger.factory.idle?.cause ?? "starting"}`)}`;
+  });
+  const count = (...phases: string[]) => ledger.unfinished().filter(({ phase }) => phases.includes(phase)).length;
+  const flow = `${count("checking", "reviewing")} in checks or review, ${count("queued")} queued, ${plural(count("job"), "job")}, ${count("held")} held`;
+  return ["", ...lanes, `${flow}. Ctrl-C stops, and keeps the work.`];
+}
+
+function summaryOf(factory: Factory, landed: number): string[] {
+  const facts = factory.facts();
+  const tasks = standings(facts, [], false);
+  const held = tasks.filter(({ state }) => state === "held").length;
+  const left = tasks.filter(({ state }) => !["held", "landed", "verified", "cancelled", "reverted"].includes(state));
+  const reasons = [
+    ...alertsOf(facts).map(({ reason }) => reason),
+    ...left
+      .filter(({ state }) => state === "waiting")
+      .map(({ reason, until }) => `${reason}${until ? `, until ${clockTime(until)}` : ""}`),
+    ...facts.wanted.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`),
+  ];
+  return [
+    ...[...new Set(reasons)].slice(0, 5).map((reason) => `! ${oneLine(reason)}`),
+    `${landed} landed, ${held} held, ${left.length} still to do. See: nightmill report`,
+  ];
+}

@@ -1,0 +1,33 @@
+import { findPlaces } from "../config/places.ts";
+import { UserError } from "../config/user-error.ts";
+import {
+  type BuilderRequest,
+  DESK_VARIABLE,
+  type Decision,
+  type Errand,
+  type Reply,
+} from "../daemon/control/requests.ts";
+import { call } from "../daemon/control/socket.ts";
+import { submit } from "../daemon/control/submit.ts";
+import { PROGRAM } from "./package-files.ts";
+import { plain } from "./terminal.ts";
+
+/** Prints a reply, and returns its exit code. */
+export function tell({ exit, text }: Reply): number {
+  (exit === 0 ? process.stdout : process.stderr).write(`${plain(text)}\n`);
+  return exit;
+}
+
+export async function askFactory(folder: string, request: Decision | Errand): Promise<number> {
+  return tell(await submit(findPlaces(folder), request, PROGRAM));
+}
+
+export const isInLane = (): boolean => Boolean(process.env[DESK_VARIABLE]);
+
+export async function askDesk(request: BuilderRequest): Promise<number> {
+  const reply = await call(process.env[DESK_VARIABLE], request);
+  if (reply) return tell(reply);
+  throw new UserError(
+    `\`nightmill ${request.kind}\` here is for a builder, during its turn in a lane. To add a task: nightmill add "<text>"`,
+  );
+}

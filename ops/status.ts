@@ -1,0 +1,110 @@
+import type { Places } from "../config/places.ts";
+import { daemonPid } from "../daemon/control/address.ts";
+import { wayBackFor } from "../daemon/plan/agent-choice.ts";
+import { factoryWait, redBaseWait } from "../daemon/plan/readiness.ts";
+import { isOpenAgain, openAgain, type Standing, standings } from "../daemon/plan/standing.ts";
+import type { Facts } from "../daemon/plan/world.ts";
+import type { Wanted } from "../daemon/wanted/wanted.ts";
+import type { QuotaReading } from "../ledger/agent-facts.ts";
+import { laneTimeOf } from "../ledger/lane-time.ts";
+import { ENDED } from "../ledger/task-record.ts";
+import type { LedgerFacts } from "./facts.ts";
+import { clockTime } from "./format.ts";
+
+/** Something that holds up more than one task. */
+export interface Alert {
+  reason: string;
+  next?: string;
+}
+
+export interface PoolStatus {
+  name: string;
+  windows: QuotaReading["windows"];
+  limitedUntil: number | null;
+  /** In the daemon's present or last run. */
+  laneTimeLostMs: number;
+}
+
+export interface Status {
+  tasks: Standing[];
+  daemon: { running: boolean; pid: number | null; since: number | null; lanes: number; paused: boolean };
+  branch: string | null;
+  head: string | null;
+  alerts: Alert[];
+  pools: PoolStatus[];
+  problems: Wanted["problems"];
+  /** The folder with the ledger, the logs and the private clone. */
+  state: string;
+}
+
+/** Ended tasks with no line are listed for this long, and no more of them than this. */
+const RECENT_MS = 86_400_000;
+const RECENT_MAX = 5000;
+
+export async function statusOf(facts: LedgerFacts, places: Places): Promise<Status> {
+  const { records, wanted, config, now } = facts;
+  const { run, paused, branch, head, pools } = records.factory;
+  const pid = await daemonPid(places);
+  const ticked = [...wanted.byId.values()].flatMap((line) => (line.done && records.task(line.id)) || []);
+  const ended = [
+    ...records.tasksIn(ENDED, now - RECENT_MS, RECENT_MAX),
+    ...ticked.filter(({ phase }) => ENDED.includes(phase)),
+  ];
+  const finished = [...new Map(ended.map((record) => [record.id, record])).values()].sort(
+    (a, b) => b.updatedAt - a.updatedAt,
+  );
+  const hasHitLimit = Object.values(pools).some(({ limit, windows }) => limit ?? windows);
+  const lost = run && hasHitLimit ? laneTimeOf(records, run.startedAt, now, pid !== undefined).lostByPool : {};
+  return {
+    tasks: standings(facts, finished, pid !== undefined),
+    daemon: {
+      running: pid !== undefined,
+      pid: pid ?? null,
+      since: (pid && run?.startedAt) || null,
+      lanes: (pid && run?.lanes) || config.lanes,
+      paused,
+    },
+    branch: branch ?? null,
+    head: head ?? null,
+    alerts: alertsOf(facts),
+    pools: Object.entries(pools).map(([name, { windows = [], limit }]) => ({
+      name,
+      windows: windows.filter(({ resetsAt }) => resetsAt > now),
+      limitedUntil: limit && limit.until > now ? limit.until : null,
+      laneTimeLostMs: lost[name] ?? 0,
+    })),
+    problems: problemsOf(facts),
+    state: places.state,
+  };
+}
+
+export function alertsOf(facts: Facts): Alert[] {
+  const { troubles, outages, deploys, closedUntil } = facts.records.factory;
+  const halt = factoryWait(facts);
+  const out = Object.entries(outages).filter(([, { kind }]) => kind !== "unavailable");
+  const alerts = [
+    halt?.cause === "paused" && halt,
+    halt?.cause === "schedule" && { reason: `${halt.reason}; work begins at ${clockTime(closedUntil ?? 0)}` },
+    ...Object.values(troubles),
+    redBaseWait(facts),
+    ...out.map(([agent, outage]) => ({ reason: `${agent} is out: ${outage.reason}`, next: wayBackFor(outage) })),
+    deploys.stopped && {
+      reason: `Deploys have stopped: ${deploys.stopped}`,
+      next: "Once it is mended: nightmill resume, or nightmill deploy",
+    },
+  ];
+  return alerts.flatMap((alert) =>
+    alert ? [{ reason: alert.reason, next: "next" in alert ? alert.next : undefined }] : [],
+  );
+}
+
+/** What could not be read, and the lines that are open although their task has landed. */
+export function problemsOf({ wanted, records }: Facts): Wanted["problems"] {
+  const reopened = wanted.ranked.flatMap((line) => {
+    const record = records.task(line.id);
+    return record && isOpenAgain(line, record)
+      ? [{ file: line.file, line: line.line, message: openAgain(record) }]
+      : [];
+  });
+  return [...wanted.problems, ...reopened];
+}

@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import type { Places } from "../config/places.ts";
+import { daemonPid } from "../daemon/control/address.ts";
+import { resolveTask } from "../daemon/control/decide.ts";
+import { type Standing, standingOf } from "../daemon/plan/standing.ts";
+import type { Event } from "../ledger/events.ts";
+import type { Blocker, Work } from "../ledger/task-events.ts";
+import type { LedgerFacts } from "./facts.ts";
+
+/** All that is known of one task. */
+export interface Story extends Standing {
+  events: Event[];
+  /** Its latest change, in the private clone. */
+  work: Work | null;
+  /** Of the failure that it has not got past. */
+  evidence: string | null;
+  blockers: Blocker[];
+}
+
+export interface StepLog {
+  step: string;
+  file: string;
+}
+
+export async function storyOf(name: string, facts: LedgerFacts, places: Places): Promise<Story> {
+  const { records, wanted } = facts;
+  const id = resolveTask(name, records, wanted);
+  const record = records.task(id);
+  const landed = record?.phase === "landed" &&
+    record.origin !== "owner" && { base: `${record.commit}^`, commit: record.commit ?? "" };
+  return {
+    ...standingOf(id, record, facts, (await daemonPid(places)) !== undefined),
+    events: records.story(id),
+    work: landed || record?.work || null,
+    evidence: record?.feedback?.evidence || null,
+    blockers: record?.review?.open ?? [],
+  };
+}
+
+/** Nothing if the work has been pruned, or there was none. */
+export async function patchOf({ work }: Pick<Story, "work">, places: Places): Promise<string | undefined> {
+  if (!work || !existsSync(places.clone)) return undefined;
+  const { porcelain } = await import("../lanes/git/porcelain.ts");
+  return porcelain(places.clone)
+    .raw("diff-tree", "--patch", "--binary", "--find-renames", work.base, work.commit)
+    .catch(() => undefined);
+}
+
+export function logsOf(events: Event[]): StepLog[] {
+  return events.flatMap((event) => {
+    if (event.kind === "build.started") return [{ step: `attempt ${event.attempt}, ${event.agent}`, file: event.log }];
+    if (event.kind === "job.started") return [{ step: `job: ${event.job.command}`, file: event.log }];
+    if (event.kind === "gate.started") return [{ step: `${event.gate} (${event.purpose})`, file: event.log }];
+    return event.kind === "review.called" ? [{ step: `${event.role}, ${event.agent}`, file: event.log }] : [];
+  });
+}
