@@ -120,3 +120,16 @@ test.each([
   expectRepair(played, "claude");
   expect(model.requests[1].text).toContain(`uid=${id}.`);
 });
+
+test.each(CLIS)("%s reviews another vendor's change with the panel's own schema", async (cli) => {
+  const builder = cli === "claude" ? "codex" : "claude";
+  const review = { reviewers: [cli], zones: ["**"], finders: 1 };
+  const { site, model } = await nightWith([builder, cli], { tiers: { T2: [builder] }, review });
+  const verdict = { findings: [] };
+  const building = inTurn([GREET, DONE]);
+  const reviewing = cli === "claude" ? { tool: "StructuredOutput", input: verdict } : { say: JSON.stringify(verdict) };
+  model.answer(({ vendor }) => (vendor === VENDORS[cli] ? reviewing : building()));
+  await site.run();
+  expect(site.events("review.called")).toMatchObject([{ agent: cli, answered: true, ...tokensOf(1) }]);
+  expect(site.landed()).toEqual(["greet"]);
+});
