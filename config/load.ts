@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import { z } from "zod";
+import type { z } from "zod";
 import { CONFIG_FILE, type Complain, type Config, resolveConfig } from "./config.ts";
+import { configJsonSchema, type JsonSchema, longForm } from "./json-schema.ts";
 import { configSchema } from "./schema.ts";
 import { readTextFile } from "./text-file.ts";
 import { didYouMean, messageOf, UserError } from "./user-error.ts";
@@ -60,16 +61,14 @@ function explain(issue: z.core.$ZodIssue, complain: Complain): void {
   complain(issue.path, `${state}: ${issue.message.replace(/^(Invalid \w+|Too \w+): /, "")}.${hint}`);
 }
 
-export const configJsonSchema = (): z.core.JSONSchema.JSONSchema => z.toJSONSchema(configSchema, { io: "input" });
-
 function keysAt(path: PropertyKey[]): string[] {
-  type Node = z.core.JSONSchema.JSONSchema;
-  const asMap = (node: Node): Node => node.anyOf?.find((option) => option.type === "object") ?? node;
   let node = configJsonSchema();
   for (const key of path) {
-    node = asMap((node.properties?.[String(key)] ?? node.items ?? node.additionalProperties ?? {}) as Node);
+    node = longForm((node.properties?.[String(key)] ?? node.items ?? node.additionalProperties ?? {}) as JsonSchema);
   }
-  return Object.keys(node.properties ?? {}).concat((node.propertyNames as Node | undefined)?.enum?.map(String) ?? []);
+  return Object.keys(node.properties ?? {}).concat(
+    (node.propertyNames as JsonSchema | undefined)?.enum?.map(String) ?? [],
+  );
 }
 
 /** Where the deepest part of the path that exists is written. */
