@@ -9,46 +9,81 @@ export interface LaneTime {
   lostByPool: Record<string, number>;
 }
 
-const KINDS = "'daemon.started', 'daemon.stopped', 'config.reloaded', 'lanes.idle', 'build.started', 'work.kept'";
+/** A stretch of time in which the lanes did not change. */
+export interface LaneSpan {
+  from: number;
+  to: number;
+  lanes: number;
+  /** By lane, the `seq` of the event that began its build. It is only valid until the next span. */
+  busy: ReadonlyMap<number, number>;
+  idle: { cause: IdleCause; pools: string[] };
+}
+
+type Change = [seq: number, at: number, kind: string, lane: number, detail: string | null];
+
+const BUILDS = "'build.started', 'work.kept'";
+const CHANGES = `SELECT seq, at, kind, lane, iif(lane IS NULL, detail, NULL) FROM events`;
+/** The owner can record these while no daemon runs. */
+const ANSWERS = "'task.retried', 'task.cancelled', 'task.approved', 'task.rated', 'factory.paused', 'factory.resumed'";
+const NO_WORK: LaneSpan["idle"] = { cause: "no work", pools: [] };
 
 /** Time in which no daemon ran counts for nothing, and a run that was killed ends at its last event. */
-export function laneTimeOf(ledger: LedgerReader, from: number, to: number, isDaemonUp: boolean): LaneTime {
-  const start = ledger
-    .prepared("SELECT max(at) FROM events WHERE kind = 'daemon.started' AND at <= ?")
-    .pluck()
-    .get(from) as number | null;
-  const events = ledger.events(
-    `SELECT * FROM events WHERE kind IN (${KINDS}) AND at BETWEEN ? AND ? ORDER BY seq`,
-    start ?? from,
-    to,
-  );
-  const lastBefore = (seq: number) =>
-    ledger.prepared("SELECT at FROM events WHERE seq < ? ORDER BY seq DESC LIMIT 1").pluck().get(seq) as number;
-  const time: LaneTime = { building: 0, idle: {}, lostByPool: {} };
-  const busy = new Set<number>();
-  let [lanes, since] = [0, from];
-  let idle: { cause: IdleCause; pools: string[] } = { cause: "no work", pools: [] };
-  const pass = (until: number) => {
-    const span = Math.max(0, Math.min(until, to) - since);
-    const idleMs = span * Math.max(0, lanes - busy.size);
-    time.building += span * Math.min(lanes, busy.size);
-    if (idleMs > 0) time.idle[idle.cause] = (time.idle[idle.cause] ?? 0) + idleMs;
-    for (const pool of idle.pools) time.lostByPool[pool] = (time.lostByPool[pool] ?? 0) + idleMs;
+export function* laneSpans(ledger: LedgerReader, from: number, to: number, isDaemonUp: boolean): Generator<LaneSpan> {
+  const busy = new Map<number, number>();
+  let [lanes, since, idle] = [0, from, NO_WORK];
+  function* passUntil(time: number): Generator<LaneSpan> {
+    const until = Math.min(time, to);
+    if (lanes > 0 && until > since) yield { from: since, to: until, lanes, busy, idle };
     since = Math.max(since, until);
-  };
-  for (const event of events) {
-    if (event.kind === "daemon.started") {
-      if (lanes > 0) pass(lastBefore(event.seq));
-      [lanes, idle] = [0, { cause: "no work", pools: [] }];
+  }
+  const lastSignBefore = (seq: number): number =>
+    ledger
+      .prepared(`SELECT at FROM events WHERE seq < ? AND kind NOT IN (${ANSWERS}) ORDER BY seq DESC LIMIT 1`)
+      .pluck()
+      .get(seq) as number;
+
+  for (const [seq, at, kind, lane, detail] of changesOf(ledger, from, to)) {
+    if (kind === "daemon.started") {
+      if (lanes > 0) yield* passUntil(lastSignBefore(seq));
+      [lanes, idle] = [0, NO_WORK];
       busy.clear();
     }
-    pass(event.at);
-    if (event.kind === "daemon.started" || event.kind === "config.reloaded") lanes = event.lanes;
-    else if (event.kind === "daemon.stopped") lanes = 0;
-    else if (event.kind === "lanes.idle") idle = event;
-    else if (event.kind === "build.started") busy.add(event.lane);
-    else if (event.kind === "work.kept") busy.delete(event.lane);
+    yield* passUntil(at);
+    if (kind === "build.started") busy.set(lane, seq);
+    else if (kind === "work.kept") busy.delete(lane);
+    else if (kind === "daemon.stopped") lanes = 0;
+    else if (kind === "lanes.idle") idle = JSON.parse(detail ?? "");
+    else lanes = JSON.parse(detail ?? "").lanes;
   }
-  if (lanes > 0) pass(isDaemonUp ? to : lastBefore(Number.MAX_SAFE_INTEGER));
+  if (lanes > 0) yield* passUntil(isDaemonUp ? to : lastSignBefore(Number.MAX_SAFE_INTEGER));
+}
+
+/** Those in the period, after the few that say how things stood at its start: a daemon may have run for weeks. */
+function changesOf(ledger: LedgerReader, from: number, to: number): Change[] {
+  const kinds = ["daemon.started", "daemon.stopped", "config.reloaded", "lanes.idle"];
+  const lastBefore = (condition: string): string =>
+    `(SELECT seq FROM events WHERE ${condition} AND at < :from ORDER BY at DESC, seq DESC LIMIT 1)`;
+  const sql = `WITH RECURSIVE lanes (number) AS (
+      SELECT 1 UNION ALL SELECT number + 1 FROM lanes WHERE number < (SELECT max(lane) FROM events WHERE kind IN (${BUILDS})))
+    ${CHANGES} WHERE seq IN (
+      SELECT ${lastBefore("kind = value")} FROM json_each(:kinds)
+      UNION ALL SELECT ${lastBefore(`kind IN (${BUILDS}) AND lane = number`)} FROM lanes
+      UNION ALL SELECT seq FROM events
+        WHERE kind IN (${BUILDS}, ${kinds.map((kind) => `'${kind}'`).join()}) AND at BETWEEN :from AND :to)
+    ORDER BY seq`;
+  return ledger
+    .prepared(sql)
+    .raw()
+    .all({ from, to, kinds: JSON.stringify(kinds) }) as Change[];
+}
+
+export function laneTimeOf(ledger: LedgerReader, from: number, to: number, isDaemonUp: boolean): LaneTime {
+  const time: LaneTime = { building: 0, idle: {}, lostByPool: {} };
+  for (const { lanes, busy, idle, ...span } of laneSpans(ledger, from, to, isDaemonUp)) {
+    const idleMs = (span.to - span.from) * Math.max(0, lanes - busy.size);
+    time.building += (span.to - span.from) * Math.min(lanes, busy.size);
+    if (idleMs > 0) time.idle[idle.cause] = (time.idle[idle.cause] ?? 0) + idleMs;
+    for (const pool of idle.pools) time.lostByPool[pool] = (time.lostByPool[pool] ?? 0) + idleMs;
+  }
   return time;
 }

@@ -1,5 +1,7 @@
 import type { Database } from "better-sqlite3";
 import { UserError } from "../config/user-error.ts";
+import { SUMMARIES } from "./queries/summaries.ts";
+import { VIEWS } from "./queries/views.ts";
 
 /** One entry per format version. A released entry is never edited: add the next. */
 const MIGRATIONS = [
@@ -11,13 +13,17 @@ const MIGRATIONS = [
    );
    CREATE INDEX events_by_task ON events (task) WHERE task IS NOT NULL;
    CREATE INDEX events_by_kind ON events (kind, at);
+   CREATE INDEX events_by_lane ON events (lane, at) WHERE kind IN ('build.started', 'work.kept');
+   CREATE INDEX failures_by_topic ON events (json_extract(detail, '$.topic'), at) WHERE kind = 'task.failed';
    CREATE TRIGGER events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
    CREATE TRIGGER events_remain BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 
    CREATE TABLE task_records (id TEXT PRIMARY KEY, phase TEXT NOT NULL, updated_at INTEGER NOT NULL, record TEXT NOT NULL);
    CREATE INDEX task_records_by_phase ON task_records (phase, updated_at);
    CREATE TABLE factory_record (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL);
-   CREATE TABLE gate_outcomes (key TEXT, outcome TEXT, PRIMARY KEY (key, outcome)) WITHOUT ROWID;`,
+   CREATE TABLE gate_outcomes (key TEXT, outcome TEXT, PRIMARY KEY (key, outcome)) WITHOUT ROWID;
+   ${SUMMARIES}
+   ${VIEWS}`,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

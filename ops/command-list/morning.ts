@@ -1,6 +1,23 @@
 import { type Entry, json } from "./entry.ts";
 
+const period = (usually: string) => ({
+  "--since <time>": `from 12h ago, 22:00, 2027-01-31, or all; by default ${usually}`,
+  "--until <time>": "up to that time; by default now",
+});
+
 export const morning: Entry[] = [
+  {
+    usage: "report",
+    does: "show what needs you, what landed, what it cost and where the night went",
+    example: "report --since 3d",
+    options: {
+      ...period("the last night"),
+      "--all": "list every landing, however many screens that takes",
+      ...json,
+      "--markdown": "print Markdown",
+    },
+    load: () => import("../commands/report.ts"),
+  },
   {
     usage: "status",
     does: "show where each task stands now, and why",

@@ -1,0 +1,58 @@
+import type { EventKind } from "../events.ts";
+import type { LedgerReader } from "../reader.ts";
+
+/** In epoch milliseconds, both ends included. */
+export interface Period {
+  from: number;
+  to: number;
+}
+
+export const IN_PERIOD = "at BETWEEN :from AND :to";
+
+/** The rows of a query that takes `:from` and `:to`. */
+export const rowsIn = <Row>(ledger: LedgerReader, { from, to }: Period, sql: string, more: object = {}): Row[] =>
+  ledger.prepared(sql).all({ from, to, ...more }) as Row[];
+
+const HOUR_MS = 3_600_000;
+const EVENING_HOUR = 18;
+/** Work that runs into the evening belongs to the night, from as early as noon. */
+const HEAD_START_MS = 6 * HOUR_MS;
+const BREAK_MS = HOUR_MS;
+const WORK: EventKind[] = [
+  "daemon.started",
+  "window.opened",
+  "build.started",
+  "build.finished",
+  "job.started",
+  "push.started",
+];
+
+/**
+ * From the first work after the evening that the latest work followed, until now. It goes by the clock and not by the
+ * daemon's runs, so a restart, a wait for quota and a retry over breakfast are all part of the one night.
+ */
+export function lastNight(ledger: LedgerReader, now: number): Period {
+  const workBetween = (end: "min" | "max", from: number, to: number): number | null =>
+    ledger
+      .prepared(
+        `SELECT ${end}((SELECT ${end}(at) FROM events WHERE kind = value AND at BETWEEN ? AND ?)) FROM json_each(?)`,
+      )
+      .pluck()
+      .get(from, to, JSON.stringify(WORK)) as number | null;
+  const evening = eveningBefore(workBetween("max", 0, now) ?? now);
+  let from = workBetween("min", evening, now) ?? evening;
+  for (;;) {
+    const earlier = workBetween("min", Math.max(from - BREAK_MS, evening - HEAD_START_MS), from - 1);
+    if (earlier === null) return { from, to: now };
+    from = earlier;
+  }
+}
+
+function eveningBefore(time: number): number {
+  const date = new Date(time);
+  if (date.getHours() < EVENING_HOUR) date.setDate(date.getDate() - 1);
+  return date.setHours(EVENING_HOUR, 0, 0, 0);
+}
+
+export const firstEventAt = (ledger: LedgerReader): number | undefined =>
+  ledger.prepared("SELECT at FROM events ORDER BY seq LIMIT 1").pluck().get() as number | undefined;

@@ -1,0 +1,37 @@
+import type { LedgerReader } from "../reader.ts";
+import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+
+/** What some calls to models cost. A sum is null where no call gave a figure of that sort. */
+export interface Cost {
+  calls: number;
+  /** Billed by use. */
+  usd: number | null;
+  /** What calls on a subscription would have cost at list price. */
+  listUsd: number | null;
+  /** The calls whose cost is unknown. */
+  unpriced: number;
+}
+
+export interface Spend extends Cost {
+  model: string;
+  pool: string;
+  tokens: number | null;
+}
+
+/** Over the table `calls`. */
+export const COST_COLUMNS =
+  "count(*) AS calls, sum(usd) AS usd, sum(list_usd) AS listUsd, count(*) - count(usd) - count(list_usd) AS unpriced";
+
+export const spendOf = (ledger: LedgerReader, period: Period): Spend[] =>
+  rowsIn(
+    ledger,
+    period,
+    `SELECT model, pool, sum(tokens) AS tokens, ${COST_COLUMNS} FROM calls WHERE ${IN_PERIOD}
+     GROUP BY pool, model ORDER BY total(usd) + total(list_usd) DESC, model`,
+  );
+
+export function totalCost(costs: Cost[]): Cost {
+  const sum = (key: keyof Cost): number | null =>
+    costs.reduce<number | null>((all, cost) => (cost[key] === null ? all : (all ?? 0) + cost[key]), null);
+  return { calls: sum("calls") ?? 0, usd: sum("usd"), listUsd: sum("listUsd"), unpriced: sum("unpriced") ?? 0 };
+}

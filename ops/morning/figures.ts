@@ -1,0 +1,27 @@
+import type { Cost } from "../../ledger/queries/spend.ts";
+import { dollars, duration } from "../format.ts";
+import { plural } from "../terminal.ts";
+import { said } from "./sheet.ts";
+
+/** A share that is neither none nor all is never rounded to either. */
+export function percent(share: number | null): string {
+  if (share === null) return "";
+  const rounded = Math.round(share * 100);
+  return rounded === 0 && share > 0 ? "<1%" : rounded === 100 && share < 1 ? ">99%" : `${rounded}%`;
+}
+
+export const span = (ms: number | null): string => (ms === null ? "" : duration(Math.round(ms)));
+
+export function tokenCount(tokens: number): string {
+  const [unit, size] = tokens >= 1e9 ? ["G", 1e9] : tokens >= 1e6 ? ["M", 1e6] : tokens >= 1e3 ? ["k", 1e3] : ["", 1];
+  return `${Number((tokens / size).toPrecision(3))}${unit} tokens`;
+}
+
+export function costInWords({ calls, usd, listUsd, unpriced }: Cost): string {
+  if (calls > 0 && unpriced === calls) return "cost unknown";
+  return said(
+    usd !== null && dollars(usd),
+    listUsd !== null && `${dollars(listUsd)} at list price`,
+    unpriced > 0 && `${plural(unpriced, "call")} of unknown cost`,
+  ).join(" + ");
+}

@@ -1,0 +1,41 @@
+import type { Standing } from "../../daemon/plan/standing.ts";
+import type { LedgerFacts } from "../facts.ts";
+import type { Status } from "../status.ts";
+
+/** Something that only the owner can move on. */
+export interface Need {
+  kind: "alert" | "held" | "approval" | "question" | "proposal" | "problem";
+  task: string | null;
+  title: string;
+  reason: string | null;
+  /** The command, or the edit, that answers it. */
+  next: string | null;
+}
+
+/** What holds up the most comes first. */
+export function needsOf({ alerts, tasks, problems }: Status, facts: LedgerFacts): Need[] {
+  const { wanted, records } = facts;
+  const ofTask = (kind: Need["kind"], { id, title, reason, next }: Standing): Need => ({
+    kind,
+    task: id,
+    title,
+    reason,
+    next,
+  });
+  const held = tasks.filter(({ id, state }) => state === "held" && !wanted.byId.get(id)?.problem);
+  const proposed = tasks.filter(({ id, state, next }) => state === "waiting" && next === `nightmill approve ${id}`);
+  return [
+    // An alert with no next step, such as the scheduled hours, ends by itself.
+    ...alerts.flatMap(({ reason, next }): Need[] =>
+      next ? [{ kind: "alert", task: null, title: reason, reason: null, next }] : [],
+    ),
+    ...held.map((task) => {
+      const hold = records.task(task.id)?.hold;
+      return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
+    }),
+    ...problems.map(({ file, line, message }): Need => {
+      return { kind: "problem", task: null, title: message, reason: null, next: `Edit ${file}:${line}` };
+    }),
+    ...proposed.map((task) => ({ ...ofTask("proposal", task), reason: null })),
+  ];
+}

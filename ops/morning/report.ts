@@ -1,0 +1,92 @@
+import { basename } from "node:path";
+import type { Places } from "../../config/places.ts";
+import { isOpenAgain, type Standing } from "../../daemon/plan/standing.ts";
+import { type LaneTime, laneTimeOf } from "../../ledger/lane-time.ts";
+import {
+  type Landing,
+  type LandingTime,
+  landingsOf,
+  landingTimeOf,
+  verifiedCount,
+} from "../../ledger/queries/landings.ts";
+import { firstEventAt, lastNight, type Period } from "../../ledger/queries/period.ts";
+import { type Cost, type Spend, spendOf, totalCost } from "../../ledger/queries/spend.ts";
+import type { LedgerFacts } from "../facts.ts";
+import { type PoolStatus, type Status, statusOf } from "../status.ts";
+import { type Need, needsOf } from "./needs.ts";
+import { type PeriodOptions, periodOf } from "./period.ts";
+
+export interface ReportedLanding extends Landing {
+  /** Null where nothing is deployed. */
+  deployed: boolean | null;
+  /** Its box is open again, and it will not be built again. */
+  openAgain: boolean;
+}
+
+export interface Report {
+  project: string;
+  branch: string | null;
+  period: Period;
+  /** False for a ledger with nothing in it. */
+  hasRun: boolean;
+  daemon: Status["daemon"];
+  needsYou: Need[];
+  counts: { needsYou: number; landed: number; verified: number; waiting: number };
+  landed: ReportedLanding[];
+  waiting: Standing[];
+  spend: { total: Cost; byModel: Spend[] };
+  pools: (PoolStatus & Cost)[];
+  laneTime: LaneTime;
+  landingTime: LandingTime;
+}
+
+const LANDINGS_MAX = 1000;
+const TO_DO: Standing["state"][] = ["building", "checking", "reviewing", "queued", "waiting", "ready"];
+
+export const nightOf = ({ records, now }: LedgerFacts, options: PeriodOptions): Period =>
+  periodOf(options, now, (to) => lastNight(records, to).from);
+
+/** What happened in the period, and where things stand now. */
+export async function reportOf(facts: LedgerFacts, places: Places, period: Period): Promise<Report> {
+  const { records, wanted, config } = facts;
+  const status = await statusOf(facts, places);
+  const needsYou = needsOf(status, facts);
+  const asked = new Set(needsYou.map(({ task }) => task));
+  const waiting = TO_DO.flatMap((state) => status.tasks.filter((task) => task.state === state && !asked.has(task.id)));
+  const laneTime = laneTimeOf(records, period.from, period.to, status.daemon.running);
+  const landingTime = landingTimeOf(records, period);
+  const byModel = spendOf(records, period);
+  const { deploys } = records.factory;
+  const begunAt = firstEventAt(records);
+  return {
+    project: basename(places.checkout),
+    branch: status.branch,
+    period: { ...period, from: Math.max(period.from, Math.min(begunAt ?? 0, period.to)) },
+    hasRun: begunAt !== undefined,
+    daemon: status.daemon,
+    needsYou,
+    counts: {
+      needsYou: needsYou.length,
+      landed: landingTime.landings,
+      verified: verifiedCount(records, period),
+      waiting: waiting.length,
+    },
+    landed: landingsOf(records, period, LANDINGS_MAX).map((landing) => {
+      const line = wanted.byId.get(landing.task);
+      return {
+        ...landing,
+        deployed: config.deploy && !landing.verified ? landing.seq <= deploys.upTo : null,
+        openAgain: line?.done === false && isOpenAgain(line, records.task(landing.task)),
+      };
+    }),
+    waiting,
+    spend: { total: totalCost(byModel), byModel },
+    pools: status.pools.map((pool) => ({
+      ...pool,
+      ...totalCost(byModel.filter((spend) => spend.pool === pool.name)),
+      laneTimeLostMs: laneTime.lostByPool[pool.name] ?? 0,
+    })),
+    laneTime,
+    landingTime,
+  };
+}

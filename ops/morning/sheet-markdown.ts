@@ -1,0 +1,24 @@
+import { oneLine } from "../terminal.ts";
+import type { Need } from "./needs.ts";
+import { type Sheet, said, type Table } from "./sheet.ts";
+import { needInWords } from "./sheet-text.ts";
+
+/** No markup, no link that a renderer would make by itself, and no list where a line starts like one. */
+const text = (words: string): string =>
+  oneLine(words).replace(/[\\`*_[\]<>|~&#$@]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, "\\$&");
+
+const command = (next: string): string => (/^nightmill [^`]*$/.test(next) ? `\`${oneLine(next)}\`` : text(next));
+
+export function sheetAsMarkdown({ title, summary, sections }: Sheet): string {
+  const blocks = sections.flatMap(({ title: heading, needs = [], table, notes = [] }) =>
+    said(`## ${heading}`, needs.map(needItem).join("\n"), table && tableBlock(table), ...notes.map(text)),
+  );
+  return `${[`# ${text(title)}`, text(summary), ...blocks].join("\n\n")}\n`;
+}
+
+const needItem = (need: Need): string => `- ${text(needInWords(need))}${need.next ? ` → ${command(need.next)}` : ""}`;
+
+function tableBlock({ columns, rows }: Table): string {
+  const lines = [columns.map(text), columns.map(() => "---"), ...rows.map(({ cells }) => cells.map(text))];
+  return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+}

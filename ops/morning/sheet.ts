@@ -1,0 +1,45 @@
+import type { Need } from "./needs.ts";
+
+/** A report or the statistics, put into words once, for the terminal, Markdown and the page to lay out. */
+export interface Sheet {
+  title: string;
+  /** The whole of it in a line. */
+  summary: string;
+  sections: Section[];
+}
+
+export interface Section {
+  title: string;
+  needs?: Need[];
+  table?: Table;
+  notes?: string[];
+}
+
+export interface Table {
+  columns: string[];
+  rows: Row[];
+  /** Its cells say what they are, so that a terminal can save the line of headings. */
+  isSelfEvident?: boolean;
+}
+
+export interface Row {
+  cells: string[];
+  /** The task that the row is about. */
+  task?: string;
+}
+
+/** Leaves out the columns in which no row says anything. */
+export function tableOf(columns: string[], rows: (Row | string[])[], isSelfEvident = false): Table | undefined {
+  const all = rows.map((row) => (Array.isArray(row) ? { cells: row } : row));
+  const isUsed = columns.map((_, at) => all.some(({ cells }) => cells[at]));
+  const used = (cells: string[]): string[] => cells.filter((_, at) => isUsed[at]);
+  if (all.length === 0) return undefined;
+  return { columns: used(columns), rows: all.map((row) => ({ ...row, cells: used(row.cells) })), isSelfEvident };
+}
+
+export const hasContent = ({ needs, table, notes }: Section): boolean =>
+  Boolean(needs?.length || table || notes?.length);
+
+/** The texts among these, for lists with parts that come and go. */
+export const said = (...parts: (string | false | 0 | null | undefined)[]): string[] =>
+  parts.filter((part): part is string => Boolean(part));
