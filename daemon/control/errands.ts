@@ -9,7 +9,7 @@ import type { Daemon } from "../daemon.ts";
 import type { Factory } from "../factory.ts";
 import { candidateOf } from "../plan/candidates.ts";
 import { queueFiles } from "../wanted/wanted.ts";
-import { checkCandidate } from "./check.ts";
+import { checkBase, checkCandidate } from "./check.ts";
 import { resolveTask } from "./decide.ts";
 import type { Errand, Reply } from "./requests.ts";
 
@@ -27,6 +27,8 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
       const record = { ...newRecord("your-checkout"), origin: "owner" as const };
       return checkCandidate(factory, candidateOf(record, work, undefined, factory.facts()), signal);
     }
+    case "check-base":
+      return checkBase(factory, signal);
     case "land": {
       const work = await fetchOwnerWork(clone, errand.branch ?? "HEAD", factory.head);
       if (work.commit === work.base)

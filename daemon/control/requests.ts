@@ -7,7 +7,7 @@ export type Decision =
 
 /** Work for the gates and the queue. With no daemon running, the factory opens for it alone. */
 export type Errand =
-  { kind: "check" | "deploy" } | { kind: "land"; branch?: string } | { kind: "revert"; task: string };
+  { kind: "check" | "check-base" | "deploy" } | { kind: "land"; branch?: string } | { kind: "revert"; task: string };
 
 /** These mean something only to a running daemon. */
 export type Order = { kind: "stop"; now?: boolean } | { kind: "reload" } | { kind: "added"; task: string };

@@ -14,9 +14,12 @@ export const daemon: Entry[] = [
   },
   {
     usage: "start",
-    does: "work in the background",
+    does: "run the quick checks, then work in the background",
     example: "start --until 07:00",
-    options: { "--until <time>": "start nothing after this time of day, finish, and exit" },
+    options: {
+      "--until <time>": "start nothing after this time of day, finish, and exit",
+      "--no-checks": "skip the quick checks of `doctor`",
+    },
     load: () => import("../commands/start.ts"),
   },
   {
@@ -38,5 +41,11 @@ export const daemon: Entry[] = [
     does: "read nightmill.yaml again; a bad one changes nothing",
     example: "reload",
     load: () => import("../commands/reload.ts"),
+  },
+  {
+    usage: "service <install|uninstall>",
+    does: "write or remove a systemd user unit or a launchd agent",
+    example: "service install",
+    load: () => import("../commands/service.ts"),
   },
 ];

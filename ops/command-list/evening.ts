@@ -24,6 +24,13 @@ export const evening: Entry[] = [
     load: () => import("../commands/init.ts"),
   },
   {
+    usage: "doctor",
+    does: "check everything that a night needs, and say how to mend it",
+    example: "doctor --quick",
+    options: { ...json, "--quick": "do not run setup and the gates" },
+    load: () => import("../commands/doctor.ts"),
+  },
+  {
     usage: "add <text...>",
     does: "append a task to the backlog",
     example: 'add "Reject negative quantities in the cart [T1]"',
@@ -36,5 +43,11 @@ export const evening: Entry[] = [
     example: "backlog TODO.md",
     options: json,
     load: () => import("../commands/backlog.ts"),
+  },
+  {
+    usage: "completions <bash|zsh|fish>",
+    does: "print a script that completes commands and options",
+    example: "completions fish > ~/.config/fish/completions/nightmill.fish",
+    load: () => import("../commands/completions.ts"),
   },
 ];

@@ -3,14 +3,27 @@ import { mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../../config/load.ts";
 import { findPlaces } from "../../config/places.ts";
+import { daemonPid } from "../../daemon/control/address.ts";
+import { describeFindings } from "../doctor/finding.ts";
+import { quickChecks } from "../doctor/quick-checks.ts";
 import type { Command } from "../invocation.ts";
 import { PROGRAM } from "../package-files.ts";
 import { tell } from "../requests.ts";
 
 /** Waits until the daemon is up, so that what keeps it from starting is said while the owner is still there. */
-export const run: Command<{ until?: string }> = async ({ folder, options: { until } }) => {
+export const run: Command<{ until?: string; checks: boolean }> = async ({ folder, options: { until, checks } }) => {
   const places = findPlaces(folder);
-  loadConfig(places.checkout);
+  const config = loadConfig(places.checkout);
+  if (checks && !(await daemonPid(places))) {
+    const findings = (await quickChecks(places, config)).filter(({ status }) => status !== "ok");
+    if (findings.length > 0) process.stderr.write(`${describeFindings(findings).join("\n")}\n\n`);
+    if (findings.some(({ wastesNight }) => wastesNight)) {
+      return tell({
+        exit: 1,
+        text: "Not started, as nothing could land. To start anyway: nightmill start --no-checks",
+      });
+    }
+  }
   mkdirSync(places.logs, { recursive: true, mode: 0o700 });
   const log = join(places.logs, `console-${new Date().toISOString().replaceAll(":", "-")}.log`);
   const output = openSync(log, "a");

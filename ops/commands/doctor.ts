@@ -1,0 +1,43 @@
+import type { Config } from "../../config/config.ts";
+import { loadConfig } from "../../config/load.ts";
+import { findPlaces, type Places } from "../../config/places.ts";
+import { messageOf } from "../../config/user-error.ts";
+import { checkBase } from "../doctor/base.ts";
+import { blocker, describeFindings, type Finding, warning } from "../doctor/finding.ts";
+import { quickChecks } from "../doctor/quick-checks.ts";
+import type { Command } from "../invocation.ts";
+import { plural, print, printJson } from "../terminal.ts";
+
+export const run: Command<{ quick?: boolean }> = async ({ folder, options: { json, quick } }) => {
+  const checks: Finding[] = [];
+  for await (const findings of examine(findPlaces(folder), quick)) {
+    checks.push(...findings);
+    if (!json) print(...describeFindings(findings));
+  }
+  const count = (wanted: Finding["status"]) => checks.filter(({ status }) => status === wanted).length;
+  const isReady = count("problem") === 0;
+  const next = isReady ? "Ready for a night: nightmill start" : "Mend that, and run `nightmill doctor` again.";
+  if (json) printJson({ ready: isReady, checks });
+  else print("", `${plural(count("problem"), "problem")}, ${plural(count("warning"), "warning")}. ${next}`);
+  return isReady ? 0 : 1;
+};
+
+/** The quick findings come first, since the gates can take minutes. */
+async function* examine(places: Places, quick = false): AsyncGenerator<Finding[]> {
+  let config: Config;
+  try {
+    config = loadConfig(places.checkout);
+  } catch (error) {
+    yield [blocker("config", messageOf(error), "Nothing else can be checked until nightmill.yaml can be read.")];
+    return;
+  }
+  const findings = await quickChecks(places, config);
+  yield findings;
+  if (quick) return;
+  if (findings.some(({ wastesNight, topic }) => wastesNight && topic !== "agent")) {
+    yield [warning("gates", "Not run", "Mend the problems above first.")];
+    return;
+  }
+  if (process.stderr.isTTY) process.stderr.write("Running setup and the gates...\n");
+  yield [await checkBase(places, config)];
+}

@@ -1,0 +1,55 @@
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { loadConfig } from "../../config/load.ts";
+import { findPlaces, type Places } from "../../config/places.ts";
+import { didYouMean, UserError } from "../../config/user-error.ts";
+import { daemonPid } from "../../daemon/control/address.ts";
+import type { Command } from "../invocation.ts";
+import { launchd } from "../service/launchd.ts";
+import { type Manager, serviceOf } from "../service/service.ts";
+import { systemd } from "../service/systemd.ts";
+import { plain, print } from "../terminal.ts";
+
+const MANAGERS: Partial<Record<NodeJS.Platform, Manager>> = { linux: systemd, darwin: launchd };
+const ACTIONS = new Map([
+  ["install", install],
+  ["uninstall", uninstall],
+]);
+
+export const run: Command = async ({ folder, args: [name = ""] }) => {
+  const [action, manager] = [ACTIONS.get(name), MANAGERS[process.platform]];
+  if (!action) throw new UserError(`\`service\` takes install or uninstall.${didYouMean(name, ACTIONS.keys())}`);
+  if (!manager) throw new UserError(`There is no service for ${process.platform}. Use: nightmill start`);
+  print(...(await action(findPlaces(folder), manager)).map(plain));
+  return 0;
+};
+
+async function install(places: Places, manager: Manager): Promise<string[]> {
+  const { agents, sandbox, schedule } = loadConfig(places.checkout);
+  const service = serviceOf(places);
+  const [file] = manager.files(service);
+  mkdirSync(places.logs, { recursive: true, mode: 0o700 });
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, manager.text(service));
+
+  const named = [...Object.values(agents).flatMap(({ env }) => env), ...(sandbox === "off" ? [] : sandbox.env)];
+  const missing = [...new Set(named)].filter((name) => !service.env[name]);
+  const notes = [
+    missing.length > 0 && `It holds no key. Put ${missing.join(", ")} in ${service.secretsFile}, as NAME=value lines.`,
+    process.env.SSH_AUTH_SOCK &&
+      `If pushing needs an SSH agent of this shell, set SSH_AUTH_SOCK in ${service.secretsFile}.`,
+    !schedule.start && "With no `schedule` in nightmill.yaml, it works at all hours.",
+  ];
+  const commands = [...((await daemonPid(places)) ? ["nightmill stop"] : []), ...manager.afterInstall(service)];
+  return [`Wrote ${file}`, ...notes.filter((note) => typeof note === "string"), "To start it:", ...indented(commands)];
+}
+
+async function uninstall(places: Places, manager: Manager): Promise<string[]> {
+  const service = serviceOf(places);
+  const files = manager.files(service);
+  if (!existsSync(files[0])) return ["No service is installed for this repository."];
+  for (const file of files) rmSync(file, { force: true });
+  return [`Removed ${files[0]}`, "If it is running:", ...indented(manager.afterUninstall(service))];
+}
+
+const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);

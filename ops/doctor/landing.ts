@@ -1,0 +1,97 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Config } from "../../config/config.ts";
+import type { Places } from "../../config/places.ts";
+import { type Checkout, type Target, targetOf } from "../../lanes/git/checkout.ts";
+import { Clone } from "../../lanes/git/clone.ts";
+import { Git, withSettings } from "../../lanes/git/git.ts";
+import { type Branches, Remote, RemoteFailure } from "../../lanes/git/remote.ts";
+import { refuseUnworkable } from "../../lanes/git/unworkable.ts";
+import { describeEnding, succeeded } from "../../lanes/process/ending.ts";
+import { supervise } from "../../lanes/process/supervise.ts";
+import { checkUnpushed } from "./checkout.ts";
+import { blocker, type Finding, ok, refusal } from "./finding.ts";
+
+const PUSH_LIMIT_MS = 60_000;
+const OFFLINE = /could not resolve|unreachable|timed out|connection refused|failed to connect/i;
+const NO_PROMPT = "Make `git push` work here with no prompt: load your key with ssh-add, or set a credential helper.";
+
+/**
+ * Goes the way of a landing, short of changing anything. It uses a throwaway clone that is made like the daemon's, so
+ * that it has the same credentials and signing key, and can be used while a daemon runs.
+ */
+export async function checkLanding(
+  checkout: Checkout,
+  config: Config,
+  places: Places,
+  scratch: string,
+): Promise<Finding[]> {
+  const target = targetOf(checkout, config);
+  const clone = await Clone.open(join(scratch, "clone.git"), checkout);
+  writeFileSync(join(clone.git.folder, "objects/info/alternates"), `${join(checkout.commonFolder, "objects")}\n`);
+  try {
+    const asked = ["main", "master", ...(target.branch ? [target.branch] : [])];
+    return await checkBranch(clone, target, await new Remote(clone, target, scratch).branches(asked), scratch);
+  } catch (error) {
+    if (!(error instanceof RemoteFailure)) throw error;
+    const isOffline = OFFLINE.test(error.message);
+    const fix = isOffline ? "Check the network, and the remote's address: git remote -v" : NO_PROMPT;
+    const finding = blocker("push", `${target.remote} cannot be read: ${error.message}`, fix);
+    // Lanes can build on the last known head, and their work waits in the queue.
+    return [{ ...finding, wastesNight: !(isOffline && existsSync(join(places.clone, "refs/remotes"))) }];
+  } finally {
+    clone.objects.close();
+  }
+}
+
+async function checkBranch(clone: Clone, target: Target, remote: Branches, scratch: string): Promise<Finding[]> {
+  const usual = ["main", "master"].find((name) => remote.heads.has(name));
+  const upstream = target.remote ? (remote.default ?? usual) : (usual ?? remote.default);
+  const branch = target.branch ?? upstream;
+  const source = [branch, upstream].find((name) => name && remote.heads.has(name));
+  const owner = new Git(clone.checkout.folder);
+  const commitOf = (name = "") =>
+    owner.text(["rev-parse", "--verify", "--quiet", `${name}^{commit}`], { answers: [1] });
+  const own = await commitOf("HEAD");
+  if (!branch || !source || !own) {
+    const fix = own && target.remote ? `git push -u ${target.remote} HEAD` : "Make a first commit, or pull one.";
+    return [blocker("push", "There is no branch to start from", fix)];
+  }
+  // The checkout may not have fetched the newest commits.
+  const base =
+    (await commitOf(remote.heads.get(source))) || (await commitOf(`refs/remotes/${target.remote}/${source}`));
+  const starts = source === branch ? "" : `, which will start from ${source}`;
+  const [access, unpushed, unworkable] = await Promise.all([
+    target.remote ? tryPush(clone, target, own, scratch) : checkNotCheckedOut(owner, branch),
+    checkUnpushed(owner, { base: base || own, branch: source, remote: target.remote }, upstream),
+    refuseUnworkable(clone, base || own).catch((error) => refusal("repository", error)),
+  ]);
+  const lands = target.remote
+    ? `${target.remote} takes your pushes; work lands on ${branch}${starts}. Branch protection shows only on a real push`
+    : `There is no remote, so work lands on your branch ${branch}${starts}`;
+  return [access ?? ok("push", lands), ...unpushed, ...(unworkable ? [unworkable] : [])];
+}
+
+/** A dry run logs in to the receiving side and sends nothing. A new name spares it any quarrel over history. */
+async function tryPush(clone: Clone, target: Target, commit: string, scratch: string): Promise<Finding | undefined> {
+  const { ending, stderrTail } = await supervise({
+    argv: ["git", "push", "--dry-run", "--no-verify", "target", `${commit}:refs/heads/nightmill-dry-run`],
+    cwd: clone.git.folder,
+    env: withSettings(clone.git.env, [
+      ["remote.target.url", target.url],
+      ...(target.pushUrl === target.url ? [] : [["remote.target.pushurl", target.pushUrl] as [string, string]]),
+    ]),
+    logFile: join(scratch, "push.log"),
+    limits: { totalMs: PUSH_LIMIT_MS },
+  });
+  if (succeeded(ending)) return undefined;
+  const said = stderrTail.trim().replace(/(:\/\/)[^/@\s]+@/g, "$1") || `git push ${describeEnding(ending)}`;
+  return blocker("push", `${target.remote} would refuse a push: ${said}`, NO_PROMPT);
+}
+
+async function checkNotCheckedOut(owner: Git, branch: string): Promise<Finding | undefined> {
+  const folder = await owner.text(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]);
+  if (!folder) return undefined;
+  const detail = `There is no remote, and ${branch} is checked out in ${folder}, so nothing can land on it`;
+  return blocker("push", detail, "Check out another branch there, or set `branch` to another one.");
+}

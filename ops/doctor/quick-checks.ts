@@ -1,0 +1,60 @@
+import type { Config } from "../../config/config.ts";
+import type { Places } from "../../config/places.ts";
+import { withEmptyFolder } from "../../lanes/agents/run.ts";
+import { copiedFingerprint } from "../../lanes/copied-files.ts";
+import { readCheckout } from "../../lanes/git/checkout.ts";
+import { withFacts } from "../facts.ts";
+import { problemsOf } from "../status.ts";
+import { plural } from "../terminal.ts";
+import { checkAgents } from "./agents.ts";
+import { checkCheckout } from "./checkout.ts";
+import { type Finding, ok, refusal, warning } from "./finding.ts";
+import { checkLanding } from "./landing.ts";
+import { checkRoom, checkSandbox, checkVersions } from "./machine.ts";
+
+const PROBLEMS_SHOWN = 5;
+
+/** All that can be known of a night without running the project's own commands, or a model. */
+export function quickChecks(places: Places, config: Config): Promise<Finding[]> {
+  const checkout = readCheckout(places.checkout);
+  return withEmptyFolder(async (scratch) => {
+    const checks: Record<string, () => Promise<Finding[]>> = {
+      versions: async () => [await checkVersions(places)],
+      disk: async () => checkRoom(places, config),
+      config: async () => {
+        copiedFingerprint({ config, places });
+        return [];
+      },
+      sandbox: async () => {
+        const { finding, sandbox } = await checkSandbox(places, config, scratch);
+        return [finding, ...(await checkAgents(config, { sandbox, checkout: places.checkout }))];
+      },
+      push: async () => checkLanding(await checkout, config, places, scratch),
+      checkout: async () => checkCheckout(await checkout, config),
+      backlog: () => checkBacklog(places),
+    };
+    const found = Object.entries(checks).map(([topic, check]) => check().catch((error) => [refusal(topic, error)]));
+    const findings = (await Promise.all(found)).flat();
+    // One cause, such as a missing addon, can stop several checks.
+    return findings.filter(({ detail }, at) => findings.findIndex((other) => other.detail === detail) === at);
+  });
+}
+
+function checkBacklog(places: Places): Promise<Finding[]> {
+  return withFacts(places, (facts) => {
+    const { config, wanted, records } = facts;
+    const open = wanted.ranked.filter(({ id }) => !["landed", "verified"].includes(records.task(id)?.phase ?? ""));
+    const problems = problemsOf(facts).map(({ file, line, message }) => `${file}:${line}: ${message}`);
+    const count =
+      open.length > 0
+        ? ok("backlog", plural(open.length, "open task"))
+        : warning("backlog", `${config.backlog} has no open task`, 'nightmill add "<task>"');
+    if (problems.length === 0) return [count];
+    const detail = [
+      `${plural(problems.length, "problem")}; the other lines are built`,
+      ...problems.slice(0, PROBLEMS_SHOWN),
+    ];
+    const fix = "Edit those lines. `nightmill backlog` shows how each was read.";
+    return [count, { topic: "backlog", status: "problem", detail: detail.join("\n"), fix }];
+  });
+}
