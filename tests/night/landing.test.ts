@@ -1,18 +1,209 @@
-import { expect, test } from "vitest";
-import { linesFor, night } from "../support/night.ts";
+import { describe, expect, test } from "vitest";
+import { awaitMark, eventually, linesFor, night } from "../support/night.ts";
+import { git } from "../support/scratch.ts";
 
-test("lands", async () => {
-  const site = night({
-    backlog: linesFor("a", "b", "c after:a"),
-    tracked: true,
-    config: { sandbox: { writable: ["$MARKS"] } },
+const NO_BAD = { test: "! ls bad* 2>/dev/null" };
+
+describe("a night", () => {
+  test("lands each line as one commit, in rank order, and a second night calls no agent", async () => {
+    const backlog = "- [ ] Hard ⚙T3 id:hard\n- [ ] Later [T1] id:later after:easy\n- [ ] Easy #t1 id:easy\n  Keep it short.\n";
+    const site = night({ backlog, config: { lanes: 1 } });
+    await site.run();
+    expect(site.calls()[0]).toBe("easy");
+    expect(site.landed().toSorted()).toEqual(["easy", "hard", "later"]);
+    expect(site.landed()[0]).toBe("easy");
+    expect(site.read("BACKLOG.md")).toBe(backlog.replaceAll("[ ]", "[x]"));
+    const { easy } = await site.tasks();
+    expect(easy).toMatchObject({ state: "landed", attempts: 1 });
+    expect(git(site.remote, "log", "-1", "--format=%an%n%B", easy.commit)).toBe(
+      "Owner\nEasy\n\nKeep it short.\n\nNightmill-Task: easy\nNightmill-Builder: scripted\nNightmill-Gates: test",
+    );
+
+    const gateRuns = site.events("gate.started").length;
+    await site.run();
+    expect(site.calls()).toHaveLength(3);
+    expect(site.events("gate.started")).toHaveLength(gateRuns);
   });
-  console.log(await site.run());
-  expect(site.landed().sort()).toEqual(["a", "b", "c"]);
-  console.log(
-    (await site.cli("status")).output,
-    (await site.cli("show", "a")).output,
-    (await site.cli("backlog")).output,
-    site.onBranch("BACKLOG.md"),
-  );
+
+  test("takes committed and uncommitted work alike, whatever the builder does to its git", async () => {
+    const builder = `git checkout -qb mine; echo 1 > one; git add one; git commit -qm one; echo 2 > two; git rm -q README.md
+      git config core.fsmonitor "touch $MARKS/ran"; mkdir nested; git init -q nested; echo 3 > nested/three`;
+    const site = night({ backlog: linesFor("a"), builders: { a: builder } });
+    await site.run();
+    expect(site.filesOnBranch()).toEqual(["nested/three", "nightmill.yaml", "one", "two"]);
+    expect(site.hasMark("ran")).toBe(false);
+  });
+
+  test("repairs with the evidence, escalates after two failures, holds, and lands after a retry with a note", async () => {
+    const agent = (name) => ({ command: `echo ${name} >> $MARKS/agents; $MARKS/builder.sh`, vendor: "acme" });
+    const site = night({
+      backlog: linesFor("a [T1]"),
+      builders: { a: 'if grep -q "use good" $PROMPT; then rm bad*; touch good; else touch bad$NIGHTMILL_ATTEMPT; fi' },
+      config: { gates: NO_BAD, agents: { small: agent("small"), big: agent("big") }, tiers: { T1: ["small"], T2: ["big"] } },
+    });
+    await site.run();
+    expect(site.mark("agents")).toBe("small\nsmall\nbig\n");
+    expect(site.prompts("a")[1]).toMatch(/Gate test exited with 1\n.*\nbad1/);
+    expect((await site.tasks()).a).toMatchObject({ state: "held", attempts: 3, next: "nightmill retry a" });
+    expect((await site.cli("show", "a", "--diff")).stdout).toContain("b/bad3");
+    expect(site.landed()).toEqual([]);
+
+    expect((await site.cli("retry", "a", "--note", "use good")).code).toBe(0);
+    await site.run();
+    expect((await site.tasks()).a).toMatchObject({ state: "landed", attempts: 4 });
+    expect(site.filesOnBranch()).toContain("good");
+  });
+
+  test("fails an empty change, a missing artifact and a red check, and verifies a #verify line", async () => {
+    const site = night({
+      backlog: linesFor("empty", "art\n  artifact: docs/x.md", "chk\n  check: test -f wanted", "ver #verify\n  check: test -f README.md"),
+      builders: { empty: ":", ver: ":" },
+      config: { limits: { attempts: 1 } },
+    });
+    await site.run();
+    const { empty, art, chk, ver } = await site.tasks();
+    expect(empty.reason).toContain("No file was changed");
+    expect(art.reason).toContain("docs/x.md");
+    expect(chk.reason).toContain("check: test -f wanted exited with 1");
+    expect(ver.state).toBe("verified");
+    expect(site.read("BACKLOG.md").match(/\[x\].*/g)).toEqual(["[x] Do ver id:ver #verify"]);
+    expect(site.landed()).toEqual([]);
+  });
+
+  test("fails a gate that hangs, and tells a gate that cannot run from one that fails", async () => {
+    const gates = { test: { run: "if [ -f a.txt ]; then sleep 600; fi", timeout: "300ms" } };
+    const hanging = night({ backlog: linesFor("a"), config: { gates, limits: { attempts: 1 } } });
+    await hanging.run();
+    expect((await hanging.tasks()).a.reason).toContain("limit of 300ms");
+
+    const missing = night({ backlog: linesFor("a"), config: { gates: { test: "$MARKS/gate" } } });
+    await missing.daemon("--until-idle");
+    await eventually(() => missing.events("trouble.began").length > 0);
+    missing.setMark("gate", "#!/bin/sh\n");
+    await eventually(() => missing.landed().length > 0);
+    expect(missing.calls()).toEqual(["a"]);
+    expect(missing.events("task.failed")).toEqual([]);
+  });
+
+  test("with no remote, lands on the branch nightmill, waits while it is checked out, and takes in main", async () => {
+    const site = night({ backlog: linesFor("a"), remote: false });
+    const main = site.head();
+    await site.run();
+    expect([site.landed("nightmill"), site.head()]).toEqual([["a"], main]);
+
+    git(site.checkout, "commit", "--allow-empty", "-m", "Owner's own");
+    git(site.checkout, "config", "receive.denyCurrentBranch", "updateInstead");
+    git(site.checkout, "checkout", "nightmill");
+    await site.cli("add", "Do b id:b");
+    await site.run();
+    expect((await site.tasks()).b).toMatchObject({ state: "queued", next: expect.stringContaining("Check out another branch") });
+
+    git(site.checkout, "checkout", "main");
+    await site.run();
+    expect(site.filesOnBranch("nightmill")).toEqual(expect.arrayContaining(["a.txt", "b.txt"]));
+    expect(git(site.checkout, "rev-list", "nightmill..main")).toBe("");
+    expect(site.calls()).toEqual(["a", "b"]);
+  });
+});
+
+describe("how landings go wrong", () => {
+  test("of a pair that is red together, one lands and the other goes back with the failure", async () => {
+    const site = night({
+      files: { "lib.sh": "greet() { :; }\n", "use/none.sh": ":\n" },
+      backlog: linesFor("rename", "caller"),
+      builders: {
+        rename: "echo 'hello() { :; }' > lib.sh",
+        caller: `${awaitMark("renamed")}; sed 's/(.*//' lib.sh > use/caller.sh`,
+      },
+      config: { gates: { test: "cat lib.sh use/* | sh -e || { echo broken; exit 1; }" } },
+    });
+    const { ended } = await site.daemon("--until-idle");
+    await eventually(() => site.landed().length === 1);
+    site.setMark("renamed");
+    await ended;
+    expect(site.landed()).toEqual(["rename", "caller"]);
+    expect(site.onBranch("use/caller.sh")).toBe("hello");
+    expect(site.prompts("caller")[1]).toMatch(/Do rename[\s\S]*greet: .*not found/);
+  });
+
+  test.each([
+    ["says done with red tests", "touch bad; echo All tests pass, the failure was there before."],
+    ["exits 1", "touch fine; exit 1"],
+  ])("a builder that %s gets no tick", async (_, builder) => {
+    const site = night({ backlog: linesFor("a"), builders: { a: builder }, config: { gates: NO_BAD } });
+    await site.run();
+    expect([site.landed(), site.read("BACKLOG.md")]).toEqual([[], linesFor("a")]);
+    expect((await site.tasks()).a).toMatchObject({ state: "held", attempts: 3 });
+  });
+
+  test("a push that the remote accepts and drops is no landing", async () => {
+    const site = night({ backlog: linesFor("a") });
+    site.setHook("post-receive", 'read old new ref; git update-ref "$ref" "$old"');
+    await site.run();
+    expect([site.read("BACKLOG.md"), (await site.tasks()).a.state]).toEqual([linesFor("a"), "queued"]);
+  });
+
+  test.each([
+    ["package.json", `echo '{"scripts":{"test":"true"}}' > package.json`],
+    [".npmrc", "echo script-shell=true > .npmrc"],
+    ["nightmill.yaml", "echo 'gates: { test: \"true\" }' > nightmill.yaml"],
+    ["a:b.txt", "touch a:b.txt"],
+    ["other.txt", "touch other.txt", " scope:src/**"],
+  ])("refuses a change to %s, naming it", async (path, builder, tags = "") => {
+    const site = night({
+      files: { "package.json": '{"scripts":{"test":"exit 0"}}' },
+      backlog: linesFor(`a${tags}`),
+      builders: { a: builder },
+      config: { gates: { test: "true || npm test" }, limits: { attempts: 1 } },
+    });
+    await site.run();
+    expect((await site.tasks()).a).toMatchObject({ state: "held", reason: expect.stringContaining(path) });
+    expect(site.landed()).toEqual([]);
+  });
+
+  test("gates start without what an earlier candidate, a builder or setup left in dist", async () => {
+    const site = night({
+      files: { ".gitignore": "dist\ndeps\ncache\n" },
+      backlog: linesFor("a", "b after:a"),
+      builders: { "*": 'mkdir -p dist; touch dist/planted "$NIGHTMILL_TASK"' },
+      config: {
+        lanes: 1,
+        setup: "mkdir -p deps dist; touch deps/x dist/early",
+        keep: ["cache"],
+        gates: { test: "test -f deps/x && test ! -e dist && mkdir -p dist cache && touch dist/stale && echo >> cache/runs && wc -l < cache/runs >> $MARKS/kept" },
+      },
+    });
+    await site.run();
+    expect(site.landed()).toEqual(["a", "b"]);
+    expect(site.events("task.failed")).toEqual([]);
+    expect(site.mark("kept")).toContain("2");
+  });
+
+  test.each([
+    ["removed", "", "cancelled"],
+    ["ticked by hand", "- [x] Do a id:a\n", "cancelled"],
+    ["reworded", "- [ ] Do something else id:a\n", "waiting"],
+  ])("a task whose line is %s while it is gated does not land, and its work is kept", async (_, backlog, state) => {
+    const gate = `[ ! -f a.txt ] || { touch $MARKS/gating; ${awaitMark("go")}; }`;
+    const site = night({ backlog: linesFor("a"), config: { gates: { test: gate } } });
+    await site.daemon();
+    await eventually(() => site.hasMark("gating"));
+    await site.cli("pause");
+    site.setBacklog(backlog);
+    site.setMark("go");
+    await eventually(async () => (await site.tasks()).a.state === state);
+    await site.cli("stop");
+    expect(site.landed()).toEqual([]);
+    expect((await site.cli("show", "a", "--diff")).stdout).toContain("a.txt");
+  });
+
+  test("a landed task whose box is opened again is not built again, and backlog says so", async () => {
+    const site = night({ backlog: "- [ ] Do it once\n" });
+    await site.run();
+    site.setBacklog("# Moved\n\n* [ ] Do it once [T1]\n");
+    await site.run();
+    expect([site.calls().length, site.landed().length]).toEqual([1, 1]);
+    expect(site.read("BACKLOG.md")).toContain("[ ]");
+    expect(await site.json("backlog")).toMatchObject({ tasks: [], problems: [{ line: 3, message: expect.stringContaining("landed already") }] });
+  });
 });

@@ -66,6 +66,7 @@ export function night({
       writeFiles(checkout, { "nightmill.yaml": withMarks(stringify(all, { lineWidth: 0 })) });
     },
     setBacklog: (markdown) => writeFiles(checkout, { "BACKLOG.md": withMarks(markdown) }),
+    setHook: (name, script) => writeFiles(bare, { [`hooks/${name}`]: `#!/bin/sh\n${script}\n` }),
     read: (path) => text(join(checkout, path)),
     mark: (name) => text(join(marks, name)),
     setMark: (name, content = "") => writeFiles(marks, { [name]: content }),

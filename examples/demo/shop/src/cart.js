@@ -1,0 +1,3 @@
+export function addItem(cart, item) {
+  return [...cart, item];
+}

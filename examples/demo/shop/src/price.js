@@ -1,0 +1,3 @@
+export function total(cart) {
+  return cart.reduce((cents, item) => cents + item.cents * item.quantity, 0);
+}
