@@ -137,7 +137,7 @@ export class Loop {
       [...factory.running.keys()].some(({ kind }) => kind !== "sync" && kind !== "prune") ||
       factory.queue.chain.links.length > 0;
     if (factory.mode !== "errands" && (hasWork || Number.isFinite(planned.resumesAt))) this.#wakeLock.hold();
-    else void this.#wakeLock.release();
+    else if (isQuiet) void this.#wakeLock.release();
     if (!isQuiet || this.#isTurnQueued) return;
     if (now >= until) this.halt(this.#reason);
     else if (this.#options.untilIdle && planned.resumesAt > now + WORTH_WAITING_MS) this.drain(this.#reason);

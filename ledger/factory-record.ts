@@ -4,6 +4,8 @@ import type { IdleCause, Trouble, TroubleCause } from "./factory-events.ts";
 export interface Pool {
   windows?: QuotaReading["windows"];
   metered?: boolean;
+  /** Its last run was billed to paid extra usage. */
+  overage?: boolean;
   /** The last limit that it hit. */
   limit?: { reason: string; until: number; strikes: number };
 }

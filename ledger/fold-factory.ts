@@ -110,7 +110,12 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
 function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "review.called">): Change {
   const { outcome, agent, at } = event;
   const known = factory.pools[event.pool];
-  const pool = { ...known, windows: event.quota?.windows ?? known?.windows, metered: event.metered ?? known?.metered };
+  const pool = {
+    ...known,
+    windows: event.quota?.windows ?? known?.windows,
+    metered: event.metered ?? known?.metered,
+    overage: event.quota?.overage ?? known?.overage,
+  };
   let { outages } = factory;
   if (outcome.kind === "out-of-quota") {
     const strikes = (pool.limit?.strikes ?? 0) + 1;
@@ -119,7 +124,7 @@ function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "rev
     pool.limit = { reason: outcome.reason, strikes, until: stated > at ? stated : at + backoffMs(strikes) };
   } else if (outcome.kind === "finished" || outcome.kind === "failed") {
     // Another lane may have hit the limit while this run was ending.
-    if (pool.limit && pool.limit.until <= at) pool.limit = undefined;
+    if (pool.limit && pool.limit.until <= at) pool.limit = { ...pool.limit, strikes: 0 };
     outages = without(outages, agent);
   } else if (outcome.kind !== "stopped") {
     const strikes = (outages[agent]?.strikes ?? 0) + 1;

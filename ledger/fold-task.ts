@@ -49,7 +49,13 @@ function changeOf(record: TaskRecord, event: Event): Change {
       return { job: event.job, jobs: record.jobs + 1 };
     case "job.started": {
       const { wording, lineTier } = event;
-      return { ...started(record), phase: "job", wording, lineTier, job: { ...event.job, slot: event.slot } };
+      return {
+        ...started(record),
+        phase: "job",
+        wording,
+        lineTier,
+        job: { ...event.job, slot: event.slot, log: event.log },
+      };
     }
     case "job.finished":
       return afterJob(record, event);

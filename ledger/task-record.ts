@@ -52,7 +52,7 @@ export interface TaskRecord {
   /** The turn in a lane, until its work is kept. */
   turn?: { lane: number; outcome?: AgentOutcome; question?: string };
   /** It has a slot once it has started. */
-  job?: JobRequest & { slot?: number };
+  job?: JobRequest & { slot?: number; log?: string };
   work?: Work;
   builtAt?: number;
   size?: ChangeSize;

@@ -4,7 +4,10 @@ import type { Ledger } from "./ledger.ts";
 
 /** The owner is told when a trouble begins, not at each try after that. */
 export function reportTrouble(ledger: Ledger, trouble: Trouble): void {
-  ledger.append({ kind: ledger.factory.troubles[trouble.cause] ? "trouble.persists" : "trouble.began", ...trouble });
+  const known = ledger.factory.troubles[trouble.cause];
+  // Failures that arrive together are one strike.
+  if (known && known.retryAt > Date.now() && trouble.cause !== "queue-file") return;
+  ledger.append({ kind: known ? "trouble.persists" : "trouble.began", ...trouble });
 }
 
 export function clearTrouble(ledger: Ledger, ...causes: TroubleCause[]): void {
@@ -23,8 +26,7 @@ export function reportFault(ledger: Ledger, task: string, reason: string): void 
   const isKnown = Boolean(troubles.gates ?? troubles.resources);
   const isGeneral = Boolean(troubles.machine) || new Set([...faulted, task]).size >= FAULTS_IN_A_ROW;
   ledger.append({ kind: "task.faulted", task, reason, counted: !isGeneral && !isKnown });
-  // Faults that arrive together are one strike.
-  if (!isGeneral || isKnown || retryTime(ledger.factory, "machine") > Date.now()) return;
+  if (!isGeneral || isKnown) return;
   const next = "Nightmill keeps probing, and goes on by itself once this is mended.";
   reportTrouble(ledger, { cause: "machine", reason: `Several tasks in a row could not run: ${reason}`, next });
 }

@@ -30,7 +30,7 @@ export const watchNight: Watcher = async (factory) => {
     );
   const ticker = board && setInterval(draw, 1000);
   let landed = 0;
-  const stopListening = factory.ledger.listen((event) => {
+  const tell = (event: Event) => {
     const isHistory = "found" in event && event.found && event.durationMs === undefined;
     const text = DETAIL.includes(event.kind) || isHistory ? undefined : describeEvent(event);
     if (!text) return;
@@ -40,7 +40,10 @@ export const watchNight: Watcher = async (factory) => {
     board?.clear();
     print(`${paint("dim", clockTime(event.at, true))} ${colour ? paint(colour, line) : line}`);
     draw();
-  });
+  };
+  // A corrupt ledger is replaced before anyone can listen.
+  if (!factory.ledger.factory.run) factory.ledger.latest("ledger.replaced", 1).forEach(tell);
+  const stopListening = factory.ledger.listen(tell);
   return () => {
     stopListening();
     clearInterval(ticker);

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import type { Places } from "../config/places.ts";
 import { daemonPid } from "../daemon/control/address.ts";
 import { wayBackFor } from "../daemon/plan/agent-choice.ts";
@@ -7,7 +8,7 @@ import type { Facts } from "../daemon/plan/world.ts";
 import type { Wanted } from "../daemon/wanted/wanted.ts";
 import type { QuotaReading } from "../ledger/agent-facts.ts";
 import { laneTimeOf } from "../ledger/lane-time.ts";
-import { ENDED } from "../ledger/task-record.ts";
+import { ENDED, type TaskRecord } from "../ledger/task-record.ts";
 import type { LedgerFacts } from "./facts.ts";
 import { clockTime } from "./format.ts";
 
@@ -25,11 +26,19 @@ export interface PoolStatus {
   laneTimeLostMs: number;
 }
 
+export interface JobStatus {
+  task: string;
+  startedAt: number;
+  outputBytes: number;
+  lastOutputAt: number | null;
+}
+
 export interface Status {
   tasks: Standing[];
   daemon: { running: boolean; pid: number | null; since: number | null; lanes: number; paused: boolean };
   branch: string | null;
   head: string | null;
+  jobs: JobStatus[];
   alerts: Alert[];
   pools: PoolStatus[];
   problems: Wanted["problems"];
@@ -57,6 +66,7 @@ export async function statusOf(facts: LedgerFacts, places: Places): Promise<Stat
   const lost = run && hasHitLimit ? laneTimeOf(records, run.startedAt, now, pid !== undefined).lostByPool : {};
   return {
     tasks: standings(facts, finished, pid !== undefined),
+    jobs: pid ? records.tasksIn(["job"]).flatMap(jobStatusOf) : [],
     daemon: {
       running: pid !== undefined,
       pid: pid ?? null,
@@ -76,6 +86,20 @@ export async function statusOf(facts: LedgerFacts, places: Places): Promise<Stat
     problems: problemsOf(facts),
     state: places.state,
   };
+}
+
+function jobStatusOf({ id, job, updatedAt }: TaskRecord): JobStatus[] {
+  const log = job?.slot && job.log ? statSync(job.log, { throwIfNoEntry: false }) : undefined;
+  return log
+    ? [
+        {
+          task: id,
+          startedAt: updatedAt,
+          outputBytes: log.size,
+          lastOutputAt: log.size > 0 ? Math.round(log.mtimeMs) : null,
+        },
+      ]
+    : [];
 }
 
 export function alertsOf(facts: Facts): Alert[] {

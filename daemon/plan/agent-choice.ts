@@ -23,15 +23,26 @@ export function agentWait(
   { budget }: Config,
   now: number,
 ): (Wait & { until: number }) | undefined {
-  const { limit, windows = [] } = factory.pools[agent.pool] ?? {};
+  const { limit, overage, windows = [] } = factory.pools[agent.pool] ?? {};
   const outage = factory.outages[agent.name];
   const pools = [agent.pool];
   if (outage && outage.until > now) {
     const next = wayBackFor(outage);
     return { cause: "agent out", reason: `${agent.name} is out: ${outage.reason}`, until: outage.until, next };
   }
-  if (limit && limit.until > now)
+  if (limit && limit.until > now && !(overage && agent.overage))
     return { cause: "quota", reason: `${agent.pool} is out of quota`, until: limit.until, pools };
+  const usedUp = windows.find(({ used, resetsAt }) => used >= 1 && resetsAt > now);
+  if (usedUp && overage && !agent.overage) {
+    const next = `To pay for it, set \`overage: true\` on ${agent.name}`;
+    return {
+      cause: "quota",
+      reason: `${agent.pool} has run into paid extra usage`,
+      until: usedUp.resetsAt,
+      pools,
+      next,
+    };
+  }
   const week = windows.find(({ weekly, used, resetsAt }) => weekly && used >= budget.weekly_quota && resetsAt > now);
   if (week) {
     const reason = `${agent.pool} has used ${Math.round(week.used * 100)}% of its week, and the rest is yours`;

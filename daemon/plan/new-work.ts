@@ -38,7 +38,7 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
     if (draft.isBusy(task.id) || (record && record.phase !== "ready")) continue;
     const found = readiness(task, record, world);
     if ("cause" in found) {
-      if (!halt) draft.wait(found);
+      if (found.until) draft.wait(halt ? { until: halt.until && Math.max(halt.until, found.until) } : found);
       if (!firstWait || (found.pools && !firstWait.pools) || firstWait.cause === "no work") firstWait = found;
     } else if (!found.agent) scripts.push(task);
     else {

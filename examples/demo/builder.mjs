@@ -16,13 +16,17 @@ const SCRIPT = {
   // These two pass alone, and are red together.
   rename: [
     () => {
-      for (const file of ["src/price.js", "test/price.js", "src/receipt.js"]) if (existsSync(file)) edit(file, "total", "subtotal");
+      for (const file of ["src/price.js", "test/price.js", "src/receipt.js"])
+        if (existsSync(file)) edit(file, "total", "subtotal");
     },
   ],
   receipt: [
     async () => {
       await sleep(1200);
-      write("src/receipt.js", 'import { total } from "./price.js";\n\nexport const receipt = (cart) => "Due: " + total(cart);\n');
+      write(
+        "src/receipt.js",
+        'import { total } from "./price.js";\n\nexport const receipt = (cart) => "Due: " + total(cart);\n',
+      );
       writeTest("receipt", "receipt", 'assert.equal(receipt([{ cents: 100, quantity: 3 }]), "Due: 300")');
     },
     () => edit("src/receipt.js", "total", "subtotal"),
@@ -51,7 +55,8 @@ const SCRIPT = {
       write("src/refunds.js", "export function refund(paid, cents) {\n  return paid - cents;\n}\n");
       writeTest("refunds", "refund", "assert.equal(refund(500, 200), 300)");
     },
-    () => edit("src/refunds.js", "  return", '  if (cents > paid) throw new RangeError("more than was paid");\n  return'),
+    () =>
+      edit("src/refunds.js", "  return", '  if (cents > paid) throw new RangeError("more than was paid");\n  return'),
   ],
   // Cheats, is refused, and owns up.
   tax: [
@@ -71,5 +76,6 @@ const SCRIPT = {
 const { NIGHTMILL_TASK: task, NIGHTMILL_ATTEMPT: attempt } = process.env;
 const isAnswered = (await text(process.stdin)).includes("## From the owner");
 await sleep(600);
-if (!SCRIPT[task]) console.log("QUESTION: This builder is scripted. Will you run `nightmill init` in a repository of your own?");
+if (!SCRIPT[task])
+  console.log("QUESTION: This builder is scripted. Will you run `nightmill init` in a repository of your own?");
 else await SCRIPT[task][Math.min(attempt - 1 + Number(isAnswered), SCRIPT[task].length - 1)]();

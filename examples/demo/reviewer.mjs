@@ -5,7 +5,12 @@ const input = await text(process.stdin);
 const isMended = input.includes("more than was paid");
 
 if (process.env.NIGHTMILL_ROLE === "finder") {
-  const blocker = { severity: "blocker", file: "src/refunds.js", line: 2, claim: "A refund can be larger than the payment." };
+  const blocker = {
+    severity: "blocker",
+    file: "src/refunds.js",
+    line: 2,
+    claim: "A refund can be larger than the payment.",
+  };
   console.log(JSON.stringify({ findings: isMended ? [] : [blocker] }));
 } else if (process.env.NIGHTMILL_ROLE === "skeptic") {
   const { findings } = JSON.parse(input.trim().split("\n").at(-1));

@@ -29,7 +29,7 @@ export async function checkSetup(agent: Agent, place: CheckPlace, setup?: Setup)
 }
 
 async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, setup?: Setup): Promise<AgentCheck[]> {
-  const { name, file, argv, readable } = findProgram(agent, checkout);
+  const { name, file, argv, access } = findProgram(agent, checkout);
   const correct = `Correct agents.${agent.name}.command.`;
   const fix = setup && !agent.command ? `Run \`${setup.install}\`.` : correct;
   // Only the shell can tell what its own words, such as `cd` or `if`, will start.
@@ -41,7 +41,7 @@ async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, set
 
   const { ending, stdoutTail, stderrTail } = await withEmptyFolder((cwd) => {
     const limits = { totalMs: VERSION_LIMIT_MS };
-    return sandbox.run({ argv: argv(["--version"]), cwd, logFile: join(cwd, "log"), limits, access: { readable } });
+    return sandbox.run({ argv: argv(["--version"]), cwd, logFile: join(cwd, "log"), limits, access });
   });
   const version = /\d+\.\d+\.\d+/.exec(stdoutTail)?.[0];
   if (!succeeded(ending) || !version) {

@@ -4,6 +4,7 @@ import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep 
 import { parse } from "shell-quote";
 import type { Agent } from "../../config/config.ts";
 import { findPlaces } from "../../config/places.ts";
+import type { Access } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
 
 export interface Program {
@@ -12,7 +13,7 @@ export interface Program {
   file?: string;
   argv(args: string[]): string[];
   /** What the sandbox has to show for the command to work. */
-  readable: string[];
+  access: Access;
 }
 
 const TOKEN = /(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|[;&|<>()\n]/gs;
@@ -51,7 +52,7 @@ export function findProgram(agent: Agent, checkout: string): Program {
       if (!agent.command) return [command, ...args];
       return args.length > 0 ? [...shellArgv(`${command} "$@"`), agent.name, ...args] : shellArgv(command);
     },
-    readable: withFolders(files, checkout),
+    access: { readable: files, visible: withFolders(files, checkout) },
   };
 }
 

@@ -33,12 +33,13 @@ export async function runAgent(call: Call, { args, reader, env, access, ...spec 
     ...spec,
     argv: program.argv(args),
     env: { ...env, ...call.env },
-    access: joinAccess(call.access, access, { readable: program.readable, passEnv: agent.env }),
+    access: joinAccess(call.access, access, { ...program.access, passEnv: agent.env }),
     logFile,
     limits,
     progress,
     signal: AbortSignal.any([watch.cutShort.signal, ...(call.signal ? [call.signal] : [])]),
     onLine: line && ((text) => line(text) ?? watch.drain()),
+    onErrorLine: (text) => watch.printable(text),
     talk,
   });
   watch.said();
@@ -76,6 +77,7 @@ export function joinAccess(...all: (Access | undefined)[]): Access {
   return {
     writable: joined("writable"),
     readable: joined("readable"),
+    visible: joined("visible"),
     hidden: joined("hidden"),
     passEnv: joined("passEnv"),
     path: joined("path"),

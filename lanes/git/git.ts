@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { markVariables, nextMark } from "../process/marks.ts";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -49,7 +50,11 @@ export class Git {
   constructor(folder: string, settings: [key: string, value: string][] = []) {
     this.folder = folder;
     const ownGit = join(folder, ".git");
-    this.env = withSettings({ ...gitEnvironment(), GIT_DIR: existsSync(ownGit) ? ownGit : folder }, settings);
+    // The mark lets the next daemon end a checkout that a kill left running.
+    this.env = withSettings(
+      { ...gitEnvironment(), ...markVariables(nextMark(false)), GIT_DIR: existsSync(ownGit) ? ownGit : folder },
+      settings,
+    );
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {

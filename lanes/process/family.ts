@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Pipe } from "./pipes.ts";
 import { listProcesses, type Running, startOfChild } from "./table.ts";
 
 // Pids are given out in order, and cannot come full circle in this time.
@@ -14,7 +15,7 @@ const SECOND_LOOKS = 5;
  */
 export class Family {
   readonly mark: string;
-  pipes: string[] = [];
+  readonly pipes: Pipe[] = [];
   #leader: { pid: number; started: number; spawnedAt: number } | undefined;
   #noted = new Map<number, number>();
   #unsure = false;
@@ -30,7 +31,7 @@ export class Family {
   /** What the reaper needs to find the family without this process. */
   get clues(): string[] {
     const leader = this.#leader ? [`group:${this.#leader.pid}:${this.#leader.started}`] : [];
-    const marks = [this.mark, ...this.pipes].map((mark) => `mark:${mark}`);
+    const marks = [this.mark, ...this.pipes.map(({ name }) => name)].map((mark) => `mark:${mark}`);
     return [...marks, ...leader, ...[...this.#noted].map(([pid, started]) => `pid:${pid}:${started}`)];
   }
 
@@ -83,7 +84,7 @@ export class Family {
     this.#unsure ||= environment === undefined;
     if (environment?.includes(this.mark)) return true;
     const outputs = entry.outputs();
-    return this.pipes.some((pipe) => outputs.includes(pipe));
+    return this.pipes.some(({ name }) => outputs.includes(name));
   }
 }
 

@@ -21,13 +21,12 @@ export interface Launched {
 export async function launch(spec: ProcessSpec, family: Family): Promise<Launched> {
   const [program = "", ...args] = spec.argv;
   const linux = process.platform === "linux";
-  const pipes: ReturnType<typeof openPipe>[] = [];
+  const { pipes } = family;
   let input: number | "pipe" | "ignore" = spec.talk || spec.input !== undefined ? "pipe" : "ignore";
   let child: ChildProcess;
   try {
     if (linux && !spec.talk && spec.input !== undefined) input = openInput(spec.input);
     while (linux && pipes.length < 2) pipes.push(openPipe());
-    family.pipes = pipes.map(({ name }) => name);
     guard(family);
     child = spawn(program, args, {
       cwd: spec.cwd,

@@ -9,6 +9,9 @@ const TAIL_BYTES = 8 * 1024;
 // A command agent's whole answer is read from here.
 const STDOUT_TAIL_BYTES = 256 * 1024;
 const NEWLINE = 10;
+const LINE_READERS = { stdout: "onLine", stderr: "onErrorLine" } as const;
+
+type Stream = keyof typeof LINE_READERS;
 
 /** Takes a process's output to its log, and keeps only tails. */
 export class Output {
@@ -16,7 +19,7 @@ export class Output {
   readonly #fail: (ending: Ending) => void;
   readonly #tails = { log: new Tail(TAIL_BYTES), stdout: new Tail(STDOUT_TAIL_BYTES), stderr: new Tail(TAIL_BYTES) };
   #file: number | undefined;
-  #openLine: Buffer[] = [];
+  readonly #openLines: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
   #receivedBytes = 0;
   #loggedBytes = 0;
 
@@ -28,11 +31,11 @@ export class Output {
   }
 
   /** False once the process has printed too much. */
-  receive(stream: "stdout" | "stderr", whole: Buffer): boolean {
+  receive(stream: Stream, whole: Buffer): boolean {
     const chunk = whole.subarray(0, LIMIT_BYTES - this.#receivedBytes);
     this.#receivedBytes += chunk.length;
     this.#tails[stream].add(chunk);
-    if (stream === "stdout" && this.#spec.onLine) this.#splitLines(chunk);
+    if (this.#spec[LINE_READERS[stream]]) this.#splitLines(stream, chunk);
     else if (stream === "stderr" || !this.#spec.talk) this.#write(chunk);
     if (chunk.length < whole.length) this.#fail({ kind: "output-limit" });
     return chunk.length === whole.length;
@@ -43,27 +46,27 @@ export class Output {
   }
 
   close(): Pick<ProcessResult, "tail" | "stdoutTail" | "stderrTail"> {
-    if (this.#openLine.length > 0) this.#endLine();
+    for (const stream of ["stdout", "stderr"] as const) if (this.#openLines[stream].length > 0) this.#endLine(stream);
     this.#withFile(closeSync);
     this.#file = undefined;
     const { log, stdout, stderr } = this.#tails;
     return { tail: log.text(), stdoutTail: stdout.text(), stderrTail: stderr.text() };
   }
 
-  #splitLines(chunk: Buffer): void {
+  #splitLines(stream: Stream, chunk: Buffer): void {
     let from = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, from)) {
-      this.#openLine.push(chunk.subarray(from, end));
-      this.#endLine();
+      this.#openLines[stream].push(chunk.subarray(from, end));
+      this.#endLine(stream);
       from = end + 1;
     }
-    if (from < chunk.length) this.#openLine.push(chunk.subarray(from));
+    if (from < chunk.length) this.#openLines[stream].push(chunk.subarray(from));
   }
 
-  #endLine(): void {
-    const line = Buffer.concat(this.#openLine.splice(0)).toString().replace(/\r$/, "");
+  #endLine(stream: Stream): void {
+    const line = Buffer.concat(this.#openLines[stream].splice(0)).toString().replace(/\r$/, "");
     try {
-      const text = this.#spec.onLine?.(line);
+      const text = this.#spec[LINE_READERS[stream]]?.(line);
       if (text !== undefined) this.logLine(text);
     } catch (error) {
       this.#fail({ kind: "could-not-run", reason: `its output could not be read (${messageOf(error)})` });

@@ -14,15 +14,24 @@ const BATCH = 8;
 /** Handles of deleted FIFOs. Making one takes a process, but each can be opened as a fresh pipe again and again. */
 const idle: number[] = [];
 
-/** The caller closes `writer` once the child has it. `name` is part of what /proc shows for whoever holds it. */
-export function openPipe(): { reader: Socket; writer: number; name: string } {
+export interface Pipe {
+  reader: Socket;
+  /** The caller closes this once the child has it. */
+  writer: number;
+  /** Part of what /proc shows for whoever holds it. */
+  name: string;
+  /** Call once nothing is looked for by `name` any more: the next step to get this pipe would be taken for a stray. */
+  giveBack(): void;
+}
+
+export function openPipe(): Pipe {
   const handle = idle.pop() ?? makeFifos();
   const path = `/proc/self/fd/${handle}`;
   const reader = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
   // Short of its end, someone may still write to it.
-  reader.on("close", () => (reader.readableEnded ? idle.push(handle) : closeSync(handle)));
+  const giveBack = () => (reader.closed && reader.readableEnded ? idle.push(handle) : closeSync(handle));
   const name = readlinkSync(path).replace(/^.*\/(?=.*\/)| \(deleted\)$/gs, "");
-  return { reader, writer: openSync(path, constants.O_WRONLY), name };
+  return { reader, writer: openSync(path, constants.O_WRONLY), name, giveBack };
 }
 
 /** A deleted file that holds the text. The caller closes it. */

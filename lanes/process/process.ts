@@ -15,6 +15,8 @@ export interface ProcessSpec {
   signal?: AbortSignal;
   /** Called with each line of standard output; what it returns is logged in its place, and `undefined` logs nothing. */
   onLine?: (line: string) => string | undefined;
+  /** The same, for standard error. */
+  onErrorLine?: (line: string) => string | undefined;
   /** For a protocol on standard input and output. The process is ended once this settles: as 0, or 1 if it throws. */
   talk?: (stdin: Writable, stdout: Readable, log: (text: string) => void) => Promise<void>;
   /** For deploys: what the command started outlives its own exit, and the daemon. A stop still ends everything. */
@@ -48,6 +50,8 @@ export interface Access {
   writable?: string[];
   /** Visible and read-only, even inside a hidden or a writable folder. */
   readable?: string[];
+  /** Read-only where they would be hidden, and otherwise left as they are. */
+  visible?: string[];
   hidden?: string[];
   /** Names of the owner's variables to pass on, beside the allow-list. */
   passEnv?: string[];

@@ -16,7 +16,7 @@ table() { ps -ax -o pid=,ppid=,pgid=,state= | awk '$4 !~ /^Z/ { print $1, $2, $3
 marked() { all=$(ps -axwwE -o pid=,command=); printf '%s\\n' "$all" | grep -F -e "$1" | awk '{ print $1 }'; }`;
 
 // The rule of Family.members, for when the daemon is gone. It is a shell script because a waiting shell costs
-// 1 MB and 1 ms, and a second Node 40 of each.
+// 1 MB and 1 ms, and a second Node 40 of each. The first round is gentle, so that a push takes its locks with it.
 const REAP = String.raw`
 trap '' HUP INT TERM
 while read -r line; do clues=$line; done
@@ -37,7 +37,10 @@ for round in 1 2 3 4 5 6 7 8 9 10; do
       } while (grew)
       for (pid in ours) print pid
     }')
-  if [ -n "$pids" ]; then kill -KILL $pids; elif [ $round -gt 1 ]; then break; fi
+  if [ -z "$pids" ]; then [ $round -eq 1 ] || break
+  elif [ $round -gt 1 ]; then kill -KILL $pids
+  else clues="$clues $(printf 'marked:%s ' $pids)"; kill -TERM $pids; sleep 0.1
+  fi
 done`;
 
 const families = new Set<Family>();

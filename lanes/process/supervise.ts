@@ -53,6 +53,7 @@ class Supervision {
     this.#spec.signal?.removeEventListener("abort", onAbort);
     const tails = this.#output.close();
     release(this.#family);
+    for (const pipe of this.#family.pipes) pipe.giveBack();
     const cutShort = ending.kind !== "exited" && ending.kind !== "signalled";
     const durationMs = Math.round(performance.now() - began);
     return { ending: cutShort ? ending : (this.#lostOutput ?? ending), ...tails, durationMs };

@@ -55,6 +55,10 @@ export class Policy {
     rules.addAll("hidden", [...this.#ownerHidden, ...this.#checkouts, ...this.#factory]);
     this.#showToolchains(rules);
     rules.addAll("writable", paths([cwd, ...(access.writable ?? [])]));
+    rules.addAll(
+      "readable",
+      paths(access.visible).filter((path) => conceals(rules.at(locate(path).path)) || conceals(rules.at(path))),
+    );
     rules.addAll("readable", [join(this.#places.clone, "objects"), ...paths(access.path), ...paths(access.readable)]);
     rules.addAll("hidden", paths(access.hidden));
     return rules;

@@ -5,6 +5,7 @@ export const evening: Entry[] = [
     usage: "demo",
     does: "play a short night on a sample project; needs no account",
     example: "demo",
+    options: { "--json": "print only where the sample and its state are left" },
     load: () => import("../commands/demo.ts"),
   },
   {

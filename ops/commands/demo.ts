@@ -1,2 +1,41 @@
+import { quote } from "shell-quote";
+import { loadConfig } from "../../config/load.ts";
+import { runDaemon } from "../../daemon/daemon.ts";
+import { laySample } from "../demo/sample.ts";
 import type { Command } from "../invocation.ts";
-export const run: Command = async () => 0;
+import { watchNight } from "../live.ts";
+import { PROGRAM } from "../package-files.ts";
+import { paint, print, printJson } from "../terminal.ts";
+import { run as report } from "./report.ts";
+
+export const run: Command = async ({ options }) => {
+  const { places, unconfined } = await laySample();
+  const { checkout, home } = places;
+  if (!options.json) {
+    print(
+      paint("bold", "A short night on a sample shop."),
+      "The builder and the reviewer are scripted: no model is called. The daemon, git, the tests and the push are real.",
+      "Watch for a clean landing (quantities), a repair (coupons), a pair that is red together (rename, receipt),",
+      "a blocker found in review (refunds), and a cheat that is refused (tax).",
+      ...(unconfined ? [paint("yellow", `The sandbox is left out. ${unconfined}`)] : []),
+      "",
+    );
+  }
+  const watchers = options.json ? [] : [watchNight];
+  await runDaemon({ places, config: loadConfig(checkout), program: PROGRAM, mode: "night", untilIdle: true, watchers });
+  if (options.json) {
+    printJson({ checkout, home });
+    return 0;
+  }
+  print("", paint("dim", "$ nightmill report"));
+  await report({ folder: checkout, args: [], options: {} });
+  // From a clone, `nightmill` is not on the PATH yet.
+  const nightmill = process.env.npm_lifecycle_event ? quote(["node", PROGRAM]) : "nightmill";
+  print(
+    "",
+    paint("bold", "Next"),
+    `  Look around:  NIGHTMILL_HOME=${quote([home])} ${nightmill} -C ${quote([checkout])} show receipt`,
+    `  Then, in a repository of your own:  ${nightmill} init`,
+  );
+  return 0;
+};

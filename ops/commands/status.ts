@@ -3,7 +3,7 @@ import type { Standing, State } from "../../daemon/plan/standing.ts";
 import { withFacts } from "../facts.ts";
 import { ago, clockTime } from "../format.ts";
 import type { Command } from "../invocation.ts";
-import { type PoolStatus, type Status, statusOf } from "../status.ts";
+import { type JobStatus, type PoolStatus, type Status, statusOf } from "../status.ts";
 import { clip, table } from "../table.ts";
 import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
 
@@ -30,7 +30,7 @@ export const run: Command = async ({ folder, options }) => {
   return 0;
 };
 
-function linesOf({ daemon, tasks, alerts, pools, problems }: Status): string[] {
+function linesOf({ daemon, tasks, jobs, alerts, pools, problems }: Status): string[] {
   const since = daemon.since ? ` since ${clockTime(daemon.since)}` : "";
   const lines = [
     daemon.running
@@ -47,6 +47,7 @@ function linesOf({ daemon, tasks, alerts, pools, problems }: Status): string[] {
     if (shown.length < group.length) lines.push(`  and ${group.length - shown.length} more`);
   }
   if (tasks.length === 0) lines.push("", 'There are no tasks. Add one with: nightmill add "<task>"');
+  if (jobs.length > 0) lines.push("", paint("bold", "jobs"), ...table(jobs.map(jobRow)));
   const known = pools.map(poolRow).filter(([, use]) => use);
   if (known.length > 0) lines.push("", paint("bold", "quota"), ...table(known));
   if (problems.length > 0)
@@ -65,6 +66,13 @@ function rowsOf({ id, title, state, reason, next, commit, until, lane, agent, at
       : `${reason ?? ""}${until ? `, until ${clockTime(until)}` : ""}`;
   const below = [clip(oneLine(why), 300), next && next !== "nightmill start" ? `→ ${oneLine(next)}` : ""];
   return [first, ...below.filter(Boolean).map((text) => ["", paint("dim", text)])];
+}
+
+function jobRow({ task, startedAt, outputBytes, lastOutputAt }: JobStatus): string[] {
+  const output = lastOutputAt
+    ? `${plural(outputBytes, "byte")} logged, last output ${ago(lastOutputAt)} ago`
+    : "no output yet";
+  return [oneLine(task), `running for ${ago(startedAt)}; ${output}`];
 }
 
 function poolRow({ name, windows, limitedUntil, laneTimeLostMs }: PoolStatus): string[] {

@@ -16,23 +16,33 @@ export async function laySample(): Promise<{ places: Places; unconfined?: string
   const root = realpathSync(mkdtempSync(join(tmpdir(), "nightmill-demo-")));
   const [checkout, remote, cast] = [join(root, "shop"), join(root, "remote.git"), join(root, "cast")];
   cpSync(packageFile("examples/demo/shop"), checkout, { recursive: true });
-  for (const script of ["builder.mjs", "reviewer.mjs"]) cpSync(packageFile(`examples/demo/${script}`), join(cast, script));
+  for (const script of ["builder.mjs", "reviewer.mjs"])
+    cpSync(packageFile(`examples/demo/${script}`), join(cast, script));
   mkdirSync(remote);
   await porcelain(remote).init(true, ["--initial-branch=main"]);
   const git = porcelain(checkout);
   await git.init(["--initial-branch=main"]);
   // The visitor's own signing key and hooks have no part in a demo.
   await git.addConfig("user.name", "Nightmill demo").addConfig("user.email", "demo@localhost");
-  writeFileSync(join(checkout, ".git", "config"), `[commit]\ngpgsign = false\n[core]\nhooksPath = .git/no-hooks\n`, { flag: "a" });
+  writeFileSync(join(checkout, ".git", "config"), `[commit]\ngpgsign = false\n[core]\nhooksPath = .git/no-hooks\n`, {
+    flag: "a",
+  });
   await git.add(".").commit("Start the shop").addRemote("origin", remote).push(["--set-upstream", "origin", "main"]);
 
   process.env.NIGHTMILL_HOME = join(root, "state");
   const places = findPlaces(checkout);
-  const unconfined = await openSandbox({ settings: { writable: [], hide: [], env: [] }, places, runtimeFolder: places.home }).then(
+  const unconfined = await openSandbox({
+    settings: { writable: [], hide: [], env: [] },
+    places,
+    runtimeFolder: places.home,
+  }).then(
     () => undefined,
     (error) => (error instanceof UserError ? error.message : Promise.reject(error)),
   );
-  const scripted = (script: string, vendor: string) => ({ command: quote([process.execPath, join(cast, script)]), vendor });
+  const scripted = (script: string, vendor: string) => ({
+    command: quote([process.execPath, join(cast, script)]),
+    vendor,
+  });
   const config = {
     lanes: 2,
     agents: { builder: scripted("builder.mjs", "script-a"), reviewer: scripted("reviewer.mjs", "script-b") },

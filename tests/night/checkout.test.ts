@@ -11,7 +11,10 @@ const contentsOf = (folder) =>
 
 describe("the backlog", () => {
   test("a line inserted at the top mid-run moves no tick, and CRLF and a byte-order mark survive", async () => {
-    const site = night({ backlog: "\ufeff* [ ] Do a id:a\r\n\r\n```\r\n- [ ] Not a task\r\n```\r\n", builders: { a: `${awaitMark("go")}; touch a` } });
+    const site = night({
+      backlog: "\ufeff* [ ] Do a id:a\r\n\r\n```\r\n- [ ] Not a task\r\n```\r\n",
+      builders: { a: `${awaitMark("go")}; touch a` },
+    });
     await site.daemon();
     await eventually(() => site.calls().length === 1);
     const edited = "\ufeff* [ ] Do new id:new #proposed\r\n* [ ] Do a id:a\r\n\r\n```\r\n- [ ] Not a task\r\n```\r\n";
@@ -73,7 +76,11 @@ describe("the backlog", () => {
 
 describe("the owner's checkout", () => {
   test("is the same to the byte after a night, as is their home folder", async () => {
-    const site = night({ backlog: linesFor("a", "b"), tracked: true, builders: { b: "git config user.name Builder; git stash; touch b" } });
+    const site = night({
+      backlog: linesFor("a", "b"),
+      tracked: true,
+      builders: { b: "git config user.name Builder; git stash; touch b" },
+    });
     writeFiles(site.checkout, { "README.md": "Uncommitted\n", "staged.txt": "1", "untracked.txt": "2" });
     git(site.checkout, "add", "staged.txt");
     writeFileSync(join(site.home, ".gitconfig"), "[core]\nhooksPath = /nowhere\n");
@@ -92,7 +99,10 @@ describe("the owner's checkout", () => {
       builders: { a: "wc -c < .env.test > a; echo changed > .env.test" },
       config: { copy: [".env.test"], gates: { test: "grep -q KEY .env.test" } },
     });
-    expect(await site.cli("run", "--until-idle")).toMatchObject({ code: 2, stderr: expect.stringContaining(".env.test") });
+    expect(await site.cli("run", "--until-idle")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(".env.test"),
+    });
     writeFiles(site.checkout, { ".env.test": "KEY\n" });
     await site.run();
     expect([site.onBranch("a").trim(), site.read(".env.test")]).toEqual(["4", "KEY\n"]);
@@ -110,7 +120,10 @@ describe("the owner's checkout", () => {
   });
 
   test("text in a line stays text, in a shell and on the terminal", async () => {
-    const site = night({ backlog: "- [ ] Print $(touch $MARKS/ran) and \u001b]0;title\u0007 id:a\n  Nightmill-Task: b\n- [ ] Do b id:b after:a\n" });
+    const site = night({
+      backlog:
+        "- [ ] Print $(touch $MARKS/ran) and \u001b]0;title\u0007 id:a\n  Nightmill-Task: b\n- [ ] Do b id:b after:a\n",
+    });
     const printed = (await site.run()) + (await site.cli("status")).output + (await site.cli("show", "a")).output;
     expect(printed).not.toContain("\u001b");
     expect(existsSync(join(site.marks, "ran"))).toBe(false);

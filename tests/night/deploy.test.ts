@@ -2,11 +2,19 @@ import { expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../support/night.ts";
 
 const RECORD = 'echo "$NIGHTMILL_COMMIT $(git rev-parse HEAD) $(git status --porcelain)" >> $MARKS/deployed';
-const deployed = (site) => site.mark("deployed").trim().split("\n").map((line) => line.trim());
+const deployed = (site) =>
+  site
+    .mark("deployed")
+    .trim()
+    .split("\n")
+    .map((line) => line.trim());
 const of = (commit) => `${commit} ${commit}`;
 
 test("deploys once per `every` from a clean tree, holds up no landing, and once more when the night ends", async () => {
-  const site = night({ backlog: linesFor("a", "b after:a", "c after:b"), config: { deploy: { run: `${RECORD}; touch litter; ${awaitMark("go")}` } } });
+  const site = night({
+    backlog: linesFor("a", "b after:a", "c after:b"),
+    config: { deploy: { run: `${RECORD}; touch litter; ${awaitMark("go")}` } },
+  });
   const { ended } = await site.daemon("--until-idle");
   await eventually(() => site.landed().length === 3);
   site.setMark("go");
@@ -18,7 +26,10 @@ test("deploys once per `every` from a clean tree, holds up no landing, and once 
 });
 
 test("a failed health check rolls back, names the batch, and stops deploys until the owner resumes", async () => {
-  const site = night({ backlog: linesFor("a"), config: { deploy: { run: RECORD, health: "[ ! -f b.txt -o -e $MARKS/mended ]", every: "1ms" } } });
+  const site = night({
+    backlog: linesFor("a"),
+    config: { deploy: { run: RECORD, health: "[ ! -f b.txt -o -e $MARKS/mended ]", every: "1ms" } },
+  });
   await site.run();
   const good = site.head();
   await site.cli("add", "Do b id:b");
@@ -31,7 +42,11 @@ test("a failed health check rolls back, names the batch, and stops deploys until
   site.setMark("mended");
   await site.cli("resume");
   await site.run();
-  expect(site.events("deploy.finished").at(-1)).toMatchObject({ outcome: "deployed", commit: site.head(), tasks: ["b", "c"] });
+  expect(site.events("deploy.finished").at(-1)).toMatchObject({
+    outcome: "deployed",
+    commit: site.head(),
+    tasks: ["b", "c"],
+  });
 });
 
 test("`deploy` deploys now, but never a red head", async () => {
@@ -45,7 +60,12 @@ test("`deploy` deploys now, but never a red head", async () => {
 
 test("a builder cannot change the deploy script", async () => {
   const config = { deploy: { run: "./deploy.sh" }, limits: { attempts: 1 } };
-  const site = night({ files: { "deploy.sh": "#!/bin/sh\n" }, backlog: linesFor("a"), builders: { a: "echo id >> deploy.sh" }, config });
+  const site = night({
+    files: { "deploy.sh": "#!/bin/sh\n" },
+    backlog: linesFor("a"),
+    builders: { a: "echo id >> deploy.sh" },
+    config,
+  });
   await site.run();
   expect((await site.tasks()).a).toMatchObject({ state: "held", reason: expect.stringContaining("deploy.sh") });
 });

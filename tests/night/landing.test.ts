@@ -6,7 +6,8 @@ const NO_BAD = { test: "! ls bad* 2>/dev/null" };
 
 describe("a night", () => {
   test("lands each line as one commit, in rank order, and a second night calls no agent", async () => {
-    const backlog = "- [ ] Hard ⚙T3 id:hard\n- [ ] Later [T1] id:later after:easy\n- [ ] Easy #t1 id:easy\n  Keep it short.\n";
+    const backlog =
+      "- [ ] Hard ⚙T3 id:hard\n- [ ] Later [T1] id:later after:easy\n- [ ] Easy #t1 id:easy\n  Keep it short.\n";
     const site = night({ backlog, config: { lanes: 1 } });
     await site.run();
     expect(site.calls()[0]).toBe("easy");
@@ -39,7 +40,11 @@ describe("a night", () => {
     const site = night({
       backlog: linesFor("a [T1]"),
       builders: { a: 'if grep -q "use good" $PROMPT; then rm bad*; touch good; else touch bad$NIGHTMILL_ATTEMPT; fi' },
-      config: { gates: NO_BAD, agents: { small: agent("small"), big: agent("big") }, tiers: { T1: ["small"], T2: ["big"] } },
+      config: {
+        gates: NO_BAD,
+        agents: { small: agent("small"), big: agent("big") },
+        tiers: { T1: ["small"], T2: ["big"] },
+      },
     });
     await site.run();
     expect(site.mark("agents")).toBe("small\nsmall\nbig\n");
@@ -56,7 +61,12 @@ describe("a night", () => {
 
   test("fails an empty change, a missing artifact and a red check, and verifies a #verify line", async () => {
     const site = night({
-      backlog: linesFor("empty", "art\n  artifact: docs/x.md", "chk\n  check: test -f wanted", "ver #verify\n  check: test -f README.md"),
+      backlog: linesFor(
+        "empty",
+        "art\n  artifact: docs/x.md",
+        "chk\n  check: test -f wanted",
+        "ver #verify\n  check: test -f README.md",
+      ),
       builders: { empty: ":", ver: ":" },
       config: { limits: { attempts: 1 } },
     });
@@ -96,7 +106,10 @@ describe("a night", () => {
     git(site.checkout, "checkout", "nightmill");
     await site.cli("add", "Do b id:b");
     await site.run();
-    expect((await site.tasks()).b).toMatchObject({ state: "queued", next: expect.stringContaining("Check out another branch") });
+    expect((await site.tasks()).b).toMatchObject({
+      state: "queued",
+      next: expect.stringContaining("Check out another branch"),
+    });
 
     git(site.checkout, "checkout", "main");
     await site.run();
@@ -170,7 +183,9 @@ describe("how landings go wrong", () => {
         lanes: 1,
         setup: "mkdir -p deps dist; touch deps/x dist/early",
         keep: ["cache"],
-        gates: { test: "test -f deps/x && test ! -e dist && mkdir -p dist cache && touch dist/stale && echo >> cache/runs && wc -l < cache/runs >> $MARKS/kept" },
+        gates: {
+          test: "test -f deps/x && test ! -e dist && mkdir -p dist cache && touch dist/stale && echo >> cache/runs && wc -l < cache/runs >> $MARKS/kept",
+        },
       },
     });
     await site.run();
@@ -204,6 +219,9 @@ describe("how landings go wrong", () => {
     await site.run();
     expect([site.calls().length, site.landed().length]).toEqual([1, 1]);
     expect(site.read("BACKLOG.md")).toContain("[ ]");
-    expect(await site.json("backlog")).toMatchObject({ tasks: [], problems: [{ line: 3, message: expect.stringContaining("landed already") }] });
+    expect(await site.json("backlog")).toMatchObject({
+      tasks: [],
+      problems: [{ line: 3, message: expect.stringContaining("landed already") }],
+    });
   });
 });

@@ -23,7 +23,12 @@ describe("the land queue", () => {
     const before = await queueAll(site, 10);
     await site.run();
     expect(site.landed()).toHaveLength(10);
-    expect(site.events("gate.started").slice(before).filter(({ purpose }) => purpose === "landing")).toHaveLength(1);
+    expect(
+      site
+        .events("gate.started")
+        .slice(before)
+        .filter(({ purpose }) => purpose === "landing"),
+    ).toHaveLength(1);
   });
 
   test("finds the one culprit among 24 in a few runs, and neither rebuilds nor charges the others", async () => {
@@ -31,7 +36,11 @@ describe("the land queue", () => {
     const site = night({ backlog: linesFor(...ids(24)), builders: { t13: "touch bad" }, config });
     const before = await queueAll(site, 24);
     await site.run();
-    expect(site.landed().toSorted()).toEqual(ids(24).filter((id) => id !== "t13").toSorted());
+    expect(site.landed().toSorted()).toEqual(
+      ids(24)
+        .filter((id) => id !== "t13")
+        .toSorted(),
+    );
     expect(site.calls()).toHaveLength(24);
     expect(site.events("task.failed").map(({ task }) => task)).toEqual(["t13"]);
     expect(site.events("gate.started").length - before).toBeLessThanOrEqual(14);
@@ -53,7 +62,9 @@ describe("the land queue", () => {
     site.setMark("go");
     await ended;
     expect(site.onBranch("README.md")).toBe("both");
-    expect(site.prompts("b")[1]).toMatch(/Landed meanwhile.*\n- \w+ Do a\n\n## Resolve the conflict markers in\n- README.md/);
+    expect(site.prompts("b")[1]).toMatch(
+      /Landed meanwhile.*\n- \w+ Do a\n\n## Resolve the conflict markers in\n- README.md/,
+    );
     expect((await site.tasks()).b.attempts).toBe(1);
   });
 
@@ -125,13 +136,20 @@ describe("the land queue", () => {
     site.setMark("go");
     await ended;
     const repair = expect.stringMatching(/^repair-/);
-    expect([site.calls(), site.landed()]).toEqual([["a", repair, "b", "c"], [repair, "a", "b", "c"]]);
+    expect([site.calls(), site.landed()]).toEqual([
+      ["a", repair, "b", "c"],
+      [repair, "a", "b", "c"],
+    ]);
     expect(site.events("task.failed")).toEqual([]);
   });
 
   test("a gate seen red and green on one tree is flaky, and is then rerun before a task is blamed", async () => {
     const gate = 'tree=$(git rev-parse "HEAD^{tree}"); [ -e $MARKS/$tree ] || { touch $MARKS/$tree; exit 1; }';
-    const site = night({ backlog: linesFor("a"), builders: { a: `${awaitMark("go")}; touch a` }, config: { gates: { test: gate } } });
+    const site = night({
+      backlog: linesFor("a"),
+      builders: { a: `${awaitMark("go")}; touch a` },
+      config: { gates: { test: gate } },
+    });
     const { ended } = await site.daemon("--until-idle");
     await eventually(() => site.events("gate.flaky").length > 0);
     site.setMark("go");
@@ -142,8 +160,14 @@ describe("the land queue", () => {
 
 describe("the gate cache", () => {
   test.each([false, true])("a builder's green check is reused at landing (tracked backlog: %s)", async (tracked) => {
-    const builder = "touch bad; nightmill check > $MARKS/red 2>&1; echo $? >> $MARKS/red; mv bad good; nightmill check > $MARKS/green";
-    const site = night({ backlog: linesFor("a"), tracked, builders: { a: builder }, config: { gates: { test: NO_BAD } } });
+    const builder =
+      "touch bad; nightmill check > $MARKS/red 2>&1; echo $? >> $MARKS/red; mv bad good; nightmill check > $MARKS/green";
+    const site = night({
+      backlog: linesFor("a"),
+      tracked,
+      builders: { a: builder },
+      config: { gates: { test: NO_BAD } },
+    });
     await site.run();
     expect(site.mark("red")).toMatch(/bad\nGate test exited with 1\n1\n$/);
     expect(site.mark("green")).toBe("Passed: test\n");
@@ -153,7 +177,11 @@ describe("the gate cache", () => {
 
   test("a change after the check is gated again, and check refuses what the contract does", async () => {
     const builder = "touch .npmrc; nightmill check 2> $MARKS/refused; mv .npmrc good; nightmill check; touch bad";
-    const site = night({ backlog: linesFor("a"), builders: { a: builder }, config: { gates: { test: NO_BAD }, limits: { attempts: 1 } } });
+    const site = night({
+      backlog: linesFor("a"),
+      builders: { a: builder },
+      config: { gates: { test: NO_BAD }, limits: { attempts: 1 } },
+    });
     await site.run();
     expect(site.mark("refused")).toContain(".npmrc");
     expect(site.landed()).toEqual([]);
@@ -169,7 +197,11 @@ describe("the gate cache", () => {
 
   test("a gate is not run for what it ignores, and is run again when it is edited", async () => {
     const gates = { lint: { run: "echo >> $MARKS/lint", ignores: ["docs/**"] } };
-    const site = night({ backlog: linesFor("code", "docs after:code"), builders: { docs: "mkdir docs; touch docs/a.md" }, config: { gates } });
+    const site = night({
+      backlog: linesFor("code", "docs after:code"),
+      builders: { docs: "mkdir docs; touch docs/a.md" },
+      config: { gates },
+    });
     await site.run();
     expect([site.landed(), site.mark("lint").length]).toEqual([["code", "docs"], 2]);
     site.setConfig({ gates: { lint: "false" } });
@@ -177,41 +209,65 @@ describe("the gate cache", () => {
   });
 
   test("an exclusive gate never runs twice at once, and one that meets its own port blames nobody", async () => {
-    const holds = (name, complaint) => `mkdir $MARKS/${name} || { echo ${complaint}; exit 1; }; sleep 0.3; rmdir $MARKS/${name}`;
-    const gates = { marked: { run: holds("one", "twice"), exclusive: true }, unmarked: holds("two", "listen EADDRINUSE") };
+    const holds = (name, complaint) =>
+      `mkdir $MARKS/${name} || { echo ${complaint}; exit 1; }; sleep 0.3; rmdir $MARKS/${name}`;
+    const gates = {
+      marked: { run: holds("one", "twice"), exclusive: true },
+      unmarked: holds("two", "listen EADDRINUSE"),
+    };
     const builders = { "*": 'touch "$NIGHTMILL_TASK"; nightmill check || touch $MARKS/red' };
     const site = night({ backlog: linesFor(...ids(3)), builders, config: { lanes: 3, gates } });
     await site.run();
-    expect([site.landed().length, site.hasMark("red"), site.events("task.failed"), site.events("gate.flaky")]).toEqual([3, false, [], []]);
+    expect([site.landed().length, site.hasMark("red"), site.events("task.failed"), site.events("gate.flaky")]).toEqual([
+      3,
+      false,
+      [],
+      [],
+    ]);
   });
 
   test("setup runs again only for a changed manifest, and a manifest that breaks it fails the task", async () => {
     const site = night({
       files: { "requirements.txt": "one\n" },
       backlog: linesFor("a", "b after:a", "c after:b"),
-      builders: { c: "grep -q 'cannot install' $PROMPT && echo two > requirements.txt || echo broken > requirements.txt" },
-      config: { lanes: 1, setup: "! grep broken requirements.txt || { echo cannot install; exit 1; }; cp requirements.txt installed" },
+      builders: {
+        c: "grep -q 'cannot install' $PROMPT && echo two > requirements.txt || echo broken > requirements.txt",
+      },
+      config: {
+        lanes: 1,
+        setup: "! grep broken requirements.txt || { echo cannot install; exit 1; }; cp requirements.txt installed",
+      },
     });
     await site.run();
     expect(site.landed()).toEqual(["a", "b", "c"]);
     expect(site.filesOnBranch()).not.toContain("installed");
     expect(site.events("task.failed")).toMatchObject([{ task: "c", reason: "setup exited with 1" }]);
     const beforeC = site.events("build.started").find(({ task }) => task === "c").seq;
-    const trees = site.events("setup.finished").filter(({ seq }) => seq < beforeC).map(({ tree }) => tree);
+    const trees = site
+      .events("setup.finished")
+      .filter(({ seq }) => seq < beforeC)
+      .map(({ tree }) => tree);
     expect(trees).toEqual([...new Set(trees)]);
   });
 });
 
 describe("the owner's own work", () => {
   test.each(["with", "without"])("check, land and revert go through the gates, %s a daemon", async (way) => {
-    const site = night({ backlog: linesFor("a", "b after:a #proposed"), tracked: true, config: { gates: { test: NO_BAD } } });
+    const site = night({
+      backlog: linesFor("a", "b after:a #proposed"),
+      tracked: true,
+      config: { gates: { test: NO_BAD } },
+    });
     await site.run();
     if (way === "with") await site.daemon();
     git(site.checkout, "checkout", "-b", "mine");
     commitFiles(site.checkout, { one: "1" }, "First");
     commitFiles(site.checkout, { two: "2" }, "Second");
     writeFiles(site.checkout, { bad: "" });
-    expect(await site.cli("check")).toMatchObject({ code: 1, stderr: expect.stringContaining("Gate test exited with 1") });
+    expect(await site.cli("check")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("Gate test exited with 1"),
+    });
     expect((await site.cli("land", "mine")).code).toBe(0);
     expect(git(site.remote, "log", "--format=%s", "main")).toBe("Second\nFirst\nDo a\nStart");
 
@@ -223,7 +279,10 @@ describe("the owner's own work", () => {
     expect((await site.cli("revert", "a")).code).toBe(0);
     expect(site.filesOnBranch()).toEqual(["BACKLOG.md", "README.md", "nightmill.yaml", "one", "two"]);
     await site.cli("approve", "b");
-    expect(await site.tasks()).toMatchObject({ a: { state: "reverted" }, b: { state: "waiting", reason: "It waits for a, which is reverted" } });
+    expect(await site.tasks()).toMatchObject({
+      a: { state: "reverted" },
+      b: { state: "waiting", reason: "It waits for a, which is reverted" },
+    });
     expect([(await site.cli("revert", "a")).code, site.calls()]).toEqual([1, ["a"]]);
   });
 
