@@ -24,6 +24,14 @@ export interface Task {
   repeatable: boolean;
   /** Changes when the line is reworded or its contract changes; not when it is moved, re-ranked or ticked. */
   wording: string;
+  /** Set on the tasks that a research question expands into. No tag can set it. */
+  research?: ResearchStep;
+}
+
+export interface ResearchStep {
+  question: string;
+  step: "preregister" | "analyse" | "measure";
+  round: number;
 }
 
 /** A task as it stands in a queue file. */

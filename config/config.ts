@@ -16,10 +16,11 @@ export interface Agent extends Omit<AgentSettings, "cli" | "vendor" | "pool"> {
 export type Gate = Settings["gates"][string] & { name: string };
 
 /** The settings with every name resolved. Durations are in milliseconds. */
-export interface Config extends Omit<Settings, "agents" | "tiers" | "gates"> {
+export interface Config extends Omit<Settings, "agents" | "tiers" | "gates" | "research"> {
   agents: Record<string, Agent>;
   tiers: Record<Tier, Agent[]>;
   gates: Gate[];
+  research: { data: string[]; agents: Agent[] };
 }
 
 export type Complain = (path: PropertyKey[], message: string) => void;
@@ -43,11 +44,14 @@ export function resolveConfig(settings: Settings, complain: Complain): Config {
       if (!agents[name]) complain([...path, index], `names "${name}", which is not an agent.${hint}`);
       return agents[name] ?? [];
     });
-  const { review, schedule } = settings;
+  const { review, schedule, research, sandbox } = settings;
+  const researchers = named(research.agents, ["research", "agents"]);
   const reviewers = named(review.reviewers, ["review", "reviewers"]);
   if (review.shadow) named([review.shadow.reviewer], ["review", "shadow", "reviewer"]);
   if (Object.keys(agents).length === 0) complain(["agents"], "is empty. Name an agent, or remove the key.");
   if (Boolean(schedule.start) !== Boolean(schedule.stop)) complain(["schedule"], "needs both `start` and `stop`.");
+  if (sandbox === "off" && research.data.length > 0)
+    complain(["research", "data"], "cannot be hidden with `sandbox: off`. Remove one of the two.");
 
   const chosen = TIERS.map((tier) => named(settings.tiers[tier] ?? [], ["tiers", tier]));
   const builders = Object.values(agents).filter((agent) => !reviewers.includes(agent));
@@ -62,6 +66,8 @@ export function resolveConfig(settings: Settings, complain: Complain): Config {
     ...settings,
     // A builder that un-ignores a copied file must not land the owner's secrets.
     protect: [...settings.protect, ...settings.copy],
+    sandbox: sandbox === "off" ? sandbox : { ...sandbox, hide: [...sandbox.hide, ...research.data] },
+    research: { data: research.data, agents: researchers.length > 0 ? researchers : agentsOf("T3") },
     agents,
     tiers: { T1: agentsOf("T1"), T2: agentsOf("T2"), T3: agentsOf("T3") },
     gates: Object.entries(settings.gates).map(([name, gate]) => ({ ...gate, name })),

@@ -132,6 +132,12 @@ export const configSchema = z.strictObject({
     .describe("Commands that every landed tree must pass, by name"),
   protect: list("Globs that builders may not change, beside the built-in ones"),
   review: review.prefault({}),
+  research: z
+    .strictObject({
+      data: list("Paths of outcome data that git does not track; only a preregistered question's jobs can read them"),
+      agents: list("Agents that work on RESEARCH.md; later names are fallbacks; by default those of tier T3"),
+    })
+    .prefault({}),
   deploy: deploy.optional(),
   limits: z
     .strictObject({
@@ -148,6 +154,7 @@ export const configSchema = z.strictObject({
       usd_per_day: z.number().min(0).default(20).describe("Metered dollars in any 24 hours"),
       usd_per_task: z.number().min(0).default(10).describe("Metered dollars before a task is held"),
       weekly_quota: z.number().min(0).max(1).default(0.8).describe("The share of a weekly allowance to stop at"),
+      research_per_day: count(0, 1000).default(2).describe("Research questions begun or revised in any 24 hours"),
     })
     .prefault({}),
   schedule: z

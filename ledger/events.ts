@@ -1,7 +1,8 @@
 import type { FactoryEvent } from "./factory-events.ts";
+import type { ResearchEvent } from "./research-events.ts";
 import type { TaskEvent } from "./task-events.ts";
 
-export type NewEvent = TaskEvent | FactoryEvent;
+export type NewEvent = TaskEvent | FactoryEvent | ResearchEvent;
 export type EventKind = NewEvent["kind"];
 
 /** An event as stored. `at` is in epoch milliseconds. */

@@ -24,7 +24,8 @@ type Change = [seq: number, at: number, kind: string, lane: number, detail: stri
 const BUILDS = "'build.started', 'work.kept'";
 const CHANGES = `SELECT seq, at, kind, lane, iif(lane IS NULL, detail, NULL) FROM events`;
 /** The owner can record these while no daemon runs. */
-const ANSWERS = "'task.retried', 'task.cancelled', 'task.approved', 'task.rated', 'factory.paused', 'factory.resumed'";
+const ANSWERS =
+  "'task.retried', 'task.cancelled', 'task.approved', 'task.rated', 'research.judged', 'factory.paused', 'factory.resumed'";
 const NO_WORK: LaneSpan["idle"] = { cause: "no work", pools: [] };
 
 /** Time in which no daemon ran counts for nothing, and a run that was killed ends at its last event. */

@@ -1,5 +1,6 @@
 import type { Event } from "../ledger/events.ts";
 import { clockTime, costOf, duration } from "./format.ts";
+import { describeResearchEvent } from "./research/describe.ts";
 import { plural } from "./terminal.ts";
 
 const short = (commit: string): string => commit.slice(0, 7);
@@ -69,7 +70,7 @@ export function describeEvent(event: Event): string | undefined {
     case "lesson.written":
       return `left a lesson: ${event.text}`;
     default:
-      return describeFactoryEvent(event);
+      return describeResearchEvent(event) ?? describeFactoryEvent(event);
   }
 }
 

@@ -14,9 +14,9 @@ export async function decideAlone(places: Places, decision: Decision): Promise<R
   let ledger: Ledger | undefined;
   try {
     ledger = Ledger.open(places.ledger);
-    const { event, text } = decide(decision, ledger, await readWanted(places, config, ledger));
+    const { event, text, needsDaemon, patch } = decide(decision, ledger, await readWanted(places, config, ledger));
+    patch?.(places.checkout);
     ledger.append(event);
-    const needsDaemon = event.kind === "task.retried" || event.kind === "task.approved";
     return { exit: 0, text: needsDaemon ? `${text} The daemon is not running: nightmill start` : text };
   } finally {
     ledger?.close();

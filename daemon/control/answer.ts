@@ -5,6 +5,7 @@ import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
 import type { Daemon } from "../daemon.ts";
 import type { Factory } from "../factory.ts";
 import { taskIdOf } from "../plan/world.ts";
+import { guardData } from "../research/data.ts";
 import { decide } from "./decide.ts";
 import { runErrand } from "./errands.ts";
 import { type Decision, isDecision, type Reply, type Request } from "./requests.ts";
@@ -44,8 +45,9 @@ async function replyTo(daemon: Daemon, request: Request, signal: AbortSignal): P
   }
 }
 
-function apply({ ledger, queueFiles, running }: Factory, decision: Decision): Reply {
-  const { event, text } = decide(decision, ledger, queueFiles.wanted);
+function apply({ ledger, places, queueFiles, running }: Factory, decision: Decision): Reply {
+  const { event, text, patch } = decide(decision, ledger, queueFiles.wanted);
+  patch?.(places.checkout);
   ledger.append(event);
   if (event.kind === "task.cancelled")
     for (const [step, controller] of running) if (taskIdOf(step) === event.task) controller.abort();
@@ -62,6 +64,7 @@ async function reload(factory: Factory): Promise<Reply> {
         `nightmill.yaml: a new \`${changed}\` needs a restart: nightmill stop, then nightmill start.`,
       );
     copiedFingerprint({ config, places });
+    await guardData({ config, places, clone: factory.clone }, factory.trunk.head);
     const sandbox = await openSandbox({ settings: config.sandbox, places, runtimeFolder });
     // Between two pushes, so that nothing gated by the old rules lands under the new.
     await factory.queue.forget(() => {

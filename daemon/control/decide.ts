@@ -2,8 +2,19 @@ import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
 import type { NewEvent } from "../../ledger/events.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
+import { reopenedBy } from "../research/proposals.ts";
+import { judge } from "../research/verdict.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import type { Decision } from "./requests.ts";
+
+export interface Ruling {
+  event: NewEvent;
+  text: string;
+  /** It asks for work. */
+  needsDaemon?: boolean;
+  /** Writes to the queue files what must outlive the ledger. Call it before the event is recorded. */
+  patch?: (checkout: string) => void;
+}
 
 /** The id that the owner means: in full, or by a beginning that only one has. */
 export function resolveTask(name: string, ledger: LedgerReader, wanted: Wanted): string {
@@ -17,7 +28,8 @@ export function resolveTask(name: string, ledger: LedgerReader, wanted: Wanted):
 }
 
 /** What the owner's answer comes to. It throws if the task is in no state for that. */
-export function decide(decision: Decision, ledger: LedgerReader, wanted: Wanted): { event: NewEvent; text: string } {
+export function decide(decision: Decision, ledger: LedgerReader, wanted: Wanted): Ruling {
+  if (decision.kind === "verdict") return judge(decision, wanted);
   if (!("task" in decision)) {
     if (decision.kind === "resume") return { event: { kind: "factory.resumed" }, text: "Resumed." };
     return {
@@ -45,16 +57,23 @@ export function decide(decision: Decision, ledger: LedgerReader, wanted: Wanted)
       throw new Failure(`${task} has no open line. Put it back, or open its box, and retry.`);
     }
     const { note, fresh } = decision;
-    return { event: { kind: "task.retried", task, title, note, fresh }, text: `${task} will be tried again.` };
+    return {
+      event: { kind: "task.retried", task, title, note, fresh },
+      text: `${task} will be tried again.`,
+      needsDaemon: true,
+    };
   }
   if (decision.kind === "cancel") {
     const kept = record?.work || record?.turn ? " Its work is kept." : "";
     const text = `Cancelled ${task}.${kept} To have it after all: nightmill retry ${task}`;
     return { event: { kind: "task.cancelled", task, title, reason: "You cancelled it" }, text };
   }
+  const question = line && !line.done && reopenedBy(line);
+  if (question) return judge({ kind: "verdict", question, verdict: "reopen" }, wanted);
   const event: NewEvent = { kind: "task.approved", task, title };
   if (phase === "held" && record?.hold === "approval")
-    return { event, text: `Approved ${task}. It lands once it passes the gates.` };
-  if (line?.proposed && !record?.proposalApproved) return { event, text: `Approved ${task}. It will be built.` };
+    return { event, text: `Approved ${task}. It lands once it passes the gates.`, needsDaemon: true };
+  if (line?.proposed && !record?.proposalApproved)
+    return { event, text: `Approved ${task}. It will be built.`, needsDaemon: true };
   throw new Failure(`${task} is not waiting for approval. See: nightmill show ${task}`);
 }

@@ -3,6 +3,7 @@ export type Decision =
   | { kind: "retry"; task: string; note?: string; fresh?: boolean }
   | { kind: "cancel" | "approve"; task: string }
   | { kind: "rate"; task: string; worthIt: boolean }
+  | { kind: "verdict"; question: string; verdict: string; note?: string }
   | { kind: "pause" | "resume" };
 
 /** Work for the gates and the queue. With no daemon running, the factory opens for it alone. */
@@ -27,4 +28,4 @@ export interface Reply {
 export const DESK_VARIABLE = "NIGHTMILL_SOCKET";
 
 export const isDecision = (request: Request): request is Decision =>
-  ["retry", "cancel", "approve", "rate", "pause", "resume"].includes(request.kind);
+  ["retry", "cancel", "approve", "rate", "verdict", "pause", "resume"].includes(request.kind);

@@ -1,3 +1,4 @@
+import type { Task } from "../../backlog/task.ts";
 import type { Agent, Config } from "../../config/config.ts";
 import { TIERS, type Tier } from "../../config/tiers.ts";
 import type { FactoryRecord, Outage } from "../../ledger/factory-record.ts";
@@ -60,10 +61,19 @@ export function agentWait(
   };
 }
 
-/** The first agent of a tier that can be called, or the shortest wait for one. */
-export function chooseAgent(tier: Tier, factory: FactoryRecord, config: Config, now: number): { agent: Agent } | Wait {
+/** Who may build a task, in failover order. */
+export const agentsFor = ({ research }: Task, tier: Tier, config: Config): Agent[] =>
+  research ? config.research.agents : config.tiers[tier];
+
+/** The first of the agents that can be called, or the shortest wait for one. */
+export function chooseAgent(
+  agents: Agent[],
+  factory: FactoryRecord,
+  config: Config,
+  now: number,
+): { agent: Agent } | Wait {
   const waits: (Wait & { until: number })[] = [];
-  for (const agent of config.tiers[tier]) {
+  for (const agent of agents) {
     const wait = agentWait(agent, factory, config, now);
     if (!wait) return { agent };
     waits.push(wait);

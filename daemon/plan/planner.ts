@@ -1,6 +1,7 @@
 import { isBaseJudged } from "../../gates/land/setbacks.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
 import { retryTime } from "../../ledger/troubles.ts";
+import { planResearch } from "../research/plan.ts";
 import { Draft } from "./draft.ts";
 import { planNewWork } from "./new-work.ts";
 import { faultWait, holdFor, taskOf } from "./readiness.ts";
@@ -13,6 +14,7 @@ export function plan(world: World): Plan {
   const unfinished = world.records.unfinished().filter((record) => isServed(record, world));
   for (const record of unfinished) if (!draft.isBusy(record.id)) advance(record, world, draft);
   if (world.mode === "night") planNewWork(unfinished, world, draft);
+  planResearch(world, draft);
   planUpkeep(unfinished, world, draft);
   return draft.plan;
 }

@@ -3,8 +3,9 @@ import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
 import type { HoldCause } from "../../ledger/task-events.ts";
 import { hasLanded, type TaskRecord } from "../../ledger/task-record.ts";
+import { researchWait } from "../research/plan.ts";
 import type { Line } from "../wanted/wanted.ts";
-import { chooseAgent, tierAfter } from "./agent-choice.ts";
+import { agentsFor, chooseAgent, tierAfter } from "./agent-choice.ts";
 import type { Facts, Wait } from "./world.ts";
 
 const FAULTS_MAX = 5;
@@ -94,11 +95,12 @@ export function readiness(
   }
   if (line?.settlesAt && line.settlesAt > now)
     return { cause: "no work", reason: "The line is new, and settles", until: line.settlesAt };
-  const wait = dependencyWait(task, facts) ?? faultWait(record, now) ?? (line && redBaseWait(facts));
+  const wait =
+    dependencyWait(task, facts) ?? researchWait(task, facts) ?? faultWait(record, now) ?? (line && redBaseWait(facts));
   if (wait) return wait;
   const tier = tierAfter(task.tier, record?.escalations ?? 0);
   if (task.run) return { tier };
-  const choice = chooseAgent(tier, records.factory, config, now);
+  const choice = chooseAgent(agentsFor(task, tier, config), records.factory, config, now);
   return "agent" in choice ? { ...choice, tier } : choice;
 }
 

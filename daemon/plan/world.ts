@@ -33,6 +33,7 @@ export type Step =
   | { kind: "job"; task: Task; slot: number }
   | { kind: "contract"; task: Task }
   | { kind: "vet"; task: Task }
+  | { kind: "register"; id: string; question: string }
   | { kind: "sync" }
   | { kind: "gate-base"; commit: string }
   | { kind: "deploy"; commit: string }

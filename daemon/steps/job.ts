@@ -5,6 +5,7 @@ import type { Work } from "../../ledger/task-events.ts";
 import { newRecord, type TaskRecord } from "../../ledger/task-record.ts";
 import type { Factory } from "../factory.ts";
 import type { Step } from "../plan/world.ts";
+import { termsOf } from "./job-terms.ts";
 
 const FILES_NAMED = 40;
 const CUT_SHORT =
@@ -26,19 +27,31 @@ export async function runJob(
   await lane.lend({ task: id, run: before.runs + 1, head, work: carry }, signal);
   if (signal.aborted) return;
   const start = carry && (await lane.keepWork());
+  const terms = await termsOf(factory, task, { task: id, command, commit: start?.commit ?? head, folder: lane.folder });
+  if (terms.refusal) {
+    ledger.append({ kind: "task.held", task: id, cause: "job", reason: terms.refusal });
+    lane.release();
+    return;
+  }
   const log = newLogFile(places, { task: id }, "job");
   const job = { command, repeatable };
-  ledger.append({ kind: "job.started", task: id, title, wording, lineTier: task.tier, job, slot, commit: head, log });
+  ledger.append(
+    { kind: "job.started", task: id, title, wording, lineTier: task.tier, job, slot, commit: head, log },
+    ...(terms.opening ?? []),
+  );
 
-  const { ending, tail, durationMs } = await factory.sandbox.run({
+  const { ending, tail, stdoutTail, durationMs } = await factory.sandbox.run({
     argv: shellArgv(command),
     cwd: lane.folder,
-    env: { NIGHTMILL_TASK: id },
+    env: { NIGHTMILL_TASK: id, ...terms.env },
+    access: terms.access,
     logFile: log,
     limits: { totalMs: config.limits.job, silenceMs: config.limits.job_silence },
     progress: { folder: lane.folder, cpu: true },
     signal,
   });
+  const ended = ending.kind === "stopped" ? "cut-short" : succeeded(ending) ? "passed" : "failed";
+  const { events = [], failure } = (await terms.close?.(ended, stdoutTail)) ?? {};
   const work = await lane.keepWork();
   const made = work ? await clone.objects.changes(start?.commit ?? head, work.commit) : [];
   const files =
@@ -46,10 +59,10 @@ export async function runJob(
       .slice(0, FILES_NAMED)
       .map(({ path }) => path)
       .join(", ") || "none that git does not ignore";
-  const outcome = ending.kind === "stopped" ? "cut-short" : succeeded(ending) ? "passed" : "failed";
-  const summary = outcome === "cut-short" ? CUT_SHORT : `The job ${describeEnding(ending)}`;
+  const outcome = failure ? "failed" : ended;
+  const summary = failure ?? (outcome === "cut-short" ? CUT_SHORT : `The job ${describeEnding(ending)}`);
   const report = `${summary}\n$ ${command}\n${tail}\nFiles made or changed (${made.length}): ${files}`;
-  ledger.append({
+  ledger.append(...events, {
     kind: "job.finished",
     task: id,
     outcome,

@@ -22,6 +22,8 @@ export async function perform(factory: Factory, step: Step, signal: AbortSignal)
       return checkContract(factory, step.task);
     case "vet":
       return vet(factory, step.task, signal);
+    case "register":
+      return (await import("../research/register.ts")).register(factory, step.id, step.question);
     case "sync":
       return factory.trunk.sync();
     case "gate-base":

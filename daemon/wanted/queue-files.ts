@@ -8,7 +8,8 @@ import type { Workshop } from "../../lanes/workshop.ts";
 import type { NewEvent } from "../../ledger/events.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
 import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
-import { meaningOf, queueFiles, readQueueTexts, type Wanted, wantedOf } from "./wanted.ts";
+import { guardData } from "../research/data.ts";
+import { type Line, meaningOf, queueFiles, readWanted, type Wanted } from "./wanted.ts";
 
 const SETTLE_MS = 10_000;
 
@@ -20,13 +21,15 @@ export class QueueFiles {
   readonly #turns = new PQueue({ concurrency: 1 });
   readonly #unticked = new Set<string>();
   #version?: string;
-  #foreignMoves?: number;
+  #researchEvents = 0;
+  #movesRead?: string;
 
   constructor(workshop: Workshop, trunk: Trunk) {
     this.#workshop = workshop;
     this.#trunk = trunk;
     workshop.ledger.listen((event) => {
       if (event.kind === "task.landed" || event.kind === "task.verified") this.#unticked.add(event.task);
+      if (event.kind.startsWith("research.")) this.#researchEvents += 1;
     });
   }
 
@@ -34,21 +37,28 @@ export class QueueFiles {
     return queueFiles(this.#workshop.config).map((file) => join(this.#workshop.places.checkout, file));
   }
 
-  /** Whether the branch has moved under the reading. */
+  /** Whether the branch, a question or the config has moved under the reading. */
   get isBehind(): boolean {
-    return this.#foreignMoves !== this.#trunk.foreignMoves;
+    return this.#movesRead !== this.#moves;
+  }
+
+  /** What the reading rests on, beside the files. */
+  get #moves(): string {
+    const { rank, research, sandbox } = this.#workshop.config;
+    return [this.#trunk.foreignMoves, this.#researchEvents, rank, research.data, sandbox === "off"].join();
   }
 
   /** Reads the files again if they have changed. After the first reading, a file that cannot be read is trouble. */
   refresh(): Promise<void> {
     return this.#turns.add(async () => {
-      const { ledger, config } = this.#workshop;
+      const { ledger } = this.#workshop;
       const stats = this.files.map((file) => statSync(file, { bigint: true, throwIfNoEntry: false }));
       const marks = stats.map((stat) => `${stat?.ino} ${stat?.size} ${stat?.ctimeNs}`);
-      const version = [...marks, this.#trunk.foreignMoves, config.rank].join();
+      const moves = this.#moves;
+      const version = [...marks, moves].join();
       if (version === this.#version && !ledger.factory.troubles["queue-file"]) return;
       const isFirst = this.#version === undefined;
-      [this.#version, this.#foreignMoves] = [version, this.#trunk.foreignMoves];
+      this.#version = version;
       try {
         await this.#read(isFirst);
         clearTrouble(ledger, "queue-file");
@@ -59,6 +69,9 @@ export class QueueFiles {
           reason: messageOf(error),
           next: "Mend the file; work goes on once it is saved.",
         });
+      } finally {
+        // Only now, so that nothing is planned on the old reading while the new one is made.
+        this.#movesRead = moves;
       }
     });
   }
@@ -74,7 +87,7 @@ export class QueueFiles {
     const { ledger, places } = this.#workshop;
     const lines = [...this.#unticked]
       .flatMap((id) => this.wanted.byId.get(id) ?? [])
-      .filter((line) => !line.tracked && !line.done);
+      .filter((line) => !line.tracked && !line.done && !line.research);
     this.#unticked.clear();
     for (const file of new Set(lines.map((line) => line.file))) {
       const ids = lines.filter((line) => line.file === file).map((line) => line.id);
@@ -83,14 +96,22 @@ export class QueueFiles {
     }
   }
 
+  /** A question's steps come and go with nobody typing, so it is the question's own line that counts. */
+  #isUnedited({ id, research }: Line, wanted: Wanted): boolean {
+    const [before, now] = [this.wanted, wanted].map((reading) =>
+      research ? reading.research?.questions.get(research.question)?.line : reading.byId.get(id),
+    );
+    return before !== undefined && now !== undefined && meaningOf(before) === meaningOf(now);
+  }
+
   async #read(isFirst: boolean): Promise<void> {
     const { ledger, config, places } = this.#workshop;
-    const texts = await readQueueTexts(places, config, this.#trunk.head);
-    const wanted = wantedOf(texts, config.rank, (id) => hasLanded(ledger.task(id)));
+    await guardData(this.#workshop, this.#trunk.head);
+    const wanted = await readWanted(places, config, ledger, this.#trunk.head);
     const restored: NewEvent[] = [];
     for (const line of wanted.ranked) {
       const [before, record] = [this.wanted.byId.get(line.id), ledger.task(line.id)];
-      if (before && meaningOf(before) === meaningOf(line)) line.settlesAt = before.settlesAt;
+      if (this.#isUnedited(line, wanted)) line.settlesAt = before?.settlesAt;
       else if (!isFirst) line.settlesAt = Date.now() + SETTLE_MS;
       if (record?.withdrawn) restored.push({ kind: "task.restored", task: line.id });
       if (hasLanded(record) && !record?.ticked) this.#unticked.add(line.id);

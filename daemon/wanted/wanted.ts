@@ -2,12 +2,13 @@ import { join, posix } from "node:path";
 import { parseQueue } from "../../backlog/parse.ts";
 import { readQueueText } from "../../backlog/queue-file.ts";
 import { dependencyProblems, rankTasks } from "../../backlog/rank.ts";
-import { PARKING_FILE, type Problem, type Reading, type TaskLine } from "../../backlog/task.ts";
+import { PARKING_FILE, type Problem, RESEARCH_FILE, type Reading, type TaskLine } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
 import type { RankOrder } from "../../config/tiers.ts";
-import type { Records } from "../../ledger/reader.ts";
+import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
+import { type Research, researchOf } from "../research/questions.ts";
 import { type BranchCopy, readBranchCopies } from "./branch-copies.ts";
 
 export interface Line extends TaskLine {
@@ -25,6 +26,8 @@ export interface Wanted {
   /** Open and done. */
   byId: Map<string, Line>;
   problems: (Problem & { file: string })[];
+  /** Absent if there is no RESEARCH.md. Its questions are among the lines, as their steps. */
+  research?: Research;
 }
 
 export interface QueueText {
@@ -32,9 +35,13 @@ export interface QueueText {
   /** In the checkout; absent if there is no such file. */
   text?: string;
   branch?: BranchCopy;
+  /** Lines that stand in for the file's own. */
+  reading?: Reading;
 }
 
-export const queueFiles = (config: Config): string[] => [...new Set([posix.normalize(config.backlog), PARKING_FILE])];
+export const queueFiles = (config: Config): string[] => [
+  ...new Set([posix.normalize(config.backlog), RESEARCH_FILE, PARKING_FILE]),
+];
 
 export async function readQueueTexts(places: Places, config: Config, head: string | undefined): Promise<QueueText[]> {
   const copies = await readBranchCopies(places, head, queueFiles(config));
@@ -45,17 +52,45 @@ export async function readQueueTexts(places: Places, config: Config, head: strin
   }));
 }
 
-export async function readWanted(places: Places, config: Config, records: Records): Promise<Wanted> {
-  const texts = await readQueueTexts(places, config, records.factory.head);
-  return wantedOf(texts, config.rank, (id) => hasLanded(records.task(id)));
+export async function readWanted(
+  places: Places,
+  config: Config,
+  ledger: LedgerReader,
+  head = ledger.factory.head,
+): Promise<Wanted> {
+  const texts = await readQueueTexts(places, config, head);
+  const asked = texts
+    .slice(1)
+    .find(({ file, text, branch }) => file === RESEARCH_FILE && (text !== undefined || branch));
+  const isLanded = (id: string) => hasLanded(ledger.task(id));
+  if (!asked) return wantedOf(texts, config.rank, isLanded);
+  const { tasks, problems } = readingOf(asked);
+  const research = researchOf(tasks, asked.text ?? asked.branch?.head ?? "", config, ledger);
+  const questions = [...research.questions.values()];
+  for (const [at, { line }] of questions.entries())
+    if (line.problem && !tasks[at]?.problem) problems.push({ line: line.line, message: line.problem });
+  // Steps are written in no file, so there is no box for a landing to tick.
+  const steps = { file: asked.file, reading: { tasks: questions.flatMap(({ steps }) => steps), problems } };
+  return {
+    ...wantedOf(
+      texts.map((text) => (text === asked ? steps : text)),
+      config.rank,
+      isLanded,
+    ),
+    research,
+  };
 }
 
-/** An earlier file's lines all rank before a later one's. */
+const readingOf = ({ text = "", branch, reading }: QueueText): Reading =>
+  reading ?? (branch ? merged(text, branch) : parseQueue(text));
+
+/** The parking lot's lines rank after all others. */
 export function wantedOf(texts: QueueText[], order: RankOrder, isLanded: (id: string) => boolean): Wanted {
   const byId = new Map<string, Line>();
   const problems: Wanted["problems"] = [];
-  const openByFile = texts.map(({ file, text, branch }, index) => {
-    const reading = branch ? merged(text ?? "", branch) : parseQueue(text ?? "");
+  const open = texts.flatMap((source, index) => {
+    const { file, text, branch } = source;
+    const reading = readingOf(source);
     if (index === 0 && text === undefined && !branch) {
       problems.push({ file, line: 1, message: 'There is no such file. Start it with: nightmill add "<task>"' });
     }
@@ -78,7 +113,8 @@ export function wantedOf(texts: QueueText[], order: RankOrder, isLanded: (id: st
     line.problem ??= message;
     problems.push({ file: line.file, line: line.line, message });
   }
-  return { ranked: openByFile.flatMap((open) => rankTasks(open, order)), byId, problems };
+  const groups = [open.filter(({ file }) => file !== PARKING_FILE), open.filter(({ file }) => file === PARKING_FILE)];
+  return { ranked: groups.flatMap((lines) => rankTasks(lines, order)), byId, problems };
 }
 
 /** The checkout's lines, with whatever was added, changed, ticked or removed on the branch since they parted. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { inScope } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
+import { researchFindings } from "../research/seals.ts";
 import { strayLinks } from "./additions/links.ts";
 import { unportablePaths } from "./additions/portable.ts";
 import { newEnvFiles } from "./additions/secrets.ts";
@@ -27,6 +28,7 @@ export async function judgeChange(submission: Submission): Promise<ContractVerdi
     ...breaches.filter((breach) => !allowed(breach)).map(refusal),
     ...changedFiles.filter((path) => !named.has(path) && !within(path)).map((path) => outOfScope(path, task)),
     ...(await missingArtifacts(task, after)),
+    ...(await researchFindings(submission, changedFiles, before, after)),
     ...(await newEnvFiles(changes, before, after)),
     ...contents.findings,
     ...(await strayLinks(changes, before, after)),

@@ -29,7 +29,7 @@ export class Policy {
   readonly #checkouts: string[];
 
   constructor({ settings, places, runtimeFolder }: PolicyOptions) {
-    const expand = (path: string): string => resolve(places.checkout, expandHome(path));
+    const expand = (path: string): string => ownerPath(places, path);
     this.folder = join(places.state, "sandbox");
     this.#places = places;
     this.#ownerHidden = settings.hide.map(expand);
@@ -113,6 +113,9 @@ export class Policy {
 }
 
 const expandHome = (path: string): string => path.replace(/^~(?=$|\/)/, () => homedir());
+
+/** A path as the config gives it: from the home folder, from the checkout, or absolute. */
+export const ownerPath = ({ checkout }: Places, path: string): string => resolve(checkout, expandHome(path));
 
 export function programFolders(): string[] {
   const folders = (process.env.PATH ?? "").split(delimiter);

@@ -1,4 +1,4 @@
-import type { Entry } from "./entry.ts";
+import { type Entry, json } from "./entry.ts";
 
 export const answers: Entry[] = [
   {
@@ -28,5 +28,12 @@ export const answers: Entry[] = [
     does: "take a landing back, through the gates",
     example: "revert coupons",
     load: () => import("../commands/revert.ts"),
+  },
+  {
+    usage: "verdict [question] [verdict]",
+    does: "see a research question, or judge it: confirm, reopen, revise or drop",
+    example: "verdict banner confirm",
+    options: { ...json, "--note <text>": "your reason; with revise, what the analysis must do differently" },
+    load: () => import("../commands/verdict.ts"),
   },
 ];

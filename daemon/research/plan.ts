@@ -1,0 +1,54 @@
+import type { Task } from "../../backlog/task.ts";
+import { hasLanded } from "../../ledger/task-record.ts";
+import type { Draft } from "../plan/draft.ts";
+import type { Facts, Wait, World } from "../plan/world.ts";
+import { type Question, stepId } from "./questions.ts";
+
+const DAY_MS = 86_400_000;
+
+const questionOf = ({ research }: Task, { wanted }: Facts): Question | undefined =>
+  research && wanted.research?.questions.get(research.question);
+
+/** A round counts against the quota once, when a model first works on it. */
+const isUncounted = ({ record }: Question): boolean => !record.starts.some(({ round }) => round === record.round);
+
+const startsToday = ({ wanted, now }: Facts): number[] =>
+  wanted.research?.starts.filter((at) => at + DAY_MS > now) ?? [];
+
+/** What a question's step waits for, beyond what any task does. */
+export function researchWait(task: Task, facts: Facts): Wait | undefined {
+  const question = questionOf(task, facts);
+  if (!question) return undefined;
+  if (task.research?.step !== "preregister" && !question.record.registered)
+    return { cause: "dependencies", reason: "It waits for its preregistration to be hashed" };
+  const [today, quota] = [startsToday(facts), facts.config.budget.research_per_day];
+  if (task.run || !isUncounted(question) || today.length < quota) return undefined;
+  const freedAt = today[today.length - quota];
+  return {
+    cause: "budget",
+    reason: `Research has used its quota of ${quota} in 24 hours`,
+    until: freedAt && freedAt + DAY_MS,
+    next: "To start more, raise budget.research_per_day",
+  };
+}
+
+/** Counts the questions that this plan begins, and has the preregistrations that have landed hashed. */
+export function planResearch(world: World, draft: Draft): void {
+  const { wanted, records, config, head } = world;
+  if (!wanted.research || !head) return;
+  let room = config.budget.research_per_day - startsToday(world).length;
+  draft.plan.steps = draft.plan.steps.filter((step) => {
+    const question = step.kind === "build" && questionOf(step.task, world);
+    if (!question || !isUncounted(question)) return true;
+    // What is recorded here brings another turn, which gives the lane to other work.
+    if (room-- <= 0) return false;
+    draft.record({ kind: "research.started", question: question.line.id, round: question.record.round });
+    return true;
+  });
+  for (const [question, { record }] of wanted.research.questions) {
+    if (record.registered || record.refusal) continue;
+    const task = records.task(stepId({ question, step: "preregister", round: 1 }));
+    if (task && hasLanded(task) && !draft.isBusy(task.id) && draft.isDue(task.notBefore ?? 0))
+      draft.start({ kind: "register", id: task.id, question });
+  }
+}

@@ -1,0 +1,101 @@
+import { digest } from "../../backlog/ids.ts";
+import type { ResearchStep, TaskLine } from "../../backlog/task.ts";
+import type { Config } from "../../config/config.ts";
+import { folderOf, productOf } from "../../gates/research/files.ts";
+import type { LedgerReader } from "../../ledger/reader.ts";
+import type { Verdict } from "../../ledger/research-events.ts";
+import { closes, kills, NEW_QUESTION, type QuestionRecord, readQuestionRecords } from "../../ledger/research-record.ts";
+import { hasLanded } from "../../ledger/task-record.ts";
+import { analyseBrief, measureCommand, preregisterBrief } from "./briefs.ts";
+import { loggedVerdicts } from "./verdict-log.ts";
+
+/** A line of RESEARCH.md, with all that is known of it. */
+export interface Question {
+  line: TaskLine;
+  record: QuestionRecord;
+  /** The verdicts that the file holds. */
+  logged: Verdict[];
+  /** The ordinary tasks that answer it in this round. It has none once it is closed or ticked. */
+  steps: TaskLine[];
+}
+
+export interface Research {
+  questions: Map<string, Question>;
+  /** When a model began on a question, also on one whose line has gone since. */
+  starts: number[];
+}
+
+export const stepId = ({ question, step, round }: ResearchStep): string =>
+  step === "preregister" ? `${question}.preregister` : `${question}.${step}-${round}`;
+
+/** The last word on a question. A confirmed KILL is the last for good, wherever it is written. */
+export const verdictOn = ({ record, logged }: Pick<Question, "record" | "logged">): Verdict | undefined =>
+  logged.find(kills) ?? record.verdict ?? logged.at(-1);
+
+export function researchOf(lines: TaskLine[], text: string, config: Config, ledger: LedgerReader): Research {
+  const [records, verdicts] = [readQuestionRecords(ledger), loggedVerdicts(text)];
+  const questions = lines.map((read): [string, Question] => {
+    const known = { record: records.get(read.id) ?? NEW_QUESTION, logged: verdicts.get(read.id) ?? [] };
+    const isOpen = !read.done && !closes(verdictOn(known));
+    const line = {
+      ...read,
+      problem: isOpen ? (read.problem ?? known.record.refusal ?? obstacle(read, config)) : undefined,
+    };
+    return [line.id, { ...known, line, steps: isOpen ? stepsOf(line, known.record, ledger) : [] }];
+  });
+  const starts = [...records.values()].flatMap((record) => record.starts.map(({ at }) => at));
+  return { questions: new Map(questions), starts: starts.sort((a, b) => a - b) };
+}
+
+function obstacle({ run, scope, checks, artifacts, verify, proposed }: TaskLine, config: Config): string | undefined {
+  if (config.sandbox === "off")
+    return "Research needs the sandbox, as nothing else can hide the data. Remove `sandbox: off` from nightmill.yaml.";
+  if (config.research.data.length === 0)
+    return "Name the outcome data in nightmill.yaml, as in `research: { data: [data/outcomes] }`, so that it is hidden.";
+  if (run !== undefined || verify || proposed || [...scope, ...checks, ...artifacts].length > 0)
+    return "A question takes only id:, p: and after:. Remove its other tags and commands.";
+  return undefined;
+}
+
+function stepsOf(
+  line: TaskLine,
+  { round, analysis, registered, result }: QuestionRecord,
+  ledger: LedgerReader,
+): TaskLine[] {
+  const question = line.id;
+  const stepOf = (step: ResearchStep["step"], stepRound: number, verb: string, own: Partial<TaskLine>): TaskLine => {
+    const research = { question, step, round: stepRound };
+    const [id, product] = [stepId(research), productOf(research)];
+    return {
+      ...line,
+      id,
+      research,
+      title: `${verb}: ${line.title}`,
+      tier: "T3",
+      scope: [product],
+      artifacts: [product],
+      repeatable: false,
+      // Rewording a question must not have its data read again.
+      wording: step === "measure" ? digest(id) : digest(`${id} ${line.wording}`),
+      done: hasLanded(ledger.task(id)),
+      ...own,
+    };
+  };
+  const told = (...parts: (string | undefined)[]) => [line.details, ...parts].filter(Boolean).join("\n\n");
+  // One that the owner has written already is taken as it is.
+  const preregister = stepOf("preregister", 1, "Preregister", {
+    details: told(preregisterBrief(question)),
+    verify: true,
+  });
+  if (line.problem) return [{ ...preregister, done: false }];
+  const analyse = stepOf("analyse", analysis.round, "Analyse", {
+    details: told(analyseBrief(question), analysis.note && `The owner wants the analysis revised: ${analysis.note}`),
+    scope: [`${folderOf(question)}/**`],
+    after: registered ? [] : [preregister.id],
+    verify: true,
+    // One that changed nothing left no commit from which a new ledger could learn of it.
+    ...(result && { done: true }),
+  });
+  const measure = stepOf("measure", round, "Measure", { run: measureCommand(question), after: [analyse.id] });
+  return [registered ? { ...preregister, done: true } : preregister, analyse, measure];
+}

@@ -1,0 +1,85 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { tickInPlace } from "../../backlog/patch.ts";
+import { RESEARCH_FILE } from "../../backlog/task.ts";
+import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
+import { VERDICTS, type Verdict } from "../../ledger/research-events.ts";
+import { closes, kills } from "../../ledger/research-record.ts";
+import type { Ruling } from "../control/decide.ts";
+import type { Decision } from "../control/requests.ts";
+import type { Wanted } from "../wanted/wanted.ts";
+import { reopenedBy } from "./proposals.ts";
+import { type Question, verdictOn } from "./questions.ts";
+import { logVerdict } from "./verdict-log.ts";
+
+const NOTE_CHARACTERS = 2000;
+
+/** What the owner's verdict comes to. Nothing else closes a question, or opens it again. */
+export function judge(decision: Extract<Decision, { kind: "verdict" }>, wanted: Wanted): Ruling {
+  const word = VERDICTS.find((one) => one === decision.verdict);
+  if (!word) {
+    const hint = didYouMean(decision.verdict, VERDICTS);
+    throw new UserError(`"${decision.verdict}" is not a verdict.${hint} Use one of: ${VERDICTS.join(", ")}.`);
+  }
+  const note = decision.note?.replace(/[\s\p{Cc}]+/gu, " ").trim() || undefined;
+  if (note && note.length > NOTE_CHARACTERS)
+    throw new UserError(`The note is past the limit of ${NOTE_CHARACTERS} characters. Make it shorter.`);
+  const question = findQuestion(decision.question, wanted);
+  const { id } = question.line;
+  if (kills(verdictOn(question))) throw new Failure(`${id} is a confirmed KILL, which is final. It is never reopened.`);
+  const { text, ...ruled } = word === "confirm" || word === "drop" ? closing(question, word) : opening(question, word);
+  const verdict: Verdict = { ...ruled, verdict: word, note };
+  // A NULL or an INCONCLUSIVE may well be taken up again, so its box stays open.
+  const isFinal = word === "drop" || verdict.class === "KILL" || verdict.class === "SUPPORTED";
+  const answered = closes(verdict) && !isFinal ? [] : wanted.ranked.filter((line) => reopenedBy(line) === id);
+  return {
+    event: { kind: "research.judged", question: id, ...verdict },
+    text,
+    needsDaemon: !closes(verdict),
+    patch(checkout) {
+      const file = join(checkout, RESEARCH_FILE);
+      if (!existsSync(file)) throw new Failure(`${RESEARCH_FILE} is only on the branch so far. First run: git pull`);
+      if (isFinal) tickInPlace(file, [id]);
+      logVerdict(file, id, verdict);
+      for (const line of answered) if (!line.tracked) tickInPlace(join(checkout, line.file), [line.id]);
+    },
+  };
+}
+
+export function findQuestion(name: string, { research }: Wanted): Question {
+  const all = [...(research?.questions.values() ?? [])];
+  const [begun, ...others] = all.filter(({ line }) => name !== "" && line.id.startsWith(name.toLowerCase()));
+  const question = research?.questions.get(name) ?? (others.length === 0 ? begun : undefined);
+  if (question) return question;
+  const hint = didYouMean(name, research?.questions.keys() ?? []) || " `nightmill verdict` lists them.";
+  throw new UserError(
+    `${RESEARCH_FILE} has ${begun ? "several questions that begin" : "no question"} "${name}".${hint}`,
+  );
+}
+
+type Ruled = Pick<Verdict, "round" | "class"> & { text: string };
+
+function closing(question: Question, word: "confirm" | "drop"): Ruled {
+  const { id } = question.line;
+  const { round, result } = question.record;
+  if (closes(verdictOn(question))) throw new Failure(`${id} is closed already.`);
+  if (word === "drop") return { round, text: `Dropped ${id}. Its runs stay on record.` };
+  if (!result) throw new Failure(`${id} has no result to confirm yet. See: nightmill verdict ${id}`);
+  if (!result.class)
+    throw new Failure(
+      `${id} has a suspected bug, and no class to confirm. Once it is mended: nightmill verdict ${id} reopen`,
+    );
+  const text = `Closed ${id} as ${result.class}.${result.class === "KILL" ? " It is never reopened." : ""}`;
+  return { round, class: result.class, text };
+}
+
+function opening(question: Question, word: "reopen" | "revise"): Ruled {
+  const { id, line, done } = question.line;
+  const { round, result, registered } = question.record;
+  if (done) throw new Failure(`${id} is ticked. Open its box at ${RESEARCH_FILE}:${line}, and give the verdict again.`);
+  // An analysis that crashes has no result, and is revised all the same.
+  const isAtRest = word === "revise" ? registered : result || closes(verdictOn(question));
+  if (!isAtRest) throw new Failure(`${id} has not come far enough for that. See: nightmill verdict ${id}`);
+  const what = word === "revise" ? "Its analysis will be revised and run" : "It will be measured again";
+  return { round: round + 1, text: `Reopened ${id}. ${what}, under the same preregistration.` };
+}

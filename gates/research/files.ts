@@ -1,0 +1,16 @@
+import type { ResearchStep } from "../../backlog/task.ts";
+
+/** Where a question's files are on the branch. */
+export const folderOf = (question: string): string => `research/${question}`;
+export const preregistrationPath = (question: string): string => `${folderOf(question)}/preregistration.yaml`;
+export const analysisPath = (question: string): string => `${folderOf(question)}/measure.sh`;
+/** It holds YAML, under a name that no formatter among the owner's gates lays claim to. */
+export const resultPath = (question: string, round: number): string => `${folderOf(question)}/result-${round}.txt`;
+
+export const RESULT_NAME = /^result-(\d+)\.txt$/;
+
+/** The file that a step is there to write. */
+export function productOf({ question, step, round }: ResearchStep): string {
+  if (step === "preregister") return preregistrationPath(question);
+  return step === "analyse" ? analysisPath(question) : resultPath(question, round);
+}

@@ -1,0 +1,95 @@
+import { RESEARCH_FILE } from "../../backlog/task.ts";
+import { type Standing, standingOf } from "../../daemon/plan/standing.ts";
+import { type Question, verdictOn } from "../../daemon/research/questions.ts";
+import { preregistrationPath } from "../../gates/research/files.ts";
+import type {
+  Classification,
+  DataRun,
+  Measurement,
+  Preregistration,
+  ResultClass,
+  Verdict,
+} from "../../ledger/research-events.ts";
+import { closes } from "../../ledger/research-record.ts";
+import type { LedgerFacts } from "../facts.ts";
+
+/** `classified` and `suspected bug` wait for a verdict; `held` needs the owner for another reason. */
+export type Stage =
+  "preregistering" | "analysing" | "measuring" | "held" | "classified" | "suspected bug" | "closed" | "withdrawn";
+
+/** A research question as the owner is shown it. Its texts come from people and models, and need escaping. */
+export interface QuestionView {
+  id: string;
+  title: string;
+  stage: Stage;
+  /** Each reopening starts another. */
+  round: number;
+  /** Why it stands where it does, while it has no result. */
+  reason: string | null;
+  preregistration: (Preregistration & { hash: string; commit: string; path: string }) | null;
+  /** Every job that could read the data, over all rounds. */
+  runs: (Omit<DataRun, "outcome"> & { outcome: NonNullable<DataRun["outcome"]> | "running" })[];
+  /** Of the present round. A degenerate one has no interval. */
+  result: (Measurement & { run: number; interval: NonNullable<Classification["interval"]> | null }) | null;
+  /** Nothing for a degenerate result, which has only an explanation. */
+  class: ResultClass | null;
+  explanation: string | null;
+  requiredN: number | null;
+  /** The last one given. */
+  verdict: Verdict | null;
+  /** The command, or the edit, that moves it on. */
+  next: string | null;
+  updatedAt: number | null;
+}
+
+const STAGES = { preregister: "preregistering", analyse: "analysing", measure: "measuring" } as const;
+
+/** The questions of RESEARCH.md, in its order. */
+export function questionsOf(facts: LedgerFacts, isDaemonUp = true): QuestionView[] {
+  return [...(facts.wanted.research?.questions.values() ?? [])].map((question) => viewOf(question, facts, isDaemonUp));
+}
+
+export function viewOf(question: Question, facts: LedgerFacts, isDaemonUp: boolean): QuestionView {
+  const { id, title } = question.line;
+  const { round, registered, runs, result, updatedAt } = question.record;
+  const measurement = runs.find(({ number }) => number === result?.run)?.measurement;
+  const isRunning = (run: DataRun) => isDaemonUp && run === runs.at(-1) && facts.records.task(run.task)?.job?.slot;
+  const { stage, reason = null, next = null } = progressOf(question, facts, isDaemonUp);
+  return {
+    id,
+    title,
+    stage,
+    round,
+    reason,
+    preregistration: registered
+      ? { ...registered.rule, hash: registered.hash, commit: registered.commit, path: preregistrationPath(id) }
+      : null,
+    runs: runs.map((run) => ({ ...run, outcome: run.outcome ?? (isRunning(run) ? "running" : "cut-short") })),
+    result: result && measurement ? { ...measurement, run: result.run, interval: result.interval ?? null } : null,
+    class: result?.class ?? null,
+    explanation: result?.explanation ?? null,
+    requiredN: result?.requiredN ?? null,
+    verdict: verdictOn(question) ?? null,
+    next,
+    updatedAt: updatedAt ?? null,
+  };
+}
+
+type Progress = { stage: Stage } & Partial<Pick<Standing, "reason" | "next">>;
+
+function progressOf(question: Question, facts: LedgerFacts, isDaemonUp: boolean): Progress {
+  const { line, record, steps } = question;
+  const verdict = `nightmill verdict ${line.id}`;
+  if (closes(verdictOn(question))) return { stage: "closed" };
+  if (line.done) return { stage: "withdrawn", reason: "Its line was ticked by hand, which is no verdict" };
+  if (line.problem) return { stage: "held", reason: line.problem, next: `Edit ${RESEARCH_FILE}:${line.line}` };
+  if (record.result?.class) return { stage: "classified", next: `${verdict} confirm` };
+  if (record.result) return { stage: "suspected bug", next: `${verdict} reopen` };
+  for (const { id, done, research } of steps) {
+    const { state, reason, next } = standingOf(id, facts.records.task(id), facts, isDaemonUp);
+    if (done || !research || state === "landed" || state === "verified") continue;
+    const isStuck = ["held", "cancelled", "reverted"].includes(state);
+    return { stage: isStuck ? "held" : STAGES[research.step], reason, next };
+  }
+  return { stage: "measuring", reason: "Its result is not in the ledger", next: `${verdict} revise` };
+}
