@@ -1,11 +1,19 @@
 import { join } from "node:path";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import type { z } from "zod";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { CONFIG_FILE, type Complain, type Config, resolveConfig } from "./config.ts";
-import { configJsonSchema, type JsonSchema, longForm } from "./json-schema.ts";
+import { explain } from "./explain.ts";
+import { findMisreads } from "./misreads.ts";
 import { configSchema } from "./schema.ts";
 import { readTextFile } from "./text-file.ts";
-import { didYouMean, messageOf, UserError } from "./user-error.ts";
+import { messageOf, UserError } from "./user-error.ts";
+
+const PROBLEMS_SHOWN = 20;
+const QUOTE_IT =
+  'Check the indent, and put single quotes around a value that holds ": " or starts with * ! @ or a quote.';
+const SYNTAX_FAULTS: Record<string, string> = {
+  TAB_AS_INDENT: "This line is indented with a tab. Use spaces.",
+  MULTIPLE_DOCS: "A second document starts here. Remove the line.",
+};
 
 export function loadConfig(checkout: string): Config {
   const text = readTextFile(join(checkout, CONFIG_FILE), { megabytes: 1, what: "a config" });
@@ -13,24 +21,54 @@ export function loadConfig(checkout: string): Config {
   return parseConfig(text);
 }
 
-export function parseConfig(text: string): Config {
+export function parseConfig(saved: string): Config {
+  const text = saved.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // The parser's own search for repeated keys takes quadratic time.
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
   const at = (offset: number) => `${CONFIG_FILE}:${lineCounter.linePos(offset).line}`;
-  const [broken] = [...document.errors, ...document.warnings];
-  if (broken) {
-    const hint = 'Indent with spaces, give each key once, and quote a value that holds ": " or starts with * ! or @.';
-    throw new UserError(`${at(broken.pos[0])}: ${broken.message}. ${hint}`);
-  }
+  const broken = syntaxFault(document, text);
+  if (broken) throw new UserError(`${at(broken.offset)}: ${broken.message}`);
+
   const problems: string[] = [];
   const complain: Complain = (path, message) => {
-    problems.push(`${at(offsetOf(document, path))}: ${path.join(".") || "the file"} ${message}`);
+    if (problems.length < PROBLEMS_SHOWN)
+      problems.push(`${at(offsetOf(document, path))}: ${path.join(".") || "the file"} ${message}`);
   };
+  findMisreads(document, text, complain);
+  if (problems.length > 0) throw new UserError(problems.join("\n"));
   const parsed = configSchema.safeParse(valuesOf(document), { reportInput: true });
   for (const issue of parsed.error?.issues ?? []) explain(issue, complain);
   const config = parsed.data && resolveConfig(parsed.data, complain);
-  if (!config || problems.length > 0) throw new UserError(problems.slice(0, 20).join("\n"));
+  if (!config || problems.length > 0) throw new UserError(problems.join("\n"));
   return config;
+}
+
+function syntaxFault(document: Document, text: string): { offset: number; message: string } | undefined {
+  const marker = text.search(/^<{7} /m);
+  if (marker >= 0)
+    return { offset: marker, message: "This is a merge conflict. Keep one side, and remove the markers." };
+  const [error] = [...document.errors, ...document.warnings];
+  if (error) return { offset: error.pos[0], message: SYNTAX_FAULTS[error.code] ?? `${error.message}. ${QUOTE_IT}` };
+
+  let fault: ReturnType<typeof syntaxFault>;
+  const anchors = new Set<string | undefined>();
+  visit(document, {
+    Value: (_, { anchor }) => void anchors.add(anchor),
+    Alias(_, { source, range }) {
+      if (!anchors.has(source))
+        fault ??= { offset: range?.[0] ?? 0, message: `Quote what starts with *: "*${source}"` };
+    },
+    Map(_, { items, anchor }) {
+      anchors.add(anchor);
+      const seen = new Set<string>();
+      for (const { source = "", range } of items.map(({ key }) => key).filter(isScalar)) {
+        if (seen.has(source)) fault ??= { offset: range?.[0] ?? 0, message: `${source} is given twice. Keep one.` };
+        seen.add(source);
+      }
+    },
+  });
+  return fault;
 }
 
 function valuesOf(document: Document): unknown {
@@ -38,37 +76,8 @@ function valuesOf(document: Document): unknown {
     // A key left without a value, as when its entries are commented out, takes its default.
     return document.toJS({ reviver: (_, value) => (value === null ? undefined : value) }) ?? {};
   } catch (error) {
-    throw new UserError(`${CONFIG_FILE}: ${messageOf(error)}. Quote a value that starts with *.`);
+    throw new UserError(`${CONFIG_FILE}: ${messageOf(error)}. Write the values out, without aliases.`);
   }
-}
-
-function explain(issue: z.core.$ZodIssue, complain: Complain): void {
-  if (issue.code === "invalid_union") {
-    const inner = issue.errors.flat().filter((one) => one.path.length > 0 || one.code === "unrecognized_keys");
-    for (const one of inner) explain({ ...one, path: [...issue.path, ...one.path] }, complain);
-    if (inner.length > 0) return;
-  }
-  if (issue.code === "unrecognized_keys") {
-    const known = keysAt(issue.path);
-    for (const key of issue.keys) {
-      complain([...issue.path, key], `is not a setting.${didYouMean(key, known) || ` Use: ${known.join(", ")}.`}`);
-    }
-    return;
-  }
-  const found = ["string", "number", "boolean"].includes(typeof issue.input) ? `is ${JSON.stringify(issue.input)}` : "";
-  const hint = issue.code === "invalid_value" ? didYouMean(String(issue.input), issue.values.map(String)) : "";
-  const state = issue.input === undefined && issue.code === "invalid_type" ? "is missing" : found || "is not valid";
-  complain(issue.path, `${state}: ${issue.message.replace(/^(Invalid \w+|Too \w+): /, "")}.${hint}`);
-}
-
-function keysAt(path: PropertyKey[]): string[] {
-  let node = configJsonSchema();
-  for (const key of path) {
-    node = longForm((node.properties?.[String(key)] ?? node.items ?? node.additionalProperties ?? {}) as JsonSchema);
-  }
-  return Object.keys(node.properties ?? {}).concat(
-    (node.propertyNames as JsonSchema | undefined)?.enum?.map(String) ?? [],
-  );
 }
 
 /** Where the deepest part of the path that exists is written. */
@@ -76,7 +85,9 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const key of path) {
-    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+      : undefined;
     node = isSeq(node) ? node.items[Number(key)] : pair?.value;
     const written = pair?.key ?? node;
     if (isNode(written) && written.range) offset = written.range[0];

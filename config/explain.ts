@@ -1,0 +1,68 @@
+import type { z } from "zod";
+import type { Complain } from "./config.ts";
+import { configJsonSchema, type JsonSchema, longForm } from "./json-schema.ts";
+import { didYouMean } from "./user-error.ts";
+
+/** Puts one of the schema's objections in the owner's terms. */
+export function explain(issue: z.core.$ZodIssue, complain: Complain): void {
+  if (issue.code === "invalid_union") {
+    const inner = issue.errors.flat().filter((one) => one.path.length > 0 || one.code === "unrecognized_keys");
+    for (const one of inner) explain({ ...one, path: [...issue.path, ...one.path] }, complain);
+    if (inner.length > 0) return;
+  }
+  if (issue.code === "unrecognized_keys") {
+    const known = keysAt(issue.path);
+    for (const key of issue.keys) {
+      const hint = homeOf(key) || didYouMean(key, known) || ` Use: ${known.join(", ")}.`;
+      complain([...issue.path, key], `is not a setting.${hint}`);
+    }
+    return;
+  }
+  complain(issue.path, `${stateOf(issue)}: ${wishOf(issue)}`);
+}
+
+function stateOf({ input, code }: z.core.$ZodIssue): string {
+  if (["string", "number", "boolean"].includes(typeof input)) return `is ${JSON.stringify(input).slice(0, 200)}`;
+  if (code !== "invalid_type") return "is not valid";
+  return input === undefined ? "is missing" : `is a ${Array.isArray(input) ? "list" : "map"}`;
+}
+
+function wishOf(issue: z.core.$ZodIssue): string {
+  const { input, path, message } = issue;
+  const said = `${message.replace(/^(Invalid \w+|Too \w+): /, "")}.`;
+  if (issue.code === "invalid_value") return said + didYouMean(String(input), issue.values.map(String));
+  if (String(path) === "sandbox") return `${said} It is on unless you write: sandbox: off`;
+  if (issue.code !== "invalid_type" || !message.startsWith("Invalid input")) return said;
+  const isCommand = issue.expected === "string" || (path[0] === "gates" && path.length === 2);
+  if (isCommand && Array.isArray(input))
+    return "needs one text. Join commands with &&, and quote one that starts with [.";
+  const wishes: Record<string, string> = {
+    string: input === undefined ? "needs a value." : "needs text. Put it in quotes.",
+    number: "needs a plain number such as 2 or 0.8, with no quotes or unit.",
+    int: "needs a whole number.",
+    boolean: "needs true or false.",
+    array: "needs a list, such as [a, b].",
+  };
+  if (issue.expected === "object") return `needs \`key: value\` lines, of: ${keysAt(path).join(", ")}.`;
+  return wishes[issue.expected] ?? said;
+}
+
+let schema: JsonSchema | undefined;
+
+function keysAt(path: PropertyKey[]): string[] {
+  schema ??= configJsonSchema();
+  let node = schema;
+  for (const key of path) {
+    node = longForm((node.properties?.[String(key)] ?? node.items ?? node.additionalProperties ?? {}) as JsonSchema);
+  }
+  const named = (node.propertyNames as JsonSchema | undefined)?.enum?.map(String) ?? [];
+  return [...Object.keys(node.properties ?? {}), ...named];
+}
+
+/** A key of the right name in the wrong place is usually a slip of the indent. */
+function homeOf(key: string): string {
+  const top = keysAt([]);
+  if (top.includes(key)) return " It belongs at the top level, with no indent.";
+  const homes = top.filter((section) => keysAt([section]).includes(key));
+  return homes.length === 1 ? ` It belongs under \`${homes[0]}\`, indented.` : "";
+}
