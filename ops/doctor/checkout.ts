@@ -4,6 +4,7 @@ import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import { queueFiles } from "../../daemon/wanted/wanted.ts";
 import { type Checkout, settingOf } from "../../lanes/git/checkout.ts";
 import { Git } from "../../lanes/git/git.ts";
+import { fetchSubmodules } from "../init/submodules.ts";
 import { plural } from "../terminal.ts";
 import { type Finding, listed, warning } from "./finding.ts";
 
@@ -44,8 +45,13 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
   note("checkout", changed, "Builders will not see uncommitted changes", "If tasks depend on them, commit and push.");
 
   const submodules = entries.flatMap((entry) => /^160000 .*?\t(.+)/s.exec(entry)?.[1] ?? []);
-  const emptyFix = "Write no task that changes them. If a gate needs one, have `setup` fetch it to an ignored folder.";
-  note("repository", submodules, "Submodules are empty folders for builders and gates", emptyFix);
+  const [detail, fix] = config.setup?.includes("git submodule")
+    ? ["An edit inside a submodule never lands", "Write no task that needs one."]
+    : [
+        "Submodules are empty folders for builders and gates, and an edit there never lands",
+        `If a gate needs them and they are public, start \`setup\` with: ${fetchSubmodules(submodules)}`,
+      ];
+  note("repository", submodules, detail, fix);
 
   const litter = [...config.keep, ...(entries.some((entry) => entry.endsWith(".py")) ? ["__pycache__"] : [])];
   const unignored = await Promise.all(litter.map(async (path) => ((await isIgnored(owner, path)) ? [] : [path])));

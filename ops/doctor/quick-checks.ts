@@ -1,13 +1,13 @@
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
 import { withEmptyFolder } from "../../lanes/agents/run.ts";
-import { copiedFingerprint } from "../../lanes/copied-files.ts";
 import { readCheckout } from "../../lanes/git/checkout.ts";
 import { withFacts } from "../facts.ts";
 import { problemsOf } from "../status.ts";
 import { plural } from "../terminal.ts";
 import { checkAgents } from "./agents.ts";
 import { checkCheckout } from "./checkout.ts";
+import { checkCommands } from "./commands.ts";
 import { type Finding, ok, refusal, warning } from "./finding.ts";
 import { checkLanding } from "./landing.ts";
 import { checkRoom, checkSandbox, checkVersions } from "./machine.ts";
@@ -21,10 +21,7 @@ export function quickChecks(places: Places, config: Config): Promise<Finding[]> 
     const checks: Record<string, () => Promise<Finding[]>> = {
       versions: async () => [await checkVersions(places)],
       disk: async () => checkRoom(places, config),
-      config: async () => {
-        copiedFingerprint({ config, places });
-        return [];
-      },
+      config: async () => checkCommands(places, config),
       sandbox: async () => {
         const { finding, sandbox } = await checkSandbox(places, config, scratch);
         return [finding, ...(await checkAgents(config, { sandbox, checkout: places.checkout }))];

@@ -1,6 +1,7 @@
 import { nodeRecipe } from "./node.ts";
 import type { Project, Recipe } from "./project.ts";
 import { pythonRecipe } from "./python.ts";
+import { submoduleRecipes } from "./submodules.ts";
 
 export interface Recipes {
   setup?: string;
@@ -14,7 +15,7 @@ const CI_FILES = /^(\.github\/workflows\/[^/]+|\.gitlab-ci)\.ya?ml$/;
 export function findRecipes(project: Project): Recipes {
   const found = [nodeRecipe, pythonRecipe, cargoRecipe, goRecipe].flatMap((find) => find(project) ?? []);
   const make = makeRecipe(project, found);
-  const all = [...found, ...(make ? [make] : [])];
+  const all = [...submoduleRecipes(project), ...found, ...(make ? [make] : [])];
   const judging = all.filter(({ gates }) => Object.keys(gates).length > 0);
   const gates = judging.flatMap(({ toolchain, gates }) =>
     Object.entries(gates).map(([name, run]) => [judging.length > 1 ? `${toolchain}-${name}` : name, run]),

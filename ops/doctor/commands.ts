@@ -1,0 +1,26 @@
+import type { Agent, Config } from "../../config/config.ts";
+import type { Places } from "../../config/places.ts";
+import { findProgram } from "../../lanes/agents/program.ts";
+import { copiedFingerprint } from "../../lanes/copied-files.ts";
+import { blocker, type Finding, warning } from "./finding.ts";
+
+/** Any other first word may be the shell's own, or something that `setup` provides. */
+const TOOLCHAIN = /^(node|npm|npx|pnpm|yarn|bun|deno|python3?|pytest|uv|poetry|cargo|go|make|mvn|dotnet|bundle)(?= |$)/;
+const STOPS_ON_ERROR = /\bset -\w*e|\bexit\b/;
+
+/** What is wrong with `setup` and the gates at a glance. Throws if `copy` names a file that is not there. */
+export function checkCommands(places: Places, config: Config): Finding[] {
+  copiedFingerprint({ config, places });
+  const commands = [config.setup ?? "", ...config.gates.map(({ run }) => run)];
+  const programs = [...new Set(commands.flatMap((command) => TOOLCHAIN.exec(command)?.[0] ?? []))];
+  const missing = programs.filter((command) => !findProgram({ command } as Agent, places.checkout).file);
+  const lenient = config.gates.filter(({ run }) => /[^\\&|\s] *\n/.test(run) && !STOPS_ON_ERROR.test(run));
+  return [
+    ...missing.map((name) =>
+      blocker("commands", `${name} is not on the PATH, and \`setup\` or a gate runs it`, `Install ${name}.`),
+    ),
+    ...lenient.map(({ name }) =>
+      warning("commands", `Only the last line of gate ${name} decides whether it passes`, "Start it with: set -e"),
+    ),
+  ];
+}
