@@ -2,6 +2,6 @@
 declare module "cephes" {
   /** The quantile of the standard normal distribution. */
   export function ndtri(p: number): number;
-  /** The quantile of Student's t distribution, for a whole number of degrees of freedom. */
-  export function stdtri(df: number, p: number): number;
+  /** The inverse of the regularised incomplete beta function. */
+  export function incbi(a: number, b: number, p: number): number;
 }

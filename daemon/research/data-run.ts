@@ -46,12 +46,14 @@ export async function dataRunTerms(
       const ended = { ...run, outcome, measurement: readMeasurement(output) };
       const events: NewEvent[] = [{ kind: "research.run", question, run: ended }];
       if (step !== "measure" || outcome !== "passed") return { events };
+      // A long run may have outlasted what is known of the branch.
+      await factory.trunk.sync();
       const failure = await tampering(factory.head);
       if (failure) return { events, failure };
       const result = classify(rule, ended.measurement);
       const file = join(folder, resultPath(question, round));
       rmSync(file, { force: true });
-      writeFileSync(file, resultText(hash, result, [...record.runs, ended]));
+      writeFileSync(file, resultText({ sha256: hash, commit: landing }, result, [...record.runs, ended]));
       for (const text of proposalsFor(question, result)) park(factory, task, text, `the research question ${question}`);
       return { events: [...events, { kind: "research.classified", question, round, run: run.number, result }] };
     },

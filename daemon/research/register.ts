@@ -1,10 +1,10 @@
 import { Tree } from "../../gates/contract/tree.ts";
 import { folderOf, preregistrationPath, RESULT_NAME, resultPath } from "../../gates/research/files.ts";
 import { hashOf, readPreregistration } from "../../gates/research/preregistration.ts";
-import type { Preregistration, ResearchEvent } from "../../ledger/research-events.ts";
+import type { DataRun, Preregistration, ResearchEvent } from "../../ledger/research-events.ts";
 import type { Factory } from "../factory.ts";
 import { classify } from "./classify.ts";
-import { runsIn } from "./result-file.ts";
+import { readResult } from "./result-file.ts";
 
 /**
  * Hashes a preregistration as it first landed, whatever has become of the file since.
@@ -13,7 +13,10 @@ import { runsIn } from "./result-file.ts";
 export async function register(factory: Factory, task: string, question: string): Promise<void> {
   const { ledger, clone, queueFiles, head } = factory;
   const sql = "SELECT * FROM events WHERE task = ? AND kind IN ('task.landed', 'task.verified') ORDER BY seq LIMIT 1";
-  const commit = ledger.events<"task.landed">(sql, task)[0]?.commit ?? head;
+  const result = await lastResult(new Tree(clone.objects, head), question);
+  // A file that the owner wrote has no landing of its own, so only a result can say which version held.
+  const measuredBy = result?.commit && (await clone.objects.info(result.commit))?.oid;
+  const commit = measuredBy ?? ledger.events<"task.landed">(sql, task)[0]?.commit ?? head;
   const path = preregistrationPath(question);
   const text = (await new Tree(clone.objects, commit).text(path)) ?? "";
   const { rule } = readPreregistration(text);
@@ -22,21 +25,30 @@ export async function register(factory: Factory, task: string, question: string)
     ledger.append({ kind: "research.refused", question, reason });
     return;
   }
-  const results = await resultsOn(new Tree(clone.objects, head), question, rule);
   const verdicts = queueFiles.wanted.research?.questions.get(question)?.logged ?? [];
   ledger.appendAll([
     { kind: "research.registered", question, rule, hash: hashOf(text), commit },
-    ...results,
+    ...(result ? eventsOf(result, question, rule) : []),
     ...verdicts.map((verdict) => ({ kind: "research.judged" as const, question, ...verdict })),
   ]);
 }
 
-async function resultsOn(tree: Tree, question: string, rule: Preregistration): Promise<ResearchEvent[]> {
+interface LandedResult {
+  round: number;
+  runs: DataRun[];
+  /** Of the preregistration that it was measured by. */
+  commit?: string;
+}
+
+async function lastResult(tree: Tree, question: string): Promise<LandedResult | undefined> {
   const names = [...(await tree.entries(folderOf(question))).keys()];
-  const rounds = names.flatMap((name) => Number(RESULT_NAME.exec(name)?.[1]) || []);
-  if (rounds.length === 0) return [];
-  const round = Math.max(...rounds);
-  const runs = runsIn((await tree.text(resultPath(question, round))) ?? "");
+  const round = Math.max(0, ...names.map((name) => Number(RESULT_NAME.exec(name)?.[1] ?? 0)));
+  if (round === 0) return undefined;
+  const file = readResult((await tree.text(resultPath(question, round))) ?? "");
+  return { round, runs: file?.runs ?? [], commit: file?.preregistration.commit };
+}
+
+function eventsOf({ round, runs }: LandedResult, question: string, rule: Preregistration): ResearchEvent[] {
   const last = runs.at(-1);
   return [
     ...runs.map((run) => ({ kind: "research.run" as const, question, run })),

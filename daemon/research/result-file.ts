@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Classification, DataRun } from "../../ledger/research-events.ts";
 import { measurementSchema } from "./measurement.ts";
 
-const runsSchema = z.array(
+const runs = z.array(
   z.object({
     number: z.int(),
     task: z.string(),
@@ -15,11 +15,18 @@ const runsSchema = z.array(
   }),
 );
 
+const schema = z.object({ preregistration: z.object({ commit: z.string().regex(/^[0-9a-f]{40,64}$/) }), runs });
+
 /** A round's result as it lands on the branch, with every run so far. The last one is that which was classified. */
-export function resultText(hash: string, result: Classification, runs: DataRun[]): string {
-  const dated = runs.map((run) => ({ ...run, startedAt: new Date(run.startedAt).toISOString() }));
-  return stringify({ ...result, preregistration: `sha256:${hash}`, runs: dated });
+export function resultText(
+  preregistration: { sha256: string; commit: string },
+  result: Classification,
+  all: DataRun[],
+): string {
+  const dated = all.map((run) => ({ ...run, startedAt: new Date(run.startedAt).toISOString() }));
+  return stringify({ ...result, preregistration, runs: dated });
 }
 
-/** None if the file has been spoiled by hand. */
-export const runsIn = (text: string): DataRun[] => runsSchema.safeParse(parseDocument(text).toJS()?.runs).data ?? [];
+/** Nothing if the file has been spoiled by hand. */
+export const readResult = (text: string): z.output<typeof schema> | undefined =>
+  schema.safeParse(parseDocument(text).toJS()).data;

@@ -1,4 +1,4 @@
-import { ndtri, stdtri } from "cephes";
+import { incbi, ndtri } from "cephes";
 
 export interface Sample {
   estimate: number;
@@ -10,8 +10,9 @@ export interface Sample {
 /** From here on the two quantiles agree to five digits, and the normal one is the more exact to compute. */
 const NORMAL_FROM_DF = 1e6;
 
-/** A fractional `df`, such as Welch's, is rounded down, which can only widen an interval. */
-const quantile = (p: number, df: number): number => (df < NORMAL_FROM_DF ? stdtri(Math.floor(df), p) : ndtri(p));
+/** Of Student's t, for p from 0.5 up. The library's `stdtri` takes only a whole `df`, which Welch's is not. */
+const quantile = (p: number, df: number): number =>
+  df < NORMAL_FROM_DF ? Math.sqrt(df / incbi(df / 2, 0.5, 2 * (1 - p)) - df) : ndtri(p);
 
 /** The two-sided t interval at level 1 − alpha. */
 export function intervalOf({ estimate, se, df }: Sample, alpha: number): { low: number; high: number; level: number } {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { tickInPlace } from "../../backlog/patch.ts";
 import { RESEARCH_FILE } from "../../backlog/task.ts";
+import { tickInPlace } from "../../backlog/tick.ts";
 import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
 import { VERDICTS, type Verdict } from "../../ledger/research-events.ts";
 import { closes, kills } from "../../ledger/research-record.ts";
