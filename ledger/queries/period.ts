@@ -56,3 +56,9 @@ function eveningBefore(time: number): number {
 
 export const firstEventAt = (ledger: LedgerReader): number | undefined =>
   ledger.prepared("SELECT at FROM events ORDER BY seq LIMIT 1").pluck().get() as number | undefined;
+
+/** The days before the first event were not days on which nothing landed. */
+export const withinLedger = (ledger: LedgerReader, { from, to }: Period): Period => ({
+  from: Math.max(from, Math.min(firstEventAt(ledger) ?? to, to)),
+  to,
+});

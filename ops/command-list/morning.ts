@@ -26,6 +26,25 @@ export const morning: Entry[] = [
     load: () => import("../commands/status.ts"),
   },
   {
+    usage: "stats",
+    does: "measure landings, models, gates and reviewers, and how well the work lasts",
+    example: "stats --since 30d",
+    options: {
+      ...period("90 days"),
+      "--exact": "measure the rewritten lines of every landing, however long git takes",
+      ...json,
+      "--csv": "print one figure a line, for a spreadsheet",
+      "--markdown": "print Markdown",
+    },
+    load: () => import("../commands/stats.ts"),
+  },
+  {
+    usage: "rate [task] [yes|no]",
+    does: "say whether landings were worth it, with one key each",
+    example: "rate coupons yes",
+    load: () => import("../commands/rate.ts"),
+  },
+  {
     usage: "show <task>",
     does: "tell one task's story",
     example: "show coupons --diff",

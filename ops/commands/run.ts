@@ -5,6 +5,7 @@ import { runDaemon } from "../../daemon/daemon.ts";
 import { cronFiring } from "../../daemon/schedule.ts";
 import type { Command } from "../invocation.ts";
 import { watchNight } from "../live.ts";
+import { watchToNotify } from "../notify/watcher.ts";
 import { PROGRAM } from "../package-files.ts";
 
 export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolean }> = async ({ folder, options }) => {
@@ -18,7 +19,7 @@ export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolea
     mode: "night",
     untilIdle: options.untilIdle,
     until,
-    watchers: [watchNight],
+    watchers: [watchToNotify, watchNight],
     // `nightmill start` waits for this.
     onStart: () => process.send?.("up", () => {}),
   });

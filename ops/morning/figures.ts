@@ -1,3 +1,4 @@
+import type { Rate } from "../../ledger/queries/rate.ts";
 import type { Cost } from "../../ledger/queries/spend.ts";
 import { dollars, duration } from "../format.ts";
 import { plural } from "../terminal.ts";
@@ -8,6 +9,14 @@ export function percent(share: number | null): string {
   if (share === null) return "";
   const rounded = Math.round(share * 100);
   return rounded === 0 && share > 0 ? "<1%" : rounded === 100 && share < 1 ? ">99%" : `${rounded}%`;
+}
+
+/** Marks a figure from a small sample. */
+export const FEW = "*";
+
+export function rateInWords({ share, low, high, tooFew }: Rate): string {
+  if (share === null) return "";
+  return `${percent(share)}${tooFew ? FEW : ` (${percent(low).replace("%", "")}–${percent(high)})`}`;
 }
 
 export const span = (ms: number | null): string => (ms === null ? "" : duration(Math.round(ms)));

@@ -9,7 +9,7 @@ import {
   landingTimeOf,
   verifiedCount,
 } from "../../ledger/queries/landings.ts";
-import { firstEventAt, lastNight, type Period } from "../../ledger/queries/period.ts";
+import { firstEventAt, lastNight, type Period, withinLedger } from "../../ledger/queries/period.ts";
 import { type Cost, type Spend, spendOf, totalCost } from "../../ledger/queries/spend.ts";
 import type { LedgerFacts } from "../facts.ts";
 import { type PoolStatus, type Status, statusOf } from "../status.ts";
@@ -57,12 +57,11 @@ export async function reportOf(facts: LedgerFacts, places: Places, period: Perio
   const landingTime = landingTimeOf(records, period);
   const byModel = spendOf(records, period);
   const { deploys } = records.factory;
-  const begunAt = firstEventAt(records);
   return {
     project: basename(places.checkout),
     branch: status.branch,
-    period: { ...period, from: Math.max(period.from, Math.min(begunAt ?? 0, period.to)) },
-    hasRun: begunAt !== undefined,
+    period: withinLedger(records, period),
+    hasRun: firstEventAt(records) !== undefined,
     daemon: status.daemon,
     needsYou,
     counts: {

@@ -9,11 +9,11 @@ const text = (words: string): string =>
 
 const command = (next: string): string => (/^nightmill [^`]*$/.test(next) ? `\`${oneLine(next)}\`` : text(next));
 
-export function sheetAsMarkdown({ title, summary, sections }: Sheet): string {
+export function sheetAsMarkdown({ title, summary, sections, footnote }: Sheet): string {
   const blocks = sections.flatMap(({ title: heading, needs = [], table, notes = [] }) =>
     said(`## ${heading}`, needs.map(needItem).join("\n"), table && tableBlock(table), ...notes.map(text)),
   );
-  return `${[`# ${text(title)}`, text(summary), ...blocks].join("\n\n")}\n`;
+  return `${[`# ${text(title)}`, text(summary), ...blocks, ...said(footnote).map(text)].join("\n\n")}\n`;
 }
 
 const needItem = (need: Need): string => `- ${text(needInWords(need))}${need.next ? ` → ${command(need.next)}` : ""}`;

@@ -14,7 +14,7 @@ export const PLAIN: Screen = { columns: 120, paint: (_, text) => text };
 const FIRST_COLUMN = { least: 24, most: 60 };
 const REASON_MAX = 400;
 
-export function sheetAsText({ title, summary, sections }: Sheet, screen: Screen): string[] {
+export function sheetAsText({ title, summary, sections, footnote }: Sheet, screen: Screen): string[] {
   const { paint } = screen;
   return [
     paint("dim", oneLine(title)),
@@ -26,6 +26,7 @@ export function sheetAsText({ title, summary, sections }: Sheet, screen: Screen)
       ...(section.table ? tableLines(section.table, screen) : []),
       ...(section.notes ?? []).map((note) => `  ${oneLine(note)}`),
     ]),
+    ...(footnote ? ["", paint("dim", footnote)] : []),
   ];
 }
 

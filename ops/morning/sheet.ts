@@ -6,6 +6,7 @@ export interface Sheet {
   /** The whole of it in a line. */
   summary: string;
   sections: Section[];
+  footnote?: string;
 }
 
 export interface Section {

@@ -1,0 +1,65 @@
+import type { Tier } from "../../config/tiers.ts";
+import type { LedgerReader } from "../reader.ts";
+import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { type Rate, rateOf } from "./rate.ts";
+import type { Cost } from "./spend.ts";
+
+/** The tasks of one tier that one model had the first try at, whoever finished them. */
+export interface Builder {
+  tier: Tier;
+  model: string;
+  /** Those that landed or failed an attempt. Counting only what landed would flatter a model that gives up. */
+  tasks: number;
+  landed: number;
+  firstTry: Rate;
+  escalated: number;
+  /** With their reviews, and with the tasks that never landed. */
+  cost: Cost;
+  /** Billed and list-price dollars together. Null unless the cost of every call is known. */
+  usdPerLanded: number | null;
+  lastUsedAt: number;
+}
+
+export interface LessonEffect {
+  at: number;
+  text: string;
+  topic: string;
+  /** Failures on its topic since it was written, and in as long a time before. */
+  since: number;
+  before: number;
+  lastFailureAt: number | null;
+}
+
+const LESSONS_MAX = 20;
+
+export function buildersOf(ledger: LedgerReader, period: Period): Builder[] {
+  const sql = `SELECT tier, coalesce(first_model, model) AS model, count(*) AS tasks, count(landing) AS landed,
+      total(failures = 0) AS unfailed, sum(escalated) AS escalated, max(at) AS lastUsedAt,
+      sum(calls) AS calls, nullif(sum(usd), 0) AS usd, nullif(sum(list_usd), 0) AS listUsd, sum(unpriced) AS unpriced
+    FROM efforts WHERE ${IN_PERIOD} AND model NOT NULL AND (landing NOT NULL OR failures > 0)
+    GROUP BY 1, 2 ORDER BY 1, tasks DESC, 2`;
+  type Row = Omit<Builder, "firstTry" | "cost" | "usdPerLanded"> & Cost & { unfailed: number };
+  return rowsIn<Row>(ledger, period, sql).map(({ unfailed, calls, usd, listUsd, unpriced, ...row }) => ({
+    ...row,
+    firstTry: rateOf(unfailed, row.tasks),
+    cost: { calls, usd, listUsd, unpriced },
+    usdPerLanded: unpriced === 0 && row.landed > 0 ? ((usd ?? 0) + (listUsd ?? 0)) / row.landed : null,
+  }));
+}
+
+/** The latest lessons of the period, oldest first. */
+export function lessonsOf(ledger: LedgerReader, period: Period): LessonEffect[] {
+  // A recurring fault of the machine has the topic `fault`, and is no failed attempt.
+  const failures = (what: string, when: string): string =>
+    `iif(topic = 'fault', (SELECT ${what} FROM events WHERE kind = 'task.faulted' AND ${when}),
+       (SELECT ${what} FROM events INDEXED BY failures_by_topic
+        WHERE kind = 'task.failed' AND json_extract(detail, '$.topic') = topic AND ${when}))`;
+  const after = "at BETWEEN written AND :to AND seq > lesson";
+  const sql = `SELECT written AS at, text, topic, ${failures("count(*)", after)} AS since,
+      ${failures("count(*)", "at BETWEEN 2 * written - :to AND written AND seq < lesson")} AS before,
+      ${failures("max(at)", after)} AS lastFailureAt
+    FROM (SELECT seq AS lesson, at AS written, detail ->> 'text' AS text, detail ->> 'topic' AS topic FROM events
+      WHERE kind = 'lesson.written' AND ${IN_PERIOD} ORDER BY at DESC, seq DESC LIMIT ${LESSONS_MAX})
+    ORDER BY lesson`;
+  return rowsIn(ledger, period, sql);
+}

@@ -1,0 +1,66 @@
+import { on } from "node:events";
+import { emitKeypressEvents, type Key } from "node:readline";
+import { findPlaces, type Places } from "../../config/places.ts";
+import { UserError } from "../../config/user-error.ts";
+import { submit } from "../../daemon/control/submit.ts";
+import { unratedLandings } from "../../ledger/queries/landings.ts";
+import { readLedger } from "../../ledger/reader.ts";
+import { clockTime } from "../format.ts";
+import type { Command } from "../invocation.ts";
+import { said } from "../morning/sheet.ts";
+import { PROGRAM } from "../package-files.ts";
+import { askFactory, tell } from "../requests.ts";
+import { oneLine, paint, plural, print } from "../terminal.ts";
+
+const ANSWERS = new Map([
+  ["yes", true],
+  ["y", true],
+  ["no", false],
+  ["n", false],
+]);
+const AT_A_SITTING = 50;
+
+export const run: Command = async ({ folder, args: [task, answer = ""] }) => {
+  if (task === undefined && process.stdin.isTTY) return walkThrough(findPlaces(folder));
+  const worthIt = ANSWERS.get(answer.toLowerCase());
+  if (task === undefined || worthIt === undefined)
+    throw new UserError(`Say whether a landing was worth it: nightmill rate ${task ?? "<task>"} yes, or no.`);
+  return askFactory(folder, { kind: "rate", task, worthIt });
+};
+
+async function walkThrough(places: Places): Promise<number> {
+  const landings = await readLedger(places.ledger, (ledger) =>
+    unratedLandings(ledger, { from: 0, to: Date.now() }, AT_A_SITTING),
+  );
+  if (landings.length === 0) {
+    print("No landing waits for a rating.");
+    return 0;
+  }
+  emitKeypressEvents(process.stdin);
+  process.stdin.setRawMode(true);
+  const keys = on(process.stdin, "keypress");
+  print(`${plural(landings.length, "landing")}, latest first. Was it worth it? y yes, n no, s skip, q quit`);
+  try {
+    for (const { task, title, commit, size, at } of landings.reverse()) {
+      const facts = said(commit.slice(0, 7), size && `+${size.added} -${size.removed}`, clockTime(at)).join(", ");
+      process.stdout.write(`${oneLine(title)} ${paint("dim", `(${facts})`)} `);
+      const key = await nextAnswer(keys);
+      print(key);
+      if (key === "q") break;
+      const worthIt = ANSWERS.get(key);
+      const reply = worthIt !== undefined && (await submit(places, { kind: "rate", task, worthIt }, PROGRAM));
+      if (reply && reply.exit !== 0) return tell(reply);
+    }
+    return 0;
+  } finally {
+    process.stdin.setRawMode(false).pause();
+  }
+}
+
+async function nextAnswer(keys: AsyncIterator<Key[]>): Promise<string> {
+  for (;;) {
+    const { name = "", ctrl } = (await keys.next()).value[1];
+    if (name === "escape" || (ctrl && (name === "c" || name === "d"))) return "q";
+    if (["y", "n", "s", "q"].includes(name)) return name;
+  }
+}

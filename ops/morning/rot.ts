@@ -1,0 +1,141 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import PQueue from "p-queue";
+import type { Places } from "../../config/places.ts";
+import { queueFiles } from "../../daemon/wanted/wanted.ts";
+import type { Period } from "../../ledger/queries/period.ts";
+import { type Rate, rateOf, SAMPLE_MIN } from "../../ledger/queries/rate.ts";
+import {
+  type AgedLanding,
+  builtCount,
+  drawLandings,
+  headAfter,
+  type Lineage,
+  undoingsOf,
+} from "../../ledger/queries/rot.ts";
+import type { LedgerFacts } from "../facts.ts";
+import type { LineCounts } from "./rewritten-lines.ts";
+
+export interface Rewritten {
+  /** The landings that were old enough and were measured, and the lines that they added. */
+  landings: number;
+  lines: number;
+  rewritten: number;
+  share: number | null;
+  tooFew: boolean;
+}
+
+export interface RotGroup {
+  by: "all" | keyof Lineage;
+  group: string;
+  reverted: Rate;
+  byHand: number;
+  rolledBack: number;
+  within7Days: Rewritten;
+  within30Days: Rewritten;
+}
+
+export interface Rot {
+  groups: RotGroup[];
+  /** Where `measured` is less than `oldEnough`, the shares of rewritten lines are of a sample. */
+  coverage: { days: number; oldEnough: number; measured: number }[];
+}
+
+const DAY_MS = 86_400_000;
+const HORIZONS = [7, 30] as const;
+/** What one call spends on git, unless it is to be exact. Each call adds to what the last ones measured. */
+const BUDGET_MS = 200;
+const DRAW_MAX = 200;
+
+type Measured = AgedLanding & { days: number; counts: LineCounts };
+/** By horizon and commit. */
+type Cache = Record<number, Record<string, LineCounts>>;
+
+export async function rotOf(facts: LedgerFacts, places: Places, period: Period, isExact: boolean): Promise<Rot> {
+  const { records, now } = facts;
+  const agedBy = (days: number): Period => ({ ...period, to: Math.min(period.to, now - days * DAY_MS) });
+  const measured = await measure(facts, places, agedBy, isExact);
+  const undoings = undoingsOf(records, period);
+  const groupOf = (by: RotGroup["by"], group: string): RotGroup => {
+    const isOwn = (lineage: Lineage): boolean => by === "all" || lineage[by] === group;
+    const sum = (key: "landings" | "reverted" | "byHand" | "rolledBack"): number =>
+      undoings.filter(isOwn).reduce((all, undoing) => all + undoing[key], 0);
+    const within = (days: number): Rewritten => rewrittenOf(measured.filter((one) => one.days === days && isOwn(one)));
+    const undone = {
+      reverted: rateOf(sum("reverted"), sum("landings")),
+      byHand: sum("byHand"),
+      rolledBack: sum("rolledBack"),
+    };
+    return { by, group, ...undone, within7Days: within(7), within30Days: within(30) };
+  };
+  const splits = (["tier", "model", "review"] as const).flatMap((by) =>
+    [...new Set(undoings.map((undoing) => undoing[by]))].sort().map((group) => groupOf(by, group)),
+  );
+  return {
+    groups: undoings.length > 0 ? [groupOf("all", "all"), ...splits] : [],
+    coverage: HORIZONS.map((days) => ({
+      days,
+      oldEnough: builtCount(records, agedBy(days)),
+      measured: measured.filter((one) => one.days === days).length,
+    })),
+  };
+}
+
+function rewrittenOf(measured: Measured[]): Rewritten {
+  const [lines, rewritten] = ([0, 1] as const).map((at) =>
+    measured.reduce((sum, { counts }) => sum + counts[at], 0),
+  ) as LineCounts;
+  const landings = measured.length;
+  return { landings, lines, rewritten, share: lines > 0 ? rewritten / lines : null, tooFew: landings < SAMPLE_MIN };
+}
+
+async function measure(
+  { records, config }: LedgerFacts,
+  places: Places,
+  agedBy: (days: number) => Period,
+  isExact: boolean,
+): Promise<Measured[]> {
+  const file = join(places.state, "rewritten-lines.json");
+  const cache = readCache(file);
+  const drawn = HORIZONS.flatMap((days) =>
+    drawLandings(records, agedBy(days), Object.keys(cache[days] ?? {}), isExact ? -1 : DRAW_MAX).map((landing) => ({
+      ...landing,
+      days,
+      counts: cache[days]?.[landing.commit],
+    })),
+  );
+  const { head } = records.factory;
+  const open = drawn.filter(({ counts }) => !counts).sort((a, b) => (a.commit < b.commit ? -1 : 1));
+  if (open.length > 0 && head && existsSync(places.clone)) {
+    const [{ porcelain }, { rewrittenLines }] = await Promise.all([
+      import("../../lanes/git/porcelain.ts"),
+      import("./rewritten-lines.ts"),
+    ]);
+    const [git, ignored, stopAt] = [porcelain(places.clone), queueFiles(config), Date.now() + BUDGET_MS];
+    const jobs = open.map((landing) => async () => {
+      if (!isExact && Date.now() > stopAt) return;
+      const { commit, days } = landing;
+      const time = landing.at + days * DAY_MS;
+      const later = headAfter(records, time);
+      // A commit that git no longer has stays unmeasured, and the coverage shows that.
+      landing.counts = await rewrittenLines(git, { commit, later: later ?? head, time, ignored }).catch(
+        () => undefined,
+      );
+      // Until the factory has seen a later head, commits from before that time may still turn up.
+      if (later && landing.counts) cache[days] = Object.assign(cache[days] ?? {}, { [commit]: landing.counts });
+    });
+    await new PQueue({ concurrency: 5 }).addAll(jobs);
+    writeFileSync(`${file}.${process.pid}`, JSON.stringify(cache));
+    renameSync(`${file}.${process.pid}`, file);
+  }
+  return drawn.flatMap(({ counts, ...landing }) => (counts ? [{ ...landing, counts }] : []));
+}
+
+function readCache(file: string): Cache {
+  try {
+    return JSON.parse(readFileSync(file, "utf8"));
+  } catch {
+    // Missing or damaged, it is made again from git.
+    return {};
+  }
+}

@@ -1,0 +1,55 @@
+import { basename } from "node:path";
+import type { Places } from "../../config/places.ts";
+import { type Builder, buildersOf, type LessonEffect, lessonsOf } from "../../ledger/queries/builders.ts";
+import { type GateFigures, gatesOf } from "../../ledger/queries/gates.ts";
+import { type LandingTime, landingTimeOf } from "../../ledger/queries/landings.ts";
+import { type Day, daysOf, type Substance, substanceOf } from "../../ledger/queries/output.ts";
+import { type Period, withinLedger } from "../../ledger/queries/period.ts";
+import { type ReviewFigures, reviewFiguresOf } from "../../ledger/queries/reviewers.ts";
+import type { LedgerFacts } from "../facts.ts";
+import { type PeriodOptions, periodOf } from "./period.ts";
+import { type Rot, rotOf } from "./rot.ts";
+import { suggestionsFor } from "./suggestions.ts";
+
+export interface Stats extends ReviewFigures {
+  project: string;
+  period: Period;
+  days: Day[];
+  landingTime: LandingTime;
+  builders: Builder[];
+  suggestions: string[];
+  gates: GateFigures[];
+  rot: Rot;
+  substance: Substance[];
+  lessons: LessonEffect[];
+}
+
+export interface StatsOptions extends PeriodOptions {
+  /** Measure the rot of every landing, however long git takes. */
+  exact?: boolean;
+}
+
+/** Long enough for most of its landings to be 30 days old. */
+const USUAL_MS = 90 * 86_400_000;
+
+export async function statsOf(facts: LedgerFacts, places: Places, options: StatsOptions): Promise<Stats> {
+  const { records, now } = facts;
+  const period = withinLedger(
+    records,
+    periodOf(options, now, (to) => to - USUAL_MS),
+  );
+  const builders = buildersOf(records, period);
+  return {
+    project: basename(places.checkout),
+    period,
+    days: daysOf(records, period),
+    landingTime: landingTimeOf(records, period),
+    builders,
+    suggestions: suggestionsFor(builders),
+    gates: gatesOf(records, period),
+    ...reviewFiguresOf(records, period),
+    rot: await rotOf(facts, places, period, options.exact ?? false),
+    substance: substanceOf(records, period),
+    lessons: lessonsOf(records, period),
+  };
+}

@@ -1,0 +1,80 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { messageOf } from "../../config/user-error.ts";
+import type { Watcher } from "../../daemon/daemon.ts";
+import type { Factory } from "../../daemon/factory.ts";
+import type { Event } from "../../ledger/events.ts";
+import { dayOf } from "../../ledger/queries/output.ts";
+import { lastNight } from "../../ledger/queries/period.ts";
+import { reportOf } from "../morning/report.ts";
+import { AMPLE, ONE_SCREEN, reportSheet } from "../morning/report-sheet.ts";
+import { said } from "../morning/sheet.ts";
+import { sheetAsMarkdown } from "../morning/sheet-markdown.ts";
+import { PLAIN, sheetAsText } from "../morning/sheet-text.ts";
+import { oneLine } from "../terminal.ts";
+import { deliver, type Message, nameOf } from "./sinks.ts";
+import { Stoppages } from "./stoppages.ts";
+
+/** Tells the owner of the morning, and of what stops the factory. Nothing waits for it but the daemon's exit. */
+export const notifier: Watcher = async (factory, log) => {
+  const { ledger, places } = factory;
+  const stoppages = new Stoppages(ledger.factory);
+  const underWay = new Set<Promise<void>>();
+  const attempt = (what: string, work: () => Promise<unknown>): Promise<void> =>
+    work().then(
+      () => {},
+      (error) => {
+        log.warn({ reason: messageOf(error) }, `could not ${what}`);
+        process.stderr.write(`${oneLine(`Could not ${what}: ${messageOf(error)}`)}\n`);
+      },
+    );
+  const send = (message: Message) =>
+    Promise.all(
+      factory.config.notify.map((sink) => attempt(`notify ${nameOf(sink)}`, () => deliver(sink, message, places))),
+    );
+
+  async function react(event: Event): Promise<void> {
+    if (event.kind === "report.due") {
+      const { message, markdown } = await morningOf(factory, event);
+      await Promise.all([attempt("keep the report", async () => keep(markdown, factory, event.at)), send(message)]);
+    }
+    const stoppage = stoppages.after(event, () => factory.facts());
+    if (!stoppage) return;
+    const text = said(stoppage.reason, stoppage.next).map(oneLine).join("\n→ ");
+    await send({
+      kind: "stopped",
+      title: `Nightmill needs you: ${oneLine(basename(places.checkout))}`,
+      summary: text,
+      text,
+    });
+  }
+
+  const stopListening = ledger.listen((event) => {
+    const reaction = attempt("notify", () => react(event)).finally(() => underWay.delete(reaction));
+    underWay.add(reaction);
+  });
+  return async () => {
+    stopListening();
+    await Promise.all(underWay);
+  };
+};
+
+/** It takes up where the last one left off, so that no landing falls between two. */
+async function morningOf(factory: Factory, due: Event): Promise<{ message: Message; markdown: string }> {
+  const { ledger, places } = factory;
+  const last = ledger.latest("report.due", 2).find(({ seq }) => seq < due.seq);
+  const period = last ? { from: last.at + 1, to: due.at } : lastNight(ledger, due.at);
+  const report = await reportOf({ ...factory.facts(), records: ledger }, places, period);
+  const sheet = reportSheet(report, ONE_SCREEN);
+  const [title, text] = [`Nightmill: ${oneLine(report.project)}`, sheetAsText(sheet, PLAIN).join("\n")];
+  return {
+    message: { kind: "report", title, summary: sheet.summary, text },
+    markdown: sheetAsMarkdown(reportSheet(report, AMPLE)),
+  };
+}
+
+function keep(markdown: string, { places }: Factory, at: number): void {
+  const [folder, date] = [join(places.state, "reports"), new Date(at)];
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, `${dayOf(date)}-${date.toTimeString().slice(0, 8).replaceAll(":", "")}.md`), markdown);
+}

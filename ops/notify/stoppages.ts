@@ -1,0 +1,50 @@
+import { wayBackFor } from "../../daemon/plan/agent-choice.ts";
+import { redBaseWait } from "../../daemon/plan/readiness.ts";
+import type { Facts } from "../../daemon/plan/world.ts";
+import type { Event } from "../../ledger/events.ts";
+import type { FactoryRecord } from "../../ledger/factory-record.ts";
+import { describeEvent } from "../event-lines.ts";
+import type { Alert } from "../status.ts";
+
+/** Picks out the events that mean that the factory cannot go on, once for each cause. */
+export class Stoppages {
+  /** The causes that the owner has been told of, and that have not ended since. */
+  readonly #told = new Set<string>();
+
+  constructor({ redBase }: FactoryRecord) {
+    if (redBase) this.#told.add(redBase.repair);
+  }
+
+  after(event: Event, facts: () => Facts): Alert | undefined {
+    switch (event.kind) {
+      case "trouble.began":
+        return { reason: event.reason, next: event.next };
+      case "base.red": {
+        // One repair task stands for the whole episode, however often the branch moves while red.
+        const { redBase } = facts().records.factory;
+        return redBase && this.#isNew(redBase.repair) ? redBaseWait(facts()) : undefined;
+      }
+      case "deploy.finished":
+        if (event.outcome !== "failed") return undefined;
+        return { reason: describeEvent(event) ?? "", next: "Once it is mended: nightmill resume, or nightmill deploy" };
+      case "build.finished":
+      case "review.called": {
+        const { agent, outcome, pool } = event;
+        const outage = facts().records.factory.outages[agent];
+        // Agents on one pool share a login.
+        const [login, config] = [`login of ${pool}`, `config of ${agent}`];
+        if (outcome.kind === "finished" || outcome.kind === "failed")
+          for (const cause of [login, config]) this.#told.delete(cause);
+        const cause = outcome.kind === "needs-login" ? login : outcome.kind === "misconfigured" ? config : undefined;
+        if (!cause || !outage || !this.#isNew(cause)) return undefined;
+        return { reason: `${agent} is out: ${outage.reason}`, next: wayBackFor(outage) };
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  #isNew(cause: string): boolean {
+    return !this.#told.has(cause) && Boolean(this.#told.add(cause));
+  }
+}
