@@ -14,6 +14,12 @@ const SYNTAX_FAULTS: Record<string, string> = {
   TAB_AS_INDENT: "This line is indented with a tab. Use spaces.",
   MULTIPLE_DOCS: "A second document starts here. Remove the line.",
 };
+/** When the file does not parse, these are likelier causes than what the parser names. */
+const FOREIGN_TEXT: [RegExp, string][] = [
+  [/^<{7} /m, "This is a merge conflict. Keep one side, and remove the markers."],
+  [/^```/m, "This is a Markdown code fence. Remove it."],
+  [/^[ \w-]+(:[\u00a0\u3000]|：)/m, "The colon or the space after this key is not a plain one. Type them again."],
+];
 
 export function loadConfig(checkout: string): Config {
   const text = readTextFile(join(checkout, CONFIG_FILE), { megabytes: 1, what: "a config" });
@@ -22,6 +28,8 @@ export function loadConfig(checkout: string): Config {
 }
 
 export function parseConfig(saved: string): Config {
+  // UTF-16 without a byte-order mark decodes as UTF-8, with a zero after each letter.
+  if (saved.includes("\0")) throw new UserError(`${CONFIG_FILE} is not UTF-8 text. Save it as UTF-8.`);
   const text = saved.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   // The parser's own search for repeated keys takes quadratic time.
@@ -45,11 +53,12 @@ export function parseConfig(saved: string): Config {
 }
 
 function syntaxFault(document: Document, text: string): { offset: number; message: string } | undefined {
-  const marker = text.search(/^<{7} /m);
-  if (marker >= 0)
-    return { offset: marker, message: "This is a merge conflict. Keep one side, and remove the markers." };
   const [error] = [...document.errors, ...document.warnings];
-  if (error) return { offset: error.pos[0], message: SYNTAX_FAULTS[error.code] ?? `${error.message}. ${QUOTE_IT}` };
+  if (error) {
+    const [pattern, message] = FOREIGN_TEXT.find(([one]) => one.test(text)) ?? [];
+    if (pattern && message) return { offset: text.search(pattern), message };
+    return { offset: error.pos[0], message: SYNTAX_FAULTS[error.code] ?? `${error.message}. ${QUOTE_IT}` };
+  }
 
   let fault: ReturnType<typeof syntaxFault>;
   const anchors = new Set<string | undefined>();

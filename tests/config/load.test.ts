@@ -49,6 +49,8 @@ test.each([
 
 test.each([
   ["\tlint: eslint", /:3: This line is indented with a tab/],
+  ["```", /:3: This is a Markdown code fence/],
+  ["lanes:\u00a02", /:3: The colon or the space after this key/],
   ["gates: { lint: eslint }", /:3: gates is given twice/],
   ["<<<<<<< HEAD\nlanes: 2\n=======\n>>>>>>> other", /:3: This is a merge conflict/],
   ["protect:\n  - **/auth/**", /:4: Quote what starts with \*: "\*\*\/auth\/\*\*"/],
@@ -89,6 +91,7 @@ test("a key pasted in place of its variable's name is not repeated", () => {
 
 test.each([
   [Buffer.from(`\ufeff${GATE}`, "utf16le"), /Save it as UTF-8/],
+  [Buffer.from(SAMPLE.slice(SAMPLE.indexOf("setup")), "utf16le"), /Save it as UTF-8/],
   [Buffer.from(`# Größe\n${GATE}`, "latin1"), /Save it as UTF-8/],
   [GATE.padEnd(2 ** 20 + 1, "#"), /limit of 1 MB/],
 ])("a file that cannot be read says why (%#)", (bytes, message) => {
