@@ -1,6 +1,6 @@
 import { defineConfig } from "tsdown";
 
-export default defineConfig({
+const program = defineConfig({
   entry: "ops/nightmill.ts",
   platform: "node",
   target: "node20",
@@ -14,3 +14,19 @@ export default defineConfig({
     onlyBundle: false,
   },
 });
+
+// One script with its libraries, which `web` serves and `report --html` embeds.
+const page = defineConfig({
+  entry: { page: "ops/web/page/main.tsx" },
+  tsconfig: "ops/web/page/tsconfig.json",
+  platform: "browser",
+  target: "es2022",
+  format: "iife",
+  dts: false,
+  minify: true,
+  copy: [{ from: "ops/web/page/styles/*.css", to: "dist/styles" }],
+  outputOptions: { entryFileNames: "page.js" },
+  deps: { alwaysBundle: [/./], onlyBundle: false },
+});
+
+export default [program, page];

@@ -15,6 +15,7 @@ export const morning: Entry[] = [
       "--all": "list every landing, however many screens that takes",
       ...json,
       "--markdown": "print Markdown",
+      "--html": "print one self-contained page, with charts",
     },
     load: () => import("../commands/report.ts"),
   },
@@ -43,6 +44,17 @@ export const morning: Entry[] = [
     does: "say whether landings were worth it, with one key each",
     example: "rate coupons yes",
     load: () => import("../commands/rate.ts"),
+  },
+  {
+    usage: "web",
+    does: "serve a local page with the report, live lanes, the backlog and statistics",
+    example: "web --port 7420",
+    options: {
+      "--port <number>": "listen on this port; by default a free one",
+      "--no-open": "print the address, and open no browser",
+      "--json": "print the address as JSON, and open no browser",
+    },
+    load: () => import("../commands/web.ts"),
   },
   {
     usage: "show <task>",

@@ -8,13 +8,22 @@ import { AMPLE, ONE_SCREEN, reportSheet } from "../morning/report-sheet.ts";
 import { sheetAsMarkdown } from "../morning/sheet-markdown.ts";
 import { printJson } from "../terminal.ts";
 
-type Options = PeriodOptions & { all?: boolean; markdown?: boolean };
+type Options = PeriodOptions & { all?: boolean; markdown?: boolean; html?: boolean };
 
 export const run: Command<Options> = ({ folder, options }) => {
-  const format = formatOf(options, ["json", "markdown"]);
+  const format = formatOf(options, ["json", "markdown", "html"]);
   const places = findPlaces(folder);
   return withFacts(places, async (facts) => {
-    const report = await reportOf(facts, places, nightOf(facts, options));
+    const period = nightOf(facts, options);
+    if (format === "html") {
+      const [{ pageDocument }, { morningView }] = await Promise.all([
+        import("../web/document.ts"),
+        import("../web/views/morning.ts"),
+      ]);
+      process.stdout.write(await pageDocument(await morningView(facts, places, period)));
+      return 0;
+    }
+    const report = await reportOf(facts, places, period);
     if (format === "json") printJson(report);
     else if (format === "markdown") process.stdout.write(sheetAsMarkdown(reportSheet(report, AMPLE)));
     else printSheet(reportSheet(report, options.all ? AMPLE : ONE_SCREEN));

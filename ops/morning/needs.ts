@@ -1,10 +1,12 @@
 import type { Standing } from "../../daemon/plan/standing.ts";
 import type { LedgerFacts } from "../facts.ts";
+import { headlineOf } from "../research/describe.ts";
+import type { QuestionView } from "../research/questions.ts";
 import type { Status } from "../status.ts";
 
 /** Something that only the owner can move on. */
 export interface Need {
-  kind: "alert" | "held" | "approval" | "question" | "proposal" | "problem";
+  kind: "alert" | "held" | "approval" | "question" | "verdict" | "proposal" | "problem";
   task: string | null;
   title: string;
   reason: string | null;
@@ -13,7 +15,7 @@ export interface Need {
 }
 
 /** What holds up the most comes first. */
-export function needsOf({ alerts, tasks, problems }: Status, facts: LedgerFacts): Need[] {
+export function needsOf({ alerts, tasks, problems }: Status, questions: QuestionView[], facts: LedgerFacts): Need[] {
   const { wanted, records } = facts;
   const ofTask = (kind: Need["kind"], { id, title, reason, next }: Standing): Need => ({
     kind,
@@ -33,6 +35,11 @@ export function needsOf({ alerts, tasks, problems }: Status, facts: LedgerFacts)
       const hold = records.task(task.id)?.hold;
       return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
     }),
+    ...questions
+      .filter(({ stage }) => stage === "classified" || stage === "suspected bug")
+      .map(
+        (view): Need => ({ kind: "verdict", task: null, title: view.title, reason: headlineOf(view), next: view.next }),
+      ),
     ...problems.map(({ file, line, message }): Need => {
       return { kind: "problem", task: null, title: message, reason: null, next: `Edit ${file}:${line}` };
     }),

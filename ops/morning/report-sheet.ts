@@ -1,6 +1,7 @@
 import type { Standing } from "../../daemon/plan/standing.ts";
 import type { LandingTime } from "../../ledger/queries/landings.ts";
 import { clockTime } from "../format.ts";
+import { headlineOf, rowsOf } from "../research/describe.ts";
 import { plural } from "../terminal.ts";
 import { costInWords, percent, span, tokenCount } from "./figures.ts";
 import type { Report, ReportedLanding } from "./report.ts";
@@ -12,10 +13,19 @@ export interface Room {
   waiting: number;
   /** Of proposed lines, and of lines with a problem. */
   lines: number;
+  questions: number;
+  /** The facts of a question that there is room for, if not all. */
+  facts?: RegExp;
 }
 
-export const ONE_SCREEN: Room = { landed: 15, waiting: 5, lines: 3 };
-export const AMPLE: Room = { landed: 1000, waiting: 200, lines: 200 };
+export const ONE_SCREEN: Room = {
+  landed: 15,
+  waiting: 5,
+  lines: 3,
+  questions: 2,
+  facts: /^(Hypothesis|Rule|Data read|Result|Caution)$/,
+};
+export const AMPLE: Room = { landed: 1000, waiting: 200, lines: 200, questions: 200 };
 
 export function reportSheet(report: Report, room: Room): Sheet {
   const { project, branch, period, counts, spend, hasRun } = report;
@@ -26,7 +36,14 @@ export function reportSheet(report: Report, room: Room): Sheet {
     counts.waiting > 0 && `${counts.waiting} waiting`,
     costInWords(spend.total),
   );
-  const sections = [needs(report, room), landed(report, room), waiting(report, room), spent(report), time(report)];
+  const sections = [
+    needs(report, room),
+    landed(report, room),
+    waiting(report, room),
+    research(report, room),
+    spent(report),
+    time(report),
+  ];
   return {
     title: hasRun
       ? `${project}${branch ? ` (${branch})` : ""}, ${clockTime(period.from)} to ${clockTime(period.to)}`
@@ -102,6 +119,24 @@ function waiting({ waiting: tasks }: Report, room: Room): Section {
     title: "Waiting",
     table: tableOf(["Task", "Others", "Why"], rows, true),
     notes: said(left > 0 && `And ${left} more: nightmill status`),
+  };
+}
+
+/** A question that has only begun is among the tasks that wait. */
+function research({ questions }: Report, room: Room): Section {
+  const begun = questions
+    .filter(({ preregistration }) => preregistration)
+    .sort((a, b) => (b.updatedAt ?? 0) - (a.updatedAt ?? 0));
+  const left = begun.length - room.questions;
+  return {
+    title: "Research",
+    dossiers: begun.slice(0, room.questions).map((view) => ({
+      question: view.id,
+      title: view.title,
+      headline: headlineOf(view),
+      facts: rowsOf(view).filter(([label]) => room.facts?.test(label) ?? true),
+    })),
+    notes: said(left > 0 && `And ${left} more: nightmill verdict`),
   };
 }
 

@@ -12,6 +12,7 @@ import {
 import { firstEventAt, lastNight, type Period, withinLedger } from "../../ledger/queries/period.ts";
 import { type Cost, type Spend, spendOf, totalCost } from "../../ledger/queries/spend.ts";
 import type { LedgerFacts } from "../facts.ts";
+import { type QuestionView, questionsOf } from "../research/questions.ts";
 import { type PoolStatus, type Status, statusOf } from "../status.ts";
 import { type Need, needsOf } from "./needs.ts";
 import { type PeriodOptions, periodOf } from "./period.ts";
@@ -34,6 +35,8 @@ export interface Report {
   counts: { needsYou: number; landed: number; verified: number; waiting: number };
   landed: ReportedLanding[];
   waiting: Standing[];
+  /** The research questions that are open, or were closed in the period. */
+  questions: QuestionView[];
   spend: { total: Cost; byModel: Spend[] };
   pools: (PoolStatus & Cost)[];
   laneTime: LaneTime;
@@ -50,7 +53,10 @@ export const nightOf = ({ records, now }: LedgerFacts, options: PeriodOptions): 
 export async function reportOf(facts: LedgerFacts, places: Places, period: Period): Promise<Report> {
   const { records, wanted, config } = facts;
   const status = await statusOf(facts, places);
-  const needsYou = needsOf(status, facts);
+  const questions = questionsOf(facts, status.daemon.running).filter(
+    ({ stage, updatedAt }) => (stage !== "closed" && stage !== "withdrawn") || (updatedAt ?? 0) >= period.from,
+  );
+  const needsYou = needsOf(status, questions, facts);
   const asked = new Set(needsYou.map(({ task }) => task));
   const waiting = TO_DO.flatMap((state) => status.tasks.filter((task) => task.state === state && !asked.has(task.id)));
   const laneTime = laneTimeOf(records, period.from, period.to, status.daemon.running);
@@ -79,6 +85,7 @@ export async function reportOf(facts: LedgerFacts, places: Places, period: Perio
       };
     }),
     waiting,
+    questions,
     spend: { total: totalCost(byModel), byModel },
     pools: status.pools.map((pool) => ({
       ...pool,

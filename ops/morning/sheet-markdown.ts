@@ -1,6 +1,6 @@
 import { oneLine } from "../terminal.ts";
 import type { Need } from "./needs.ts";
-import { type Sheet, said, type Table } from "./sheet.ts";
+import { type Dossier, type Sheet, said, type Table } from "./sheet.ts";
 import { needInWords } from "./sheet-text.ts";
 
 /** No markup, no link that a renderer would make by itself, and no list where a line starts like one. */
@@ -10,13 +10,24 @@ const text = (words: string): string =>
 const command = (next: string): string => (/^nightmill [^`]*$/.test(next) ? `\`${oneLine(next)}\`` : text(next));
 
 export function sheetAsMarkdown({ title, summary, sections, footnote }: Sheet): string {
-  const blocks = sections.flatMap(({ title: heading, needs = [], table, notes = [] }) =>
-    said(`## ${heading}`, needs.map(needItem).join("\n"), table && tableBlock(table), ...notes.map(text)),
+  const blocks = sections.flatMap(({ title: heading, needs = [], table, dossiers = [], notes = [] }) =>
+    said(
+      `## ${heading}`,
+      needs.map(needItem).join("\n"),
+      table && tableBlock(table),
+      ...dossiers.map(dossierBlock),
+      ...notes.map(text),
+    ),
   );
   return `${[`# ${text(title)}`, text(summary), ...blocks, ...said(footnote).map(text)].join("\n\n")}\n`;
 }
 
 const needItem = (need: Need): string => `- ${text(needInWords(need))}${need.next ? ` → ${command(need.next)}` : ""}`;
+
+const dossierBlock = ({ title, headline, facts }: Dossier): string =>
+  [`### ${text(title)} (${headline})`, "", ...facts.map(([label, fact]) => `- ${text(label)}: ${text(fact)}`)].join(
+    "\n",
+  );
 
 function tableBlock({ columns, rows }: Table): string {
   const lines = [columns.map(text), columns.map(() => "---"), ...rows.map(({ cells }) => cells.map(text))];

@@ -2,7 +2,7 @@ import stringWidth from "string-width";
 import { clip, table } from "../table.ts";
 import { oneLine, type paint } from "../terminal.ts";
 import type { Need } from "./needs.ts";
-import { type Sheet, said, type Table } from "./sheet.ts";
+import { type Dossier, type Sheet, said, type Table } from "./sheet.ts";
 
 export interface Screen {
   columns: number;
@@ -24,6 +24,7 @@ export function sheetAsText({ title, summary, sections, footnote }: Sheet, scree
       paint(section.needs ? ["bold", "yellow"] : "bold", section.title),
       ...(section.needs ?? []).flatMap((need) => needLines(need, screen)),
       ...(section.table ? tableLines(section.table, screen) : []),
+      ...(section.dossiers ?? []).flatMap(dossierLines),
       ...(section.notes ?? []).map((note) => `  ${oneLine(note)}`),
     ]),
     ...(footnote ? ["", paint("dim", footnote)] : []),
@@ -40,6 +41,14 @@ export const needInWords = ({ kind, title, reason }: Need): string =>
 function needLines(need: Need, { paint }: Screen): string[] {
   return said(`  ${needInWords(need)}`, need.next && `    → ${paint("cyan", oneLine(need.next))}`);
 }
+
+const dossierLines = ({ title, headline, facts }: Dossier): string[] => [
+  `  ${clip(oneLine(title), 80)} (${headline})`,
+  ...table(
+    facts.map((fact) => fact.map((text) => clip(oneLine(text), REASON_MAX))),
+    "    ",
+  ),
+];
 
 /** The first column, which holds the titles, gives way until the rows fit. */
 function tableLines({ columns, rows, isSelfEvident }: Table, screen: Screen): string[] {

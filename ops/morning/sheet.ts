@@ -13,7 +13,16 @@ export interface Section {
   title: string;
   needs?: Need[];
   table?: Table;
+  dossiers?: Dossier[];
   notes?: string[];
+}
+
+/** A research question, with what a verdict on it would rest on. */
+export interface Dossier {
+  question: string;
+  title: string;
+  headline: string;
+  facts: [label: string, text: string][];
 }
 
 export interface Table {
@@ -38,8 +47,8 @@ export function tableOf(columns: string[], rows: (Row | string[])[], isSelfEvide
   return { columns: used(columns), rows: all.map((row) => ({ ...row, cells: used(row.cells) })), isSelfEvident };
 }
 
-export const hasContent = ({ needs, table, notes }: Section): boolean =>
-  Boolean(needs?.length || table || notes?.length);
+export const hasContent = ({ needs, table, dossiers, notes }: Section): boolean =>
+  Boolean(needs?.length || table || dossiers?.length || notes?.length);
 
 /** The texts among these, for lists with parts that come and go. */
 export const said = (...parts: (string | false | 0 | null | undefined)[]): string[] =>

@@ -1,0 +1,67 @@
+import type { IdleCause } from "../factory-events.ts";
+import { laneSpans } from "../lane-time.ts";
+import type { LedgerReader } from "../reader.ts";
+import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+
+/** `other` ended in neither way: it ran out of quota, met a conflict, asked a question or was stopped. */
+export type Outcome = "passed" | "failed" | "running" | "other";
+
+export interface Stretch extends Period {
+  /** `lane 1`, or `gates`, `review`, `jobs` or `deploys`. */
+  row: string;
+  outcome: Outcome | "idle";
+  /** A task's title, a gate's name or the cause of the idleness. */
+  label: string | IdleCause;
+  task: string | null;
+}
+
+export interface Timeline {
+  period: Period;
+  stretches: Stretch[];
+  landings: { at: number; task: string }[];
+}
+
+const OFF_LANE = `
+  SELECT CASE kind WHEN 'gate.finished' THEN 'gates' WHEN 'review.finished' THEN 'review'
+      WHEN 'job.finished' THEN 'jobs' ELSE 'deploys' END AS row,
+    max(:from, at - duration_ms) AS "from", at AS "to", coalesce(task, detail ->> '$.tasks[0]') AS task,
+    coalesce(detail ->> 'gate', task, substr(commit_id, 1, 7)) AS label,
+    CASE WHEN coalesce(detail ->> 'outcome', detail ->> 'verdict') IN ('passed', 'approved', 'deployed') THEN 'passed'
+      WHEN coalesce(detail ->> 'outcome', detail ->> 'verdict') IN ('failed', 'blocked') THEN 'failed' ELSE 'other' END AS outcome
+  FROM events WHERE kind IN ('gate.finished', 'review.finished', 'job.finished', 'deploy.finished') AND ${IN_PERIOD}
+    AND duration_ms NOT NULL ORDER BY seq`;
+
+/** What became of a build is the first of these that follows it. */
+const BUILD = `
+  SELECT task, detail ->> 'title' AS label, coalesce((
+      SELECT CASE WHEN kind IN ('task.landed', 'task.verified') THEN 'passed' WHEN kind = 'task.failed' THEN 'failed' ELSE 'other' END
+      FROM events INDEXED BY events_by_task WHERE task = build.task AND seq > build.seq
+        AND kind IN ('task.landed', 'task.verified', 'task.failed', 'build.started') ORDER BY seq LIMIT 1),
+    (SELECT iif(phase IN ('building', 'checking', 'reviewing', 'queued'), 'running', 'other') FROM task_records WHERE id = task)) AS outcome
+  FROM events AS build WHERE seq = ?`;
+
+export function timelineOf(ledger: LedgerReader, period: Period, isDaemonUp: boolean): Timeline {
+  const stretches: Stretch[] = [];
+  const lastOf = new Map<number, { doing: number | IdleCause; stretch: Stretch }>();
+  for (const { from, to, lanes, busy, idle } of laneSpans(ledger, period.from, period.to, isDaemonUp)) {
+    for (let lane = 1; lane <= lanes; lane++) {
+      const [doing, last] = [busy.get(lane) ?? idle.cause, lastOf.get(lane)];
+      if (last?.doing === doing && last.stretch.to === from) {
+        last.stretch.to = to;
+        continue;
+      }
+      const what =
+        typeof doing === "number"
+          ? (ledger.prepared(BUILD).get(doing) as Pick<Stretch, "task" | "label" | "outcome">)
+          : { task: null, label: doing, outcome: "idle" as const };
+      const stretch = { row: `lane ${lane}`, from, to, ...what };
+      lastOf.set(lane, { doing, stretch });
+      stretches.push(stretch);
+    }
+  }
+  return {
+    period,
+    stretches: [...stretches, ...rowsIn<Stretch>(ledger, period, OFF_LANE)],
+    landings: rowsIn(ledger, period, `SELECT at, task FROM efforts WHERE ${IN_PERIOD} AND verified = 0`),
+  };
+}

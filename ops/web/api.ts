@@ -1,0 +1,79 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { z } from "zod";
+import type { Places } from "../../config/places.ts";
+import { Failure, messageOf, UserError } from "../../config/user-error.ts";
+import type { Reply } from "../../daemon/control/requests.ts";
+import { submit } from "../../daemon/control/submit.ts";
+import { addTask } from "../add-task.ts";
+import { type LedgerFacts, withFacts } from "../facts.ts";
+import { nightOf } from "../morning/report.ts";
+import { PROGRAM } from "../package-files.ts";
+import { pageJson } from "./document.ts";
+import { type PageOrder, pageOrder } from "./page-order.ts";
+import { backlogView } from "./views/backlog.ts";
+import { factoryView } from "./views/factory.ts";
+import { lanesView } from "./views/lanes.ts";
+import { morningView } from "./views/morning.ts";
+import { statsView } from "./views/stats.ts";
+import { taskLog, taskPatch, taskView } from "./views/task.ts";
+
+const BODY_MAX_BYTES = 128 * 1024;
+
+export function api(places: Places): Hono {
+  const send = (context: Context, value: unknown, status: 200 | 400 | 413 | 500 = 200): Response =>
+    context.body(pageJson(value), status, { "Content-Type": "application/json" });
+  const reading = (read: (facts: LedgerFacts, query: Record<string, string>) => unknown) => async (context: Context) =>
+    send(context, await withFacts(places, (facts) => read(facts, context.req.query())));
+  const onError = (context: Context) =>
+    send(context, { exit: 2, text: "That is more than the 128 kB that the page takes." }, 413);
+  return new Hono()
+    .get("/factory", async (context) => send(context, await factoryView(places)))
+    .get(
+      "/morning",
+      reading((facts, { since }) => morningView(facts, places, nightOf(facts, { since }))),
+    )
+    .get(
+      "/lanes",
+      reading((facts) => lanesView(facts, places)),
+    )
+    .get(
+      "/backlog",
+      reading((facts) => backlogView(facts, places)),
+    )
+    .get(
+      "/task",
+      reading((facts, { id = "" }) => taskView(id, facts, places)),
+    )
+    .get(
+      "/patch",
+      reading((facts, { id = "" }) => taskPatch(id, facts, places)),
+    )
+    .get(
+      "/log",
+      reading(async (facts, { id = "", place }) => ({ text: await taskLog(id, Number(place), facts) })),
+    )
+    .get(
+      "/stats",
+      reading((facts, { since }) => statsView(facts, places, since)),
+    )
+    .post("/order", bodyLimit({ maxSize: BODY_MAX_BYTES, onError }), async (context) => {
+      const parsed = pageOrder.safeParse(await context.req.json().catch(() => undefined));
+      if (!parsed.success) throw new UserError(`The page sent something unknown: ${z.prettifyError(parsed.error)}`);
+      return send(context, await carryOut(parsed.data, places));
+    })
+    .onError((error, context) => {
+      const isExpected = error instanceof UserError || error instanceof Failure;
+      return send(
+        context,
+        { exit: error instanceof UserError ? 2 : 1, text: messageOf(error) },
+        isExpected ? 400 : 500,
+      );
+    });
+}
+
+async function carryOut(asked: PageOrder, places: Places): Promise<Reply> {
+  if (asked.kind !== "add") return submit(places, asked, PROGRAM);
+  const { id, file, line } = await addTask(places, asked.text);
+  return { exit: 0, text: `Added ${id} at ${file}:${line}.` };
+}

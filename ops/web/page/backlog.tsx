@@ -1,0 +1,54 @@
+import type { JSX } from "preact";
+import { clockTime } from "../../format.ts";
+import type { BacklogView } from "../views/backlog.ts";
+import { Answers, OrderForm } from "./orders.tsx";
+import { Card, Heading, Loaded, State, TaskLink } from "./parts.tsx";
+import { useView } from "./server.ts";
+
+export function Backlog(): JSX.Element {
+  return (
+    <Loaded {...useView<BacklogView>("backlog", {}, 3000)}>
+      {({ file, lines, open, problems }) => (
+        <>
+          <Heading title="Backlog" about={`${open} open, in the order in which they are built`} />
+          <Card title={`Add a line to ${file}`}>
+            <OrderForm
+              label="What should be built?"
+              button="Add"
+              isRequired
+              orderFor={(text) => ({ kind: "add", text })}
+            />
+            <p class="note">
+              Tags work as in the file: <code>[T1]</code> <code>p:1</code> <code>after:coupons</code>{" "}
+              <code>scope:src/**</code>
+            </p>
+          </Card>
+          {problems.map(({ file, line, message }) => (
+            <p key={`${file}:${line}:${message}`} class="error">
+              <code>{`${file}:${line}`}</code> {message}
+            </p>
+          ))}
+          <Card title="Open lines">
+            {lines.length === 0 && <p class="empty">There is nothing left to build.</p>}
+            <ol class="rows">
+              {lines.map(({ id, title, state, reason, until, tier, priority, place, actions }) => (
+                <li key={id}>
+                  <State state={state} />
+                  <div>
+                    <strong>
+                      <TaskLink task={id}>{title}</TaskLink>
+                    </strong>
+                    <p>{`${reason ?? ""}${until ? `, until ${clockTime(until)}` : ""}`}</p>
+                    <small>{[id, tier, `p:${priority}`, place].join(" · ")}</small>
+                  </div>
+                  <Answers task={id} actions={actions} />
+                </li>
+              ))}
+            </ol>
+            {open > lines.length && <p class="note">And {open - lines.length} more: nightmill backlog</p>}
+          </Card>
+        </>
+      )}
+    </Loaded>
+  );
+}

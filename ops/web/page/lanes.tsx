@@ -1,0 +1,59 @@
+import type { JSX } from "preact";
+import { ago } from "../../format.ts";
+import type { Activity, LanesView } from "../views/lanes.ts";
+import { Answers } from "./orders.tsx";
+import { Card, Heading, Loaded, Log, State, TaskLink } from "./parts.tsx";
+import { useView } from "./server.ts";
+
+export function Lanes(): JSX.Element {
+  return (
+    <Loaded {...useView<LanesView>("lanes", {}, 1000)}>
+      {({ alerts, lanes, idleCause, beyond }) => (
+        <>
+          <Heading title="Lanes" about={`${lanes.filter(Boolean).length} of ${lanes.length} building`} />
+          {alerts.map(({ reason, next }) => (
+            <p key={reason} class="error">
+              {reason} {next && <code>{next}</code>}
+            </p>
+          ))}
+          <div class="pair">
+            {lanes.map((activity, index) => (
+              <Card key={index} title={`Lane ${index + 1}`} aside={<State state={activity ? "building" : "idle"} />}>
+                {activity ? <Doing {...activity} /> : <p class="empty">Idle: {idleCause}</p>}
+              </Card>
+            ))}
+            {beyond.map((activity) => (
+              <Card
+                key={activity.task.id}
+                title={activity.task.reason ?? ""}
+                aside={<State state={activity.task.state} />}
+              >
+                <Doing {...activity} />
+              </Card>
+            ))}
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Doing({ task, step, log }: Activity): JSX.Element {
+  return (
+    <>
+      <div class="doing">
+        <div>
+          <strong>
+            <TaskLink task={task.id}>{task.title}</TaskLink>
+          </strong>
+          <p class="note">
+            {step && `${step} · `}
+            {ago(task.since)}
+          </p>
+        </div>
+        <Answers task={task.id} actions={["cancel"]} />
+      </div>
+      {step && <Log key={step} text={log ?? ""} />}
+    </>
+  );
+}

@@ -1,0 +1,139 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useContext } from "preact/hooks";
+import type { IdleCause } from "../../../ledger/factory-events.ts";
+import type { Need } from "../../morning/needs.ts";
+import type { Row } from "../../morning/sheet.ts";
+import type { MorningView } from "../views/morning.ts";
+import type { Action } from "../views/task.ts";
+import { NightChart, PoolChart, type Split, SplitChart } from "./night-charts.tsx";
+import { Answers, Rating } from "./orders.tsx";
+import { Card, Heading, Loaded, Periods, SectionCard, TaskLink } from "./parts.tsx";
+import { Question } from "./research.tsx";
+import { IsLive, useView } from "./server.ts";
+
+const PERIODS = { "Last night": undefined, "24 hours": "24h", "7 days": "7d" };
+const ANSWERS: Partial<Record<Need["kind"], Action[]>> = {
+  held: ["retry", "cancel"],
+  question: ["retry", "cancel"],
+  approval: ["approve", "retry", "cancel"],
+  proposal: ["approve", "cancel"],
+};
+const IDLE_COLOURS: Record<IdleCause, string> = {
+  "no work": "var(--idle)",
+  schedule: "var(--line)",
+  dependencies: "var(--grey)",
+  paused: "var(--soft)",
+  quota: "var(--warm)",
+  budget: "var(--wait)",
+  "agent out": "var(--violet)",
+  "red base": "var(--bad)",
+  trouble: "var(--teal)",
+};
+
+export function LiveMorning({ since }: { since?: string }): JSX.Element {
+  return (
+    <Loaded {...useView<MorningView>("morning", since ? { since } : {}, 5000)}>
+      {(view) => (
+        <Morning view={view}>
+          <Periods tab="morning" since={since} periods={PERIODS} />
+        </Morning>
+      )}
+    </Loaded>
+  );
+}
+
+export function Morning({ view, children }: { view: MorningView; children?: ComponentChildren }): JSX.Element {
+  const { sheet, headlines, timeline, ratings, hasRun } = view;
+  const section = (title: string) => sheet.sections.find((one) => one.title === title);
+  const [needs, research, time] = [section("Needs you"), section("Research"), section("Time")];
+  const rating = ({ task = "" }: Row) =>
+    Object.hasOwn(ratings, task) && <Rating task={task} worthIt={ratings[task] ?? null} />;
+  return (
+    <>
+      <Heading title="The morning" about={hasRun ? sheet.title : sheet.summary}>
+        {children}
+      </Heading>
+      <dl class="headlines">
+        {headlines.map(({ label, value, detail, isUrgent }) => (
+          <div key={label} data-urgent={isUrgent}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+            <dd>{detail}</dd>
+          </div>
+        ))}
+      </dl>
+      <SectionCard section={needs}>
+        <ul class="rows">
+          {needs?.needs?.map((need) => (
+            <NeedRow key={need.task ?? `${need.title}${need.next}`} {...need} />
+          ))}
+        </ul>
+      </SectionCard>
+      {timeline.stretches.length > 0 && (
+        <Card title="The night">
+          <NightChart timeline={timeline} />
+        </Card>
+      )}
+      <SectionCard section={section("Landed")} extra={useContext(IsLive) ? rating : undefined} />
+      <SectionCard section={section("Waiting")} />
+      <SectionCard section={research}>
+        {research?.dossiers?.map((dossier) => (
+          <Question
+            key={dossier.question}
+            {...dossier}
+            view={view.questions.find(({ id }) => id === dossier.question)}
+          />
+        ))}
+      </SectionCard>
+      <div class="pair">
+        <SectionCard section={section("Spend")}>
+          <PoolChart pools={view.pools} />
+        </SectionCard>
+        {time && <Time {...view} />}
+      </div>
+    </>
+  );
+}
+
+function NeedRow({ kind, task, title, reason, next }: Need): JSX.Element {
+  const actions = useContext(IsLive) ? ANSWERS[kind] : undefined;
+  return (
+    <li>
+      <span class="pill" data-state={kind === "proposal" ? "ready" : kind === "alert" ? "reverted" : "held"}>
+        {kind}
+      </span>
+      <div>
+        <strong>
+          <TaskLink task={actions && task}>{title}</TaskLink>
+        </strong>
+        {reason && <p>{reason}</p>}
+        {next && <code>{next}</code>}
+      </div>
+      {task && actions && (
+        <Answers task={task} actions={actions} note={kind === "question" ? "Your answer" : undefined} />
+      )}
+    </li>
+  );
+}
+
+function Time({ laneTime, landingTime }: MorningView): JSX.Element {
+  const idle = Object.entries(IDLE_COLOURS).map(([cause, colour]): Split[number] => [
+    cause,
+    laneTime.idle[cause as IdleCause] ?? 0,
+    colour,
+  ]);
+  const landing: Split = [
+    ["gates", landingTime.gatesMs ?? 0, "var(--accent)"],
+    ["review", landingTime.reviewMs ?? 0, "var(--violet)"],
+    ["queue", landingTime.queueMs ?? 0, "var(--grey)"],
+  ];
+  return (
+    <Card title="Time">
+      <SplitChart
+        label="Lanes: building, and idle by cause"
+        split={[["building", laneTime.building, "var(--good)"], ...idle.sort((a, b) => b[1] - a[1])]}
+      />
+      <SplitChart label="The average landing, from builder to branch" split={landing} />
+    </Card>
+  );
+}

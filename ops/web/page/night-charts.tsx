@@ -1,0 +1,144 @@
+import { barX, dot, gridX, type PlotOptions, text } from "@observablehq/plot";
+import type { JSX } from "preact";
+import { useCallback, useContext } from "preact/hooks";
+import type { Stretch, Timeline } from "../../../ledger/queries/timeline.ts";
+import { clockTime, duration } from "../../format.ts";
+import type { PoolStatus } from "../../status.ts";
+import { ACROSS, Chart, sideways } from "./chart.tsx";
+import { taskAddress } from "./parts.tsx";
+import { IsLive } from "./server.ts";
+
+const COLOURS = {
+  "landed, passed": "var(--good)",
+  failed: "var(--bad)",
+  "under way": "var(--accent)",
+  "cut off or held": "var(--grey)",
+  "idle for quota or a fault": "var(--wait)",
+  idle: "var(--idle)",
+};
+const OUTCOMES = {
+  passed: "landed, passed",
+  failed: "failed",
+  running: "under way",
+  other: "cut off or held",
+} as const;
+const LOST = ["quota", "budget", "agent out", "red base", "trouble"];
+const OFF_LANE = ["jobs", "gates", "review", "landed", "deploys"];
+const [ROW_HEIGHT, MARGIN_LEFT, CHARACTER_WIDTH] = [30, 60, 6.4];
+
+const lookOf = ({ outcome, label }: Stretch): keyof typeof COLOURS =>
+  outcome !== "idle" ? OUTCOMES[outcome] : LOST.includes(label) ? "idle for quota or a fault" : "idle";
+
+export function NightChart({ timeline }: { timeline: Timeline }): JSX.Element {
+  const isLive = useContext(IsLive);
+  const draw = useCallback((data: Timeline, width: number) => drawNight(data, width, isLive), [isLive]);
+  const seen = new Set<string>(timeline.stretches.map(lookOf));
+  const legend = Object.fromEntries(Object.entries(COLOURS).filter(([look]) => seen.has(look)));
+  return <Chart label="What each lane did, over time" data={timeline} draw={draw} legend={legend} />;
+}
+
+function drawNight({ stretches, landings }: Timeline, width: number, isLive: boolean): PlotOptions {
+  const used = new Set([...stretches.map(({ row }) => row), ...landings.map(() => "landed")]);
+  const rows = [...[...used].filter((row) => !OFF_LANE.includes(row)), ...OFF_LANE.filter((row) => used.has(row))];
+  // The hours in which a daemon only waited for the morning would squeeze the night.
+  const work = stretches.filter((stretch) => lookOf(stretch) !== "idle");
+  const framed = work.length > 0 ? work : stretches;
+  const from = framed.reduce((least, stretch) => Math.min(least, stretch.from), Number.POSITIVE_INFINITY);
+  const to = [...framed.map((stretch) => stretch.to), ...landings.map(({ at }) => at)].reduce(
+    (a, b) => Math.max(a, b),
+    from,
+  );
+  const bars = stretches
+    .filter((stretch) => stretch.to > from && stretch.from < to)
+    .map((stretch) => ({ ...stretch, from: Math.max(from, stretch.from), to: Math.min(to, stretch.to) }));
+  const pixelMs = (to - from) / (width - MARGIN_LEFT);
+  const href = ({ task }: { task: string | null }) => (isLive && task ? taskAddress(task) : undefined);
+  const caption = (bar: Stretch): string => {
+    const [name, room] = [bar.task ?? bar.label, Math.floor(((bar.to - bar.from) / pixelMs - 10) / CHARACTER_WIDTH)];
+    return name.length <= room ? name : room > 4 ? `${name.slice(0, room - 1)}…` : "";
+  };
+  const ticks = Math.max(2, width / 120);
+  return {
+    height: rows.length * ROW_HEIGHT + 26,
+    ...{ marginLeft: MARGIN_LEFT, marginRight: 6, marginTop: 0, marginBottom: 26 },
+    x: {
+      type: "time",
+      domain: [from, to],
+      ticks,
+      tickSize: 0,
+      label: null,
+      tickFormat: (date) => timeTick(date, to - from),
+    },
+    y: { domain: rows, label: null, tickSize: 0, padding: 0.2 },
+    marks: [
+      gridX({ ticks }),
+      barX(bars, {
+        ...{ x1: "from", x2: (bar) => Math.max(bar.to, bar.from + 2.5 * pixelMs), y: "row", href },
+        ...{ fill: (bar) => COLOURS[lookOf(bar)], rx: 3, insetRight: 1, tip: { pointer: "xy", lineWidth: 30 } },
+        title: (bar) =>
+          `${bar.label}\n${bar.row}: ${lookOf(bar)}\n${clockTime(bar.from)}, for ${duration(bar.to - bar.from)}`,
+      }),
+      text(
+        bars.filter((bar) => !OFF_LANE.includes(bar.row) && caption(bar)),
+        {
+          ...{ x: "from", y: "row", text: caption, textAnchor: "start", dx: 6, fontSize: 11, pointerEvents: "none" },
+          fill: (bar) => (bar.outcome === "idle" ? "var(--soft)" : "var(--on-colour)"),
+        },
+      ),
+      dot(landings, {
+        x: "at",
+        y: () => "landed",
+        r: 4.5,
+        fill: "var(--good)",
+        stroke: "var(--card)",
+        title: "task",
+        href,
+      }),
+    ],
+  };
+}
+
+function timeTick(date: Date, spanMs: number): string {
+  const time = date.toTimeString().slice(0, spanMs < 600_000 ? 8 : 5);
+  return spanMs > 86_400_000 ? `${date.toDateString().slice(0, 3)} ${time}` : time;
+}
+
+export type Split = [name: string, ms: number, colour: string][];
+
+export function SplitChart({ label, split }: { label: string; split: Split }): JSX.Element | null {
+  const parts = split.filter(([, ms]) => ms > 0);
+  if (parts.length === 0) return null;
+  const legend = Object.fromEntries(parts.map(([name, ms, colour]) => [`${name} ${duration(Math.round(ms))}`, colour]));
+  return (
+    <>
+      <h3>{label}</h3>
+      <Chart label={label} data={parts} draw={drawSplit} legend={legend} />
+    </>
+  );
+}
+
+const drawSplit = (parts: Split): PlotOptions => ({
+  ...{ height: 14, margin: 0, x: { axis: null } },
+  marks: [barX(parts, { x: ([, ms]) => ms, fill: ([, , colour]) => colour, rx: 3, insetRight: 1.5 })],
+});
+
+export function PoolChart({ pools }: { pools: PoolStatus[] }): JSX.Element | null {
+  const windows = pools.flatMap((pool) =>
+    pool.windows.map(({ name, used }) => ({ name: `${pool.name}, ${name}`, used })),
+  );
+  return windows.length > 0 ? (
+    <Chart label="Quota used" data={windows} draw={drawPools} legend={{ "quota used": "var(--warm)" }} />
+  ) : null;
+}
+
+const drawPools = (windows: { name: string; used: number }[], width: number): PlotOptions => ({
+  ...sideways(
+    windows.map(({ name }) => name),
+    width,
+  ),
+  x: { ...ACROSS, domain: [0, 1], tickFormat: "%", clamp: true },
+  marks: [
+    barX(windows, { y: "name", x1: 0, x2: 1, fill: "var(--idle)", rx: 3 }),
+    barX(windows, { y: "name", x: "used", fill: "var(--warm)", rx: 3 }),
+  ],
+});

@@ -1,0 +1,79 @@
+import { barX, dot, type PlotOptions, ruleX } from "@observablehq/plot";
+import { Fragment, type JSX } from "preact";
+import { useContext } from "preact/hooks";
+import type { Dossier } from "../../morning/sheet.ts";
+import type { QuestionView } from "../../research/questions.ts";
+import { ACROSS, Chart } from "./chart.tsx";
+import { OrderButton } from "./orders.tsx";
+import { IsLive } from "./server.ts";
+
+const LEGEND = {
+  estimate: "var(--accent)",
+  interval: "var(--accent-faint)",
+  "no effect": "var(--grey)",
+  "smallest effect of interest": "var(--warm)",
+};
+
+export function Question({ question, title, headline, facts, view }: Dossier & { view?: QuestionView }): JSX.Element {
+  const isLive = useContext(IsLive);
+  const awaitsVerdict = view?.stage === "classified" || view?.stage === "suspected bug";
+  const order = (verdict: string) => ({ kind: "verdict" as const, question, verdict });
+  return (
+    <article class="dossier" aria-label={title}>
+      <div class="doing">
+        <strong>{title}</strong>
+        <span class="pill" data-state={awaitsVerdict ? "held" : "waiting"}>
+          {headline}
+        </span>
+      </div>
+      {view?.result?.interval && (
+        <Chart label="The result and its interval" data={view} draw={drawResult} legend={LEGEND} />
+      )}
+      <dl>
+        {facts.map(([label, text]) => (
+          <Fragment key={label + text}>
+            <dt>{label}</dt>
+            <dd>{text}</dd>
+          </Fragment>
+        ))}
+      </dl>
+      {isLive && awaitsVerdict && (
+        <div class="answers">
+          {view.class && (
+            <OrderButton
+              order={order("confirm")}
+              question={view.class === "KILL" ? "A confirmed KILL is never reopened." : undefined}
+              isMain
+            >
+              Confirm {view.class}
+            </OrderButton>
+          )}
+          <OrderButton order={order("reopen")}>Measure again</OrderButton>
+          <OrderButton order={order("drop")} question="Close this question with no finding?">
+            Drop
+          </OrderButton>
+        </div>
+      )}
+    </article>
+  );
+}
+
+function drawResult({ result, preregistration: rule }: QuestionView): PlotOptions {
+  const smallest = rule && rule.smallest_effect * (rule.direction === "increase" ? 1 : -1);
+  return {
+    ...{ height: 56, marginTop: 0, marginBottom: 26, x: { ...ACROSS, nice: true, inset: 12 } },
+    marks: [
+      barX([result?.interval], {
+        x1: "low",
+        x2: "high",
+        fill: "var(--accent-faint)",
+        rx: 4,
+        insetTop: 9,
+        insetBottom: 9,
+      }),
+      ruleX([0], { stroke: "var(--grey)", strokeWidth: 2 }),
+      ruleX([smallest], { stroke: "var(--warm)", strokeWidth: 2 }),
+      dot([result], { x: "estimate", r: 5, fill: "var(--accent)" }),
+    ],
+  };
+}

@@ -1,0 +1,135 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { clockTime } from "../../format.ts";
+import type { TaskView } from "../views/task.ts";
+import { Answers } from "./orders.tsx";
+import { Card, Heading, Loaded, Log, State } from "./parts.tsx";
+import { useView } from "./server.ts";
+
+export function Task({ id }: { id: string }): JSX.Element {
+  return <Loaded {...useView<TaskView>("task", { id }, 2000)}>{(task) => <Story {...task} />}</Loaded>;
+}
+
+function Story(task: TaskView): JSX.Element {
+  const { id, title, state, tier, agent, commit, reason, next, details, steps, findings, logs, work } = task;
+  const about = [id, tier, agent, commit?.slice(0, 7)].filter(Boolean).join(" · ");
+  return (
+    <>
+      <Heading
+        title={title}
+        about={
+          <>
+            <State state={state} /> {about}
+          </>
+        }
+      >
+        <Answers task={id} actions={task.actions} worthIt={task.worthIt} note="A note for the builder" />
+      </Heading>
+      {reason && (
+        <p class={state === "held" ? "error" : "note"}>
+          {reason} {next && <code>{next}</code>}
+        </p>
+      )}
+      {details && (
+        <Card title="What was asked">
+          <p class="details">{details}</p>
+        </Card>
+      )}
+      <Card title="What happened">
+        {steps.length === 0 && <p class="empty">Nothing has run for it yet.</p>}
+        <ol class="steps">
+          {steps.map(({ seq, at, text, tone, evidence }) => (
+            <li key={seq} data-tone={tone}>
+              <time>{clockTime(at, true)}</time>
+              <div>
+                {text}
+                {evidence && <Log text={evidence} />}
+              </div>
+            </li>
+          ))}
+        </ol>
+      </Card>
+      {findings.length > 0 && (
+        <Card title="Findings">
+          <ul class="rows">
+            {findings.map(({ id, round, file, line, claim, finders, isOpen }) => (
+              <li key={`${round}${id}`}>
+                <span class="pill" data-state={isOpen ? "reverted" : "waiting"}>
+                  {isOpen ? "open" : `round ${round}`}
+                </span>
+                <div>
+                  <strong>{claim}</strong>
+                  <small>{`${file}${line ? `:${line}` : ""} · found by ${finders.join(", ")}`}</small>
+                </div>
+              </li>
+            ))}
+          </ul>
+        </Card>
+      )}
+      {work && <Change id={id} work={work} />}
+      {logs.length > 0 && (
+        <Card title="Output">
+          {logs.map((step, place) => (
+            <Output key={place} id={id} place={place} step={step} />
+          ))}
+        </Card>
+      )}
+    </>
+  );
+}
+
+function Change({ id, work }: { id: string; work: string }): JSX.Element {
+  return (
+    <Card title="The change">
+      <Loaded {...useView<{ text: string; isCut: boolean }>("patch", { id, work })}>
+        {({ text, isCut }) => (
+          <>
+            {text === "" && <p class="empty">No change is kept.</p>}
+            {text
+              .split(/^(?=diff --git )/m)
+              .map((file) => file && <FileChange key={file.split("\n", 1)[0]} patch={file} />)}
+            {isCut && <p class="error">This is only the start. All of it: nightmill show {id} --diff</p>}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function FileChange({ patch }: { patch: string }): JSX.Element {
+  const [first = "", ...rest] = patch.replace(/\n$/, "").split("\n");
+  const start = rest.findIndex((line) => line.startsWith("@@"));
+  const [head, body] = start < 0 ? [rest.slice(0, 3), []] : [rest.slice(0, start), rest.slice(start)];
+  const notes = head.filter((line) => /^(new|deleted|old|rename|copy|GIT binary) /.test(line));
+  return (
+    <div class="patch">
+      <h3>
+        {/^diff --git a\/(.+) b\/\1$/.exec(first)?.[1] ?? first.slice("diff --git ".length)}{" "}
+        <small>{notes.join(", ")}</small>
+      </h3>
+      <pre>
+        {body.map((line, at) => (
+          <span key={at} data-sign={line[0]}>{`${line}\n`}</span>
+        ))}
+      </pre>
+    </div>
+  );
+}
+
+function Output({ step, ...log }: { id: string; place: number; step: string }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{step}</summary>
+      {isOpen && <OutputLog {...log} />}
+    </details>
+  );
+}
+
+function OutputLog({ id, place }: { id: string; place: number }): JSX.Element {
+  return (
+    <Loaded {...useView<{ text: string | null }>("log", { id, place: `${place}` }, 2000)}>
+      {({ text }) => <Log text={text} />}
+    </Loaded>
+  );
+}

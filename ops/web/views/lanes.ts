@@ -1,0 +1,45 @@
+import type { Places } from "../../../config/places.ts";
+import type { Standing } from "../../../daemon/plan/standing.ts";
+import type { LedgerFacts } from "../../facts.ts";
+import { type Alert, statusOf } from "../../status.ts";
+import { logsOf } from "../../story.ts";
+import { logTail } from "./log-tail.ts";
+
+export interface Activity {
+  task: Standing;
+  step: string | null;
+  log: string | null;
+}
+
+export interface LanesView {
+  alerts: Alert[];
+  /** Null for an idle lane. */
+  lanes: (Activity | null)[];
+  idleCause: string;
+  /** Built, and on its way to the branch; or in a job. */
+  beyond: Activity[];
+}
+
+const TAIL_BYTES = 16_000;
+const BEYOND_MAX = 12;
+
+export async function lanesView(facts: LedgerFacts, places: Places): Promise<LanesView> {
+  const { records } = facts;
+  const { daemon, tasks, alerts } = await statusOf(facts, places);
+  const activityOf = async (task: Standing): Promise<Activity> => {
+    const last = logsOf(records.story(task.id)).at(-1);
+    return { task, step: last?.step ?? null, log: last ? await logTail(last.file, TAIL_BYTES) : null };
+  };
+  const lanes = Array.from({ length: daemon.lanes }, (_, index) => {
+    const task = daemon.running && tasks.find(({ lane }) => lane === index + 1);
+    return task ? activityOf(task) : null;
+  });
+  const inJob = new Set(records.tasksIn(["job"]).map(({ id }) => id));
+  const beyond = tasks.filter(({ id, state }) => inJob.has(id) || ["checking", "reviewing", "queued"].includes(state));
+  return {
+    alerts,
+    lanes: await Promise.all(lanes),
+    idleCause: daemon.running ? (records.factory.idle?.cause ?? "starting") : "the daemon is not running",
+    beyond: await Promise.all(beyond.slice(0, BEYOND_MAX).map(activityOf)),
+  };
+}

@@ -1,0 +1,77 @@
+import type { Places } from "../../../config/places.ts";
+import type { Period } from "../../../ledger/queries/period.ts";
+import { type Timeline, timelineOf } from "../../../ledger/queries/timeline.ts";
+import type { LedgerFacts } from "../../facts.ts";
+import { dollars } from "../../format.ts";
+import { costInWords, percent, span } from "../../morning/figures.ts";
+import { type Report, reportOf } from "../../morning/report.ts";
+import { AMPLE, reportSheet } from "../../morning/report-sheet.ts";
+import { type Sheet, said } from "../../morning/sheet.ts";
+import { plural } from "../../terminal.ts";
+
+export interface Headline {
+  label: string;
+  value: string;
+  detail: string;
+  isUrgent?: boolean;
+}
+
+export interface MorningView extends Pick<Report, "hasRun" | "laneTime" | "landingTime" | "pools" | "questions"> {
+  sheet: Sheet;
+  headlines: Headline[];
+  timeline: Timeline;
+  /** The owner's rating of each landing, where there is one. */
+  ratings: Record<string, boolean | null>;
+}
+
+/** Over a longer time its bars would be thinner than a pixel. */
+const TIMELINE_MAX_MS = 3 * 86_400_000;
+
+export async function morningView(facts: LedgerFacts, places: Places, period: Period): Promise<MorningView> {
+  const report = await reportOf(facts, places, period);
+  const { hasRun, laneTime, landingTime, pools, questions, landed, daemon } = report;
+  const drawn = { from: Math.max(report.period.from, period.to - TIMELINE_MAX_MS), to: period.to };
+  return {
+    ...{ hasRun, laneTime, landingTime, pools, questions },
+    sheet: reportSheet(report, AMPLE),
+    headlines: headlinesOf(report),
+    timeline: timelineOf(facts.records, drawn, daemon.running),
+    ratings: Object.fromEntries(landed.filter(({ verified }) => !verified).map(({ task, worthIt }) => [task, worthIt])),
+  };
+}
+
+function headlinesOf({ counts, spend: { total }, laneTime, landingTime }: Report): Headline[] {
+  const idle = Object.entries(laneTime.idle).sort(([, a], [, b]) => b - a);
+  const whole = idle.reduce((sum, [, ms]) => sum + ms, laneTime.building);
+  const shown = total.usd ?? total.listUsd;
+  const rest = costInWords({ ...total, usd: null, listUsd: total.usd === null ? null : total.listUsd });
+  return [
+    {
+      label: "Needs you",
+      value: `${counts.needsYou}`,
+      detail: counts.waiting > 0 ? `${counts.waiting} more waiting` : "nothing is waiting",
+      isUrgent: counts.needsYou > 0,
+    },
+    {
+      label: "Landed",
+      value: `${counts.landed}`,
+      detail: said(
+        counts.landed > 0 && `median landing ${span(landingTime.medianMs)}`,
+        counts.verified > 0 && `${counts.verified} verified`,
+      ).join(", "),
+    },
+    {
+      label: "Spend",
+      value: shown !== null ? dollars(shown) : total.calls > 0 ? "unknown" : "none",
+      detail:
+        shown === null
+          ? plural(total.calls, "call")
+          : said(total.usd === null ? "at list price" : "billed", rest).join(" + "),
+    },
+    {
+      label: "Lanes building",
+      value: whole > 0 ? percent(laneTime.building / whole) : "–",
+      detail: idle[0] ? `idle mostly for ${idle[0][0]}` : "",
+    },
+  ];
+}
