@@ -1,0 +1,107 @@
+import { type ChildProcess, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { laneTimeOf } from "../ledger/lane-time.ts";
+import { packageFile } from "../ops/package-files.ts";
+import { backlogOf, heading, median, memoryMb, row, Site } from "./site.ts";
+
+interface Work {
+  name: string;
+  lanes: number;
+  target: number;
+  tasks: number;
+  files: number;
+  seconds: number;
+  checks?: boolean;
+  oneInFiveRed?: boolean;
+}
+
+const SLOW = { tasks: 24, files: 200, seconds: 2 };
+const INSTANT = { tasks: 40, seconds: 0, lanes: 2 };
+const WORK: Work[] = [
+  { name: "24 tasks, builder 2 s, gate 2 s", ...SLOW, lanes: 2, target: 2.4 },
+  { name: "24 tasks, builder 2 s, gate 2 s", ...SLOW, lanes: 8, target: 4.5 },
+  { name: "each builder also runs the gate", ...SLOW, checks: true, lanes: 2, target: 1.4 },
+  { name: "each builder also runs the gate", ...SLOW, checks: true, lanes: 8, target: 3 },
+  { name: "one task in five red", ...SLOW, oneInFiveRed: true, lanes: 8, target: 1.5 },
+  { name: "40 instant tasks, 200 files", ...INSTANT, files: 200, target: 1.5 },
+  { name: "40 instant tasks, 20,000 files", ...INSTANT, files: 20_000, target: 5 },
+];
+
+const gateOf = ({ seconds }: Work): string => (seconds ? `sleep ${seconds}; test ! -e red` : "true");
+const isRed = (work: Work, index: number): boolean => Boolean(work.oneInFiveRed) && index % 5 === 2;
+
+/** The others need the builder to commit; Nightmill takes whatever it leaves. */
+function siteFor(work: Work, tool: "nightmill" | "other"): Site {
+  const reds = Array.from({ length: work.tasks }, (_, index) => index).filter((index) => isRed(work, index));
+  const builder = [
+    work.seconds > 0 && `sleep ${work.seconds}`,
+    'mkdir -p made; echo "$id" > "made/$id"',
+    reds.length > 0 && `case $id in t${reds.join("|t")}) touch red ;; esac`,
+    work.checks && (tool === "nightmill" ? "nightmill check" : gateOf(work)),
+    tool === "other" && 'git add -A && git commit -qm "$id"',
+    `echo '{"type":"result","result":"Done"}'`,
+  ];
+  const config = { lanes: work.lanes, gates: { test: gateOf(work) } };
+  return new Site({ files: work.files, backlog: backlogOf(work.tasks), builder: builder.filter(Boolean).join("\n"), config });
+}
+
+async function time(start: () => ChildProcess): Promise<{ seconds: number; peakMb: number }> {
+  const [startedAt, child] = [performance.now(), start()];
+  let peakMb = 0;
+  const sampler = setInterval(() => {
+    peakMb = Math.max(peakMb, memoryMb(child.pid, "VmHWM"));
+  }, 100);
+  await once(child, "exit");
+  clearInterval(sampler);
+  return { seconds: (performance.now() - startedAt) / 1000, peakMb };
+}
+
+const madeIn = (site: Site, repository: string): number =>
+  site.git(repository, "ls-tree", "--name-only", "main", "made/").split("\n").filter(Boolean).length;
+
+async function inSite<Result>(site: Site, use: (site: Site) => Promise<Result>): Promise<Result> {
+  return use(site).finally(() => rmSync(site.root, { recursive: true, force: true }));
+}
+
+function runNightmill(work: Work) {
+  return inSite(siteFor(work, "nightmill"), async (site) => {
+    const timed = await time(() => site.nightmill("run", "--until-idle"));
+    const landed = madeIn(site, site.remote);
+    const good = Array.from({ length: work.tasks }).filter((_, index) => !isRed(work, index)).length;
+    if (landed !== good) throw new Error(`${work.name}: Nightmill landed ${landed} of ${good} tasks`);
+    return site.readLedger((ledger) => {
+      const { building, idle } = laneTimeOf(ledger, 0, Date.now(), false);
+      const busy = building / Object.values(idle).reduce((sum, ms) => sum + ms, building);
+      return { ...timed, landed, busy, gateRuns: ledger.latest("gate.started", -1).length, landings: ledger.latest("task.landed", -1) };
+    });
+  });
+}
+
+function runOther(work: Work, start: (site: Site) => ChildProcess, landsIn: "remote" | "checkout") {
+  return inSite(siteFor(work, "other"), async (site) => ({ ...(await time(() => start(site))), landed: madeIn(site, site[landsIn]) }));
+}
+
+/** Prints a row as each is measured. Ratios are of landed tasks per second. `only` picks rows by number, from 1. */
+export async function benchLanding(only: number[]): Promise<void> {
+  const hasRalphy = spawnSync("sh", ["-c", "command -v ralphy"]).status === 0;
+  const columns = ["Work", "Lanes", "Serial", "Nightmill", "Ratio", "Target", "Gate runs per landing", "Lanes building", "Peak memory"];
+  console.log(heading(...columns, ...(hasRalphy ? ["ralphy-cli (merges untested)"] : [])).join("\n"));
+  for (const [index, work] of WORK.entries()) {
+    if (only.length > 0 && !only.includes(index + 1)) continue;
+    const lanes = String(work.lanes);
+    const lander = (site: Site) => site.spawn(packageFile("bench/serial-lander.sh"), lanes, `${site.bin}/claude`, gateOf(work));
+    const [serial, own] = [await runOther(work, lander, "remote"), await runNightmill(work)];
+    const said = ({ seconds, landed }: typeof serial) => `${seconds.toFixed(1)} s${landed === own.landed ? "" : ` (${landed} landed)`}`;
+    // It runs no gate itself and asks its agent to, so it is timed with a builder that does.
+    const ralphy = (site: Site) => site.spawn("ralphy", "--claude", "--prd", "BACKLOG.md", "--parallel", "--max-parallel", lanes);
+    const unsafe = hasRalphy ? [work.seconds && !work.checks && !work.oneInFiveRed ? said(await runOther({ ...work, checks: true }, ralphy, "checkout")) : ""] : [];
+    const ratio = own.landed / own.seconds / (serial.landed / serial.seconds);
+    const figures = [(own.gateRuns / own.landed).toFixed(2), `${Math.round(own.busy * 100)}%`, `${Math.round(own.peakMb)} MB`];
+    console.log(row(work.name, lanes, said(serial), said(own), `${ratio.toFixed(2)}x`, `${work.target}x`, ...figures, ...unsafe));
+  }
+  if (only.length > 0 && !only.includes(WORK.length + 1)) return;
+  const { landings } = await runNightmill({ ...INSTANT, name: "cached", files: 20_000, checks: true, target: 0 });
+  const cached = landings.filter((landing) => landing.cached).map((landing) => landing.durationMs ?? 0);
+  console.log(`\nBuilder's exit to pushed, gates cached, 20,000 files: median ${median(cached)} ms over ${cached.length} landings (target: under 300 ms)`);
+}
