@@ -43,7 +43,12 @@ function siteFor(work: Work, tool: "nightmill" | "other"): Site {
     `echo '{"type":"result","result":"Done"}'`,
   ];
   const config = { lanes: work.lanes, gates: { test: gateOf(work) } };
-  return new Site({ files: work.files, backlog: backlogOf(work.tasks), builder: builder.filter(Boolean).join("\n"), config });
+  return new Site({
+    files: work.files,
+    backlog: backlogOf(work.tasks),
+    builder: builder.filter(Boolean).join("\n"),
+    config,
+  });
 }
 
 async function time(start: () => ChildProcess): Promise<{ seconds: number; peakMb: number }> {
@@ -73,35 +78,71 @@ function runNightmill(work: Work) {
     return site.readLedger((ledger) => {
       const { building, idle } = laneTimeOf(ledger, 0, Date.now(), false);
       const busy = building / Object.values(idle).reduce((sum, ms) => sum + ms, building);
-      return { ...timed, landed, busy, gateRuns: ledger.latest("gate.started", -1).length, landings: ledger.latest("task.landed", -1) };
+      return {
+        ...timed,
+        landed,
+        busy,
+        gateRuns: ledger.latest("gate.started", -1).length,
+        landings: ledger.latest("task.landed", -1),
+      };
     });
   });
 }
 
 function runOther(work: Work, start: (site: Site) => ChildProcess, landsIn: "remote" | "checkout") {
-  return inSite(siteFor(work, "other"), async (site) => ({ ...(await time(() => start(site))), landed: madeIn(site, site[landsIn]) }));
+  return inSite(siteFor(work, "other"), async (site) => ({
+    ...(await time(() => start(site))),
+    landed: madeIn(site, site[landsIn]),
+  }));
 }
 
 /** Prints a row as each is measured. Ratios are of landed tasks per second. `only` picks rows by number, from 1. */
 export async function benchLanding(only: number[]): Promise<void> {
   const hasRalphy = spawnSync("sh", ["-c", "command -v ralphy"]).status === 0;
-  const columns = ["Work", "Lanes", "Serial", "Nightmill", "Ratio", "Target", "Gate runs per landing", "Lanes building", "Peak memory"];
+  const columns = [
+    "Work",
+    "Lanes",
+    "Serial",
+    "Nightmill",
+    "Ratio",
+    "Target",
+    "Gate runs per landing",
+    "Lanes building",
+    "Peak memory",
+  ];
   console.log(heading(...columns, ...(hasRalphy ? ["ralphy-cli (merges untested)"] : [])).join("\n"));
   for (const [index, work] of WORK.entries()) {
     if (only.length > 0 && !only.includes(index + 1)) continue;
     const lanes = String(work.lanes);
-    const lander = (site: Site) => site.spawn(packageFile("bench/serial-lander.sh"), lanes, `${site.bin}/claude`, gateOf(work));
+    const lander = (site: Site) =>
+      site.spawn(packageFile("bench/serial-lander.sh"), lanes, `${site.bin}/claude`, gateOf(work));
     const [serial, own] = [await runOther(work, lander, "remote"), await runNightmill(work)];
-    const said = ({ seconds, landed }: typeof serial) => `${seconds.toFixed(1)} s${landed === own.landed ? "" : ` (${landed} landed)`}`;
+    const said = ({ seconds, landed }: typeof serial) =>
+      `${seconds.toFixed(1)} s${landed === own.landed ? "" : ` (${landed} landed)`}`;
     // It runs no gate itself and asks its agent to, so it is timed with a builder that does.
-    const ralphy = (site: Site) => site.spawn("ralphy", "--claude", "--prd", "BACKLOG.md", "--parallel", "--max-parallel", lanes);
-    const unsafe = hasRalphy ? [work.seconds && !work.checks && !work.oneInFiveRed ? said(await runOther({ ...work, checks: true }, ralphy, "checkout")) : ""] : [];
+    const ralphy = (site: Site) =>
+      site.spawn("ralphy", "--claude", "--prd", "BACKLOG.md", "--parallel", "--max-parallel", lanes);
+    const unsafe = hasRalphy
+      ? [
+          work.seconds && !work.checks && !work.oneInFiveRed
+            ? said(await runOther({ ...work, checks: true }, ralphy, "checkout"))
+            : "",
+        ]
+      : [];
     const ratio = own.landed / own.seconds / (serial.landed / serial.seconds);
-    const figures = [(own.gateRuns / own.landed).toFixed(2), `${Math.round(own.busy * 100)}%`, `${Math.round(own.peakMb)} MB`];
-    console.log(row(work.name, lanes, said(serial), said(own), `${ratio.toFixed(2)}x`, `${work.target}x`, ...figures, ...unsafe));
+    const figures = [
+      (own.gateRuns / own.landed).toFixed(2),
+      `${Math.round(own.busy * 100)}%`,
+      `${Math.round(own.peakMb)} MB`,
+    ];
+    console.log(
+      row(work.name, lanes, said(serial), said(own), `${ratio.toFixed(2)}x`, `${work.target}x`, ...figures, ...unsafe),
+    );
   }
   if (only.length > 0 && !only.includes(WORK.length + 1)) return;
   const { landings } = await runNightmill({ ...INSTANT, name: "cached", files: 20_000, checks: true, target: 0 });
   const cached = landings.filter((landing) => landing.cached).map((landing) => landing.durationMs ?? 0);
-  console.log(`\nBuilder's exit to pushed, gates cached, 20,000 files: median ${median(cached)} ms over ${cached.length} landings (target: under 300 ms)`);
+  console.log(
+    `\nBuilder's exit to pushed, gates cached, 20,000 files: median ${median(cached)} ms over ${cached.length} landings (target: under 300 ms)`,
+  );
 }

@@ -28,11 +28,14 @@ Object.assign(site.env, { MARKS: marks });
 for (const folder of [marks, site.home]) mkdirSync(folder);
 execFileSync("mount", ["-t", "tmpfs", "-o", "size=900m", "tmpfs", site.home]);
 site.git(site.remote, "config", "receive.denyNonFastForwards", "true");
-writeFileSync(join(site.remote, "hooks/update"), `#!/bin/sh\ngit rev-parse "$3^{tree}" >> ${marks}/pushed\n`, { mode: 0o755 });
+writeFileSync(join(site.remote, "hooks/update"), `#!/bin/sh\ngit rev-parse "$3^{tree}" >> ${marks}/pushed\n`, {
+  mode: 0o755,
+});
 
 const lines = (text: string): string[] => text.split("\n").filter(Boolean);
 const marked = (name: string): string[] => lines(readFileSync(join(marks, name), "utf8"));
-const landed = (): string[] => lines(site.git(site.remote, "log", "--format=%(trailers:key=Nightmill-Task,valueonly)", "main"));
+const landed = (): string[] =>
+  lines(site.git(site.remote, "log", "--format=%(trailers:key=Nightmill-Task,valueonly)", "main"));
 
 async function kill(daemon: ChildProcess): Promise<void> {
   if (daemon.exitCode === null && daemon.kill("SIGKILL")) await once(daemon, "exit");
@@ -53,7 +56,9 @@ const FAULTS: Record<string, () => () => void> = {
 
 const startedAt = Date.now();
 const faults = Object.values(FAULTS);
-for (const [round, lifeMs] of fc.sample(fc.noBias(fc.integer({ min: 100, max: 1100 })), { seed, numRuns: kills }).entries()) {
+for (const [round, lifeMs] of fc
+  .sample(fc.noBias(fc.integer({ min: 100, max: 1100 })), { seed, numRuns: kills })
+  .entries()) {
   const daemon = site.nightmill("run");
   await sleep(lifeMs);
   const mend = round % 10 === 5 ? faults[Math.floor(round / 10) % faults.length]?.() : undefined;
@@ -61,7 +66,9 @@ for (const [round, lifeMs] of fc.sample(fc.noBias(fc.integer({ min: 100, max: 11
   await kill(daemon);
   mend?.();
 }
-console.log(`${landed().length} of ${tasks} landed under ${kills} kills, in ${Math.round((Date.now() - startedAt) / 1000)} s`);
+console.log(
+  `${landed().length} of ${tasks} landed under ${kills} kills, in ${Math.round((Date.now() - startedAt) / 1000)} s`,
+);
 
 // One daemon lands the rest, and has to come through each fault without a restart.
 const daemon = site.nightmill("run");
@@ -80,16 +87,24 @@ for (let [count, stalls] = [0, 0]; count < tasks; await sleep(1000)) {
   samples.push({ rssMb: memoryMb(daemon.pid, "VmRSS"), handles: readdirSync(`/proc/${daemon.pid}/fd`).length });
 }
 await sleep(30_000);
-const cpuTicks = () => (readFileSync(`/proc/${daemon.pid}/stat`, "utf8").split(") ")[1] ?? "").split(" ").slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0);
+const cpuTicks = () =>
+  (readFileSync(`/proc/${daemon.pid}/stat`, "utf8").split(") ")[1] ?? "")
+    .split(" ")
+    .slice(11, 15)
+    .reduce((sum, ticks) => sum + Number(ticks), 0);
 const ticksBefore = cpuTicks();
 await sleep(IDLE_SECONDS * 1000);
 const idlePercent = (cpuTicks() - ticksBefore) / IDLE_SECONDS;
 await kill(daemon);
 await sleep(2000);
 
-const [green, onBranch] = [new Set(marked("green")), new Set(lines(site.git(site.remote, "ls-tree", "-r", "--name-only", "main")))];
+const [green, onBranch] = [
+  new Set(marked("green")),
+  new Set(lines(site.git(site.remote, "ls-tree", "-r", "--name-only", "main"))),
+];
 const [early, late] = [samples.slice(0, samples.length / 3), samples.slice(-samples.length / 3)];
-const trend = (field: "rssMb" | "handles") => [early, late].map((part) => Math.round(median(part.map((sample) => sample[field]))));
+const trend = (field: "rssMb" | "handles") =>
+  [early, late].map((part) => Math.round(median(part.map((sample) => sample[field]))));
 const [[rssEarly = 0, rssLate = 0], [handlesEarly = 0, handlesLate = 0]] = [trend("rssMb"), trend("handles")];
 const wrong = {
   "landed twice": landed().length - new Set(landed()).size,
@@ -98,10 +113,19 @@ const wrong = {
   "heads not gated": marked("pushed").filter((tree) => !green.has(tree)).length,
   "stray processes": processesWith(site.root).length,
 };
-console.log(Object.entries(wrong).map(([what, count]) => `${count} ${what}`).join(", "));
-console.log(`First and last third of the last daemon's work: ${rssEarly} and ${rssLate} MB, ${handlesEarly} and ${handlesLate} file handles`);
+console.log(
+  Object.entries(wrong)
+    .map(([what, count]) => `${count} ${what}`)
+    .join(", "),
+);
+console.log(
+  `First and last third of the last daemon's work: ${rssEarly} and ${rssLate} MB, ${handlesEarly} and ${handlesLate} file handles`,
+);
 console.log(`Idle for ${IDLE_SECONDS} s, children included: ${idlePercent.toFixed(3)}% of a core`);
-assert(Object.values(wrong).every((count) => count === 0), `See ${site.root}`);
+assert(
+  Object.values(wrong).every((count) => count === 0),
+  `See ${site.root}`,
+);
 assert(rssLate < rssEarly * 1.15 && handlesLate < handlesEarly + 20, "Memory or handles grow");
 assert(idlePercent < 0.1, "The idle daemon is not idle");
 execFileSync("umount", [site.home]);

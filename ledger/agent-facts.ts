@@ -28,9 +28,10 @@ export type AgentOutcome =
   | { kind: "finished" }
   /** The agent's own doing, a hang included: it costs an attempt. */
   | { kind: "failed"; reason: string }
-  | { kind: "out-of-quota"; reason: string; resetsAt?: number }
+  /** `payable`: the service would go on, as paid extra usage. */
+  | { kind: "out-of-quota"; reason: string; resetsAt?: number; payable?: boolean }
   | { kind: "unavailable"; reason: string }
   | { kind: "needs-login"; reason: string }
   | { kind: "misconfigured"; reason: string }
-  /** Nightmill itself ended the run: a stop, a cancel. */
+  /** Nightmill itself ended the run: a stop, a cancel, a dollar cap. */
   | { kind: "stopped" };

@@ -7,7 +7,7 @@ export interface Pool {
   /** Its last run was billed to paid extra usage. */
   overage?: boolean;
   /** The last limit that it hit. */
-  limit?: { reason: string; until: number; strikes: number };
+  limit?: { reason: string; until: number; strikes: number; payable?: boolean };
 }
 
 export interface Outage {

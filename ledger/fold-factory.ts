@@ -121,7 +121,12 @@ function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "rev
     const strikes = (pool.limit?.strikes ?? 0) + 1;
     // A reset that has passed already must not spin the loop.
     const stated = outcome.resetsAt ?? at + UNKNOWN_RESET_MS;
-    pool.limit = { reason: outcome.reason, strikes, until: stated > at ? stated : at + backoffMs(strikes) };
+    pool.limit = {
+      reason: outcome.reason,
+      payable: outcome.payable,
+      strikes,
+      until: stated > at ? stated : at + backoffMs(strikes),
+    };
   } else if (outcome.kind === "finished" || outcome.kind === "failed") {
     // Another lane may have hit the limit while this run was ending.
     if (pool.limit && pool.limit.until <= at) pool.limit = { ...pool.limit, strikes: 0 };

@@ -93,5 +93,7 @@ export function newRecord(id: string): TaskRecord {
   return { id, origin: "line", title: id, phase: "ready", updatedAt: 0, builtBy: [], ...totals, ...FRESH_COUNTS };
 }
 
+export const hasEnded = (state: string): boolean => ENDED.some((phase) => phase === state);
+
 export const hasLanded = (record: TaskRecord | undefined): boolean =>
   record?.phase === "landed" || record?.phase === "verified";

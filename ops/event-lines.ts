@@ -78,6 +78,7 @@ function describeBuild(event: Event<"build.finished">): string {
   const { outcome, inputTokens, cachedTokens = 0, outputTokens = 0 } = event;
   const tokens = inputTokens === undefined ? "" : `${inputTokens + cachedTokens + outputTokens} tokens, `;
   const spent = `${duration(event.durationMs)}, ${tokens}${costOf(event)}`;
+  if (event.question) return `${event.agent} asks, after ${spent}: ${event.question}`;
   if (outcome.kind === "finished" || outcome.kind === "stopped" || outcome.kind === "failed")
     return `${event.agent} ${outcome.kind} after ${spent}`;
   const reset = outcome.kind === "out-of-quota" && outcome.resetsAt ? ` until ${clockTime(outcome.resetsAt)}` : "";

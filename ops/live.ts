@@ -2,6 +2,7 @@ import type { Watcher } from "../daemon/daemon.ts";
 import type { Factory } from "../daemon/factory.ts";
 import { standings } from "../daemon/plan/standing.ts";
 import type { Event } from "../ledger/events.ts";
+import { hasEnded } from "../ledger/task-record.ts";
 import { describeEvent } from "./event-lines.ts";
 import { ago, clockTime } from "./format.ts";
 import { alertsOf } from "./status.ts";
@@ -71,7 +72,7 @@ function summaryOf(factory: Factory, landed: number): string[] {
   const facts = factory.facts();
   const tasks = standings(facts, [], false);
   const held = tasks.filter(({ state }) => state === "held").length;
-  const left = tasks.filter(({ state }) => !["held", "landed", "verified", "cancelled", "reverted"].includes(state));
+  const left = tasks.filter(({ state }) => state !== "held" && !hasEnded(state));
   const reasons = [
     ...alertsOf(facts).map(({ reason }) => reason),
     ...left

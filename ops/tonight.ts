@@ -1,6 +1,9 @@
 import type { Places } from "../config/places.ts";
 import { plan } from "../daemon/plan/planner.ts";
-import { standings } from "../daemon/plan/standing.ts";
+import { readiness } from "../daemon/plan/readiness.ts";
+import { type Standing, standings } from "../daemon/plan/standing.ts";
+import { taskIdOf } from "../daemon/plan/world.ts";
+import { hasEnded } from "../ledger/task-record.ts";
 import { withFacts } from "./facts.ts";
 import { problemsOf } from "./status.ts";
 import { clip, table } from "./table.ts";
@@ -18,22 +21,22 @@ export function showTonight(places: Places): Promise<number> {
       mode: "night",
       deployAsked: false,
     });
-    const starts = new Map(
-      steps.flatMap((step) =>
-        step.kind === "build"
-          ? [[step.task.id, `starts in lane ${step.lane} with ${step.agent.name}`]]
-          : step.kind === "job"
-            ? [[step.task.id, "starts as a job"]]
-            : [],
-      ),
-    );
-    const open = standings(facts, [], true).filter(
-      ({ state }) => !["landed", "verified", "cancelled", "reverted"].includes(state),
-    );
-    const rows = open.map(({ id, title, tier, state, reason }) => {
-      const later = state === "ready" ? `then, with ${config.tiers[tier ?? "T2"][0]?.name}` : `${state}: ${reason}`;
-      return [oneLine(id), tier ?? "", clip(oneLine(title), 50), oneLine(starts.get(id) ?? later)];
-    });
+    const starts = new Map(steps.map((step) => [taskIdOf(step), step]));
+    const fateOf = ({ id, state, reason }: Standing): string => {
+      const [step, line] = [starts.get(id), facts.wanted.byId.get(id)];
+      if (step?.kind === "build") return `starts in lane ${step.lane} with ${step.agent.name}`;
+      if (step?.kind === "job") return "starts as a job";
+      const ready = state === "ready" && line && readiness(line, facts.records.task(id), facts);
+      if (!ready || "cause" in ready) return `${state}: ${reason}`;
+      return ready.agent ? `then, with ${ready.agent.name}` : "then, as a job";
+    };
+    const open = standings(facts, [], true).filter(({ state }) => !hasEnded(state));
+    const rows = open.map((task) => [
+      oneLine(task.id),
+      task.tier ?? "",
+      clip(oneLine(task.title), 50),
+      oneLine(fateOf(task)),
+    ]);
     print(
       paint("bold", `${plural(open.length, "task")} on ${plural(config.lanes, "lane")}`),
       table(rows).join("\n"),

@@ -11,11 +11,23 @@ export const wayBackFor = ({ kind }: Outage): string | undefined =>
     ? undefined
     : `${kind === "needs-login" ? "Log in again" : "Mend its config"}, then run: nightmill reload`;
 
-export const isMetered = (agent: Agent, factory: FactoryRecord): boolean =>
+const isMetered = (agent: Agent, factory: FactoryRecord): boolean =>
   factory.pools[agent.pool]?.metered ?? agent.env.some((name) => name.endsWith("KEY"));
 
-export const spentToday = ({ spend }: FactoryRecord, now: number): number =>
+const spentToday = ({ spend }: FactoryRecord, now: number): number =>
   spend.reduce((sum, [until, usd]) => (until > now ? sum + usd : sum), 0);
+
+/** The dollars that one run may cost before a cap is reached; nothing on a subscription. */
+export function allowanceUsd(
+  agent: Agent,
+  taskUsd: number,
+  factory: FactoryRecord,
+  { budget }: Config,
+  now: number,
+): number | undefined {
+  if (!isMetered(agent, factory)) return undefined;
+  return Math.max(0.001, Math.min(budget.usd_per_task - taskUsd, budget.usd_per_day - spentToday(factory, now)));
+}
 
 /** Why an agent cannot be called now, if it cannot. */
 export function agentWait(
@@ -31,15 +43,20 @@ export function agentWait(
     const next = wayBackFor(outage);
     return { cause: "agent out", reason: `${agent.name} is out: ${outage.reason}`, until: outage.until, next };
   }
-  if (limit && limit.until > now && !(overage && agent.overage))
+  if (limit && limit.until > now && !limit.payable) {
     return { cause: "quota", reason: `${agent.pool} is out of quota`, until: limit.until, pools };
-  const usedUp = windows.find(({ used, resetsAt }) => used >= 1 && resetsAt > now);
-  if (usedUp && overage && !agent.overage) {
+  }
+  // One CLI tells of paid usage as it begins, and is stopped; another only once the run is over.
+  const paidUntil = Math.max(
+    limit?.until ?? 0,
+    ...windows.map(({ used, resetsAt }) => (overage && used >= 1 ? resetsAt : 0)),
+  );
+  if (paidUntil > now && !agent.overage) {
     const next = `To pay for it, set \`overage: true\` on ${agent.name}`;
     return {
       cause: "quota",
       reason: `${agent.pool} has run into paid extra usage`,
-      until: usedUp.resetsAt,
+      until: paidUntil,
       pools,
       next,
     };

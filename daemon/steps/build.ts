@@ -7,6 +7,7 @@ import { newRecord, type TaskRecord } from "../../ledger/task-record.ts";
 import { openDesk } from "../control/desk.ts";
 import type { Factory } from "../factory.ts";
 import { lessonsFor } from "../lessons.ts";
+import { allowanceUsd } from "../plan/agent-choice.ts";
 import type { Step } from "../plan/world.ts";
 import { keepWork } from "./keep-work.ts";
 
@@ -47,6 +48,7 @@ export async function build(
     prompt: builderPrompt(briefing),
     resume: session && { session, prompt: resumePrompt(briefing) },
     onSession: (started) => ledger.tryAppend({ kind: "build.session", task: id, session: started }),
+    allowanceUsd: allowanceUsd(agent, before.meteredUsd, ledger.factory, config, Date.now()),
     logFile: log,
     limits: { totalMs: config.limits.build, silenceMs: config.limits.silence },
     progress: { folder: lane.folder, excused: desk.isServing },

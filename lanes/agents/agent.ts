@@ -17,6 +17,8 @@ export interface BuildCall extends Call {
   prompt: string;
   /** Continue this conversation with a shorter prompt; where that fails, `prompt` starts a new one. */
   resume?: { session: Session; prompt: string };
+  /** Where the CLI can stop itself at a cost, it does so here. */
+  allowanceUsd?: number;
   /** Called as soon as the conversation has an id, so that it can be continued after a crash. */
   onSession?: (session: Session) => void;
 }

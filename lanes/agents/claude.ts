@@ -42,6 +42,7 @@ export const claude: Adapter = {
     const args = [
       ...["--permission-mode", "acceptEdits", "--permission-prompts", "none", "--allowedTools", "Bash"],
       ...["--tools", "Bash,Edit,Write,Read,Glob,Grep"],
+      ...(call.allowanceUsd ? ["--max-budget-usd", String(call.allowanceUsd)] : []),
       ...(call.resume ? ["--resume", call.resume.session.id] : []),
     ];
     return runAgent(call, { ...launch(call, args, (call.resume ?? call).prompt), cwd: call.cwd });
@@ -161,7 +162,7 @@ function reader({ agent }: Call, watch: Watch): Reader {
       metered ||= limit.isUsingOverage;
       if (limit.isUsingOverage && !agent.overage) {
         const reason = "The subscription's allowance is used up, and `overage` is not set for paid extra usage";
-        watch.endNow({ kind: "out-of-quota", reason, resetsAt: resetOf(limit) });
+        watch.endNow({ kind: "out-of-quota", reason, resetsAt: resetOf(limit), payable: true });
       }
     } else if (event.type === "result") {
       reported = usageOf(event);
@@ -185,6 +186,7 @@ const resetOf = ({ resetsAt }: Limit): number | undefined => (resetsAt ? resetsA
 
 function verdictOf(result: Result, errorClass?: string, limit?: Limit): AgentOutcome {
   if (!result.is_error) return { kind: "finished" };
+  if (result.subtype === "error_max_budget_usd") return { kind: "stopped" };
   const reason = result.result || result.errors?.join("; ") || result.subtype;
   if (result.terminal_reason !== "api_error") return { kind: "failed", reason };
   if (errorClass === "rate_limit" && limit?.status === "rejected") {

@@ -4,6 +4,7 @@ import { findPlaces } from "../../config/places.ts";
 import { TIERS } from "../../config/tiers.ts";
 import { UserError } from "../../config/user-error.ts";
 import { type Line, type Wanted, wantedOf } from "../../daemon/wanted/wanted.ts";
+import { hasLanded } from "../../ledger/task-record.ts";
 import type { Command } from "../invocation.ts";
 import { clip, table } from "../table.ts";
 import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
@@ -41,9 +42,7 @@ function ofFile(path: string, file: string): Listing {
 async function ofRepository(folder: string): Promise<Listing> {
   const [{ withFacts }, { problemsOf }] = await Promise.all([import("../facts.ts"), import("../status.ts")]);
   return withFacts(findPlaces(folder), (facts) => {
-    const ranked = facts.wanted.ranked.filter(
-      ({ id }) => !["landed", "verified"].includes(facts.records.task(id)?.phase ?? ""),
-    );
+    const ranked = facts.wanted.ranked.filter(({ id }) => !hasLanded(facts.records.task(id)));
     return { ranked, problems: problemsOf(facts), done: facts.wanted.byId.size - ranked.length };
   });
 }

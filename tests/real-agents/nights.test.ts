@@ -106,6 +106,26 @@ test("Claude Code builds in two lanes at once", async () => {
   expect(runs()).toMatchObject([tokensOf(2), tokensOf(2)]);
 });
 
+test("on an API key, Claude Code is stopped at the task's dollar cap, and its work is kept", async () => {
+  const { model, env } = await openService();
+  const { claude } = agentSettings(model.url);
+  const agents = { claude: { ...claude, env: [...claude.env, "ANTHROPIC_API_KEY"] } };
+  const site = night({
+    backlog: linesFor("greet"),
+    config: { sandbox: {}, agents, budget: { usd_per_task: 2.5 * CLAUDE_USD } },
+    env,
+  });
+  model.answer(() => GREET);
+  await site.run();
+  expect(site.events("build.finished")).toMatchObject([{ metered: true, costUsd: expect.closeTo(3 * CLAUDE_USD, 8) }]);
+  expect((await site.tasks()).greet).toMatchObject({
+    state: "held",
+    attempts: 0,
+    reason: expect.stringContaining("usd_per_task"),
+  });
+  expect((await site.cli("show", "greet", "--diff")).stdout).toContain("+hello");
+});
+
 // A user namespace gives either id, whoever runs the tests.
 test.each([
   ["root", 0],
