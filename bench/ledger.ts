@@ -11,7 +11,7 @@ import { fillRepository } from "./filled-ledger.ts";
 import { madeUpNights } from "./made-up-nights.ts";
 
 /** Four lanes for this many nights come to a little over a million events. */
-const [NIGHTS, LANES] = [430, 4];
+const [NIGHTS, LANES] = [470, 4];
 const REPEATS = 5;
 
 /** How long the morning takes on a ledger of a million events, as lines of a Markdown table. */

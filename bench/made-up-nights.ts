@@ -7,7 +7,7 @@ const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const NIGHT_MS = 9 * HOUR;
 const NIGHTS_PER_RUN = 30;
 const TIERS = [
-  { tier: "T1", model: "small", usd: 0.12, failing: 0.45 },
+  { tier: "T1", model: "small", usd: 0.12, failing: 0.4 },
   { tier: "T2", model: "medium", usd: 0.7, failing: 0.2 },
   { tier: "T3", model: "large", usd: 2.4, failing: 0.15 },
 ] as const;

@@ -22,7 +22,7 @@ export interface LaneSpan {
 type Change = [seq: number, at: number, kind: string, lane: number, detail: string | null];
 
 const BUILDS = "'build.started', 'work.kept'";
-const CHANGES = `SELECT seq, at, kind, lane, iif(lane IS NULL, detail, NULL) FROM events`;
+const BY_LANE = `events INDEXED BY events_by_lane WHERE kind IN (${BUILDS})`;
 /** The owner can record these while no daemon runs. */
 const ANSWERS =
   "'task.retried', 'task.cancelled', 'task.approved', 'task.rated', 'research.judged', 'factory.paused', 'factory.resumed'";
@@ -62,13 +62,13 @@ export function* laneSpans(ledger: LedgerReader, from: number, to: number, isDae
 /** Those in the period, after the few that say how things stood at its start: a daemon may have run for weeks. */
 function changesOf(ledger: LedgerReader, from: number, to: number): Change[] {
   const kinds = ["daemon.started", "daemon.stopped", "config.reloaded", "lanes.idle"];
-  const lastBefore = (condition: string): string =>
-    `(SELECT seq FROM events WHERE ${condition} AND at < :from ORDER BY at DESC, seq DESC LIMIT 1)`;
+  const lastBefore = (events: string): string =>
+    `(SELECT seq FROM ${events} AND at < :from ORDER BY at DESC, seq DESC LIMIT 1)`;
   const sql = `WITH RECURSIVE lanes (number) AS (
-      SELECT 1 UNION ALL SELECT number + 1 FROM lanes WHERE number < (SELECT max(lane) FROM events WHERE kind IN (${BUILDS})))
-    ${CHANGES} WHERE seq IN (
-      SELECT ${lastBefore("kind = value")} FROM json_each(:kinds)
-      UNION ALL SELECT ${lastBefore(`kind IN (${BUILDS}) AND lane = number`)} FROM lanes
+      SELECT 1 UNION ALL SELECT number + 1 FROM lanes WHERE number < (SELECT max(lane) FROM ${BY_LANE}))
+    SELECT seq, at, kind, lane, iif(lane IS NULL, detail, NULL) FROM events WHERE seq IN (
+      SELECT ${lastBefore("events WHERE kind = value")} FROM json_each(:kinds)
+      UNION ALL SELECT ${lastBefore(`${BY_LANE} AND lane = number`)} FROM lanes
       UNION ALL SELECT seq FROM events
         WHERE kind IN (${BUILDS}, ${kinds.map((kind) => `'${kind}'`).join()}) AND at BETWEEN :from AND :to)
     ORDER BY seq`;

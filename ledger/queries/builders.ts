@@ -24,13 +24,14 @@ export interface LessonEffect {
   at: number;
   text: string;
   topic: string;
-  /** Failures on its topic since it was written, and in as long a time before. */
+  /** Failures on its topic since it was written, and in the week before. */
   since: number;
   before: number;
   lastFailureAt: number | null;
 }
 
 const LESSONS_MAX = 20;
+const WEEK_MS = 7 * 86_400_000;
 
 export function buildersOf(ledger: LedgerReader, period: Period): Builder[] {
   const sql = `SELECT tier, coalesce(first_model, model) AS model, count(*) AS tasks, count(landing) AS landed,
@@ -56,7 +57,7 @@ export function lessonsOf(ledger: LedgerReader, period: Period): LessonEffect[] 
         WHERE kind = 'task.failed' AND json_extract(detail, '$.topic') = topic AND ${when}))`;
   const after = "at BETWEEN written AND :to AND seq > lesson";
   const sql = `SELECT written AS at, text, topic, ${failures("count(*)", after)} AS since,
-      ${failures("count(*)", "at BETWEEN 2 * written - :to AND written AND seq < lesson")} AS before,
+      ${failures("count(*)", `at BETWEEN written - ${WEEK_MS} AND written AND seq < lesson`)} AS before,
       ${failures("max(at)", after)} AS lastFailureAt
     FROM (SELECT seq AS lesson, at AS written, detail ->> 'text' AS text, detail ->> 'topic' AS topic FROM events
       WHERE kind = 'lesson.written' AND ${IN_PERIOD} ORDER BY at DESC, seq DESC LIMIT ${LESSONS_MAX})

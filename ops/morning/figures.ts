@@ -1,3 +1,4 @@
+import type { LaneTime } from "../../ledger/lane-time.ts";
 import type { Rate } from "../../ledger/queries/rate.ts";
 import type { Cost } from "../../ledger/queries/spend.ts";
 import { dollars, duration } from "../format.ts";
@@ -33,4 +34,11 @@ export function costInWords({ calls, usd, listUsd, unpriced }: Cost): string {
     listUsd !== null && `${dollars(listUsd)} at list price`,
     unpriced > 0 && `${plural(unpriced, "call")} of unknown cost`,
   ).join(" + ");
+}
+
+/** All the lane time, and the causes of idleness that took a share of it worth naming, largest first. */
+export function laneShares({ building, idle }: LaneTime): { whole: number; idle: [cause: string, ms: number][] } {
+  const causes = Object.entries(idle).sort(([, a], [, b]) => b - a);
+  const whole = causes.reduce((sum, [, ms]) => sum + ms, building);
+  return { whole, idle: causes.filter(([, ms]) => ms >= whole / 200) };
 }

@@ -3,7 +3,7 @@ import type { LandingTime } from "../../ledger/queries/landings.ts";
 import { clockTime } from "../format.ts";
 import { headlineOf, rowsOf } from "../research/describe.ts";
 import { plural } from "../terminal.ts";
-import { costInWords, percent, span, tokenCount } from "./figures.ts";
+import { costInWords, laneShares, percent, span, tokenCount } from "./figures.ts";
 import type { Report, ReportedLanding } from "./report.ts";
 import { hasContent, type Row, type Section, type Sheet, said, tableOf } from "./sheet.ts";
 
@@ -69,14 +69,16 @@ function needs({ needsYou }: Report, room: Room): Section {
 }
 
 function landed({ landed: all, counts }: Report, room: Room): Section {
-  const shown = all.slice(-room.landed);
-  const earlier = counts.landed + counts.verified - shown.length;
+  const isNotable = (one: ReportedLanding) => one.reverted || one.rolledBack || one.sameVendor || one.openAgain;
+  const notableLast = [...all.filter((one) => !isNotable(one)), ...all.filter(isNotable)];
+  const shown = notableLast.slice(-room.landed).sort((a, b) => a.seq - b.seq);
+  const left = counts.landed + counts.verified - shown.length;
   const hint = shown.length < all.length ? ": nightmill report --all" : "";
   const columns = ["Task", "Commit", "Size", "Model", "Attempts", "Review", "Since"];
   return {
     title: "Landed",
     table: tableOf(columns, shown.map(landingRow), true),
-    notes: said(earlier > 0 && `And ${earlier} earlier${hint}`),
+    notes: said(left > 0 && `And ${left} more${hint}`),
   };
 }
 
@@ -162,8 +164,7 @@ function spent({ spend, pools }: Report): Section {
 }
 
 function time({ laneTime, landingTime }: Report): Section {
-  const idle = Object.entries(laneTime.idle).sort(([, a], [, b]) => b - a);
-  const whole = idle.reduce((sum, [, ms]) => sum + ms, laneTime.building);
+  const { whole, idle } = laneShares(laneTime);
   const part = (ms: number): string => `${span(ms)} (${percent(ms / whole)})`;
   const lanes = said(
     `building ${part(laneTime.building)}`,
@@ -176,5 +177,5 @@ function time({ laneTime, landingTime }: Report): Section {
   return { title: "Time", table: tableOf(["Of", "Spent on"], rows, true) };
 }
 
-export const landingSplit = ({ medianMs, gatesMs, reviewMs, queueMs }: LandingTime): string =>
+const landingSplit = ({ medianMs, gatesMs, reviewMs, queueMs }: LandingTime): string =>
   `median ${span(medianMs)}; on average gates ${span(gatesMs)}, review ${span(reviewMs)}, queue ${span(queueMs)}`;

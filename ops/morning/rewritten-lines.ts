@@ -27,8 +27,6 @@ export async function rewrittenLines(
 
   const before = `--before=${new Date(time).toISOString()}`;
   const then = (await git.raw("rev-list", "-1", "--first-parent", before, later)).trim();
-  // After a force push, the branch of that day may not hold the commit at all. This then throws.
-  if ((await git.raw("merge-base", commit, then)).trim() !== commit) throw new Error(`${commit} left the branch`);
   const named = added.map(({ path }) => `:(literal)${path}`);
   let since = await diff(commit, then, named.length > NAMED_MAX ? [] : named);
   // A file that was moved looks deleted unless git may see where it went.

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import PQueue from "p-queue";
 import type { Places } from "../../config/places.ts";
@@ -43,8 +43,10 @@ export interface Rot {
 
 const DAY_MS = 86_400_000;
 const HORIZONS = [7, 30] as const;
-/** What one call spends on git, unless it is to be exact. Each call adds to what the last ones measured. */
-const BUDGET_MS = 200;
+/** Git is asked until the statistics have taken this long, unless they are to be exact. Each call adds to the last. */
+const BUDGET_MS = 550;
+/** simple-git waits 50 ms after a diff that is empty, so most of these are only waiting. */
+const AT_ONCE = 8;
 const DRAW_MAX = 200;
 
 type Measured = AgedLanding & { days: number; counts: LineCounts };
@@ -90,7 +92,7 @@ function rewrittenOf(measured: Measured[]): Rewritten {
 }
 
 async function measure(
-  { records, config }: LedgerFacts,
+  { records, config, now }: LedgerFacts,
   places: Places,
   agedBy: (days: number) => Period,
   isExact: boolean,
@@ -111,22 +113,24 @@ async function measure(
       import("../../lanes/git/porcelain.ts"),
       import("./rewritten-lines.ts"),
     ]);
-    const [git, ignored, stopAt] = [porcelain(places.clone), queueFiles(config), Date.now() + BUDGET_MS];
-    const jobs = open.map((landing) => async () => {
-      if (!isExact && Date.now() > stopAt) return;
+    const ignored = queueFiles(config);
+    const jobs = open.map((landing, rank) => async () => {
+      if (!isExact && rank >= AT_ONCE && Date.now() > now + BUDGET_MS) return;
       const { commit, days } = landing;
       const time = landing.at + days * DAY_MS;
       const later = headAfter(records, time);
       // A commit that git no longer has stays unmeasured, and the coverage shows that.
-      landing.counts = await rewrittenLines(git, { commit, later: later ?? head, time, ignored }).catch(
-        () => undefined,
-      );
+      landing.counts = await rewrittenLines(porcelain(places.clone), {
+        commit,
+        later: later ?? head,
+        time,
+        ignored,
+      }).catch(() => undefined);
       // Until the factory has seen a later head, commits from before that time may still turn up.
       if (later && landing.counts) cache[days] = Object.assign(cache[days] ?? {}, { [commit]: landing.counts });
     });
-    await new PQueue({ concurrency: 5 }).addAll(jobs);
-    writeFileSync(`${file}.${process.pid}`, JSON.stringify(cache));
-    renameSync(`${file}.${process.pid}`, file);
+    await new PQueue({ concurrency: AT_ONCE }).addAll(jobs);
+    writeCache(file, cache);
   }
   return drawn.flatMap(({ counts, ...landing }) => (counts ? [{ ...landing, counts }] : []));
 }
@@ -137,5 +141,13 @@ function readCache(file: string): Cache {
   } catch {
     // Missing or damaged, it is made again from git.
     return {};
+  }
+}
+
+function writeCache(file: string, cache: Cache): void {
+  try {
+    writeFileSync(file, JSON.stringify(cache));
+  } catch {
+    // On a full disk the statistics are still right, and only slower the next time.
   }
 }

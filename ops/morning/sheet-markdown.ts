@@ -10,13 +10,13 @@ const text = (words: string): string =>
 const command = (next: string): string => (/^nightmill [^`]*$/.test(next) ? `\`${oneLine(next)}\`` : text(next));
 
 export function sheetAsMarkdown({ title, summary, sections, footnote }: Sheet): string {
-  const blocks = sections.flatMap(({ title: heading, needs = [], table, dossiers = [], notes = [] }) =>
+  const blocks = sections.flatMap(({ title: heading, needs = [], table, dossiers = [], advice = [], notes = [] }) =>
     said(
       `## ${heading}`,
       needs.map(needItem).join("\n"),
       table && tableBlock(table),
       ...dossiers.map(dossierBlock),
-      ...notes.map(text),
+      ...[...advice, ...notes].map(text),
     ),
   );
   return `${[`# ${text(title)}`, text(summary), ...blocks, ...said(footnote).map(text)].join("\n\n")}\n`;

@@ -25,6 +25,7 @@ export function sheetAsText({ title, summary, sections, footnote }: Sheet, scree
       ...(section.needs ?? []).flatMap((need) => needLines(need, screen)),
       ...(section.table ? tableLines(section.table, screen) : []),
       ...(section.dossiers ?? []).flatMap(dossierLines),
+      ...(section.advice ?? []).map((advice) => paint("yellow", `  ! ${oneLine(advice)}`)),
       ...(section.notes ?? []).map((note) => `  ${oneLine(note)}`),
     ]),
     ...(footnote ? ["", paint("dim", footnote)] : []),

@@ -14,6 +14,8 @@ export interface Section {
   needs?: Need[];
   table?: Table;
   dossiers?: Dossier[];
+  /** What the figures suggest doing. */
+  advice?: string[];
   notes?: string[];
 }
 

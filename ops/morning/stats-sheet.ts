@@ -73,7 +73,7 @@ function builders({ builders: all, suggestions }: Stats): Section {
     return [`${tier} ${model}`, `${tasks}`, `${landed}`, rateInWords(firstTry), `${escalated}`, costPerLanded(builder)];
   });
   const columns = ["Tier, first model", "Tasks", "Landed", "First try", "Escalated", "Cost per landed task"];
-  return { title: "Builders", table: tableOf(columns, rows), notes: suggestions };
+  return { title: "Builders", table: tableOf(columns, rows), advice: suggestions };
 }
 
 function costPerLanded({ landed, cost }: Builder): string {
@@ -94,7 +94,7 @@ function gates({ gates: all }: Stats): Section {
   return {
     title: "Gates",
     table: tableOf(["Gate", "Runs", "Failed", "Flaky", "Reused", "Median", "p90", "In all"], rows),
-    notes: flaky.map(
+    advice: flaky.map(
       ({ gate, flaky }) => `${gate} is flaky: it both failed and passed on one tree, ${plural(flaky, "time")}.`,
     ),
   };
@@ -194,5 +194,5 @@ function lessons({ lessons: all }: Stats): Section {
     `${before}`,
     lastFailureAt === null ? "not come back" : `came back ${plural(since, "time")}, last ${clockTime(lastFailureAt)}`,
   ]);
-  return { title: "Lessons", table: tableOf(["Lesson", "Failure", "Written", "Before", "Since"], rows) };
+  return { title: "Lessons", table: tableOf(["Lesson", "Failure", "Written", "In the week before", "Since"], rows) };
 }

@@ -48,8 +48,9 @@ export async function statsOf(facts: LedgerFacts, places: Places, options: Stats
     suggestions: suggestionsFor(builders),
     gates: gatesOf(records, period),
     ...reviewFiguresOf(records, period),
-    rot: await rotOf(facts, places, period, options.exact ?? false),
     substance: substanceOf(records, period),
     lessons: lessonsOf(records, period),
+    // Last, as it takes the time that the others leave.
+    rot: await rotOf(facts, places, period, options.exact ?? false),
   };
 }

@@ -24,7 +24,7 @@ export function Backlog(): JSX.Element {
             </p>
           </Card>
           {problems.map(({ file, line, message }) => (
-            <p key={`${file}:${line}:${message}`} class="error">
+            <p key={`${file}:${line}:${message}`} class="callout">
               <code>{`${file}:${line}`}</code> {message}
             </p>
           ))}

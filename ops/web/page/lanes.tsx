@@ -12,7 +12,7 @@ export function Lanes(): JSX.Element {
         <>
           <Heading title="Lanes" about={`${lanes.filter(Boolean).length} of ${lanes.length} building`} />
           {alerts.map(({ reason, next }) => (
-            <p key={reason} class="error">
+            <p key={reason} class="callout">
               {reason} {next && <code>{next}</code>}
             </p>
           ))}

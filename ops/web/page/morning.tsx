@@ -6,7 +6,7 @@ import type { Row } from "../../morning/sheet.ts";
 import type { MorningView } from "../views/morning.ts";
 import type { Action } from "../views/task.ts";
 import { NightChart, PoolChart, type Split, SplitChart } from "./night-charts.tsx";
-import { Answers, Rating } from "./orders.tsx";
+import { Answers, OrderButton, Rating } from "./orders.tsx";
 import { Card, Heading, Loaded, Periods, SectionCard, TaskLink } from "./parts.tsx";
 import { Question } from "./research.tsx";
 import { IsLive, useView } from "./server.ts";
@@ -96,7 +96,8 @@ export function Morning({ view, children }: { view: MorningView; children?: Comp
 }
 
 function NeedRow({ kind, task, title, reason, next }: Need): JSX.Element {
-  const actions = useContext(IsLive) ? ANSWERS[kind] : undefined;
+  const isLive = useContext(IsLive);
+  const actions = isLive ? ANSWERS[kind] : undefined;
   return (
     <li>
       <span class="pill" data-state={kind === "proposal" ? "ready" : kind === "alert" ? "reverted" : "held"}>
@@ -109,6 +110,9 @@ function NeedRow({ kind, task, title, reason, next }: Need): JSX.Element {
         {reason && <p>{reason}</p>}
         {next && <code>{next}</code>}
       </div>
+      {isLive && kind === "alert" && next?.includes("nightmill resume") && (
+        <OrderButton order={{ kind: "resume" }}>Resume</OrderButton>
+      )}
       {task && actions && (
         <Answers task={task} actions={actions} note={kind === "question" ? "Your answer" : undefined} />
       )}

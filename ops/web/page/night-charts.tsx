@@ -1,4 +1,4 @@
-import { barX, dot, gridX, type PlotOptions, text } from "@observablehq/plot";
+import { barX, dot, gridX, type PlotOptions, pointer, text, tip } from "@observablehq/plot";
 import type { JSX } from "preact";
 import { useCallback, useContext } from "preact/hooks";
 import type { Stretch, Timeline } from "../../../ledger/queries/timeline.ts";
@@ -24,7 +24,8 @@ const OUTCOMES = {
 } as const;
 const LOST = ["quota", "budget", "agent out", "red base", "trouble"];
 const OFF_LANE = ["jobs", "gates", "review", "landed", "deploys"];
-const [ROW_HEIGHT, MARGIN_LEFT, CHARACTER_WIDTH] = [30, 60, 6.4];
+const [ROW_HEIGHT, BAR_HEIGHT, MARGIN_LEFT, CHARACTER_WIDTH] = [30, 23, 60, 6.4];
+const TRACKS_MAX = 3;
 
 const lookOf = ({ outcome, label }: Stretch): keyof typeof COLOURS =>
   outcome !== "idle" ? OUTCOMES[outcome] : LOST.includes(label) ? "idle for quota or a fault" : "idle";
@@ -72,11 +73,16 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
     y: { domain: rows, label: null, tickSize: 0, padding: 0.2 },
     marks: [
       gridX({ ticks }),
-      barX(bars, {
-        ...{ x1: "from", x2: (bar) => Math.max(bar.to, bar.from + 2.5 * pixelMs), y: "row", href },
-        ...{ fill: (bar) => COLOURS[lookOf(bar)], rx: 3, insetRight: 1, tip: { pointer: "xy", lineWidth: 30 } },
-        title: (bar) =>
-          `${bar.label}\n${bar.row}: ${lookOf(bar)}\n${clockTime(bar.from)}, for ${duration(bar.to - bar.from)}`,
+      rows.flatMap((row) => {
+        const tracks = tracksOf(bars.filter((bar) => bar.row === row));
+        const height = BAR_HEIGHT / tracks.length;
+        return tracks.map((track, at) =>
+          barX(track, {
+            ...{ x1: "from", x2: (bar) => Math.max(bar.to, bar.from + 3 * pixelMs), y: "row", href, rx: 3 },
+            ...{ insetRight: 1, insetTop: at * height, insetBottom: (tracks.length - 1 - at) * height + 1 },
+            fill: (bar) => COLOURS[lookOf(bar)],
+          }),
+        );
       }),
       text(
         bars.filter((bar) => !OFF_LANE.includes(bar.row) && caption(bar)),
@@ -94,8 +100,23 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
         title: "task",
         href,
       }),
+      tip(bars, pointer({ x1: "from", x2: "to", y: "row", title: describe, lineWidth: 30, pointerEvents: "none" })),
     ],
   };
+}
+
+const describe = (bar: Stretch): string =>
+  `${bar.label}\n${bar.row}: ${lookOf(bar)}\n${clockTime(bar.from)}, for ${duration(bar.to - bar.from)}`;
+
+/** Gates and reviews run side by side, and would hide each other in one row. */
+function tracksOf(bars: Stretch[]): Stretch[][] {
+  const tracks: Stretch[][] = [];
+  for (const bar of bars.sort((a, b) => a.from - b.from)) {
+    const free = tracks.find((track) => (track.at(-1)?.to ?? 0) <= bar.from) ?? tracks[TRACKS_MAX - 1];
+    if (free) free.push(bar);
+    else tracks.push([bar]);
+  }
+  return tracks;
 }
 
 function timeTick(date: Date, spanMs: number): string {

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useContext, useLayoutEffect, useRef } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Row, Section, Table } from "../../morning/sheet.ts";
 import { type Fetched, IsLive } from "./server.ts";
 
@@ -17,7 +17,7 @@ export function Loaded<View>(props: Fetched<View> & { children: (view: View) => 
   return (
     <>
       {error && (
-        <p class="error" role="alert">
+        <p class="callout" role="alert">
           {error}
         </p>
       )}
@@ -71,6 +71,8 @@ export function Periods(props: {
   );
 }
 
+const ROWS_AT_FIRST = 10;
+
 type Extra = { extra?: (row: Row) => ComponentChildren };
 
 /** A section of a sheet, below whatever illustrates it. */
@@ -84,6 +86,11 @@ export function SectionCard({
     <Card title={section.title}>
       {children}
       {section.table && <SheetTable {...section.table} extra={extra} />}
+      {section.advice?.map((advice) => (
+        <p key={advice} class="callout">
+          {advice}
+        </p>
+      ))}
       {section.notes?.map((note) => (
         <p key={note} class="note">
           {note}
@@ -94,6 +101,8 @@ export function SectionCard({
 }
 
 function SheetTable({ columns, rows, isSelfEvident, extra }: Table & Extra): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const isFolded = !isOpen && isSelfEvident && rows.length > 1.5 * ROWS_AT_FIRST;
   return (
     <div class="scroll">
       <table class={isSelfEvident ? "list" : "figures"}>
@@ -108,7 +117,7 @@ function SheetTable({ columns, rows, isSelfEvident, extra }: Table & Extra): JSX
           </tr>
         </thead>
         <tbody>
-          {rows.map((row, number) => (
+          {rows.slice(0, isFolded ? ROWS_AT_FIRST : undefined).map((row, number) => (
             <tr key={number}>
               {row.cells.map((cell, at) => (
                 <td key={columns[at]} data-column={columns[at]}>
@@ -120,6 +129,11 @@ function SheetTable({ columns, rows, isSelfEvident, extra }: Table & Extra): JSX
           ))}
         </tbody>
       </table>
+      {isFolded && (
+        <button type="button" class="unfold" onClick={() => setOpen(true)}>
+          Show all {rows.length}
+        </button>
+      )}
     </div>
   );
 }

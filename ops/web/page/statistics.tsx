@@ -2,6 +2,7 @@ import { barX, dot, type PlotOptions, rectY, ruleY } from "@observablehq/plot";
 import type { JSX } from "preact";
 import type { Rate } from "../../../ledger/queries/rate.ts";
 import { duration } from "../../format.ts";
+import type { RotGroup } from "../../morning/rot.ts";
 import type { Stats } from "../../morning/stats.ts";
 import type { StatsView } from "../views/stats.ts";
 import { ACROSS, Chart, sideways } from "./chart.tsx";
@@ -36,6 +37,9 @@ export function Statistics({ since }: { since?: string }): JSX.Element {
   );
 }
 
+/** A bar cannot say that it rests on a few landings; the table does. */
+const isMeasured = ({ within7Days }: RotGroup): boolean => !within7Days.tooFew;
+
 const CHARTS: Record<string, (stats: Stats) => JSX.Element | false> = {
   "Landings by day": ({ days }) => (
     <Chart
@@ -64,10 +68,10 @@ const CHARTS: Record<string, (stats: Stats) => JSX.Element | false> = {
       reviewers.map(({ reviewer, rejected }) => [reviewer, rejected]),
     ),
   Rot: ({ rot: { groups } }) =>
-    groups.some(({ within7Days }) => within7Days.share !== null) && (
+    groups.some(isMeasured) && (
       <Chart
         label="Landed lines that were rewritten"
-        data={groups}
+        data={groups.filter(isMeasured)}
         draw={drawRot}
         legend={{ "rewritten in 7 days": "var(--warm)", "in 30 days": "var(--wait)" }}
       />
@@ -135,7 +139,7 @@ const drawGates = (gates: Stats["gates"], width: number): PlotOptions => ({
   ],
 });
 
-const drawRot = (groups: Stats["rot"]["groups"], width: number): PlotOptions => ({
+const drawRot = (groups: RotGroup[], width: number): PlotOptions => ({
   ...sideways(
     groups.map(({ group }) => group),
     width,
@@ -149,7 +153,12 @@ const drawRot = (groups: Stats["rot"]["groups"], width: number): PlotOptions => 
     ],
   },
   marks: [
-    barX(groups, { y: "group", x: (group) => group.within30Days.share, fill: "var(--wait)", rx: 3 }),
+    barX(groups, {
+      y: "group",
+      x: ({ within30Days: { share, tooFew } }) => (tooFew ? null : share),
+      fill: "var(--wait)",
+      rx: 3,
+    }),
     barX(groups, {
       y: "group",
       x: (group) => group.within7Days.share,

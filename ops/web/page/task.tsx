@@ -26,7 +26,7 @@ function Story(task: TaskView): JSX.Element {
         <Answers task={id} actions={task.actions} worthIt={task.worthIt} note="A note for the builder" />
       </Heading>
       {reason && (
-        <p class={state === "held" ? "error" : "note"}>
+        <p class={state === "held" ? "callout" : "note"}>
           {reason} {next && <code>{next}</code>}
         </p>
       )}
@@ -88,7 +88,7 @@ function Change({ id, work }: { id: string; work: string }): JSX.Element {
             {text
               .split(/^(?=diff --git )/m)
               .map((file) => file && <FileChange key={file.split("\n", 1)[0]} patch={file} />)}
-            {isCut && <p class="error">This is only the start. All of it: nightmill show {id} --diff</p>}
+            {isCut && <p class="callout">This is only the start. All of it: nightmill show {id} --diff</p>}
           </>
         )}
       </Loaded>

@@ -3,7 +3,7 @@ import type { Period } from "../../../ledger/queries/period.ts";
 import { type Timeline, timelineOf } from "../../../ledger/queries/timeline.ts";
 import type { LedgerFacts } from "../../facts.ts";
 import { dollars } from "../../format.ts";
-import { costInWords, percent, span } from "../../morning/figures.ts";
+import { costInWords, laneShares, percent, span } from "../../morning/figures.ts";
 import { type Report, reportOf } from "../../morning/report.ts";
 import { AMPLE, reportSheet } from "../../morning/report-sheet.ts";
 import { type Sheet, said } from "../../morning/sheet.ts";
@@ -40,24 +40,24 @@ export async function morningView(facts: LedgerFacts, places: Places, period: Pe
   };
 }
 
-function headlinesOf({ counts, spend: { total }, laneTime, landingTime }: Report): Headline[] {
-  const idle = Object.entries(laneTime.idle).sort(([, a], [, b]) => b - a);
-  const whole = idle.reduce((sum, [, ms]) => sum + ms, laneTime.building);
+function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime }: Report): Headline[] {
+  const { whole, idle } = laneShares(laneTime);
   const shown = total.usd ?? total.listUsd;
   const rest = costInWords({ ...total, usd: null, listUsd: total.usd === null ? null : total.listUsd });
   return [
     {
       label: "Needs you",
       value: `${counts.needsYou}`,
-      detail: counts.waiting > 0 ? `${counts.waiting} more waiting` : "nothing is waiting",
+      detail: [...new Set(needsYou.map(({ kind }) => kind))].join(", ") || "all clear",
       isUrgent: counts.needsYou > 0,
     },
     {
       label: "Landed",
       value: `${counts.landed}`,
       detail: said(
-        counts.landed > 0 && `median landing ${span(landingTime.medianMs)}`,
+        counts.landed > 0 && `median ${span(landingTime.medianMs)} to land`,
         counts.verified > 0 && `${counts.verified} verified`,
+        counts.waiting > 0 && `${counts.waiting} waiting`,
       ).join(", "),
     },
     {
@@ -71,7 +71,7 @@ function headlinesOf({ counts, spend: { total }, laneTime, landingTime }: Report
     {
       label: "Lanes building",
       value: whole > 0 ? percent(laneTime.building / whole) : "–",
-      detail: idle[0] ? `idle mostly for ${idle[0][0]}` : "",
+      detail: idle[0] ? `most idle time: ${idle[0][0]}` : "",
     },
   ];
 }
