@@ -5,6 +5,7 @@ import { type Logger, pino } from "pino";
 import type { Config } from "../config/config.ts";
 import type { Places } from "../config/places.ts";
 import { Failure, messageOf } from "../config/user-error.ts";
+import { refuseUnworkable } from "../lanes/git/unworkable.ts";
 import { isCorruption } from "../ledger/database.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { announce, readAddress, withdraw } from "./control/address.ts";
@@ -91,6 +92,7 @@ async function operate(options: DaemonOptions, undo: (() => unknown)[]): Promise
   });
 
   await factory.trunk.sync();
+  if (factory.trunk.head) await refuseUnworkable(factory.clone, factory.trunk.head);
   await factory.queueFiles.refresh();
   const daemon = { factory, log, loop: new Loop(factory, options, log) };
   const interrupt = () => daemon.loop.halt("it was interrupted");

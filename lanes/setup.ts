@@ -43,6 +43,7 @@ export function sparedPatterns(tree: Worktree, { config }: Workshop): string[] {
 export async function provide(tree: Worktree, commit: string, workshop: Workshop, signal?: AbortSignal): Promise<void> {
   const { config } = workshop;
   const recipe = config.setup && `${config.setup}\0${copiedFingerprint(workshop)}`;
+  workshop.clone.ignore(config.keep);
   const done = tree.stamp.setup;
   const isCurrent =
     done?.recipe === recipe &&

@@ -23,19 +23,6 @@ const ABSOLUTE_FOLDER = /\$\(\s*cd (?:-- )?"?(§[^\s"]*)"?([^\s"]*)[^()\n]{0,40}
 const ASSIGNMENT = /^[ \t]*(?:export |readonly |local )?(\w+)=(["']?)([^\n"'$`;]*)\2[ \t]*(?:;|$)/gm;
 const SUBSTITUTION = /\$\(([^()]*)\)|`([^`\n]*)`/g;
 
-/** The relative paths that a shell command may name. Purely textual: most of them are no file. */
-export function namedFiles(command: string): string[] {
-  const paths = commandsOf(command).flatMap(({ words, folder, input }) =>
-    [...words, input ?? ""].flatMap((word) => {
-      const value = word.replace(/^-*[\w-]+=/, "");
-      if (value.startsWith("-")) return [];
-      const script = /\s/.test(value) && /^(.*\/)?(ba|da|z)?sh$/.test(words[0] ?? "");
-      return [value, ...(script ? namedFiles(value) : [])].flatMap((name) => pathFrom(folder, name) || []);
-    }),
-  );
-  return [...new Set(paths)];
-}
-
 /** The path from the top folder that a word names; nothing if it is outside, a glob or not known. */
 export function pathFrom(folder: string, word: string): string | undefined {
   const rooted = /^§(?:\d+§)?(\/.*)?$/.exec(word);

@@ -10,7 +10,6 @@ import { readHistory } from "./trailers.ts";
 
 const DENIED =
   /permission denied|authentication failed|could not read (username|password)|error: 40[13]|host key verification/i;
-const USUAL_DEFAULTS = ["main", "master"];
 
 /** The branch that work lands on, as the remote has it. */
 export class Trunk {
@@ -94,7 +93,7 @@ export class Trunk {
     this.#isPushing = true;
     try {
       await this.#remote.push(commit, branch, this.#exists ? from : undefined);
-      const seen = (await this.#remote.branches([branch])).heads.get(branch);
+      const seen = (await this.#remote.branches()).heads.get(branch);
       return seen === commit ? undefined : "git reported success, but the remote shows another commit on the branch";
     } catch (error) {
       if (error instanceof RemoteFailure) return error.message;
@@ -129,26 +128,20 @@ export class Trunk {
   async #follow(): Promise<void> {
     const { ledger, clone } = this.#workshop;
     const { target } = this.#remote;
-    const remote = await this.#remote.branches([...USUAL_DEFAULTS, ...(target.branch ? [target.branch] : [])]);
-    const usual = USUAL_DEFAULTS.find((name) => remote.heads.has(name));
-    // In the owner's own repository, HEAD is only what happens to be checked out.
-    const upstream = target.remote ? (remote.default ?? usual) : (usual ?? remote.default);
-    const branch = target.branch ?? upstream;
-    const source = [branch, upstream].find((name) => name && remote.heads.has(name));
+    const { heads, upstream, branch, source } = await this.#remote.branches();
     if (!branch || !source) {
       const fix = target.remote ? `Push your work first: git push -u ${target.remote} HEAD` : "Make a first commit.";
       throw new UserError(`${target.remote ?? "The repository"} has no branch to start from. ${fix}`);
     }
-    const fetched = async (name: string, listed = "") =>
-      (await clone.objects.info(listed)) ? listed : this.#remote.fetch(name);
-    const [listed, known] = [remote.heads.get(source), ledger.factory.head];
-    const head = listed === known ? await fetched(source, listed) : await this.#remote.fetch(source);
+    const known = ledger.factory.head;
+    const isKnown = known && heads.get(source) === known && (await clone.objects.info(known));
+    const head = isKnown ? known : await this.#remote.fetch(source);
     if (head !== known || branch !== ledger.factory.branch) {
       ledger.appendAll([{ kind: "head.moved", branch, commit: head }, ...(await this.#learn(known, head, []))]);
     }
     this.foreignMoves += Number(head !== this.#head);
     [this.#head, this.#exists] = [head, source === branch];
-    const newest = upstream && upstream !== source && remote.heads.get(upstream);
+    const newest = upstream && upstream !== source && heads.get(upstream);
     if (!newest || this.#compared === `${newest} ${head}`) return;
     const commit = await this.#remote.fetch(upstream);
     this.ahead = (await clone.isAncestor(commit, head)) ? undefined : { branch: upstream, commit };

@@ -12,9 +12,14 @@ export class RemoteFailure extends Error {}
 export interface Branches {
   /** Commit by branch name. */
   heads: Map<string, string>;
-  default?: string;
+  /** The default branch. */
+  upstream?: string;
+  /** The branch to land on, and the one that holds its head: `upstream`, until it exists. */
+  branch?: string;
+  source?: string;
 }
 
+const USUAL_DEFAULTS = ["main", "master"];
 const QUICK = { totalMs: 60_000 };
 const TRANSFER = { totalMs: 3_600_000, silenceMs: 120_000 };
 
@@ -49,18 +54,25 @@ export class Remote {
     writeFileSync(join(clone.git.folder, "hooks", "pre-push"), PRE_PUSH, { mode: 0o755 });
   }
 
-  async branches(names: string[]): Promise<Branches> {
-    const listing = await this.#git(
-      ["ls-remote", "--symref", "target", "HEAD", ...names.map((name) => `refs/heads/${name}`)],
-      QUICK,
-    );
+  async branches(): Promise<Branches> {
+    const { target } = this;
+    const refs = [...USUAL_DEFAULTS, ...(target.branch ? [target.branch] : [])].map((name) => `refs/heads/${name}`);
+    const listing = await this.#git(["ls-remote", "--symref", "target", "HEAD", ...refs], QUICK);
     const heads = new Map(
       [...listing.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm)].map(([, id = "", name = ""]) => [name, id]),
     );
-    const name = /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(listing)?.[1];
-    const head = /^([0-9a-f]+)\tHEAD$/m.exec(listing)?.[1];
-    if (!name || !head) return { heads };
-    return { heads: heads.set(name, head), default: name };
+    const [, current, commit] = /^ref: refs\/heads\/(.+)\tHEAD\n([0-9a-f]+)\tHEAD$/m.exec(listing) ?? [];
+    if (current && commit) heads.set(current, commit);
+    const usual = USUAL_DEFAULTS.find((name) => heads.has(name));
+    // In the owner's own repository, HEAD is only what happens to be checked out.
+    const upstream = target.remote ? (current ?? usual) : (usual ?? current);
+    const branch = target.branch ?? upstream;
+    return { heads, upstream, branch, source: [branch, upstream].find((name) => name && heads.has(name)) };
+  }
+
+  /** Logs in to the receiving side, and sends nothing. A new name spares it any quarrel over history. */
+  async tryPush(commit: string): Promise<void> {
+    await this.#git(["push", "--dry-run", "--no-verify", "target", `${commit}:refs/heads/nightmill-dry-run`], QUICK);
   }
 
   /** Fetches a branch, and returns the commit that arrived. */

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../config/user-error.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
@@ -11,6 +12,8 @@ import { OR_TURN_OFF, type Wall } from "./wall.ts";
 // Root keeps its capabilities unless they are dropped, and could then undo the mounts.
 const ISOLATION = ["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
 const SYSTEM = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"];
+
+const HOME_ENTRIES_MAX = 300;
 
 const INSTALLERS: [RegExp, string][] = [
   [/fedora|rhel|centos/, "sudo dnf install bubblewrap"],
@@ -67,9 +70,12 @@ async function run(wall: string[], spec: ProcessSpec): Promise<ProcessResult> {
 function mounts(rules: Rules, policy: Policy): string[] {
   const [made, links, sealed]: [string[], string[], string[]] = [[...SYSTEM], [], []];
   const linked: string[] = [];
+  const home = locate(homedir()).path;
   for (const rule of rules.ordered()) {
     if (rule.found === "nothing") continue;
-    const mount = mountOf(rule, rules.above(rule.path), policy);
+    const above = rules.above(rule.path);
+    const mount =
+      (rule.path === home && rule.reach === "readable" && throwawayHome(home)) || mountOf(rule, above, policy);
     made.push(...mount);
     // Only at the end, since deeper mounts need their mount points made in it.
     if (rule.reach === "hidden" && mount[0] === "--tmpfs") sealed.push("--remount-ro", rule.path);
@@ -80,6 +86,20 @@ function mounts(rules: Rules, policy: Policy): string[] {
     }
   }
   return [...made, ...links, ...sealed];
+}
+
+/**
+ * Some tools make a folder of their own straight in HOME. What is there stays read-only, and new names are thrown away.
+ * Each entry costs a mount, so a crowded HOME is simply read-only.
+ */
+function throwawayHome(home: string): string[] | undefined {
+  const entries = readdirSync(home, { withFileTypes: true });
+  if (home === "/" || entries.length > HOME_ENTRIES_MAX) return undefined;
+  const shown = entries.flatMap((entry) => {
+    const path = join(home, entry.name);
+    return entry.isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
+  });
+  return ["--tmpfs", home, ...shown];
 }
 
 /** Nothing where the rule above already has that effect, as each mount costs time. */

@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
-import { createInterface } from "node:readline/promises";
 import { type Agent, CONFIG_FILE, type Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findPlaces } from "../../config/places.ts";
 import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
 import { costOf, describeCost, withStandalonePanel } from "../../gates/review/standalone.ts";
+import { ask } from "../ask.ts";
 import { type Calibration, calibrate } from "../calibration/calibration.ts";
 import { describeCalibration } from "../calibration/describe.ts";
 import { withStagedCases } from "../calibration/repository.ts";
@@ -91,10 +91,6 @@ function describePlan({ reviewers, judge, repeats, finders, skeptics }: Plan, ca
 async function confirm(): Promise<void> {
   if (!process.stdin.isTTY)
     throw new UserError("Nothing was spent: there is no terminal to ask on. To go ahead, add --yes.");
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  // Ctrl-C and Ctrl-D close it without an answer.
-  const closed = new Promise<string>((settle) => terminal.once("close", () => settle("")));
-  const answer = await Promise.race([terminal.question("Go ahead? [y/N] ").catch(() => ""), closed]);
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new Failure("Not confirmed, so nothing was spent.");
+  const answer = (await ask("Go ahead? [y/N] ")) ?? "";
+  if (!/^y(es)?$/i.test(answer)) throw new Failure("Not confirmed, so nothing was spent.");
 }

@@ -9,10 +9,7 @@ const LINES_SHOWN = 15;
 
 /** The likeliest reason why a command that works for the owner fails in a worktree. The first match counts. */
 const CAUSES: [RegExp, string][] = [
-  [
-    /read-only file system|EROFS/i,
-    "Name the folder that it writes under `sandbox.writable`. If that is your home folder itself, start the command with HOME=/tmp.",
-  ],
+  [/read-only file system|EROFS/i, "Name the folder that it writes under `sandbox.writable`."],
   [
     /: (command )?not found|No module named|Cannot find (module|package)/,
     "Install what is missing, in `setup` or on your PATH. Each gate must build what it needs.",

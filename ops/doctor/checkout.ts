@@ -53,7 +53,8 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
       ];
   note("repository", submodules, detail, fix);
 
-  const litter = [...config.keep, ...(entries.some((entry) => entry.endsWith(".py")) ? ["__pycache__"] : [])];
+  const litter =
+    entries.some((entry) => entry.endsWith(".py")) && !config.keep.includes("__pycache__") ? ["__pycache__"] : [];
   const unignored = await Promise.all(litter.map(async (path) => ((await isIgnored(owner, path)) ? [] : [path])));
   const litterFix = "Add that to .gitignore on the branch, or to .git/info/exclude.";
   note("repository", unignored.flat(), "A builder's test run could land what git does not ignore", litterFix);

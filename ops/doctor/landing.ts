@@ -2,17 +2,15 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
-import { type Checkout, type Target, targetOf } from "../../lanes/git/checkout.ts";
+import { messageOf } from "../../config/user-error.ts";
+import { type Checkout, targetOf } from "../../lanes/git/checkout.ts";
 import { Clone } from "../../lanes/git/clone.ts";
-import { Git, withSettings } from "../../lanes/git/git.ts";
-import { type Branches, Remote, RemoteFailure } from "../../lanes/git/remote.ts";
+import { Git } from "../../lanes/git/git.ts";
+import { Remote, RemoteFailure } from "../../lanes/git/remote.ts";
 import { refuseUnworkable } from "../../lanes/git/unworkable.ts";
-import { describeEnding, succeeded } from "../../lanes/process/ending.ts";
-import { supervise } from "../../lanes/process/supervise.ts";
 import { checkUnpushed } from "./checkout.ts";
 import { blocker, type Finding, ok, refusal } from "./finding.ts";
 
-const PUSH_LIMIT_MS = 60_000;
 const OFFLINE = /could not resolve|unreachable|timed out|connection refused|failed to connect/i;
 const NO_PROMPT = "Make `git push` work here with no prompt: load your key with ssh-add, or set a credential helper.";
 
@@ -30,8 +28,7 @@ export async function checkLanding(
   const clone = await Clone.open(join(scratch, "clone.git"), checkout);
   writeFileSync(join(clone.git.folder, "objects/info/alternates"), `${join(checkout.commonFolder, "objects")}\n`);
   try {
-    const asked = ["main", "master", ...(target.branch ? [target.branch] : [])];
-    return await checkBranch(clone, target, await new Remote(clone, target, scratch).branches(asked), scratch);
+    return await checkBranch(clone, new Remote(clone, target, scratch));
   } catch (error) {
     if (!(error instanceof RemoteFailure)) throw error;
     const isOffline = OFFLINE.test(error.message);
@@ -44,11 +41,9 @@ export async function checkLanding(
   }
 }
 
-async function checkBranch(clone: Clone, target: Target, remote: Branches, scratch: string): Promise<Finding[]> {
-  const usual = ["main", "master"].find((name) => remote.heads.has(name));
-  const upstream = target.remote ? (remote.default ?? usual) : (usual ?? remote.default);
-  const branch = target.branch ?? upstream;
-  const source = [branch, upstream].find((name) => name && remote.heads.has(name));
+async function checkBranch(clone: Clone, remote: Remote): Promise<Finding[]> {
+  const { target } = remote;
+  const { heads, upstream, branch, source } = await remote.branches();
   const owner = new Git(clone.checkout.folder);
   const commitOf = (name = "") =>
     owner.text(["rev-parse", "--verify", "--quiet", `${name}^{commit}`], { answers: [1] });
@@ -58,11 +53,10 @@ async function checkBranch(clone: Clone, target: Target, remote: Branches, scrat
     return [blocker("push", "There is no branch to start from", fix)];
   }
   // The checkout may not have fetched the newest commits.
-  const base =
-    (await commitOf(remote.heads.get(source))) || (await commitOf(`refs/remotes/${target.remote}/${source}`));
+  const base = (await commitOf(heads.get(source))) || (await commitOf(`refs/remotes/${target.remote}/${source}`));
   const starts = source === branch ? "" : `, which will start from ${source}`;
   const [access, unpushed, unworkable] = await Promise.all([
-    target.remote ? tryPush(clone, target, own, scratch) : checkNotCheckedOut(owner, branch),
+    target.remote ? checkPush(remote, own) : checkNotCheckedOut(owner, branch),
     checkUnpushed(owner, { base: base || own, branch: source, remote: target.remote }, upstream),
     refuseUnworkable(clone, base || own).catch((error) => refusal("repository", error)),
   ]);
@@ -72,21 +66,11 @@ async function checkBranch(clone: Clone, target: Target, remote: Branches, scrat
   return [access ?? ok("push", lands), ...unpushed, ...(unworkable ? [unworkable] : [])];
 }
 
-/** A dry run logs in to the receiving side and sends nothing. A new name spares it any quarrel over history. */
-async function tryPush(clone: Clone, target: Target, commit: string, scratch: string): Promise<Finding | undefined> {
-  const { ending, stderrTail } = await supervise({
-    argv: ["git", "push", "--dry-run", "--no-verify", "target", `${commit}:refs/heads/nightmill-dry-run`],
-    cwd: clone.git.folder,
-    env: withSettings(clone.git.env, [
-      ["remote.target.url", target.url],
-      ...(target.pushUrl === target.url ? [] : [["remote.target.pushurl", target.pushUrl] as [string, string]]),
-    ]),
-    logFile: join(scratch, "push.log"),
-    limits: { totalMs: PUSH_LIMIT_MS },
-  });
-  if (succeeded(ending)) return undefined;
-  const said = stderrTail.trim().replace(/(:\/\/)[^/@\s]+@/g, "$1") || `git push ${describeEnding(ending)}`;
-  return blocker("push", `${target.remote} would refuse a push: ${said}`, NO_PROMPT);
+function checkPush(remote: Remote, commit: string): Promise<Finding | undefined> {
+  return remote.tryPush(commit).then(
+    () => undefined,
+    (error) => blocker("push", `${remote.target.remote} would refuse a push: ${messageOf(error)}`, NO_PROMPT),
+  );
 }
 
 async function checkNotCheckedOut(owner: Git, branch: string): Promise<Finding | undefined> {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { namedFiles } from "../../gates/contract/commands.ts";
+import { commandsOf, pathFrom } from "../../gates/contract/commands.ts";
 import { judged, link, refusals } from "./judged.ts";
 
 const edited = async (path, options, before = {}) =>
@@ -245,16 +245,13 @@ docs:
   });
 });
 
-describe("namedFiles", () => {
-  test("gives paths from the top folder", () => {
-    const named = namedFiles("cd web && ./run --config=a.json 'b c.txt' /etc/x ../../y *.js -v; sh -c './in.sh x'");
-    expect(named).toEqual(expect.arrayContaining(["web/run", "web/a.json", "web/b c.txt", "web/in.sh"]));
-    expect(named.filter((path) => /etc|y$|\*|-v/.test(path))).toEqual([]);
-  });
-
-  test("takes any text, and never leaves the tree", () => {
-    const piece = fc.constantFrom(..."$(){}'\"`\\\n<>|&;# a/§0".split(""), "..", "cd ", "${", "$(", "sh -c ");
-    const inside = (pieces) => namedFiles(pieces.join("")).every((path) => !/^(\/|\.\.(\/|$))/.test(path));
-    fc.assert(fc.property(fc.array(piece, { maxLength: 20 }), inside), { seed: 1, numRuns: 5000 });
-  });
+test("any text is read as commands whose paths never leave the tree", () => {
+  const piece = fc.constantFrom(..."$(){}'\"`\\\n<>|&;# a/§0".split(""), "..", "cd ", "${", "$(", "sh -c ");
+  const paths = (text) =>
+    commandsOf(text).flatMap(({ words, folder }) => words.flatMap((word) => pathFrom(folder, word) ?? []));
+  const inside = (pieces) => paths(pieces.join("")).every((path) => !/^(\/|\.\.(\/|$))/.test(path));
+  expect(paths("cd web && ./run 'b c.txt' /etc/x ../../y *.js")).toEqual(
+    expect.arrayContaining(["web/run", "web/b c.txt"]),
+  );
+  fc.assert(fc.property(fc.array(piece, { maxLength: 20 }), inside), { seed: 1, numRuns: 5000 });
 });

@@ -47,7 +47,7 @@ test("each thing that would surprise in the morning has its finding, and a fix",
   expect(about("backlog")).toMatch(/problem: .*BACKLOG.md:2/s);
   expect(about("hooks")).toContain("pre-commit");
   expect(about("checkout")).toContain("uncommitted changes: README.md");
-  expect(about("repository")).toContain("target, __pycache__");
+  expect(about("repository")).toContain("does not ignore: __pycache__ ");
   expect(about("commands")).toContain("set -e");
   expect(about("sandbox")).toMatch(/^warning: off/);
   expect(checks.filter(({ status, fix }) => status !== "ok" && !fix)).toEqual([]);

@@ -110,7 +110,7 @@ describe("worktrees", () => {
     const ids = Array.from({ length: 12 }, (_, index) => `t${index}${index ? ` after:t${index - 1}` : ""}`);
     const site = night({
       backlog: linesFor(...ids),
-      builders: { "*": 'git status --porcelain >> $MARKS/dirt; ls t* | wc -l > "$NIGHTMILL_TASK"' },
+      builders: { "*": 'git status --porcelain >> $MARKS/dirt; seen=$(ls t* | wc -l); echo $seen > "$NIGHTMILL_TASK"' },
     });
     await site.run();
     expect([site.mark("dirt"), site.onBranch("t11").trim()]).toEqual(["", "11"]);

@@ -49,6 +49,22 @@ describe.skipIf(!hasSandbox)("inside the sandbox", () => {
     expect(readFileSync(join(home, ".ssh/config"), "utf8")).toBe("");
   });
 
+  test.skipIf(process.platform !== "linux")(
+    "a tool can make its own folder in HOME, and that is thrown away",
+    async () => {
+      const { home, open } = machine({ "notes/a": "kept" });
+      symlinkSync("notes", join(home, "linked"));
+      const { stdoutTail } = await (await open()).run(
+        "mkdir ~/.tool && cp ~/linked/a ~/.tool && cat ~/.tool/a; rm -rf ~/notes ~/linked",
+      );
+      expect([stdoutTail, existsSync(join(home, ".tool")), existsSync(join(home, "linked/a"))]).toEqual([
+        "kept",
+        false,
+        true,
+      ]);
+    },
+  );
+
   test("the temp folder is private", async () => {
     const { root, open } = machine();
     writeFileSync(join(root, "file"), "x");

@@ -47,9 +47,7 @@ export async function toolSections(path: string): Promise<Part[]> {
     return [{ name: "a tool's section", read: (text) => sections(text).flatMap(meaningfulLines) }];
   }
   if (name === ".gitattributes") {
-    // Large-file storage for pictures and archives changes nothing that a gate reads as code.
-    const media = /^\S+\.(png|jpe?g|gif|webp|psd|mp[34]|wav|pdf|zip|bin|onnx)\s+filter=lfs\s/;
-    const rewrites = (line: string) => REWRITING_ATTRIBUTE.test(line) && !media.test(line);
+    const rewrites = (line: string) => REWRITING_ATTRIBUTE.test(line);
     return [{ name: "an attribute that rewrites files", read: (text) => meaningfulLines(text).filter(rewrites) }];
   }
   if (/^vite\.config\.[cm]?[jt]s$/.test(name)) {
