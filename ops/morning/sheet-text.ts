@@ -32,12 +32,10 @@ export function sheetAsText({ title, summary, sections, footnote }: Sheet, scree
   ];
 }
 
-export const needInWords = ({ kind, title, reason }: Need): string =>
-  said(
-    kind === "proposal" && "Proposed",
-    clip(oneLine(title), reason ? 80 : REASON_MAX),
-    reason && clip(oneLine(reason), REASON_MAX),
-  ).join(": ");
+export function needInWords({ kind, title, reason }: Need): string {
+  const subject = `${kind === "proposal" ? "Proposed: " : ""}${clip(oneLine(title), reason ? 80 : REASON_MAX)}`;
+  return reason ? `${subject.replace(/(?<![.?!…])$/, ":")} ${clip(oneLine(reason), REASON_MAX)}` : subject;
+}
 
 function needLines(need: Need, { paint }: Screen): string[] {
   return said(`  ${needInWords(need)}`, need.next && `    → ${paint("cyan", oneLine(need.next))}`);

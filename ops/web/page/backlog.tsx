@@ -41,7 +41,7 @@ export function Backlog(): JSX.Element {
                     <p>{`${reason ?? ""}${until ? `, until ${clockTime(until)}` : ""}`}</p>
                     <small>{[id, tier, `p:${priority}`, place].join(" · ")}</small>
                   </div>
-                  <Answers task={id} actions={actions} />
+                  {(state === "held" || actions.includes("approve")) && <Answers task={id} actions={actions} />}
                 </li>
               ))}
             </ol>

@@ -8,7 +8,7 @@ import type { Action } from "../views/task.ts";
 import { NightChart, PoolChart, type Split, SplitChart } from "./night-charts.tsx";
 import { Answers, OrderButton, Rating } from "./orders.tsx";
 import { Card, Heading, Loaded, Periods, SectionCard, TaskLink } from "./parts.tsx";
-import { Question } from "./research.tsx";
+import { Question, showQuestion } from "./research.tsx";
 import { IsLive, useView } from "./server.ts";
 
 const PERIODS = { "Last night": undefined, "24 hours": "24h", "7 days": "7d" };
@@ -112,6 +112,11 @@ function NeedRow({ kind, task, title, reason, next }: Need): JSX.Element {
       </div>
       {isLive && kind === "alert" && next?.includes("nightmill resume") && (
         <OrderButton order={{ kind: "resume" }}>Resume</OrderButton>
+      )}
+      {kind === "verdict" && (
+        <button type="button" onClick={() => showQuestion(title)}>
+          See the result
+        </button>
       )}
       {task && actions && (
         <Answers task={task} actions={actions} note={kind === "question" ? "Your answer" : undefined} />

@@ -58,7 +58,7 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
     const [name, room] = [bar.task ?? bar.label, Math.floor(((bar.to - bar.from) / pixelMs - 10) / CHARACTER_WIDTH)];
     return name.length <= room ? name : room > 4 ? `${name.slice(0, room - 1)}…` : "";
   };
-  const ticks = Math.max(2, width / 120);
+  const ticks = Math.min(Math.max(2, width / 120), (to - from) / 1000);
   return {
     height: rows.length * ROW_HEIGHT + 26,
     ...{ marginLeft: MARGIN_LEFT, marginRight: 6, marginTop: 0, marginBottom: 26 },

@@ -19,7 +19,7 @@ export function Question({ question, title, headline, facts, view }: Dossier & {
   const awaitsVerdict = view?.stage === "classified" || view?.stage === "suspected bug";
   const order = (verdict: string) => ({ kind: "verdict" as const, question, verdict });
   return (
-    <article class="dossier" aria-label={title}>
+    <article class="dossier" aria-label={title} tabIndex={-1}>
       <div class="doing">
         <strong>{title}</strong>
         <span class="pill" data-state={awaitsVerdict ? "held" : "waiting"}>
@@ -57,6 +57,9 @@ export function Question({ question, title, headline, facts, view }: Dossier & {
     </article>
   );
 }
+
+export const showQuestion = (title: string): void =>
+  document.querySelector<HTMLElement>(`.dossier[aria-label="${CSS.escape(title)}"]`)?.focus();
 
 function drawResult({ result, preregistration: rule }: QuestionView): PlotOptions {
   const smallest = rule && rule.smallest_effect * (rule.direction === "increase" ? 1 : -1);

@@ -1,4 +1,4 @@
-import { barX, dot, type PlotOptions, rectY, ruleY } from "@observablehq/plot";
+import { type BarXOptions, barX, dot, type PlotOptions, rectY, ruleY } from "@observablehq/plot";
 import type { JSX } from "preact";
 import type { Rate } from "../../../ledger/queries/rate.ts";
 import { duration } from "../../format.ts";
@@ -37,9 +37,6 @@ export function Statistics({ since }: { since?: string }): JSX.Element {
   );
 }
 
-/** A bar cannot say that it rests on a few landings; the table does. */
-const isMeasured = ({ within7Days }: RotGroup): boolean => !within7Days.tooFew;
-
 const CHARTS: Record<string, (stats: Stats) => JSX.Element | false> = {
   "Landings by day": ({ days }) => (
     <Chart
@@ -68,12 +65,16 @@ const CHARTS: Record<string, (stats: Stats) => JSX.Element | false> = {
       reviewers.map(({ reviewer, rejected }) => [reviewer, rejected]),
     ),
   Rot: ({ rot: { groups } }) =>
-    groups.some(isMeasured) && (
+    groups.some(({ within7Days }) => !within7Days.tooFew) && (
       <Chart
         label="Landed lines that were rewritten"
-        data={groups.filter(isMeasured)}
+        data={groups}
         draw={drawRot}
-        legend={{ "rewritten in 7 days": "var(--warm)", "in 30 days": "var(--wait)" }}
+        legend={{
+          "rewritten in 7 days": "var(--warm)",
+          "in 30 days": "var(--wait)",
+          "paler: a small sample": "var(--idle)",
+        }}
       />
     ),
 };
@@ -153,19 +154,13 @@ const drawRot = (groups: RotGroup[], width: number): PlotOptions => ({
     ],
   },
   marks: [
-    barX(groups, {
-      y: "group",
-      x: ({ within30Days: { share, tooFew } }) => (tooFew ? null : share),
-      fill: "var(--wait)",
-      rx: 3,
-    }),
-    barX(groups, {
-      y: "group",
-      x: (group) => group.within7Days.share,
-      fill: "var(--warm)",
-      rx: 2,
-      insetTop: 4,
-      insetBottom: 4,
-    }),
+    barX(groups, { ...rewritten("within30Days"), fill: "var(--wait)", rx: 3 }),
+    barX(groups, { ...rewritten("within7Days"), fill: "var(--warm)", rx: 2, insetTop: 4, insetBottom: 4 }),
   ],
+});
+
+const rewritten = (horizon: "within7Days" | "within30Days"): BarXOptions => ({
+  y: "group",
+  x: (group: RotGroup) => group[horizon].share,
+  fillOpacity: (group: RotGroup) => (group[horizon].tooFew ? 0.45 : 1),
 });
