@@ -1,6 +1,6 @@
 import { availableParallelism, totalmem } from "node:os";
 import { validate as isCron } from "node-cron";
-import { z } from "zod";
+import * as z from "zod";
 import { DURATION, durationMs } from "./duration.ts";
 import { TIERS } from "./tiers.ts";
 

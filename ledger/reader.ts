@@ -91,6 +91,8 @@ export async function readLedger<Result>(
   let ledger: LedgerReader | undefined;
   try {
     ledger = new LedgerReader(openForReading(file));
+    // One transaction gives one consistent view, and spares each lookup its own lock.
+    ledger.database.exec("BEGIN");
     return await read(ledger);
   } catch (error) {
     if (!isCorruption(error)) throw error;

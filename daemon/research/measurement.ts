@@ -1,5 +1,5 @@
 import { parseDocument } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import type { Measurement } from "../../ledger/research-events.ts";
 
 const number = z.number().nullable().catch(null);

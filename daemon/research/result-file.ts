@@ -1,5 +1,5 @@
 import { parseDocument, stringify } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import type { Classification, DataRun } from "../../ledger/research-events.ts";
 import { measurementSchema } from "./measurement.ts";
 

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../../config/user-error.ts";
 import type { Preregistration } from "../../ledger/research-events.ts";
 

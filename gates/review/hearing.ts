@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { z } from "zod";
+import * as z from "zod";
 import type { Agent } from "../../config/config.ts";
 import type { AgentResult } from "../../lanes/agents/agent.ts";
 import { ask } from "../../lanes/agents/index.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 export interface Question<Answer> {
   /** What the agent gets as `NIGHTMILL_ROLE`. */

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GitBatch, oneLine } from "./batch.ts";
 import { type Git, GitFailure } from "./git.ts";
@@ -78,6 +78,8 @@ export class Objects {
   async write(type: "blob" | "commit", body: string | Buffer): Promise<string> {
     const file = join(this.#git.folder, `next-${type}`);
     const request = () => {
+      // ext4 flushes a file that is emptied and written again, which takes a millisecond.
+      rmSync(file, { force: true });
       writeFileSync(file, body);
       return `next-${type}\n`;
     };

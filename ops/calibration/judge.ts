@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Agent } from "../../config/config.ts";
 import type { Finding } from "../../gates/review/finders.ts";
 import type { Hearing } from "../../gates/review/hearing.ts";

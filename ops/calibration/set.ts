@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parse } from "yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { readTextFile } from "../../config/text-file.ts";
 import { messageOf, UserError } from "../../config/user-error.ts";
 import type { Remark } from "../../gates/review/request.ts";

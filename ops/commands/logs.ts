@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findPlaces } from "../../config/places.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import { resolveTask } from "../../daemon/control/decide.ts";
-import { ENDED } from "../../ledger/task-record.ts";
+import { readLedger } from "../../ledger/reader.ts";
+import { hasEnded } from "../../ledger/task-record.ts";
 import { withFacts } from "../facts.ts";
 import type { Command } from "../invocation.ts";
 import { logsOf, type StepLog } from "../story.ts";
@@ -11,25 +12,27 @@ import { oneLine, paint, plain, print, printJson } from "../terminal.ts";
 
 const FOLLOW_MS = 200;
 
-export const run: Command<{ follow?: boolean }> = ({ folder, args: [name = ""], options }) => {
+export const run: Command<{ follow?: boolean }> = async ({ folder, args: [name = ""], options }) => {
   const places = findPlaces(folder);
-  return withFacts(places, async ({ records, wanted }) => {
-    const id = resolveTask(name, records, wanted);
-    if (options.json) {
-      printJson({ id, logs: logsOf(records.story(id)) });
-      return 0;
-    }
-    const printed = new Map<string, number>();
-    for (;;) {
-      const phase = records.task(id)?.phase ?? "ready";
-      const isLast = !options.follow || phase === "held" || ENDED.includes(phase) || !(await daemonPid(places));
-      for (const log of logsOf(records.story(id))) await printRest(log, printed, isLast);
-      if (isLast) break;
-      await sleep(FOLLOW_MS);
-    }
-    if (printed.size === 0) print(oneLine(`Nothing has run for ${id} yet.`));
+  const id = await withFacts(places, ({ records, wanted }) => resolveTask(name, records, wanted));
+  const look = () =>
+    readLedger(places.ledger, (ledger) => ({
+      phase: ledger.task(id)?.phase ?? "ready",
+      logs: logsOf(ledger.story(id)),
+    }));
+  if (options.json) {
+    printJson({ id, logs: (await look()).logs });
     return 0;
-  });
+  }
+  const printed = new Map<string, number>();
+  for (let isLast = false; !isLast; ) {
+    const { phase, logs } = await look();
+    isLast = !options.follow || phase === "held" || hasEnded(phase) || !(await daemonPid(places));
+    for (const log of logs) await printRest(log, printed, isLast);
+    if (!isLast) await sleep(FOLLOW_MS);
+  }
+  if (printed.size === 0) print(oneLine(`Nothing has run for ${id} yet.`));
+  return 0;
 };
 
 async function printRest({ step, file }: StepLog, printed: Map<string, number>, isLast: boolean): Promise<void> {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, UserError } from "../../config/user-error.ts";
 import type { Project, Recipe } from "./project.ts";
 

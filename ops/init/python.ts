@@ -1,6 +1,6 @@
 import { dirname } from "node:path/posix";
 import { parse } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf, UserError } from "../../config/user-error.ts";
 import type { Project, Recipe } from "./project.ts";
 

@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { z } from "zod";
+import * as z from "zod";
 import type { Places } from "../../config/places.ts";
 import { Failure, messageOf, UserError } from "../../config/user-error.ts";
 import type { Reply } from "../../daemon/control/requests.ts";

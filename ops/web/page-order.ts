@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const task = z.string();
 export const pageOrder = z.discriminatedUnion("kind", [
