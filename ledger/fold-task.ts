@@ -13,6 +13,7 @@ const FINAL_SAY = ["task.filed", "task.retried", "task.restored", "task.landed",
 export function foldTask(record: TaskRecord, event: Event): TaskRecord {
   const next = { ...record, ...changeOf(record, event), updatedAt: event.at };
   if ("title" in event) next.title = event.title;
+  if (next.phase === "checking" || next.phase === "ready") next.isFinished = next.phase === "checking";
   if (ENDED.includes(record.phase) && !FINAL_SAY.includes(event.kind)) {
     return { ...next, phase: record.phase, reason: record.reason };
   }
@@ -208,12 +209,12 @@ function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
     };
     return { ...again, ...forgotten, builtBy: [], phase: "ready" };
   }
-  // Work that waited only for a reviewer is not paid for twice.
-  const onlyUnreviewed = record.hold === "approval" && !event.note && !record.review?.open.length;
+  // Finished work that nothing has found fault with is not paid for twice.
+  const stands = record.isFinished && !event.note && record.hold !== "landing";
   return {
     ...again,
     reviewReasons: undefined,
-    phase: onlyUnreviewed ? "checking" : "ready",
+    phase: stands ? "checking" : "ready",
     review: record.review && { ...record.review, rounds: 0 },
     lastFailure: record.lastFailure && { ...record.lastFailure, signature: "", repeated: false },
   };

@@ -54,6 +54,8 @@ export interface TaskRecord {
   /** It has a slot once it has started. */
   job?: JobRequest & { slot?: number; log?: string };
   work?: Work;
+  /** Its builder or script has finished the work, and nothing has sent it back since. */
+  isFinished?: boolean;
   builtAt?: number;
   size?: ChangeSize;
   feedback?: Feedback;

@@ -11,6 +11,7 @@ import { oneLine, paint, plural, print } from "./terminal.ts";
 
 /** `show` has these; in a night's scroll they would bury the rest. */
 const DETAIL = ["contract.passed", "review.skipped", "review.called", "gate.finished", "gate.reused"];
+const REASONS_SHOWN = 5;
 const COLOURS: Partial<Record<Event["kind"], "green" | "red" | "yellow">> = {
   "task.landed": "green",
   "task.verified": "green",
@@ -73,15 +74,15 @@ function summaryOf(factory: Factory, landed: number): string[] {
   const tasks = standings(facts, [], false);
   const held = tasks.filter(({ state }) => state === "held").length;
   const left = tasks.filter(({ state }) => state !== "held" && !hasEnded(state));
-  const reasons = [
-    ...alertsOf(facts).map(({ reason }) => reason),
-    ...left
-      .filter(({ state }) => state === "waiting")
-      .map(({ reason, until }) => `${reason}${until ? `, until ${clockTime(until)}` : ""}`),
-    ...facts.wanted.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`),
-  ];
+  // Each reason once, under the first task that it holds up.
+  const reasons = new Map(alertsOf(facts).map(({ reason }) => [reason, reason]));
+  for (const { id, state, reason, until } of left) {
+    if (state !== "waiting" || !reason || reasons.has(reason)) continue;
+    reasons.set(reason, `${id}: ${reason}${until ? `, until ${clockTime(until)}` : ""}`);
+  }
+  const problems = facts.wanted.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`);
   return [
-    ...[...new Set(reasons)].slice(0, 5).map((reason) => `! ${oneLine(reason)}`),
+    ...[...reasons.values(), ...problems].slice(0, REASONS_SHOWN).map((reason) => `! ${oneLine(reason)}`),
     `${landed} landed, ${held} held, ${left.length} still to do. See: nightmill report`,
   ];
 }

@@ -15,7 +15,8 @@ export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft)
   const { factory } = world.records;
   const { troubles } = factory;
   const hasQueued = unfinished.some((record) => record.phase === "queued");
-  if (troubles.machine && factory.faulted.length === 0 && draft.isDue(troubles.machine.retryAt)) {
+  const stillFaults = unfinished.some(({ id, phase }) => phase !== "held" && factory.faulted.includes(id));
+  if (troubles.machine && !stillFaults && draft.isDue(troubles.machine.retryAt)) {
     draft.record({ kind: "trouble.ended", cause: "machine" });
   }
   if (troubles.push && !hasQueued) draft.record({ kind: "trouble.ended", cause: "push" });

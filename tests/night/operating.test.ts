@@ -39,6 +39,17 @@ test("`stop --now` and `cancel` end a builder and keep its work", async () => {
   expect(site.landed()).toEqual(["b"]);
 });
 
+test("a retry of finished work that was cancelled calls no builder", async () => {
+  const site = night({ backlog: linesFor("a"), config: { gates: { test: awaitMark("go") } } });
+  await site.daemon();
+  await eventually(() => site.events("review.skipped").length === 1);
+  await site.cli("cancel", "a");
+  site.setMark("go");
+  await site.cli("retry", "a");
+  await eventually(() => site.landed().length === 1);
+  expect(site.calls()).toEqual(["a"]);
+});
+
 test("a pause outlasts a restart, until `resume`", async () => {
   const site = night({ backlog: linesFor("a") });
   await site.cli("pause");
