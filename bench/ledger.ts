@@ -67,7 +67,7 @@ async function median(measure: () => Promise<number>): Promise<number> {
   return times.sort((a, b) => a - b)[Math.floor(REPEATS / 2)] ?? 0;
 }
 
-/** Until it listens and has planned, which is when `nightmill start` returns. */
+/** Until it listens, which is when `nightmill start` returns. */
 async function daemonStart(places: Places): Promise<number> {
   const startedAt = performance.now();
   const daemon = spawn(process.execPath, [PROGRAM, "run"], {
@@ -95,7 +95,7 @@ async function pageLoad(places: Places): Promise<number | undefined> {
       const page = await browser.newPage();
       const ms = await timed(async () => {
         await page.goto(url);
-        await page.waitForFunction("document.querySelector('[aria-label=\"The night\"] svg')");
+        await page.waitForFunction(() => document.querySelector('[aria-label="The night"] svg'));
       });
       await page.close();
       return ms;
