@@ -61,21 +61,17 @@ export function* laneSpans(ledger: LedgerReader, from: number, to: number, isDae
 
 /** Those in the period, after the few that say how things stood at its start: a daemon may have run for weeks. */
 function changesOf(ledger: LedgerReader, from: number, to: number): Change[] {
-  const kinds = ["daemon.started", "daemon.stopped", "config.reloaded", "lanes.idle"];
-  const lastBefore = (events: string): string =>
-    `(SELECT seq FROM ${events} AND at < :from ORDER BY at DESC, seq DESC LIMIT 1)`;
+  const since = (events: string): string =>
+    `at BETWEEN coalesce((SELECT max(at) FROM ${events} AND at < :from), :from) AND :to`;
+  // Builds are most of these, and are read from their index alone.
   const sql = `WITH RECURSIVE lanes (number) AS (
       SELECT 1 UNION ALL SELECT number + 1 FROM lanes WHERE number < (SELECT max(lane) FROM ${BY_LANE}))
-    SELECT seq, at, kind, lane, iif(lane IS NULL, detail, NULL) FROM events WHERE seq IN (
-      SELECT ${lastBefore("events WHERE kind = value")} FROM json_each(:kinds)
-      UNION ALL SELECT ${lastBefore(`${BY_LANE} AND lane = number`)} FROM lanes
-      UNION ALL SELECT seq FROM events
-        WHERE kind IN (${BUILDS}, ${kinds.map((kind) => `'${kind}'`).join()}) AND at BETWEEN :from AND :to)
+    SELECT seq, at, kind, lane, NULL FROM lanes CROSS JOIN ${BY_LANE} AND lane = number AND ${since(`${BY_LANE} AND lane = number`)}
+    UNION ALL SELECT seq, at, kind, NULL, detail FROM json_each(:kinds) CROSS JOIN events
+      WHERE kind = value AND ${since("events WHERE kind = value")}
     ORDER BY seq`;
-  return ledger
-    .prepared(sql)
-    .raw()
-    .all({ from, to, kinds: JSON.stringify(kinds) }) as Change[];
+  const kinds = JSON.stringify(["daemon.started", "daemon.stopped", "config.reloaded", "lanes.idle"]);
+  return ledger.prepared(sql).raw().all({ from, to, kinds }) as Change[];
 }
 
 export function laneTimeOf(ledger: LedgerReader, from: number, to: number, isDaemonUp: boolean): LaneTime {

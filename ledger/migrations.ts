@@ -13,7 +13,7 @@ const MIGRATIONS = [
    );
    CREATE INDEX events_by_task ON events (task) WHERE task IS NOT NULL;
    CREATE INDEX events_by_kind ON events (kind, at);
-   CREATE INDEX events_by_lane ON events (lane, at) WHERE kind IN ('build.started', 'work.kept');
+   CREATE INDEX events_by_lane ON events (lane, at, kind) WHERE kind IN ('build.started', 'work.kept');
    CREATE INDEX failures_by_topic ON events (json_extract(detail, '$.topic'), at) WHERE kind = 'task.failed';
    CREATE TRIGGER events_stay BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
    CREATE TRIGGER events_remain BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
