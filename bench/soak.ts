@@ -11,9 +11,11 @@ import { backlogOf, median, memoryMb, Site } from "./site.ts";
 
 const [tasks = 2000, kills = 200, seed = 1] = process.argv.slice(2).map(Number);
 const IDLE_SECONDS = 120;
+/** Tasks added for the last daemon, whose memory and handles are watched. */
+const MORE = 600;
 
 // One task in ten is red at first. Each turn leaves a file of its own, and a process in a session of its own.
-const builder = `mkdir -p "made/$id"; turn=$(mktemp "made/$id/XXXXXX") || exit 1; echo "$turn" >> "$MARKS/written"; setsid sleep 600 &
+const builder = `sleep 0.2; mkdir -p "made/$id"; turn=$(mktemp "made/$id/XXXXXX") || exit 1; echo "$turn" >> "$MARKS/written"; setsid sleep 600 &
 case "$id $NIGHTMILL_ATTEMPT" in *"7 1") touch red ;; *) rm -f red ;; esac`;
 const site = new Site({ files: 50, backlog: backlogOf(tasks), builder, config: {} });
 const marks = join(site.root, "marks");
@@ -57,7 +59,7 @@ const FAULTS: Record<string, () => () => void> = {
 const startedAt = Date.now();
 const faults = Object.values(FAULTS);
 for (const [round, lifeMs] of fc
-  .sample(fc.noBias(fc.integer({ min: 100, max: 1100 })), { seed, numRuns: kills })
+  .sample(fc.noBias(fc.integer({ min: 100, max: 2500 })), { seed, numRuns: kills })
   .entries()) {
   const daemon = site.nightmill("run");
   await sleep(lifeMs);
@@ -71,6 +73,7 @@ console.log(
 );
 
 // One daemon lands the rest, and has to come through each fault without a restart.
+writeFileSync(join(site.checkout, "BACKLOG.md"), backlogOf(tasks + MORE));
 const daemon = site.nightmill("run");
 await sleep(2000);
 for (const fault of faults) {
@@ -80,7 +83,7 @@ for (const fault of faults) {
   await sleep(8000);
 }
 const samples: { rssMb: number; handles: number }[] = [];
-for (let [count, stalls] = [0, 0]; count < tasks; await sleep(1000)) {
+for (let [count, stalls] = [0, 0]; count < tasks + MORE; await sleep(1000)) {
   const now = landed().length;
   [count, stalls] = [now, now > count ? 0 : stalls + 1];
   assert(stalls < 200 && daemon.exitCode === null, `Stuck at ${count} landings; see ${site.root}`);
@@ -108,7 +111,7 @@ const trend = (field: "rssMb" | "handles") =>
 const [[rssEarly = 0, rssLate = 0], [handlesEarly = 0, handlesLate = 0]] = [trend("rssMb"), trend("handles")];
 const wrong = {
   "landed twice": landed().length - new Set(landed()).size,
-  "not landed": tasks - new Set(landed()).size,
+  "not landed": tasks + MORE - new Set(landed()).size,
   "files lost": marked("written").filter((file) => !onBranch.has(file)).length,
   "heads not gated": marked("pushed").filter((tree) => !green.has(tree)).length,
   "stray processes": processesWith(site.root).length,

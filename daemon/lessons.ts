@@ -60,7 +60,7 @@ export function learnFrom(workshop: Workshop, event: Event): void {
 function recurringFault(
   { ledger }: Workshop,
   event: Event,
-): { task: string; topic: string; text: string; fix: string } | undefined {
+): { task: string; topic: string; text: string; origin?: string; fix: string } | undefined {
   const recurs = (events: { task: string }[]) => new Set(events.map(({ task }) => task)).size >= RECURS_ON_TASKS;
   if (event.kind === "task.failed" && event.stage === "contract") {
     const { task, topic, reason } = event;
@@ -80,6 +80,7 @@ function recurringFault(
   return {
     task: event.task,
     topic: "fault",
+    origin: "the machine",
     text: `A fault recurs: ${what}`,
     fix: `Mend the cause of this recurring fault: ${what}`,
   };

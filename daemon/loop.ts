@@ -1,9 +1,10 @@
 import type { Logger } from "pino";
 import { watchFiles } from "../backlog/watch.ts";
 import { messageOf } from "../config/user-error.ts";
+import { reportFault, reportShortage } from "../lanes/faults.ts";
 import { shortage } from "../lanes/resources.ts";
 import { isCorruption } from "../ledger/database.ts";
-import { clearTrouble, reportFault, reportTrouble } from "../ledger/troubles.ts";
+import { clearTrouble } from "../ledger/troubles.ts";
 import type { Factory } from "./factory.ts";
 import { learnFrom } from "./lessons.ts";
 import { plan } from "./plan/planner.ts";
@@ -151,7 +152,7 @@ export class Loop {
     if (known ? known.retryAt > Date.now() : !steps.some(isNew)) return steps;
     const reason = shortage(places.state);
     if (!reason) clearTrouble(ledger, "resources");
-    else reportTrouble(ledger, { cause: "resources", reason, next: "Free some; work goes on by itself." });
+    else reportShortage(this.#factory, reason);
     return reason ? steps.filter((step) => !isNew(step)) : steps;
   }
 
@@ -164,7 +165,7 @@ export class Loop {
       if (controller.signal.aborted && !isCorruption(error)) return;
       if (!task || isCorruption(error)) throw error;
       this.#log.warn({ err: error, step: step.kind, task }, "step failed");
-      reportFault(factory.ledger, task, messageOf(error));
+      reportFault(factory, task, messageOf(error));
     });
     this.attend(performed.finally(() => factory.running.delete(step)));
   }

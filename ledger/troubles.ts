@@ -17,16 +17,3 @@ export function clearTrouble(ledger: Ledger, ...causes: TroubleCause[]): void {
 /** When the last of these troubles may be tried again; 0 if there is none. */
 export const retryTime = (factory: FactoryRecord, ...causes: TroubleCause[]): number =>
   Math.max(0, ...causes.map((cause) => factory.troubles[cause]?.retryAt ?? 0));
-
-const FAULTS_IN_A_ROW = 3;
-
-/** Records a fault of the machine in a task's step. On several tasks in a row it is the factory's, and counts against none. */
-export function reportFault(ledger: Ledger, task: string, reason: string): void {
-  const { faulted, troubles } = ledger.factory;
-  const isKnown = Boolean(troubles.gates ?? troubles.resources);
-  const isGeneral = Boolean(troubles.machine) || new Set([...faulted, task]).size >= FAULTS_IN_A_ROW;
-  ledger.append({ kind: "task.faulted", task, reason, counted: !isGeneral && !isKnown });
-  if (!isGeneral || isKnown) return;
-  const next = "Nightmill keeps probing, and goes on by itself once this is mended.";
-  reportTrouble(ledger, { cause: "machine", reason: `Several tasks in a row could not run: ${reason}`, next });
-}

@@ -1,6 +1,6 @@
 import { messageOf } from "../../config/user-error.ts";
+import { reportFault } from "../../lanes/faults.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
-import { reportFault } from "../../ledger/troubles.ts";
 import type { Green, Red, Trial } from "../gatekeeper.ts";
 import { type Candidate, type Stacked, stack } from "./candidate.ts";
 import type { Mark } from "./moves.ts";
@@ -15,8 +15,6 @@ export interface Link {
   verdict?: Green | Red;
   run?: AbortController;
 }
-
-export const CHAIN_MAX = 64;
 
 /** The waiting candidates, stacked on the branch's head. */
 export class Chain {
@@ -69,15 +67,15 @@ export class Chain {
     }
   }
 
-  /** Stacks the candidates that have no link yet, and returns the new links. */
-  async extend(wanted: Candidate[]): Promise<Link[]> {
+  /** Stacks candidates that have no link yet, up to `length` links in all, and returns the new ones. */
+  async extend(wanted: Candidate[], length: number): Promise<Link[]> {
     for (const [key, link] of this.#deferred) if (!this.links.includes(link)) this.#deferred.delete(key);
     const linked = new Set(this.links.map((link) => link.candidate.key));
     const before = this.links.length;
     for (const candidate of wanted) {
-      if (this.links.length >= CHAIN_MAX) break;
+      if (this.links.length >= length) break;
       if (linked.has(candidate.key) || this.#deferred.has(candidate.key)) continue;
-      await this.#add(candidate).catch((error) => reportFault(this.#workshop.ledger, candidate.id, messageOf(error)));
+      await this.#add(candidate).catch((error) => reportFault(this.#workshop, candidate.id, messageOf(error)));
     }
     return this.links.slice(before);
   }

@@ -15,6 +15,10 @@ export interface Moves {
 /** Three probes quarter the suspects in one round, for half as many runs again as halving takes. */
 const PROBES_AT_ONCE = 3;
 
+/** How long a stack is worth making. What lies past a red one, or past the next run, may have to be made again. */
+export const usefulLength = (marks: Mark[], batch: number): number =>
+  marks.includes("red") ? 0 : marks.findLastIndex((mark) => mark !== "unknown") + 1 + batch;
+
 /** The land queue's whole strategy. `batch` is how many candidates one run may add. */
 export function nextMoves(marks: Mark[], batch: number): Moves {
   const green = marks.lastIndexOf("green");

@@ -1,13 +1,14 @@
 import PQueue from "p-queue";
 import { messageOf } from "../../config/user-error.ts";
+import { reportFault } from "../../lanes/faults.ts";
 import { measureSpareRoom } from "../../lanes/resources.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
 import type { NewEvent } from "../../ledger/events.ts";
-import { reportFault, retryTime } from "../../ledger/troubles.ts";
+import { retryTime } from "../../ledger/troubles.ts";
 import type { Gatekeeper, Green, Verdict } from "../gatekeeper.ts";
 import type { Candidate } from "./candidate.ts";
-import { CHAIN_MAX, Chain, type Link } from "./chain.ts";
-import { type Moves, nextMoves } from "./moves.ts";
+import { Chain, type Link } from "./chain.ts";
+import { type Moves, nextMoves, usefulLength } from "./moves.ts";
 import { afterRed, isBaseJudged } from "./setbacks.ts";
 import type { Trunk } from "./trunk.ts";
 
@@ -22,6 +23,7 @@ export interface QueueOwner {
 
 /** Long enough to measure idle cores. A quick gate is over by then, and needs no second worktree. */
 const ROOM_SAMPLE_MS = 150;
+const BATCH_MAX = 64;
 
 /** Lands waiting candidates in batches. It holds nothing that the ledger and git cannot give again. */
 export class LandQueue {
@@ -32,7 +34,7 @@ export class LandQueue {
   readonly #owner: QueueOwner;
   readonly #turns = new PQueue({ concurrency: 1 });
   #isTurnQueued = false;
-  #batch = CHAIN_MAX;
+  #batch = BATCH_MAX;
   #room: "unknown" | "spare" | NodeJS.Timeout = "unknown";
 
   constructor(workshop: Workshop, gatekeeper: Gatekeeper, trunk: Trunk, owner: QueueOwner) {
@@ -74,13 +76,19 @@ export class LandQueue {
     });
   }
 
+  get #mayPush(): boolean {
+    return retryTime(this.#workshop.ledger.factory, "remote", "push") <= Date.now();
+  }
+
   async #turn(): Promise<void> {
     const { chain } = this;
     const { ledger } = this.#workshop;
     if (!this.#trunk.head) return;
     const wanted = this.#owner.wanted();
     chain.prune(this.#trunk.head, wanted);
-    for (const link of await chain.extend(wanted)) {
+    // What is green is pushed first.
+    const isLanding = chain.marks.includes("green") && this.#mayPush;
+    for (const link of await chain.extend(wanted, isLanding ? 0 : usefulLength(chain.marks, this.#batch))) {
       const at = chain.links.indexOf(link);
       // A builder's dry run may have gated this very tree.
       if (await this.#gatekeeper.isFree(chain.trialAt(at))) this.#start({ at, isProbe: true });
@@ -144,12 +152,12 @@ export class LandQueue {
         link.run = undefined;
         this.kick();
         if (verdict.kind === "green" || verdict.kind === "red") link.verdict = verdict;
-        if (verdict.kind === "green" && !isProbe) this.#batch = Math.min(CHAIN_MAX, this.#batch * 2);
+        if (verdict.kind === "green" && !isProbe) this.#batch = Math.min(BATCH_MAX, this.#batch * 2);
         if (verdict.kind === "red" && !isProbe)
           this.#batch = Math.ceil(Math.min(this.#batch, trial.members.length) / 2);
         if (verdict.kind === "could-not-run") {
           const waiting = this.chain.links.slice(0, this.chain.links.indexOf(link) + 1);
-          for (const { candidate } of waiting) reportFault(this.#workshop.ledger, candidate.id, verdict.reason);
+          for (const { candidate } of waiting) reportFault(this.#workshop, candidate.id, verdict.reason);
         }
       })
       .catch(this.#owner.onRest);
@@ -164,7 +172,7 @@ export class LandQueue {
     const { chain } = this;
     const links = chain.links.slice(0, at + 1);
     const green = links.at(-1)?.verdict;
-    if (green?.kind !== "green" || retryTime(this.#workshop.ledger.factory, "remote", "push") > Date.now()) return;
+    if (green?.kind !== "green" || !this.#mayPush) return;
     await this.#owner.refresh();
     const wanted = new Set(this.#owner.wanted().map(({ key }) => key));
     const push = {
