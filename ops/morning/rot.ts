@@ -44,7 +44,7 @@ export interface Rot {
 const DAY_MS = 86_400_000;
 const HORIZONS = [7, 30] as const;
 /** Git is asked until the statistics have taken this long, unless they are to be exact. Each call adds to the last. */
-const BUDGET_MS = 550;
+const BUDGET_MS = 500;
 /** simple-git waits 50 ms after a diff that is empty, so most of these are only waiting. */
 const AT_ONCE = 8;
 const DRAW_MAX = 200;
