@@ -53,6 +53,7 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
       const substance = random() < 0.7 ? "code" : random() < 0.6 ? "tests" : "docs";
       after(50, {
         kind: "contract.passed",
+        rules: "",
         size: { files: 3, added: around(90), removed: around(25), substance },
         reviewReasons: [],
         durationMs: 50,

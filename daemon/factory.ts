@@ -16,7 +16,7 @@ import { openSandbox } from "../lanes/sandbox/sandbox.ts";
 import type { Workshop } from "../lanes/workshop.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { candidates } from "./plan/candidates.ts";
-import type { Facts, Step, World } from "./plan/world.ts";
+import { type Facts, type Step, taskIdOf, type World } from "./plan/world.ts";
 import { QueueFiles } from "./wanted/queue-files.ts";
 
 /** A push that is under way at a stop usually ends in this time, and is then recorded. */
@@ -38,7 +38,6 @@ export class Factory implements Workshop {
   config: Config;
   sandbox: Sandbox;
   mode: World["mode"];
-  deployAsked = false;
   /** Called when work beside the steps, such as the land queue's, comes to rest or fails. */
   onRest: (error?: unknown) => void = () => {};
   readonly places: Places;
@@ -50,7 +49,9 @@ export class Factory implements Workshop {
   readonly queueFiles: QueueFiles;
   readonly gatekeeper: Gatekeeper;
   readonly queue: LandQueue;
-  readonly running = new Map<Step, AbortController>();
+  readonly running = new Map<Step, { controller: AbortController; ended: Promise<unknown> }>();
+  /** The `nightmill deploy` commands that wait for a deploy to start. */
+  readonly deployRequests = new Set<object>();
   /** Fires when everything must stop now. */
   readonly halt = new AbortController();
   /** Dry runs and reviews hold no lane, so these bound them. Shadow reviews wait their turn alone. */
@@ -103,7 +104,7 @@ export class Factory implements Workshop {
       askedAt,
       ahead,
       mode: this.mode,
-      deployAsked: this.deployAsked,
+      deployAsked: this.deployRequests.size > 0,
     };
   }
 
@@ -112,6 +113,13 @@ export class Factory implements Workshop {
     if (!this.trunk.head)
       throw new Error(this.ledger.factory.troubles.remote?.reason ?? "The branch's head is not known");
     return this.trunk.head;
+  }
+
+  /** Stops a task's step, if it has one, and waits until its work is kept. */
+  async stopTask(task: string): Promise<void> {
+    const [, run] = [...this.running].find(([step]) => taskIdOf(step) === task) ?? [];
+    run?.controller.abort();
+    await run?.ended.catch(() => {});
   }
 
   lane(kind: "lane" | "job", number: number): Lane {

@@ -99,7 +99,7 @@ export class Loop {
     const { halt, running } = this.#factory;
     const isInsistent = halt.signal.aborted;
     halt.abort();
-    for (const [step, controller] of running) if (isInsistent || step.kind !== "deploy") controller.abort();
+    for (const [step, { controller }] of running) if (isInsistent || step.kind !== "deploy") controller.abort();
     this.#end(reason);
   }
 
@@ -129,6 +129,7 @@ export class Loop {
 
     const planned = plan(factory.world());
     ledger.appendAll(planned.events);
+    for (const event of planned.events) if (event.kind === "task.withdrawn") void factory.stopTask(event.task);
     for (const step of this.#affordable(planned.steps)) this.#start(step);
     this.#noteIdleLanes(planned);
     this.#sleepUntil(Math.min(planned.wakeAt, scheduledAt));
@@ -159,7 +160,6 @@ export class Loop {
   #start(step: Step): void {
     const factory = this.#factory;
     const [controller, task] = [new AbortController(), taskIdOf(step)];
-    factory.running.set(step, controller);
     this.#log.debug({ step: step.kind, task }, "step started");
     const performed = perform(factory, step, controller.signal).catch((error) => {
       if (controller.signal.aborted && !isCorruption(error)) return;
@@ -167,7 +167,9 @@ export class Loop {
       this.#log.warn({ err: error, step: step.kind, task }, "step failed");
       reportFault(factory, task, messageOf(error));
     });
-    this.attend(performed.finally(() => factory.running.delete(step)));
+    const ended = performed.finally(() => factory.running.delete(step));
+    factory.running.set(step, { controller, ended });
+    this.attend(ended);
   }
 
   #noteIdleLanes({ idle: { cause, pools = [] } }: Plan): void {

@@ -1,4 +1,5 @@
 import type { Gate } from "../config/config.ts";
+import { messageOf } from "../config/user-error.ts";
 import type { Workshop } from "../lanes/workshop.ts";
 import type { GatePurpose } from "../ledger/factory-events.ts";
 import { gateKeys } from "./gate-key.ts";
@@ -55,7 +56,12 @@ export class Gatekeeper {
     this.#runner = new GateRunner(workshop);
   }
 
-  async judge(trial: Trial, signal: AbortSignal): Promise<Verdict> {
+  /** Never rejects. */
+  judge(trial: Trial, signal: AbortSignal): Promise<Verdict> {
+    return this.#judge(trial, signal).catch((error) => ({ kind: "could-not-run", reason: messageOf(error) }));
+  }
+
+  async #judge(trial: Trial, signal: AbortSignal): Promise<Verdict> {
     const { ledger } = this.#workshop;
     const { commit, base, purpose, members } = trial;
     const tasks = members.map(({ id }) => id);

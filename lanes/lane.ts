@@ -3,7 +3,7 @@ import PQueue from "p-queue";
 import type { Work } from "../ledger/task-events.ts";
 import { changesSetup, provide, SetupFailure } from "./setup.ts";
 import type { Workshop } from "./workshop.ts";
-import { Worktree } from "./worktree.ts";
+import { type Loan, Worktree } from "./worktree.ts";
 
 export interface LoanRequest {
   task: string;
@@ -31,6 +31,8 @@ export class Lane {
   /** A builder's `check` and the end of its turn can both ask for a snapshot. */
   readonly #snapshots = new PQueue({ concurrency: 1 });
 
+  #lastKept?: string;
+
   constructor(workshop: Workshop, name: string) {
     this.#tree = new Worktree(workshop.clone, workshop.places.trees, name);
     this.#workshop = workshop;
@@ -44,12 +46,8 @@ export class Lane {
   async lend({ task, run, head, work }: LoanRequest, signal: AbortSignal): Promise<Carried> {
     const [tree, { clone }] = [this.#tree, this.#workshop];
     await this.keepWork().catch(() => tree.setAside());
-    this.release();
+    if (tree.stamp.loan) tree.restamp({ loan: undefined });
     await tree.checkOut(head);
-    if (tree.stamp.untidy) {
-      await tree.clean();
-      tree.restamp({ untidy: false });
-    }
     tree.giveGit(head);
     const carried: Carried = { conflicts: [], landedMeanwhile: [] };
     let start = head;
@@ -63,6 +61,12 @@ export class Lane {
         carried.landedMeanwhile = (await clone.git.text(log)).split("\n").filter(Boolean);
       }
     }
+    // What was ignored for the last borrower may not be for this one, and would become part of its change.
+    if (tree.stamp.untidy || !this.#lastKept || (await tree.changesIgnores(this.#lastKept, start))) {
+      await tree.clean();
+      tree.restamp({ untidy: false });
+    }
+    this.#lastKept = undefined;
     try {
       await provide(tree, start, this.#workshop, signal);
     } catch (error) {
@@ -74,14 +78,15 @@ export class Lane {
     return carried;
   }
 
-  /** Puts what the borrower has left under a ref. Nothing if the lane is not on loan, or not for that run. */
-  keepWork(of?: { task: string; run: number }): Promise<Work | undefined> {
+  /** Puts what the borrower has left under a ref. Nothing if the lane is not on loan. */
+  keepWork(): Promise<Work | undefined> {
     return this.#snapshots.add(async () => {
       const [tree, { clone }] = [this.#tree, this.#workshop];
       const { loan } = tree.stamp;
-      if (!loan || (of && (of.task !== loan.task || of.run !== loan.run)) || !existsSync(tree.folder)) return undefined;
+      if (!loan || !existsSync(tree.folder)) return undefined;
       const work = await clone.workOf(loan.base, await tree.snapshot(loan.base));
-      await clone.objects.setRef(`${ATTEMPT_REFS}/${loan.task}/${loan.run}`, work.commit);
+      await clone.objects.setRef(refOf(loan), work.commit);
+      this.#lastKept = work.commit;
       // The builder may have installed other dependencies than `setup` did.
       const { setup } = tree.stamp;
       if (setup && (await changesSetup(this.#workshop, setup.commit, work.commit))) tree.restamp({ setup: undefined });
@@ -89,8 +94,22 @@ export class Lane {
     });
   }
 
+  /** The work of one turn, also if the lane has been lent again since. */
+  async keepWorkOf(turn: Loan): Promise<Work | undefined> {
+    const kept = this.#isLentTo(turn) ? await this.keepWork() : undefined;
+    const ref = kept ? undefined : await this.#workshop.clone.objects.info(refOf(turn));
+    return kept ?? (ref && { base: turn.base, commit: ref.oid });
+  }
+
   /** Call once the kept work is in the ledger. */
-  release(): void {
-    if (this.#tree.stamp.loan) this.#tree.restamp({ loan: undefined });
+  release(turn: Omit<Loan, "base">): void {
+    if (this.#isLentTo(turn)) this.#tree.restamp({ loan: undefined });
+  }
+
+  #isLentTo({ task, run }: Omit<Loan, "base">): boolean {
+    const { loan } = this.#tree.stamp;
+    return loan?.task === task && loan.run === run;
   }
 }
+
+const refOf = ({ task, run }: Loan): string => `${ATTEMPT_REFS}/${task}/${run}`;

@@ -14,11 +14,18 @@ import { settingOf } from "./git/checkout.ts";
 import type { Clone } from "./git/clone.ts";
 import { GitFailure, type GitOptions } from "./git/git.ts";
 
+/** One turn of a task in a worktree. */
+export interface Loan {
+  task: string;
+  run: number;
+  base: string;
+}
+
 /** What is known of a worktree across restarts. */
 export interface Stamp {
   setup?: { recipe: string; commit: string; made: string[]; unignored: string[] };
   /** Whose work it holds. It is not reset until that work is under a ref. */
-  loan?: { task: string; run: number; base: string };
+  loan?: Loan;
   /** Whether it may hold files that neither git tracks nor ignores. */
   untidy?: boolean;
 }
@@ -90,7 +97,27 @@ export class Worktree {
     });
     // git warns of a nested repository, which a checkout leaves behind.
     if (warnings) this.restamp({ untidy: true });
-    return this.clone.git.text(["write-tree"], this.#options());
+    const write = () => this.clone.git.text(["write-tree"], this.#options());
+    const tree = await write();
+    if (!(await this.changesIgnores(base, tree))) return tree;
+    // An earlier snapshot may have taken in a file that has been ignored since.
+    const added = new Set(
+      (await this.clone.objects.changes(base, tree)).flatMap(({ path, before }) => (before ? [] : path)),
+    );
+    const ignored = await this.clone.git.fields(
+      ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"],
+      this.#options(),
+    );
+    const input = ignored
+      .filter((path) => added.has(path))
+      .map((path) => `${path}\0`)
+      .join("");
+    await this.clone.git.run(["update-index", "-z", "--force-remove", "--stdin"], { ...this.#options(), input });
+    return write();
+  }
+
+  async changesIgnores(from: string, to: string): Promise<boolean> {
+    return (await this.clone.objects.changes(from, to)).some(({ path }) => /(^|\/)\.gitignore$/.test(path));
   }
 
   /** Replaces the worktree's own `.git` with one at `head`, whose files must be checked out. */

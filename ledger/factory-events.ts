@@ -45,7 +45,8 @@ export type FactoryEvent =
   | { kind: "trouble.ended"; cause: TroubleCause }
   /** `from` is set when the factory pushed it, and so gated it. */
   | { kind: "head.moved"; branch: string; commit: string; from?: string }
-  | { kind: "base.green"; commit: string }
+  /** `control`: it was gated again, with an inert file added, because several tasks had failed alike. */
+  | { kind: "base.green"; commit: string; control?: boolean }
   | { kind: "base.red"; commit: string; gate: string; reason: string; evidence: string; log: string }
   | { kind: "setup.finished"; tree: string; passed: boolean; commit: string; durationMs: number; log: string }
   | (GateRun & { kind: "gate.started"; log: string })

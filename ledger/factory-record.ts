@@ -40,6 +40,10 @@ export interface FactoryRecord {
   head?: string;
   gatedHead?: string;
   redBase?: { commit: string; gate: string; reason: string; evidence: string; checkedAt: number; repair: string };
+  /** The last task to fail a gate that has not passed since. A second one puts the head's own pass in doubt. */
+  lastRed?: { gate: string; task: string };
+  doubt?: { commit: string };
+  controlledAt?: number;
   /** The `seq` of the last landing. */
   lastLanding: number;
   gates: Record<string, { durationMs?: number; failedAt?: number; flaky?: boolean }>;

@@ -8,6 +8,7 @@ type Change = Partial<FactoryRecord>;
 const [MINUTE_MS, HOUR_MS] = [60_000, 3_600_000];
 /** How long a limit that names no reset is taken to last, and a login or a model to stay broken. */
 const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
+const CONTROL_EVERY_MS = MINUTE_MS;
 const OUTAGE_PROBE_MS = 30 * MINUTE_MS;
 
 /** Returns the same object when the event changes nothing. */
@@ -69,7 +70,13 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
       return { ...moved, gatedHead: event.commit, redBase: undefined, deploys: { good: event.from, ...deploys } };
     }
     case "base.green":
-      return event.commit === factory.head ? { gatedHead: event.commit, redBase: undefined } : undefined;
+      if (event.commit !== factory.head || (factory.doubt?.commit === event.commit && !event.control)) return undefined;
+      return {
+        gatedHead: event.commit,
+        redBase: undefined,
+        doubt: undefined,
+        ...(event.control && { controlledAt: event.at }),
+      };
     case "base.red": {
       if (event.commit !== factory.head) return undefined;
       const { commit, gate, reason, evidence } = event;
@@ -79,7 +86,11 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "gate.finished": {
       if (event.gate.startsWith("check: ") || !["passed", "failed"].includes(event.outcome)) return undefined;
       const seen = event.outcome === "passed" ? { durationMs: event.durationMs } : { failedAt: event.at };
-      return { gates: { ...gates, [event.gate]: { ...gates[event.gate], ...seen } } };
+      const isOver = event.outcome === "passed" && event.gate === factory.lastRed?.gate;
+      return {
+        gates: { ...gates, [event.gate]: { ...gates[event.gate], ...seen } },
+        ...(isOver && { lastRed: undefined }),
+      };
     }
     case "gate.flaky":
       return { gates: { ...gates, [event.gate]: { ...gates[event.gate], flaky: true } } };
@@ -87,8 +98,9 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "review.called":
       return afterAgent(factory, event);
     case "lane.ready":
-    case "task.failed":
       return factory.faulted.length > 0 ? { faulted: [] } : undefined;
+    case "task.failed":
+      return { faulted: [], ...(event.stage === "gate" && afterRed(factory, event)) };
     case "task.landed":
       return { faulted: [], ...(event.durationMs !== undefined && { lastLanding: event.seq }) };
     case "deploy.started": {
@@ -105,6 +117,19 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     default:
       return undefined;
   }
+}
+
+function afterRed(
+  { lastRed, gates, head, gatedHead, controlledAt = 0 }: FactoryRecord,
+  event: Event<"task.failed">,
+): Change {
+  const { topic: gate, task, at } = event;
+  if (!gates[gate]) return {};
+  const isSuspicious = lastRed?.gate === gate && lastRed.task !== task && at > controlledAt + CONTROL_EVERY_MS;
+  return {
+    lastRed: { gate, task },
+    ...(isSuspicious && head && head === gatedHead && { gatedHead: undefined, doubt: { commit: head } }),
+  };
 }
 
 function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "review.called">): Change {

@@ -1,7 +1,7 @@
 import { backoffMs } from "./backoff.ts";
 import type { Event } from "./events.ts";
 import type { Work } from "./task-events.ts";
-import { ENDED, FRESH_COUNTS, newRecord, type TaskRecord } from "./task-record.ts";
+import { ENDED, FRESH_COUNTS, hasBuilder, newRecord, type TaskRecord } from "./task-record.ts";
 
 type Change = Partial<TaskRecord>;
 
@@ -13,7 +13,7 @@ const FINAL_SAY = ["task.filed", "task.retried", "task.restored", "task.landed",
 export function foldTask(record: TaskRecord, event: Event): TaskRecord {
   const next = { ...record, ...changeOf(record, event), updatedAt: event.at };
   if ("title" in event) next.title = event.title;
-  if (next.phase === "checking" || next.phase === "ready") next.isFinished = next.phase === "checking";
+  if (["checking", "ready", "building"].includes(next.phase)) next.isFinished = next.phase === "checking";
   if (ENDED.includes(record.phase) && !FINAL_SAY.includes(event.kind)) {
     return { ...next, phase: record.phase, reason: record.reason };
   }
@@ -38,7 +38,15 @@ function changeOf(record: TaskRecord, event: Event): Change {
       const { agent, vendor, model, wording, lineTier, lane, attempt } = event;
       const session = record.builder?.agent === agent ? record.builder.session : undefined;
       const builder = { agent, vendor, model, session };
-      return { ...started(record), phase: "building", wording, lineTier, attempts: attempt, turn: { lane }, builder };
+      return {
+        ...started(record),
+        phase: "building",
+        wording,
+        lineTier,
+        attempts: attempt,
+        turn: { lane, base: event.commit },
+        builder,
+      };
     }
     case "build.session":
       return { builder: record.builder && { ...record.builder, session: event.session } };
@@ -50,18 +58,21 @@ function changeOf(record: TaskRecord, event: Event): Change {
       return { job: event.job, jobs: record.jobs + 1 };
     case "job.started": {
       const { wording, lineTier } = event;
+      // With no job asked for, the script is the line's own, and whoever once built the line has no part in it.
+      const unbuilt = !record.job && { builder: undefined, builtBy: [] };
       return {
+        ...unbuilt,
         ...started(record),
         phase: "job",
         wording,
         lineTier,
-        job: { ...event.job, slot: event.slot, log: event.log },
+        job: { ...event.job, slot: event.slot, base: event.commit, log: event.log },
       };
     }
     case "job.finished":
       return afterJob(record, event);
     case "contract.passed":
-      return { size: event.size, reviewReasons: event.reviewReasons };
+      return { phase: "checking", size: event.size, reviewReasons: event.reviewReasons, rules: event.rules };
     case "review.wanted":
       return { phase: "reviewing" };
     case "review.skipped":
@@ -88,7 +99,7 @@ function changeOf(record: TaskRecord, event: Event): Change {
     case "task.restored":
       return { reason: undefined, ...record.withdrawn, withdrawn: undefined };
     case "task.held":
-      return { phase: "held", hold: event.cause, reason: event.reason, turn: undefined };
+      return { phase: "held", hold: event.cause, reason: event.reason };
     case "task.retried":
       return afterRetry(record, event);
     case "task.approved": {
@@ -122,7 +133,7 @@ export const meteredUsd = (run: { metered?: boolean; costUsd?: number }): number
 
 const started = (record: TaskRecord): Change => ({
   runs: record.runs + 1,
-  reviewReasons: undefined,
+  rules: undefined,
   job: undefined,
   reason: undefined,
   notBefore: undefined,
@@ -131,9 +142,9 @@ const started = (record: TaskRecord): Change => ({
 });
 
 function afterBuilder(record: TaskRecord, event: Event<"build.finished">): Change {
-  const { agent, vendor, model, outcome, question, lane } = event;
+  const { agent, vendor, model, outcome, question } = event;
   return {
-    turn: { lane, outcome, question },
+    turn: record.turn && { ...record.turn, outcome, question },
     builder: { agent, vendor, model, session: event.session ?? record.builder?.session },
     builtAt: event.at,
     lesson: event.lesson ?? record.lesson,
@@ -198,9 +209,10 @@ function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
     withdrawn: undefined,
   };
   const again: Change = { ...FRESH_COUNTS, ...cleared, ownerNote: event.note ?? record.ownerNote, job: undefined };
-  if (record.origin !== "line" && record.origin !== "repair") return { ...again, phase: "queued" };
+  if (!hasBuilder(record)) return { ...again, phase: "queued" };
   if (event.fresh || record.phase === "reverted") {
     const forgotten = {
+      turn: undefined,
       work: undefined,
       builder: undefined,
       feedback: undefined,
@@ -213,8 +225,9 @@ function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
   const stands = record.isFinished && !event.note && record.hold !== "landing";
   return {
     ...again,
-    reviewReasons: undefined,
-    phase: stands ? "checking" : "ready",
+    rules: undefined,
+    // A turn that a crash left open has its work kept first.
+    phase: record.turn ? "building" : stands ? "checking" : "ready",
     review: record.review && { ...record.review, rounds: 0 },
     lastFailure: record.lastFailure && { ...record.lastFailure, signature: "", repeated: false },
   };

@@ -92,6 +92,22 @@ export class Ledger extends LedgerReader {
     return () => this.#listeners.delete(listener);
   }
 
+  /** The first answer that `answerTo` gives to a coming event; nothing if `signal` fires first. */
+  until<Answer>(answerTo: (event: Event) => Answer | undefined, signal: AbortSignal): Promise<Answer | undefined> {
+    return new Promise((resolve) => {
+      const finish = (answer?: Answer) => {
+        stopListening();
+        resolve(answer);
+      };
+      const stopListening = this.listen((event) => {
+        const answer = answerTo(event);
+        if (answer !== undefined) finish(answer);
+      });
+      if (signal.aborted) finish();
+      else signal.addEventListener("abort", () => finish(), { once: true });
+    });
+  }
+
   gateHas(key: string, outcome: "passed" | "failed"): boolean {
     return this.prepared("SELECT 1 FROM gate_outcomes WHERE key = ? AND outcome = ?").get(key, outcome) !== undefined;
   }

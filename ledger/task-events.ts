@@ -94,7 +94,7 @@ export type TaskEvent = { task: string } & (
       durationMs?: number;
       log?: string;
     }
-  | { kind: "contract.passed"; size: ChangeSize; reviewReasons: string[]; durationMs: number }
+  | { kind: "contract.passed"; size: ChangeSize; reviewReasons: string[]; rules: string; durationMs: number }
   | { kind: "review.wanted" }
   | { kind: "review.skipped"; reason: string }
   | { kind: "review.started"; round: number }
@@ -129,7 +129,7 @@ export type TaskEvent = { task: string } & (
   /** Red on a base that is red itself: it waits for another. */
   | { kind: "task.parked"; commit: string }
   | { kind: "task.reworded" }
-  /** Its line has gone or was ticked by hand; it goes on if the line comes back. */
+  /** Its line has gone or was ticked by hand, or the base that it repairs is green. It goes on if that changes. */
   | { kind: "task.withdrawn"; reason: string }
   | { kind: "task.restored" }
   | { kind: "task.held"; cause: HoldCause; reason: string }

@@ -50,9 +50,9 @@ export interface TaskRecord {
   builtBy: Author[];
   builder?: Author & { session?: Session };
   /** The turn in a lane, until its work is kept. */
-  turn?: { lane: number; outcome?: AgentOutcome; question?: string };
+  turn?: { lane: number; base: string; outcome?: AgentOutcome; question?: string };
   /** It has a slot once it has started. */
-  job?: JobRequest & { slot?: number; log?: string };
+  job?: JobRequest & { slot?: number; base?: string; log?: string };
   work?: Work;
   /** Its builder or script has finished the work, and nothing has sent it back since. */
   isFinished?: boolean;
@@ -63,8 +63,9 @@ export interface TaskRecord {
   /** What the builder would tell the next one, written down if the task lands. */
   lesson?: string;
   ownerNote?: string;
-  /** Set once the present work has passed its contract. */
   reviewReasons?: string[];
+  /** A digest of the rules by which the present work has passed its contract. */
+  rules?: string;
   review?: { rounds: number; reviewer?: string; open: Blocker[]; approvedBy?: string };
   proposalApproved?: boolean;
   notBefore?: number;
@@ -94,6 +95,9 @@ export function newRecord(id: string): TaskRecord {
   const totals = { attempts: 0, charged: 0, runs: 0, notes: 0 };
   return { id, origin: "line", title: id, phase: "ready", updatedAt: 0, builtBy: [], ...totals, ...FRESH_COUNTS };
 }
+
+/** A builder or a script made it, and it can be sent back; the rest are commits that exist already. */
+export const hasBuilder = ({ origin }: Pick<TaskRecord, "origin">): boolean => origin === "line" || origin === "repair";
 
 export const hasEnded = (state: string): boolean => ENDED.some((phase) => phase === state);
 

@@ -8,6 +8,7 @@ import type { Facts } from "../daemon/plan/world.ts";
 import type { Wanted } from "../daemon/wanted/wanted.ts";
 import type { QuotaReading } from "../ledger/agent-facts.ts";
 import { laneTimeOf } from "../ledger/lane-time.ts";
+import { lastNight } from "../ledger/queries/period.ts";
 import { ENDED, type TaskRecord } from "../ledger/task-record.ts";
 import type { LedgerFacts } from "./facts.ts";
 import { clockTime } from "./format.ts";
@@ -22,7 +23,7 @@ export interface PoolStatus {
   name: string;
   windows: QuotaReading["windows"];
   limitedUntil: number | null;
-  /** In the daemon's present or last run. */
+  /** In the last night. */
   laneTimeLostMs: number;
 }
 
@@ -63,7 +64,7 @@ export async function statusOf(facts: LedgerFacts, places: Places): Promise<Stat
     (a, b) => b.updatedAt - a.updatedAt,
   );
   const hasHitLimit = Object.values(pools).some(({ limit, windows }) => limit ?? windows);
-  const lost = run && hasHitLimit ? laneTimeOf(records, run.startedAt, now, pid !== undefined).lostByPool : {};
+  const lost = hasHitLimit ? laneTimeOf(records, lastNight(records, now).from, now, pid !== undefined).lostByPool : {};
   return {
     tasks: standings(facts, finished, pid !== undefined),
     jobs: pid ? records.tasksIn(["job"]).flatMap(jobStatusOf) : [],

@@ -4,7 +4,6 @@ import { copiedFingerprint } from "../../lanes/copied-files.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
 import type { Daemon } from "../daemon.ts";
 import type { Factory } from "../factory.ts";
-import { taskIdOf } from "../plan/world.ts";
 import { guardData } from "../research/data.ts";
 import { decide } from "./decide.ts";
 import { runErrand } from "./errands.ts";
@@ -23,7 +22,7 @@ export function answer(daemon: Daemon, request: Request, hangUp: AbortSignal): P
 async function replyTo(daemon: Daemon, request: Request, signal: AbortSignal): Promise<Reply> {
   const { factory, loop } = daemon;
   await factory.queueFiles.refresh();
-  if (isDecision(request)) return factory.queue.between(() => apply(factory, request));
+  if (isDecision(request)) return apply(factory, request);
   switch (request.kind) {
     case "stop":
       if (request.now) loop.halt("you stopped it");
@@ -45,12 +44,16 @@ async function replyTo(daemon: Daemon, request: Request, signal: AbortSignal): P
   }
 }
 
-function apply({ ledger, places, queueFiles, running }: Factory, decision: Decision): Reply {
-  const { event, text, patch } = decide(decision, ledger, queueFiles.wanted);
-  patch?.(places.checkout);
-  ledger.append(event);
-  if (event.kind === "task.cancelled")
-    for (const [step, controller] of running) if (taskIdOf(step) === event.task) controller.abort();
+async function apply(factory: Factory, decision: Decision): Promise<Reply> {
+  const { ledger, places, queue, queueFiles } = factory;
+  const { event, text } = await queue.between(() => {
+    const ruling = decide(decision, ledger, queueFiles.wanted);
+    ruling.patch?.(places.checkout);
+    ledger.append(ruling.event);
+    return ruling;
+  });
+  // The answer waits, so that a `retry` which follows finds the task at rest.
+  if (event.kind === "task.cancelled") await factory.stopTask(event.task);
   return { exit: 0, text };
 }
 

@@ -7,6 +7,7 @@ import type { TaskEvent, Work } from "../../ledger/task-events.ts";
 import { newRecord } from "../../ledger/task-record.ts";
 import type { Daemon } from "../daemon.ts";
 import type { Factory } from "../factory.ts";
+import { pushTrouble } from "../plan/blocks.ts";
 import { candidateOf } from "../plan/candidates.ts";
 import { queueFiles } from "../wanted/wanted.ts";
 import { checkBase, checkCandidate } from "./check.ts";
@@ -55,11 +56,9 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
       );
     }
     case "deploy": {
-      factory.deployAsked = true;
+      factory.deployRequests.add(errand);
       loop.wake();
-      return deployed(factory, signal).finally(() => {
-        factory.deployAsked = false;
-      });
+      return deployed(factory, signal).finally(() => factory.deployRequests.delete(errand));
     }
   }
 }
@@ -70,8 +69,8 @@ async function land({ ledger, clone }: Factory, filing: Filing, signal: AbortSig
   const { task, work } = filing;
   await clone.objects.setRef(`${ATTEMPT_REFS}/${task}/1`, work.commit);
   const outcome = awaitReply(ledger, signal, (event) => {
-    const { branch, troubles } = ledger.factory;
-    const trouble = troubles.push ?? troubles.remote ?? troubles.gates;
+    const { branch } = ledger.factory;
+    const trouble = pushTrouble(ledger.factory);
     if (trouble && event.kind.startsWith("trouble."))
       return { exit: 1, text: `${trouble.reason}\n${trouble.next}\nIt stays queued as ${task}.` };
     if (!("task" in event) || event.task !== task) return undefined;
@@ -113,16 +112,15 @@ function deployed({ ledger, running }: Factory, signal: AbortSignal): Promise<Re
   });
 }
 
-function awaitReply(ledger: Ledger, signal: AbortSignal, replyTo: (event: Event) => Reply | undefined): Promise<Reply> {
-  return new Promise((resolve) => {
-    const finish = (reply: Reply | undefined) => {
-      if (!reply) return;
-      stopListening();
-      resolve(reply);
-    };
-    const stopListening = ledger.listen((event) => finish(replyTo(event)));
-    const giveUp = () => finish({ exit: 1, text: "Nightmill stopped before it had an answer. See: nightmill status" });
-    if (signal.aborted) giveUp();
-    else signal.addEventListener("abort", giveUp);
-  });
+async function awaitReply(
+  ledger: Ledger,
+  signal: AbortSignal,
+  replyTo: (event: Event) => Reply | undefined,
+): Promise<Reply> {
+  return (
+    (await ledger.until(replyTo, signal)) ?? {
+      exit: 1,
+      text: "Nightmill stopped before it had an answer. See: nightmill status",
+    }
+  );
 }

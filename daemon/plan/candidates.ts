@@ -3,19 +3,16 @@ import type { Candidate } from "../../gates/land/candidate.ts";
 import { commitMessage } from "../../gates/land/trailers.ts";
 import type { Work } from "../../ledger/task-events.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
-import { retryTime } from "../../ledger/troubles.ts";
-import { isParked, isServed } from "./planner.ts";
+import { gatingTrouble, isParked, isServed, needsJudging } from "./blocks.ts";
 import { faultWait, taskOf } from "./readiness.ts";
 import type { Facts, World } from "./world.ts";
 
 /** What the land queue may work on now, longest waiting first. */
 export function candidates(world: World): Candidate[] {
-  const { factory } = world.records;
-  if (factory.troubles["queue-file"] || retryTime(factory, "machine", "gates") > world.now) return [];
   return world.records
     .unfinished()
-    .filter((record) => record.phase === "queued" && isServed(record, world))
-    .filter((record) => !isParked(record, world) && !faultWait(record, world.now))
+    .filter((record) => record.phase === "queued" && isServed(record, world) && !needsJudging(record, world))
+    .filter((record) => !isParked(record, world) && !faultWait(record, world.now) && !gatingTrouble(record, world))
     .sort((a, b) => a.updatedAt - b.updatedAt)
     .flatMap((record) => {
       const task = taskOf(record, world);

@@ -64,7 +64,10 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
 
 /** The repair of a red base comes before every line. */
 function inOrder(unfinished: TaskRecord[], world: World): Task[] {
-  const repairs = unfinished.flatMap((record) => (record.origin === "repair" && taskOf(record, world)) || []);
+  const { redBase } = world.records.factory;
+  // After a push from elsewhere, a restart or a reload, the base may be green by now.
+  const isSure = redBase?.commit === world.head && Boolean(redBase?.checkedAt);
+  const repairs = unfinished.flatMap((record) => (isSure && record.origin === "repair" && taskOf(record, world)) || []);
   return repairs.length > 0 ? [...repairs, ...world.wanted.ranked] : world.wanted.ranked;
 }
 

@@ -1,7 +1,7 @@
 import type { Tier } from "../../config/tiers.ts";
 import { hasLanded, type Phase, type TaskRecord } from "../../ledger/task-record.ts";
 import type { Line } from "../wanted/wanted.ts";
-import { isParked } from "./planner.ts";
+import { gatingTrouble, isParked, pushTrouble } from "./blocks.ts";
 import { factoryWait, faultWait, readiness, redBaseWait, taskOf } from "./readiness.ts";
 import type { Facts, Wait } from "./world.ts";
 
@@ -92,8 +92,7 @@ function explain(
     return { state: phase, reason, next: record.withdrawn ? undefined : `nightmill retry ${id}` };
   if (phase === "landed" || phase === "verified")
     return { state: phase, reason: isOpenAgain(line, record) ? openAgain(record) : undefined };
-  const { troubles } = facts.records.factory;
-  const blocked = phase === "queued" ? (troubles.push ?? troubles.remote ?? troubles.gates) : undefined;
+  const blocked = phase === "queued" ? (gatingTrouble(record, facts) ?? pushTrouble(facts.records.factory)) : undefined;
   const wait = (isParked(record, facts) ? redBaseWait(facts) : undefined) ?? faultWait(record, facts.now) ?? blocked;
   const state = phase === "job" ? "waiting" : phase;
   if (wait) return { state, reason: wait.reason, next: wait.next, until: "until" in wait ? wait.until : undefined };

@@ -1,6 +1,8 @@
 import { isBaseJudged } from "../../gates/land/setbacks.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
 import { retryTime } from "../../ledger/troubles.ts";
+import { isParked, pushTrouble } from "./blocks.ts";
+import { candidates } from "./candidates.ts";
 import type { Draft } from "./draft.ts";
 import { taskIdOf, type World } from "./world.ts";
 
@@ -14,7 +16,7 @@ const PRUNE_MS = 6 * 3_600_000;
 export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft): void {
   const { factory } = world.records;
   const { troubles } = factory;
-  const hasQueued = unfinished.some((record) => record.phase === "queued");
+  const hasQueued = unfinished.some((record) => record.phase === "queued" && !isParked(record, world));
   const stillFaults = unfinished.some(({ id, phase }) => phase !== "held" && factory.faulted.includes(id));
   if (troubles.machine && !stillFaults && draft.isDue(troubles.machine.retryAt)) {
     draft.record({ kind: "trouble.ended", cause: "machine" });
@@ -26,7 +28,7 @@ export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft)
   if (!world.head) return;
 
   const hasWork = draft.steps.some(taskIdOf) || unfinished.some(({ phase }) => !["ready", "held"].includes(phase));
-  const wantsDeploy = planDeploy(world, draft, hasWork);
+  const wantsDeploy = planDeploy(world, draft);
   planBase(world.head, world, draft, hasWork || wantsDeploy);
   if (world.mode !== "night") return;
   planMerge(world, draft);
@@ -47,14 +49,15 @@ function planBase(head: string, world: World, draft: Draft, isNeeded: boolean): 
     else if (isUnjudged && isNeeded) draft.wait({ until: retryTime(factory, "gates") });
     else if (troubles.gates && isBaseJudged(factory)) draft.record({ kind: "trouble.ended", cause: "gates" });
   }
-  if (redBase && world.mode === "night" && !world.records.task(redBase.repair)) {
+  const repair = redBase && world.records.task(redBase.repair);
+  if (redBase && world.mode === "night" && (!repair || repair.withdrawn) && !draft.isBusy(redBase.repair)) {
     const title = `Make gate ${redBase.gate} pass on ${factory.branch} again`;
     draft.record({ kind: "task.filed", task: redBase.repair, origin: "repair", title });
   }
 }
 
 /** Returns whether a deploy waits for the gates' word on the head. */
-function planDeploy(world: World, draft: Draft, hasWork: boolean): boolean {
+function planDeploy(world: World, draft: Draft): boolean {
   const { factory } = world.records;
   const { deploys, gatedHead } = factory;
   const settings = world.config.deploy;
@@ -67,7 +70,10 @@ function planDeploy(world: World, draft: Draft, hasWork: boolean): boolean {
   }
   if (!settings) return false;
   const isOwed = world.mode !== "errands" && factory.lastLanding > deploys.upTo && !deploys.stopped;
-  const nightHasEnded = (world.mode === "draining" || factory.closedUntil !== undefined) && !hasWork;
+  // Work that waits for a quota, the owner or the remote will not land tonight.
+  const mayLand = () =>
+    draft.steps.some(taskIdOf) || draft.has("gate-base") || (!pushTrouble(factory) && candidates(world).length > 0);
+  const nightHasEnded = (world.mode === "draining" || factory.closedUntil !== undefined) && !mayLand();
   const isDue = isOwed && (nightHasEnded || draft.isDue((deploys.startedAt ?? 0) + settings.every));
   if (!isDue && !world.deployAsked) return false;
   if (!isBaseJudged(factory)) return true;

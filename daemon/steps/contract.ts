@@ -1,5 +1,6 @@
 import type { Task } from "../../backlog/task.ts";
 import { judgeChange } from "../../gates/contract/judge.ts";
+import { rulesDigest } from "../../gates/contract/rules-digest.ts";
 import { fail } from "../../gates/land/setbacks.ts";
 import { substanceOf } from "../../gates/substance.ts";
 import type { NewEvent } from "../../ledger/events.ts";
@@ -10,7 +11,7 @@ export const NO_REVIEW_NEEDED = "The change touches no zone and holds no exempti
 /** Judges finished work against its contract, and queues what needs nothing more. */
 export async function checkContract(factory: Factory, task: Task): Promise<void> {
   const { ledger, clone, config } = factory;
-  const { work, lastFailure } = ledger.task(task.id) ?? {};
+  const { work, lastFailure, review } = ledger.task(task.id) ?? {};
   if (!work) throw new Error("Its work is missing from the ledger");
   const startedAt = Date.now();
   const { passed, findings, evidence, changedFiles, ...verdict } = await judgeChange({
@@ -31,11 +32,18 @@ export async function checkContract(factory: Factory, task: Task): Promise<void>
   const size = { ...verdict.size, files: changedFiles.length, substance: substanceOf(changedFiles) };
   const reviewReasons = verdict.reviewReasons.map(({ path, message }) => `${path} ${message}`).slice(0, 20);
   const events: NewEvent[] = [
-    { kind: "contract.passed", task: task.id, size, reviewReasons, durationMs: Date.now() - startedAt },
+    {
+      kind: "contract.passed",
+      task: task.id,
+      size,
+      reviewReasons,
+      rules: rulesDigest(config),
+      durationMs: Date.now() - startedAt,
+    },
   ];
   // Work that was red before is gated alone first, so that it cannot spoil a batch again.
-  const needsVetting =
-    reviewReasons.length > 0 || lastFailure?.stage === "gate" || ledger.task(task.id)?.review?.open.length;
-  if (!needsVetting) events.push({ kind: "review.skipped", task: task.id, reason: NO_REVIEW_NEEDED });
+  const needsVetting = reviewReasons.length > 0 || lastFailure?.stage === "gate" || review?.open.length;
+  const reason = review?.approvedBy ? `This very change was approved by ${review.approvedBy}` : NO_REVIEW_NEEDED;
+  if (review?.approvedBy || !needsVetting) events.push({ kind: "review.skipped", task: task.id, reason });
   ledger.appendAll(events);
 }

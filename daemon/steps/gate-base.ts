@@ -1,28 +1,45 @@
-import { messageOf } from "../../config/user-error.ts";
-import type { Verdict } from "../../gates/gatekeeper.ts";
 import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
 import type { Factory } from "../factory.ts";
 
+const PROBING = "Nightmill keeps probing, and goes on by itself once this is mended.";
+const CONTROL_FILE = ".nightmill-control";
+
 /** Code, and no model, says whether a failure was there before. */
-export async function gateBase({ gatekeeper, ledger }: Factory, commit: string, signal: AbortSignal): Promise<void> {
-  const verdict = await gatekeeper
-    .judge({ commit, base: commit, purpose: "base", members: [] }, signal)
-    .catch((error): Verdict => ({ kind: "could-not-run", reason: messageOf(error) }));
-  if (verdict.kind === "stopped") return;
+export async function gateBase(factory: Factory, base: string, signal: AbortSignal): Promise<void> {
+  const { gatekeeper, ledger, config } = factory;
+  const isDoubted = ledger.factory.doubt?.commit === base;
+  const commit = isDoubted ? await controlOf(factory, base) : base;
+  const verdict = await gatekeeper.judge({ commit, base, purpose: "base", members: [] }, signal);
+  // The old gates' word is no word on the new ones.
+  if (verdict.kind === "stopped" || factory.config !== config) return;
   if (verdict.kind === "could-not-run") {
-    const next = "`nightmill doctor` shows more. Nightmill keeps probing, and goes on by itself once this is mended.";
+    const next = `\`nightmill doctor\` shows more. ${PROBING}`;
     reportTrouble(ledger, { cause: "gates", reason: `The gates cannot run: ${verdict.reason}`, next });
-    return;
-  }
-  if (verdict.kind === "green") ledger.append({ kind: "base.green", commit });
-  else
-    ledger.append({
-      kind: "base.red",
-      commit,
-      gate: verdict.gate,
-      reason: verdict.reason,
-      evidence: verdict.evidence,
-      log: verdict.log,
+  } else if (verdict.kind === "red" && isDoubted) {
+    const reason = `${verdict.reason} with no task's change, on a branch that passed before (log: ${verdict.log})`;
+    reportTrouble(ledger, {
+      cause: "gates",
+      reason,
+      next: `Look for what the gate needs outside the repository. ${PROBING}`,
     });
-  clearTrouble(ledger, "gates");
+  } else {
+    if (verdict.kind === "green") ledger.append({ kind: "base.green", commit: base, control: isDoubted });
+    else
+      ledger.append({
+        kind: "base.red",
+        commit,
+        gate: verdict.gate,
+        reason: verdict.reason,
+        evidence: verdict.evidence,
+        log: verdict.log,
+      });
+    clearTrouble(ledger, "gates");
+  }
+}
+
+/** A change that can break nothing. If even this is red, the cause is outside the tree, and no task is to blame. */
+async function controlOf({ clone }: Factory, base: string): Promise<string> {
+  const note = await clone.objects.write("blob", `${new Date().toISOString()}\n`);
+  return (await clone.workOf(base, await clone.objects.withFile(await clone.objects.treeOf(base), CONTROL_FILE, note)))
+    .commit;
 }

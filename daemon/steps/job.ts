@@ -24,13 +24,14 @@ export async function runJob(
   const lane = factory.lane("job", slot);
   // A line's script starts from the branch each time; a builder's job, from the builder's work.
   const carry = task.run ? undefined : before.work;
-  await lane.lend({ task: id, run: before.runs + 1, head, work: carry }, signal);
+  const turn = { task: id, run: before.runs + 1 };
+  await lane.lend({ ...turn, head, work: carry }, signal);
   if (signal.aborted) return;
   const start = carry && (await lane.keepWork());
   const terms = await termsOf(factory, task, { task: id, command, commit: start?.commit ?? head, folder: lane.folder });
   if (terms.refusal) {
     ledger.append({ kind: "task.held", task: id, cause: "job", reason: terms.refusal });
-    lane.release();
+    lane.release(turn);
     return;
   }
   const log = newLogFile(places, { task: id }, "job");
@@ -71,13 +72,17 @@ export async function runJob(
     durationMs,
     log,
   });
-  lane.release();
+  lane.release(turn);
 }
 
 /** Reports a job that a crash cut short, and keeps what it had made. */
 export async function keepJob(factory: Factory, { id, runs, job }: TaskRecord): Promise<void> {
   const lane = factory.lane("job", job?.slot ?? 1);
-  const work = keptOf(await lane.keepWork({ task: id, run: runs }), "cut-short", job?.repeatable);
+  const work = keptOf(
+    await lane.keepWorkOf({ task: id, run: runs, base: job?.base ?? "" }),
+    "cut-short",
+    job?.repeatable,
+  );
   factory.ledger.append({
     kind: "job.finished",
     task: id,

@@ -10,13 +10,16 @@ export async function keepWork(factory: Factory, task: string): Promise<void> {
   const record = ledger.task(task);
   if (record?.job?.slot) return keepJob(factory, record);
   if (!record?.turn) return;
-  const { lane: number, outcome } = record.turn;
+  const { lane: number, base, outcome } = record.turn;
+  const turn = { task, run: record.runs, base };
   const lane = factory.lane("lane", number);
-  const work = await lane.keepWork({ task, run: record.runs });
+  const work = await lane.keepWorkOf(turn);
   const events: NewEvent[] = [{ kind: "work.kept", task, lane: number, work }];
-  if (outcome?.kind === "failed") {
+  const failed =
+    outcome?.kind === "finished" && !work ? "it removed its worktree" : outcome?.kind === "failed" && outcome.reason;
+  if (failed !== false) {
     const fullDisk = diskShortage(places.state);
-    const failure = { stage: "builder" as const, topic: "builder", reason: `The builder failed: ${outcome.reason}` };
+    const failure = { stage: "builder" as const, topic: "builder", reason: `The builder failed: ${failed}` };
     // What it was told before still holds, since it may not have got to that.
     const evidence = record.feedback?.kind === "failure" ? record.feedback.evidence : "";
     events.push(
@@ -26,5 +29,5 @@ export async function keepWork(factory: Factory, task: string): Promise<void> {
     );
   }
   ledger.appendAll(events);
-  lane.release();
+  lane.release(turn);
 }

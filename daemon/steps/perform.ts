@@ -29,7 +29,7 @@ export async function perform(factory: Factory, step: Step, signal: AbortSignal)
     case "gate-base":
       return gateBase(factory, step.commit, signal);
     case "deploy":
-      factory.deployAsked = false;
+      factory.deployRequests.clear();
       return factory.config.deploy && deploy(factory, factory.config.deploy, step.commit, signal);
     case "prune":
       return prune(factory);

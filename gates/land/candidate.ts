@@ -1,5 +1,6 @@
 import type { Clone } from "../../lanes/git/clone.ts";
 import type { Origin, Work } from "../../ledger/task-events.ts";
+import { hasBuilder } from "../../ledger/task-record.ts";
 import type { Ticker } from "./ticker.ts";
 
 /** A change that asks to land. */
@@ -23,17 +24,35 @@ export type Stacked =
 export async function stack(clone: Clone, ticker: Ticker, candidate: Candidate, tip: string): Promise<Stacked> {
   const { id, origin, work, queueFile } = candidate;
   if (origin === "owner") return rebase(clone, work, tip);
-  if (origin === "merge" && (await clone.isAncestor(work.commit, tip)))
-    return { kind: "stacked", commit: tip, empty: true };
-  const { tree, conflicts } = origin === "merge" ? await clone.merge(tip, work.commit) : await clone.replay(work, tip);
-  if (conflicts.length > 0) return { kind: "conflict", files: conflicts };
-  if (origin === "merge") {
-    return { kind: "stacked", commit: await clone.commit(tree, [tip, work.commit], candidate.message()), empty: false };
-  }
+  if (origin === "merge") return merge(clone, ticker, candidate, tip);
+  const { tree, conflicts } = await clone.replay(work, tip);
+  const files =
+    conflicts.length > 0 || !hasBuilder(candidate) ? conflicts : await unjudgedPaths(clone, work, tip, tree);
+  if (files.length > 0) return { kind: "conflict", files };
   const tipTree = await clone.objects.treeOf(tip);
   const ticked = queueFile ? await ticker.tick(tree, queueFile, id) : tree;
   const commit = ticked === tipTree ? tip : await clone.commit(ticked, [tip], candidate.message());
   return { kind: "stacked", commit, empty: tree === tipTree };
+}
+
+/** A merge follows renames, and could carry an edit to a path that is protected, or needs a review. */
+async function unjudgedPaths({ objects }: Clone, work: Work, tip: string, tree: string): Promise<string[]> {
+  if (work.base === tip) return [];
+  const [judged, merged] = await Promise.all([objects.changes(work.base, work.commit), objects.changes(tip, tree)]);
+  const paths = new Set(judged.map(({ path }) => path));
+  return merged.map(({ path }) => path).filter((path) => !paths.has(path));
+}
+
+async function merge(clone: Clone, ticker: Ticker, { work, message }: Candidate, tip: string): Promise<Stacked> {
+  if (await clone.isAncestor(work.commit, tip)) return { kind: "stacked", commit: tip, empty: true };
+  let { tree, conflicts } = await clone.merge(tip, work.commit);
+  for (const file of conflicts) {
+    const base = await clone.git.text(["merge-base", tip, work.commit]);
+    const resolved = await ticker.mergeTicks(tree, file, { base, ours: tip, theirs: work.commit });
+    if (!resolved) return { kind: "conflict", files: conflicts };
+    tree = resolved;
+  }
+  return { kind: "stacked", commit: await clone.commit(tree, [tip, work.commit], message()), empty: false };
 }
 
 /** The owner's commits keep their authors and messages, and their ids where the branch has not moved. */

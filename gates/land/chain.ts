@@ -67,13 +67,13 @@ export class Chain {
     }
   }
 
-  /** Stacks candidates that have no link yet, up to `length` links in all, and returns the new ones. */
-  async extend(wanted: Candidate[], length: number): Promise<Link[]> {
+  /** Stacks candidates that have no link yet, up to `length` links in all or the `deadline`, and returns the new ones. */
+  async extend(wanted: Candidate[], length: number, deadline: number): Promise<Link[]> {
     for (const [key, link] of this.#deferred) if (!this.links.includes(link)) this.#deferred.delete(key);
     const linked = new Set(this.links.map((link) => link.candidate.key));
     const before = this.links.length;
     for (const candidate of wanted) {
-      if (this.links.length >= length) break;
+      if (this.links.length >= length || (this.links.length > before && Date.now() > deadline)) break;
       if (linked.has(candidate.key) || this.#deferred.has(candidate.key)) continue;
       await this.#add(candidate).catch((error) => reportFault(this.#workshop, candidate.id, messageOf(error)));
     }

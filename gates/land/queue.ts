@@ -1,11 +1,11 @@
 import PQueue from "p-queue";
-import { messageOf } from "../../config/user-error.ts";
 import { reportFault } from "../../lanes/faults.ts";
 import { measureSpareRoom } from "../../lanes/resources.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
 import type { NewEvent } from "../../ledger/events.ts";
+import { hasBuilder } from "../../ledger/task-record.ts";
 import { retryTime } from "../../ledger/troubles.ts";
-import type { Gatekeeper, Green, Verdict } from "../gatekeeper.ts";
+import type { Gatekeeper, Green } from "../gatekeeper.ts";
 import type { Candidate } from "./candidate.ts";
 import { Chain, type Link } from "./chain.ts";
 import { type Moves, nextMoves, usefulLength } from "./moves.ts";
@@ -24,6 +24,7 @@ export interface QueueOwner {
 /** Long enough to measure idle cores. A quick gate is over by then, and needs no second worktree. */
 const ROOM_SAMPLE_MS = 150;
 const BATCH_MAX = 64;
+const STACKING_MS = 400;
 
 /** Lands waiting candidates in batches. It holds nothing that the ledger and git cannot give again. */
 export class LandQueue {
@@ -35,7 +36,8 @@ export class LandQueue {
   readonly #turns = new PQueue({ concurrency: 1 });
   #isTurnQueued = false;
   #batch = BATCH_MAX;
-  #room: "unknown" | "spare" | NodeJS.Timeout = "unknown";
+  #sampling?: NodeJS.Timeout;
+  #hasRoomUntil = 0;
 
   constructor(workshop: Workshop, gatekeeper: Gatekeeper, trunk: Trunk, owner: QueueOwner) {
     this.chain = new Chain(workshop);
@@ -69,11 +71,18 @@ export class LandQueue {
   /** Drops every verdict and stops every run, as when the gates change; `meanwhile` is called before the next turn. */
   forget(meanwhile?: () => void): Promise<void> {
     return this.#turns.add(() => {
-      if (typeof this.#room === "object") clearTimeout(this.#room);
-      this.#room = "unknown";
       this.chain.cut(0);
       meanwhile?.();
     });
+  }
+
+  /** To stack for longer than the gates take would cost more than the run that it saves. */
+  get #stackingLimitMs(): number {
+    const { config, ledger } = this.#workshop;
+    const durations = config.gates.map(
+      ({ name }) => ledger.factory.gates[name]?.durationMs ?? Number.POSITIVE_INFINITY,
+    );
+    return durations.reduce((sum, ms) => sum + ms, STACKING_MS);
   }
 
   get #mayPush(): boolean {
@@ -82,13 +91,13 @@ export class LandQueue {
 
   async #turn(): Promise<void> {
     const { chain } = this;
-    const { ledger } = this.#workshop;
     if (!this.#trunk.head) return;
     const wanted = this.#owner.wanted();
     chain.prune(this.#trunk.head, wanted);
     // What is green is pushed first.
     const isLanding = chain.marks.includes("green") && this.#mayPush;
-    for (const link of await chain.extend(wanted, isLanding ? 0 : usefulLength(chain.marks, this.#batch))) {
+    const length = isLanding ? 0 : usefulLength(chain.marks, this.#batch);
+    for (const link of await chain.extend(wanted, length, Date.now() + this.#stackingLimitMs)) {
       const at = chain.links.indexOf(link);
       // A builder's dry run may have gated this very tree.
       if (await this.#gatekeeper.isFree(chain.trialAt(at))) this.#start({ at, isProbe: true });
@@ -99,20 +108,20 @@ export class LandQueue {
       this.#start(moves.trial);
       this.kick();
     }
-    const [first] = chain.links;
     if (moves.land !== undefined) await this.#land(moves.land);
-    else if (
-      moves.blame &&
-      first?.verdict?.kind === "red" &&
-      isBaseJudged(ledger.factory) &&
-      chain.base === ledger.factory.head
-    ) {
-      const base = { commit: chain.base, isRed: ledger.factory.redBase?.commit === chain.base };
-      const setback = await afterRed(this.#workshop, first.candidate, first.verdict, base);
-      chain.cut(0);
-      ledger.append(setback);
-      this.kick();
-    }
+    else if (moves.blame) await this.#blame();
+  }
+
+  async #blame(): Promise<void> {
+    const { chain } = this;
+    const { ledger } = this.#workshop;
+    const { candidate, verdict } = chain.links[0] ?? {};
+    if (!candidate || verdict?.kind !== "red" || chain.base !== ledger.factory.head) return;
+    if (hasBuilder(candidate) && !isBaseJudged(ledger.factory)) return;
+    const base = { commit: chain.base, isRed: ledger.factory.redBase?.commit === chain.base };
+    const setback = await afterRed(this.#workshop, candidate, verdict, base);
+    chain.cut(0);
+    ledger.append(setback);
   }
 
   /** The first run starts at once. More are speculation, for a machine with room to spare. */
@@ -120,21 +129,15 @@ export class LandQueue {
     const running = this.chain.marks.filter((mark) => mark === "running").length;
     if (running === 0) return true;
     if (running >= Math.max(2, this.#workshop.config.lanes)) return false;
-    if (this.#room === "spare") {
-      this.#room = "unknown";
-      return true;
-    }
-    if (this.#room === "unknown") {
-      const hadRoom = measureSpareRoom();
-      this.#room = setTimeout(() => {
-        this.#room = hadRoom() ? "spare" : "unknown";
-        this.kick();
-        // Room that is not used at once may be gone by the next chance.
-        this.#turns.add(() => {
-          if (this.#room === "spare") this.#room = "unknown";
-        });
-      }, ROOM_SAMPLE_MS);
-    }
+    const hasRoom = Date.now() < this.#hasRoomUntil;
+    this.#hasRoomUntil = 0;
+    if (hasRoom || this.#sampling) return hasRoom;
+    const hadRoom = measureSpareRoom();
+    this.#sampling = setTimeout(() => {
+      this.#sampling = undefined;
+      if (hadRoom()) this.#hasRoomUntil = Date.now() + ROOM_SAMPLE_MS;
+      this.kick();
+    }, ROOM_SAMPLE_MS).unref();
     return false;
   }
 
@@ -146,7 +149,6 @@ export class LandQueue {
     link.run = run;
     this.#gatekeeper
       .judge(trial, run.signal)
-      .catch((error): Verdict => ({ kind: "could-not-run", reason: messageOf(error) }))
       .then((verdict) => {
         if (run.signal.aborted) return;
         link.run = undefined;
@@ -155,10 +157,10 @@ export class LandQueue {
         if (verdict.kind === "green" && !isProbe) this.#batch = Math.min(BATCH_MAX, this.#batch * 2);
         if (verdict.kind === "red" && !isProbe)
           this.#batch = Math.ceil(Math.min(this.#batch, trial.members.length) / 2);
-        if (verdict.kind === "could-not-run") {
-          const waiting = this.chain.links.slice(0, this.chain.links.indexOf(link) + 1);
-          for (const { candidate } of waiting) reportFault(this.#workshop, candidate.id, verdict.reason);
-        }
+        if (verdict.kind !== "could-not-run") return;
+        // One member may be the cause, so each is tried alone before it is said to have met a fault.
+        this.#batch = 1;
+        if (this.chain.links[0] === link) reportFault(this.#workshop, link.candidate.id, verdict.reason);
       })
       .catch(this.#owner.onRest);
   }
@@ -177,7 +179,7 @@ export class LandQueue {
     const wanted = new Set(this.#owner.wanted().map(({ key }) => key));
     const push = {
       tasks: links.map((link) => link.candidate.id),
-      landings: () => links.map((link) => this.#landing(link, green)),
+      landings: () => links.flatMap((link) => this.#landing(link, green)),
       tasksOnly: links.every((link) => link.candidate.origin === "line"),
     };
     const isWanted = links.every((link) => wanted.has(link.candidate.key));
@@ -185,16 +187,21 @@ export class LandQueue {
     this.kick();
   }
 
-  #landing({ candidate, commit, empty }: Link, green: Green): NewEvent {
-    const record = this.#workshop.ledger.task(candidate.id);
-    return {
-      kind: empty ? "task.verified" : "task.landed",
-      task: candidate.id,
-      title: record?.title ?? candidate.id,
-      commit,
-      durationMs: Date.now() - (record?.builtAt ?? Date.now()),
+  #landing({ candidate, commit, empty }: Link, green: Green): NewEvent[] {
+    const { title = candidate.id, builtAt = Date.now(), reverts } = this.#workshop.ledger.task(candidate.id) ?? {};
+    const timing = {
+      durationMs: Date.now() - builtAt,
       gateMs: green.durationMs,
       cached: green.evidence.every((gate) => gate.cached),
     };
+    const landing: NewEvent = {
+      kind: empty ? "task.verified" : "task.landed",
+      task: candidate.id,
+      title,
+      commit,
+      ...timing,
+    };
+    // The change had gone already, so no commit says that it was taken back.
+    return empty && reverts ? [landing, { kind: "task.reverted", task: reverts, commit, byHand: true }] : [landing];
   }
 }

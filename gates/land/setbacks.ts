@@ -1,6 +1,7 @@
 import type { Workshop } from "../../lanes/workshop.ts";
 import type { FactoryRecord } from "../../ledger/factory-record.ts";
 import type { TaskEvent, Work } from "../../ledger/task-events.ts";
+import { hasBuilder } from "../../ledger/task-record.ts";
 import { digest } from "../gate-key.ts";
 import type { Red } from "../gatekeeper.ts";
 import type { Candidate } from "./candidate.ts";
@@ -25,8 +26,6 @@ export async function fail(
 /** Nobody can be blamed for a red gate until the gates' word on the base is in. */
 export const isBaseJudged = (factory: FactoryRecord): boolean =>
   factory.head !== undefined && (factory.gatedHead === factory.head || factory.redBase?.commit === factory.head);
-
-const hasBuilder = ({ origin }: Candidate): boolean => origin === "line" || origin === "repair";
 
 /** What follows for a candidate that is red by itself on the judged `base`. */
 export async function afterRed(

@@ -31,6 +31,31 @@ export class Ticker {
     return this.#objects.withFile(tree, file, ticked);
   }
 
+  /**
+   * git calls it a conflict when one side ticks a line and the other adds one below it. If our side has only ticked,
+   * this is the tree with their file and our ticks.
+   */
+  async mergeTicks(
+    tree: string,
+    file: string,
+    sides: Record<"base" | "ours" | "theirs", string>,
+  ): Promise<string | undefined> {
+    const [base, ours] = await Promise.all(
+      [sides.base, sides.ours].map((side) => this.#objects.read(`${side}:${file}`)),
+    );
+    const theirs = await this.#objects.info(`${sides.theirs}:${file}`);
+    const isTick = (byte: number, at: number) =>
+      byte === base?.[at] || ours?.toString("latin1", at - 1, at + 2) === "[x]";
+    if (!base || !ours || !theirs || !file.endsWith(".md") || ours.length !== base.length || !ours.every(isTick))
+      return undefined;
+    const done = (bytes: Buffer) =>
+      parseQueue(decodeText(bytes, file)).tasks.flatMap((task) => (task.done ? task.id : []));
+    const before = new Set(done(base));
+    let merged = await this.#objects.withFile(tree, file, theirs.oid);
+    for (const id of done(ours)) if (!before.has(id)) merged = await this.tick(merged, file, id);
+    return merged;
+  }
+
   #remember(blob: string, boxes: Map<string, number>): void {
     if (this.#boxes.size >= VERSIONS_REMEMBERED) this.#boxes.clear();
     this.#boxes.set(blob, boxes);

@@ -137,7 +137,11 @@ export class Trunk {
     const isKnown = known && heads.get(source) === known && (await clone.objects.info(known));
     const head = isKnown ? known : await this.#remote.fetch(source);
     if (head !== known || branch !== ledger.factory.branch) {
-      ledger.appendAll([{ kind: "head.moved", branch, commit: head }, ...(await this.#learn(known, head, []))]);
+      ledger.appendAll([
+        { kind: "head.moved", branch, commit: head },
+        ...(await this.#learn(known, head, [])),
+        ...(await this.#resetAway(known, head)),
+      ]);
     }
     this.foreignMoves += Number(head !== this.#head);
     [this.#head, this.#exists] = [head, source === branch];
@@ -165,6 +169,22 @@ export class Trunk {
         { kind: `task.${entry.kind}`, task, commit, title: record?.title ?? entry.title, found: true, durationMs },
       ];
     });
+  }
+
+  /** The tasks whose commits were taken off the branch, and whose changes are not there in another form, as after a squash. */
+  async #resetAway(known: string | undefined, head: string): Promise<NewEvent[]> {
+    const { ledger, clone } = this.#workshop;
+    if (!known || !(await clone.objects.info(known)) || (await clone.isAncestor(known, head))) return [];
+    const events: NewEvent[] = [];
+    const headTree = await clone.objects.treeOf(head);
+    for (const { kind, task, commit } of await readHistory(clone, head, known)) {
+      const parent =
+        kind === "landed" && ledger.task(task)?.phase === "landed" && (await clone.objects.info(`${commit}^`));
+      const again = parent && (await clone.replay({ base: parent.oid, commit }, head));
+      if (again && again.conflicts.length === 0 && again.tree !== headTree)
+        events.push({ kind: "task.reverted", task, commit: head, byHand: true });
+    }
+    return events;
   }
 
   #wayOut(refusal: string): string {

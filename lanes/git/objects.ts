@@ -26,11 +26,14 @@ export interface FileChange {
 const FOLDER = "40000";
 const ENTRY_TYPES: Record<string, string> = { [FOLDER]: "tree", "160000": "commit" };
 const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)\n/;
+const TREES_REMEMBERED = 1000;
 const END_OF_DIFF = "end of diff\n";
 
 /** Reads and writes a repository's objects and refs with no checkout. A name is an id or `<commit>:<path>`. */
 export class Objects {
   readonly #git: Git;
+  /** Stacking one change asks for the same few trees a dozen times. */
+  readonly #trees = new Map<string, string>();
   readonly #batches = new Map<string, GitBatch>();
 
   constructor(git: Git) {
@@ -51,8 +54,12 @@ export class Objects {
   }
 
   async treeOf(commit: string): Promise<string> {
+    const known = this.#trees.get(commit);
+    if (known) return known;
     const info = await this.info(`${commit}^{tree}`);
     if (!info) throw new GitFailure(`${commit} is missing from ${this.#git.folder}`);
+    if (this.#trees.size > TREES_REMEMBERED) this.#trees.clear();
+    if (/^[0-9a-f]{40,}$/.test(commit)) this.#trees.set(commit, info.oid).set(info.oid, info.oid);
     return info.oid;
   }
 
@@ -87,13 +94,16 @@ export class Objects {
     return (await batch.ask(request, oneLine)).toString().trim();
   }
 
-  /** The tree with the contents of one existing file replaced. */
+  /** The tree with the contents of one file replaced. A file that it lacks is added, in a folder that it has. */
   async withFile(tree: string, path: string, blob: string): Promise<string> {
     const [first = "", ...rest] = path.split("/");
     // latin1 carries any bytes through, so that names which are not UTF-8 survive.
     const name = Buffer.from(first).toString("latin1");
     let listing = "";
-    for (const entry of await this.#entries(tree, "latin1")) {
+    const entries = await this.#entries(tree, "latin1");
+    if (rest.length === 0 && !entries.some((entry) => entry.name === name))
+      entries.push({ name, mode: "100644", oid: blob });
+    for (const entry of entries) {
       let { oid } = entry;
       if (entry.name === name) oid = rest.length > 0 ? await this.withFile(oid, rest.join("/"), blob) : blob;
       listing += `${entry.mode} ${ENTRY_TYPES[entry.mode] ?? "blob"} ${oid}\t${entry.name}\0`;

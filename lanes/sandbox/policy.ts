@@ -44,7 +44,7 @@ export class Policy {
     const paths = (list: string[] = []): string[] => list.map((path) => resolve(cwd, expandHome(path)));
     const rules = new Rules();
     const unhidden = (path: string): boolean => !this.#ownerHidden.some((hidden) => contains(hidden, path));
-    rules.addAll("readable", [homedir(), ...this.#known.scripts.filter(unhidden)]);
+    rules.addAll("readable", [resolve(homedir()), ...this.#known.scripts.filter(unhidden)]);
     rules.addAll("emptied", ["/tmp", "/var/tmp", tmpdir()]);
     rules.addAll("scratch", this.#known.scratch.filter(unhidden));
     rules.addAll("writable", this.#known.caches.map(({ path }) => path).filter(unhidden));

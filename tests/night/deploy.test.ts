@@ -79,3 +79,18 @@ test("a deploy that a kill cut short is reported, and not repeated", async () =>
   expect(await site.run()).toContain("was cut short");
   expect(deployed(site)).toHaveLength(1);
 });
+
+test("the last deploy does not wait for a task that waits for a reviewer's quota", async () => {
+  const agents = {
+    scripted: { command: "$MARKS/builder.sh", vendor: "acme" },
+    judge: { command: "exit 75", vendor: "other" },
+  };
+  const config = { agents, review: { reviewers: ["judge"], zones: ["c.txt"] }, deploy: { run: RECORD } };
+  const site = night({
+    backlog: linesFor("a", "b after:a", "c"),
+    builders: { b: `${awaitMark("deployed")}; touch b` },
+    config,
+  });
+  await site.run();
+  expect([site.landed(), deployed(site).at(-1)]).toEqual([["a", "b"], of(site.head())]);
+});

@@ -1,0 +1,12 @@
+import type { Config } from "../../config/config.ts";
+import { digest } from "../gate-key.ts";
+
+const digests = new WeakMap<Config, string>();
+
+/** Changes whenever the config would judge a change differently, so that work which waits is judged again. */
+export function rulesDigest(config: Config): string {
+  const { protect, review, gates, setup, deploy, backlog } = config;
+  const known = digests.get(config) ?? digest(protect, review.zones, gates, setup, deploy, backlog);
+  digests.set(config, known);
+  return known;
+}
