@@ -1,6 +1,7 @@
 import { type ChildProcess, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
+import { stringify } from "yaml";
 import { laneTimeOf } from "../ledger/lane-time.ts";
 import { packageFile } from "../ops/package-files.ts";
 import { backlogOf, heading, median, memoryMb, row, Site } from "./site.ts";
@@ -120,8 +121,16 @@ export async function benchLanding(only: number[]): Promise<void> {
     const said = ({ seconds, landed }: typeof serial) =>
       `${seconds.toFixed(1)} s${landed === own.landed ? "" : ` (${landed} landed)`}`;
     // It runs no gate itself and asks its agent to, so it is timed with a builder that does.
-    const ralphy = (site: Site) =>
-      site.spawn("ralphy", "--claude", "--prd", "BACKLOG.md", "--parallel", "--max-parallel", lanes);
+    const ralphy = (site: Site) => {
+      // From Markdown it takes one task at a time; a group in YAML runs side by side.
+      const tasks = Array.from({ length: work.tasks }, (_, task) => ({
+        title: `Write t${task}`,
+        completed: false,
+        parallel_group: 1,
+      }));
+      writeFileSync(`${site.root}/tasks.yaml`, stringify({ tasks }));
+      return site.spawn("ralphy", "--claude", "--yaml", "../tasks.yaml", "--parallel", "--max-parallel", lanes);
+    };
     const unsafe = hasRalphy
       ? [
           work.seconds && !work.checks && !work.oneInFiveRed

@@ -31,6 +31,7 @@ export class Lane {
   /** A builder's `check` and the end of its turn can both ask for a snapshot. */
   readonly #snapshots = new PQueue({ concurrency: 1 });
 
+  /** What the worktree held at its last snapshot. A loan ends with one, and nobody writes there between loans. */
   #lastKept?: string;
 
   constructor(workshop: Workshop, name: string) {
@@ -46,15 +47,17 @@ export class Lane {
   async lend({ task, run, head, work }: LoanRequest, signal: AbortSignal): Promise<Carried> {
     const [tree, { clone }] = [this.#tree, this.#workshop];
     await this.keepWork().catch(() => tree.setAside());
-    if (tree.stamp.loan) tree.restamp({ loan: undefined });
-    await tree.checkOut(head);
+    tree.loan = undefined;
+    const lastKept = this.#lastKept;
+    this.#lastKept = undefined;
+    await tree.checkOut(head, lastKept);
     tree.giveGit(head);
     const carried: Carried = { conflicts: [], landedMeanwhile: [] };
     let start = head;
     if (work && (await clone.objects.info(work.commit))) {
       const merged = await clone.replay(work, head);
       start = (await clone.workOf(head, merged.tree)).commit;
-      await tree.checkOut(start);
+      await tree.checkOut(start, head);
       carried.conflicts = merged.conflicts;
       if (work.base !== head) {
         const log = ["log", "-n20", "--format=%h %s", `${work.base}..${head}`];
@@ -62,11 +65,10 @@ export class Lane {
       }
     }
     // What was ignored for the last borrower may not be for this one, and would become part of its change.
-    if (tree.stamp.untidy || !this.#lastKept || (await tree.changesIgnores(this.#lastKept, start))) {
+    if (tree.stamp.untidy || !lastKept || (await tree.changesIgnores(lastKept, start))) {
       await tree.clean();
       tree.restamp({ untidy: false });
     }
-    this.#lastKept = undefined;
     try {
       await provide(tree, start, this.#workshop, signal);
     } catch (error) {
@@ -74,7 +76,7 @@ export class Lane {
       if (!(error instanceof SetupFailure && (await changesSetup(this.#workshop, head, start)))) throw error;
       carried.brokenSetup = error.result.tail;
     }
-    tree.restamp({ loan: { task, run, base: head } });
+    tree.loan = { task, run, base: head };
     return carried;
   }
 
@@ -82,8 +84,9 @@ export class Lane {
   keepWork(): Promise<Work | undefined> {
     return this.#snapshots.add(async () => {
       const [tree, { clone }] = [this.#tree, this.#workshop];
-      const { loan } = tree.stamp;
+      const { loan } = tree;
       if (!loan || !existsSync(tree.folder)) return undefined;
+      this.#lastKept = undefined;
       const work = await clone.workOf(loan.base, await tree.snapshot(loan.base));
       await clone.objects.setRef(refOf(loan), work.commit);
       this.#lastKept = work.commit;
@@ -103,11 +106,11 @@ export class Lane {
 
   /** Call once the kept work is in the ledger. */
   release(turn: Omit<Loan, "base">): void {
-    if (this.#isLentTo(turn)) this.#tree.restamp({ loan: undefined });
+    if (this.#isLentTo(turn)) this.#tree.loan = undefined;
   }
 
   #isLentTo({ task, run }: Omit<Loan, "base">): boolean {
-    const { loan } = this.#tree.stamp;
+    const { loan } = this.#tree;
     return loan?.task === task && loan.run === run;
   }
 }

@@ -24,8 +24,6 @@ export interface Loan {
 /** What is known of a worktree across restarts. */
 export interface Stamp {
   setup?: { recipe: string; commit: string; made: string[]; unignored: string[] };
-  /** Whose work it holds. It is not reset until that work is under a ref. */
-  loan?: Loan;
   /** Whether it may hold files that neither git tracks nor ignores. */
   untidy?: boolean;
 }
@@ -40,20 +38,32 @@ export class Worktree {
   readonly clone: Clone;
   readonly #index: string;
   #stamp: Stamp;
+  #loan?: Loan;
 
   constructor(clone: Clone, trees: string, name: string) {
     this.name = name;
     this.folder = join(trees, name);
     this.clone = clone;
     this.#index = `${this.folder}.index`;
-    this.#stamp = existsSync(`${this.folder}.json`)
-      ? JSON.parse(readFileSync(`${this.folder}.json`, "utf8") || "{}")
-      : {};
+    this.#stamp = readNote(`${this.folder}.json`) ?? {};
+    this.#loan = readNote(`${this.folder}.loan`);
     clone.ignore(this.#stamp.setup?.unignored ?? []);
   }
 
   get stamp(): Stamp {
     return this.#stamp;
+  }
+
+  /** Whose work it holds. It is not reset until that work is under a ref. */
+  get loan(): Loan | undefined {
+    return this.#loan;
+  }
+
+  set loan(loan: Loan | undefined) {
+    rmSync(`${this.folder}.loan`, { force: true });
+    this.#loan = undefined;
+    if (loan) writeFileSync(`${this.folder}.loan`, JSON.stringify(loan));
+    this.#loan = loan;
   }
 
   restamp(change: Stamp): void {
@@ -63,9 +73,20 @@ export class Worktree {
     this.#stamp = stamp;
   }
 
-  /** Makes the tracked files those of a commit or tree. A broken worktree is made anew. */
-  async checkOut(treeish: string): Promise<void> {
+  /**
+   * Makes the tracked files those of a commit or tree. A broken worktree is made anew.
+   * Told which commit the files are, git need not look at each of them, which halves the time.
+   */
+  async checkOut(treeish: string, holds?: string): Promise<void> {
     if (!existsSync(this.#index) || !existsSync(this.folder)) await this.#wipe();
+    else if (
+      holds &&
+      (await this.git(["read-tree", "-m", "-u", holds, treeish]).then(
+        () => true,
+        () => false,
+      ))
+    )
+      return;
     const read = () => this.git(["read-tree", "--reset", "-u", treeish]);
     await read().catch(async (error) => {
       if (!(error instanceof GitFailure)) throw error;
@@ -135,16 +156,18 @@ export class Worktree {
     writeFileSync(join(folder, "config"), settings.join("\n"));
     writeFileSync(join(folder, "HEAD"), `${head}\n`);
     writeFileSync(join(folder, "objects/info/alternates"), `${join(git.folder, "objects")}\n`);
-    copyFileSync(excludeFile, join(folder, "info/exclude"));
-    copyFileSync(this.#index, join(folder, "index"), constants.COPYFILE_FICLONE);
-    if (existsSync(join(git.folder, "shallow"))) copyFileSync(join(git.folder, "shallow"), join(folder, "shallow"));
+    // Without EXCL the copy begins by emptying the file, which makes ext4 flush it.
+    const copy = (from: string, to: string) => copyFileSync(from, join(folder, to), constants.COPYFILE_EXCL);
+    copy(excludeFile, "info/exclude");
+    copy(this.#index, "index");
+    if (existsSync(join(git.folder, "shallow"))) copy(join(git.folder, "shallow"), "shallow");
   }
 
   /** Moves the folder out of the pool, whole, and returns where it is now. */
   setAside(): string {
     const keptAs = `${this.folder}.kept-${Date.now()}`;
     renameSync(this.folder, keptAs);
-    this.restamp({ loan: undefined });
+    this.loan = undefined;
     return keptAs;
   }
 
@@ -166,4 +189,10 @@ export class Worktree {
     mkdirSync(this.folder, { recursive: true });
     this.restamp({ setup: undefined, untidy: false });
   }
+}
+
+/** A kill or a full disk can leave one empty. */
+function readNote<Note>(file: string): Note | undefined {
+  const text = existsSync(file) ? readFileSync(file, "utf8") : "";
+  return text ? JSON.parse(text) : undefined;
 }

@@ -69,14 +69,11 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
       if (!event.from) return moved;
       return { ...moved, gatedHead: event.commit, redBase: undefined, deploys: { good: event.from, ...deploys } };
     }
-    case "base.green":
-      if (event.commit !== factory.head || (factory.doubt?.commit === event.commit && !event.control)) return undefined;
-      return {
-        gatedHead: event.commit,
-        redBase: undefined,
-        doubt: undefined,
-        ...(event.control && { controlledAt: event.at }),
-      };
+    case "base.green": {
+      const controlled = event.control ? { doubt: undefined, controlledAt: event.at } : undefined;
+      const vouches = event.commit === factory.head && (event.control || factory.doubt?.commit !== event.commit);
+      return vouches ? { ...controlled, gatedHead: event.commit, redBase: undefined } : controlled;
+    }
     case "base.red": {
       if (event.commit !== factory.head) return undefined;
       const { commit, gate, reason, evidence } = event;

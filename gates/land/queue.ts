@@ -1,6 +1,5 @@
 import PQueue from "p-queue";
 import { reportFault } from "../../lanes/faults.ts";
-import { measureSpareRoom } from "../../lanes/resources.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
 import type { NewEvent } from "../../ledger/events.ts";
 import { hasBuilder } from "../../ledger/task-record.ts";
@@ -9,6 +8,7 @@ import type { Gatekeeper, Green } from "../gatekeeper.ts";
 import type { Candidate } from "./candidate.ts";
 import { Chain, type Link } from "./chain.ts";
 import { type Moves, nextMoves, usefulLength } from "./moves.ts";
+import { Pace } from "./pace.ts";
 import { afterRed, isBaseJudged } from "./setbacks.ts";
 import type { Trunk } from "./trunk.ts";
 
@@ -21,11 +21,6 @@ export interface QueueOwner {
   onRest(error?: unknown): void;
 }
 
-/** Long enough to measure idle cores. A quick gate is over by then, and needs no second worktree. */
-const ROOM_SAMPLE_MS = 150;
-const BATCH_MAX = 64;
-const STACKING_MS = 400;
-
 /** Lands waiting candidates in batches. It holds nothing that the ledger and git cannot give again. */
 export class LandQueue {
   readonly chain: Chain;
@@ -35,9 +30,7 @@ export class LandQueue {
   readonly #owner: QueueOwner;
   readonly #turns = new PQueue({ concurrency: 1 });
   #isTurnQueued = false;
-  #batch = BATCH_MAX;
-  #sampling?: NodeJS.Timeout;
-  #hasRoomUntil = 0;
+  readonly #pace: Pace;
 
   constructor(workshop: Workshop, gatekeeper: Gatekeeper, trunk: Trunk, owner: QueueOwner) {
     this.chain = new Chain(workshop);
@@ -45,6 +38,7 @@ export class LandQueue {
     this.#gatekeeper = gatekeeper;
     this.#trunk = trunk;
     this.#owner = owner;
+    this.#pace = new Pace(workshop, () => this.kick());
   }
 
   get isBusy(): boolean {
@@ -76,15 +70,6 @@ export class LandQueue {
     });
   }
 
-  /** To stack for longer than the gates take would cost more than the run that it saves. */
-  get #stackingLimitMs(): number {
-    const { config, ledger } = this.#workshop;
-    const durations = config.gates.map(
-      ({ name }) => ledger.factory.gates[name]?.durationMs ?? Number.POSITIVE_INFINITY,
-    );
-    return durations.reduce((sum, ms) => sum + ms, STACKING_MS);
-  }
-
   get #mayPush(): boolean {
     return retryTime(this.#workshop.ledger.factory, "remote", "push") <= Date.now();
   }
@@ -96,15 +81,15 @@ export class LandQueue {
     chain.prune(this.#trunk.head, wanted);
     // What is green is pushed first.
     const isLanding = chain.marks.includes("green") && this.#mayPush;
-    const length = isLanding ? 0 : usefulLength(chain.marks, this.#batch);
-    for (const link of await chain.extend(wanted, length, Date.now() + this.#stackingLimitMs)) {
+    const length = isLanding ? 0 : usefulLength(chain.marks, this.#pace.batch);
+    for (const link of await chain.extend(wanted, length, Date.now() + this.#pace.stackingLimitMs)) {
       const at = chain.links.indexOf(link);
       // A builder's dry run may have gated this very tree.
       if (await this.#gatekeeper.isFree(chain.trialAt(at))) this.#start({ at, isProbe: true });
     }
-    const moves = nextMoves(chain.marks, this.#batch);
+    const moves = nextMoves(chain.marks, this.#pace.batch);
     for (const at of moves.moot) this.#stop(chain.links[at]);
-    if (moves.trial && this.#mayStart()) {
+    if (moves.trial && this.#pace.mayStart(chain.marks.filter((mark) => mark === "running").length)) {
       this.#start(moves.trial);
       this.kick();
     }
@@ -121,24 +106,8 @@ export class LandQueue {
     const base = { commit: chain.base, isRed: ledger.factory.redBase?.commit === chain.base };
     const setback = await afterRed(this.#workshop, candidate, verdict, base);
     chain.cut(0);
+    this.#pace.afterCulprit();
     ledger.append(setback);
-  }
-
-  /** The first run starts at once. More are speculation, for a machine with room to spare. */
-  #mayStart(): boolean {
-    const running = this.chain.marks.filter((mark) => mark === "running").length;
-    if (running === 0) return true;
-    if (running >= Math.max(2, this.#workshop.config.lanes)) return false;
-    const hasRoom = Date.now() < this.#hasRoomUntil;
-    this.#hasRoomUntil = 0;
-    if (hasRoom || this.#sampling) return hasRoom;
-    const hadRoom = measureSpareRoom();
-    this.#sampling = setTimeout(() => {
-      this.#sampling = undefined;
-      if (hadRoom()) this.#hasRoomUntil = Date.now() + ROOM_SAMPLE_MS;
-      this.kick();
-    }, ROOM_SAMPLE_MS).unref();
-    return false;
   }
 
   #start({ at, isProbe }: NonNullable<Moves["trial"]>): void {
@@ -154,12 +123,11 @@ export class LandQueue {
         link.run = undefined;
         this.kick();
         if (verdict.kind === "green" || verdict.kind === "red") link.verdict = verdict;
-        if (verdict.kind === "green" && !isProbe) this.#batch = Math.min(BATCH_MAX, this.#batch * 2);
-        if (verdict.kind === "red" && !isProbe)
-          this.#batch = Math.ceil(Math.min(this.#batch, trial.members.length) / 2);
+        if (verdict.kind === "green" && !isProbe) this.#pace.afterGreen();
+        if (verdict.kind === "red" && !isProbe) this.#pace.afterRed(trial.members.length);
         if (verdict.kind !== "could-not-run") return;
         // One member may be the cause, so each is tried alone before it is said to have met a fault.
-        this.#batch = 1;
+        this.#pace.batch = 1;
         if (this.chain.links[0] === link) reportFault(this.#workshop, link.candidate.id, verdict.reason);
       })
       .catch(this.#owner.onRest);
@@ -183,7 +151,10 @@ export class LandQueue {
       tasksOnly: links.every((link) => link.candidate.origin === "line"),
     };
     const isWanted = links.every((link) => wanted.has(link.candidate.key));
-    if (isWanted && (await this.#trunk.push(green.gated, chain.base, push))) chain.advance(at);
+    if (isWanted && (await this.#trunk.push(green.gated, chain.base, push))) {
+      chain.advance(at);
+      this.#pace.afterLanding(links.length);
+    }
     this.kick();
   }
 

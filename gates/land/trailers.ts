@@ -1,6 +1,5 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
-import { porcelain } from "../../lanes/git/porcelain.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
 
 export type HistoryEntry =
@@ -33,15 +32,7 @@ export function commitMessage(record: TaskRecord, task: Task | undefined, gates:
 export async function readHistory(clone: Clone, since: string | undefined, head: string): Promise<HistoryEntry[]> {
   const range = since && (await clone.objects.info(since)) ? `${since}..${head}` : head;
   const filters = ["--grep=^Nightmill-Task: ", "--grep=^This reverts commit ", "--basic-regexp", "--no-show-signature"];
-  const log = await porcelain(clone.git.folder).raw(
-    "log",
-    "--reverse",
-    "--topo-order",
-    "-z",
-    "--format=%H%n%B",
-    ...filters,
-    range,
-  );
+  const log = await clone.git.text(["log", "--reverse", "--topo-order", "-z", "--format=%H%n%B", ...filters, range]);
   const entries: HistoryEntry[] = [];
   for (const text of log.split("\0").filter(Boolean)) {
     const [commit = "", title = "", ...lines] = text.split("\n");

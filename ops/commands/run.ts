@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { loadConfig } from "../../config/load.ts";
 import { findPlaces } from "../../config/places.ts";
 import { UserError } from "../../config/user-error.ts";
@@ -12,6 +13,8 @@ export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolea
   const places = findPlaces(folder);
   const until = options.until === undefined ? undefined : nextTimeOfDay(options.until);
   if (options.dryRun) return (await import("../tonight.ts")).showTonight(places);
+  // Every spawn copies the page tables, so a small heap makes the daemon quicker as well as smaller.
+  setFlagsFromString("--semi-space-growth-factor=1");
   await runDaemon({
     places,
     config: loadConfig(places.checkout),
