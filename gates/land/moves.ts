@@ -12,9 +12,6 @@ export interface Moves {
   trial?: { at: number; isProbe: boolean };
 }
 
-/** Three probes quarter the suspects in one round, for half as many runs again as halving takes. */
-const PROBES_AT_ONCE = 3;
-
 /** How long a stack is worth making. What lies past a red one, or past the next run, may have to be made again. */
 export const usefulLength = (marks: Mark[], batch: number): number =>
   marks.includes("red") ? 0 : marks.findLastIndex((mark) => mark !== "unknown") + 1 + batch;
@@ -38,6 +35,6 @@ export function nextMoves(marks: Mark[], batch: number): Moves {
   const bounds = [green, ...useful, red];
   const gaps = bounds.slice(1).map((to, index) => ({ from: bounds[index] ?? green, to }));
   const widest = gaps.reduce((a, b) => (b.to - b.from > a.to - a.from ? b : a));
-  if (widest.to - widest.from < 2 || useful.length >= PROBES_AT_ONCE) return moves;
+  if (widest.to - widest.from < 2) return moves;
   return { ...moves, trial: { at: Math.floor((widest.from + widest.to) / 2), isProbe: true } };
 }

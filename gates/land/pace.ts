@@ -2,6 +2,7 @@ import { measureSpareRoom } from "../../lanes/resources.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
 
 const BATCH_MAX = 64;
+const RUNS_MAX = 8;
 const STACKING_MS = 400;
 /** Gates quicker than this are better waited for than given another worktree. */
 const WORTH_SPECULATING_MS = 500;
@@ -63,7 +64,7 @@ export class Pace {
   }
 
   get #runsMax(): number {
-    return Math.max(2, this.#workshop.config.lanes);
+    return Math.min(RUNS_MAX, Math.max(2, this.#workshop.config.lanes));
   }
 
   /** Endless while a gate has never passed. */

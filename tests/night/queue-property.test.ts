@@ -86,7 +86,7 @@ test(`the search finds the first culprit in O(log n) runs, in whatever order run
       }
     }
     expect(landed).toBe(at % size);
-    expect(runs).toBeLessThanOrEqual(1 + Math.ceil(Math.log2(size)) * Math.min(slots, 3));
+    expect(runs).toBeLessThanOrEqual(1 + Math.ceil(Math.log2(size)) * slots);
   });
   fc.assert(property, { seed, numRuns: 500 });
 });
