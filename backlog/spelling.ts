@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 
-export const KEYS = ["id", "p", "tier", "after", "scope", "artifact", "check", "run"];
-export const FLAGS = ["verify", "proposed", "repeatable"] as const;
+const KEYS = ["id", "p", "tier", "after", "scope", "artifact", "check", "run"];
+const FLAGS = ["verify", "proposed", "repeatable"] as const;
 
 const OTHER_NAMES: [RegExp, string][] = [
   [/^(pri|prio|priority)$/, "p"],

@@ -35,7 +35,7 @@ export async function changesSetup({ config, clone }: Workshop, from: string, to
 }
 
 /** The ignored files that a worktree may keep between candidates. */
-export function sparedPatterns(tree: Worktree, { config }: Workshop): string[] {
+function sparedPatterns(tree: Worktree, { config }: Workshop): string[] {
   return [...config.keep, ...(tree.stamp.setup?.made ?? []).map(literalPattern)];
 }
 

@@ -43,7 +43,7 @@ export const queueFiles = (config: Config): string[] => [
   ...new Set([posix.normalize(config.backlog), RESEARCH_FILE, PARKING_FILE]),
 ];
 
-export async function readQueueTexts(places: Places, config: Config, head: string | undefined): Promise<QueueText[]> {
+async function readQueueTexts(places: Places, config: Config, head: string | undefined): Promise<QueueText[]> {
   const copies = await readBranchCopies(places, head, queueFiles(config));
   return queueFiles(config).map((file) => ({
     file,

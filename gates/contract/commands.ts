@@ -13,7 +13,7 @@ export interface Command {
 }
 
 /** Stands for text that is known only when the command runs. At the start of a path it is read as the top folder. */
-export const UNKNOWN = "§";
+const UNKNOWN = "§";
 
 const KEYWORDS = /^(if|then|elif|else|do|while|until|[!{}])$/;
 const HERE_DOCUMENT = /(?<!<)<<-?[ \t]*(["']?)([A-Za-z_]\w*)\1(.*)\n[\s\S]{0,20000}?^\t*\2$/gm;

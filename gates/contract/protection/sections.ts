@@ -69,7 +69,7 @@ function keyed(parse: (text: string) => Fields, keys: string): Part[] {
   }));
 }
 
-export const meaningfulLines = (text: string): string[] =>
+const meaningfulLines = (text: string): string[] =>
   text
     .split("\n")
     .map((line) => line.trim())
