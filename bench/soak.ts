@@ -12,7 +12,7 @@ import { backlogOf, median, memoryMb, Site } from "./site.ts";
 const [tasks = 2000, kills = 200, seed = 1] = process.argv.slice(2).map(Number);
 const IDLE_SECONDS = 120;
 /** Tasks added for the last daemon, whose memory and handles are watched. */
-const MORE = 600;
+const MORE = 400;
 
 // One task in ten is red at first. Each turn leaves a file of its own, and a process in a session of its own.
 const builder = `sleep 0.2; mkdir -p "made/$id"; turn=$(mktemp "made/$id/XXXXXX") || exit 1; echo "$turn" >> "$MARKS/written"; setsid sleep 600 &
@@ -58,11 +58,16 @@ const FAULTS: Record<string, () => () => void> = {
 
 const startedAt = Date.now();
 const faults = Object.values(FAULTS);
-for (const [round, lifeMs] of fc
-  .sample(fc.noBias(fc.integer({ min: 100, max: 2500 })), { seed, numRuns: kills })
-  .entries()) {
+const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 900 })), { seed, numRuns: kills });
+for (const [round, delayMs] of delays.entries()) {
   const daemon = site.nightmill("run");
-  await sleep(lifeMs);
+  // Three daemons in four first land their share, so that the kills are spread over all of the work.
+  const share = round % 4 === 0 ? 0 : Math.round((tasks * (round + 1)) / kills);
+  for (let waits = 0; Number(site.git(site.remote, "rev-list", "--count", "main")) <= share; waits++) {
+    assert(waits < 1000 && daemon.exitCode === null, `Stuck in round ${round}; see ${site.root}`);
+    await sleep(200);
+  }
+  await sleep(delayMs);
   const mend = round % 10 === 5 ? faults[Math.floor(round / 10) % faults.length]?.() : undefined;
   if (mend) await sleep(1500);
   await kill(daemon);

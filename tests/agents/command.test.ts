@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { leaks } from "../../lanes/agents/index.ts";
+import { hasSandbox } from "../sandbox/available.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 import { openWorkshop } from "./workshop.ts";
 
@@ -45,7 +46,7 @@ test("only named variables are passed on, and their values are masked", async ()
   expect(log()).toBe("[ACME_KEY]//end\n");
 });
 
-test.each(["./agent.sh", "sh agent.sh", "MODE=x sh -e 'my tools/agent.sh'"])(
+test.skipIf(!hasSandbox).each(["./agent.sh", "sh agent.sh", "MODE=x sh -e 'my tools/agent.sh'"])(
   "%s runs from the checkout, which stays hidden",
   async (command) => {
     const { build, checkout } = await openWorkshop({ command });

@@ -5,6 +5,7 @@ import { parseConfig } from "../../config/load.ts";
 import { findPlaces } from "../../config/places.ts";
 import { ask, build, checkAgent } from "../../lanes/agents/index.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
+import { hasSandbox } from "../sandbox/available.ts";
 import { git, scratchFolder } from "../support/scratch.ts";
 
 export const SCHEMA = {
@@ -14,7 +15,7 @@ export const SCHEMA = {
   additionalProperties: false,
 };
 
-/** A checkout, two worktrees and a fresh home, with one agent in the real sandbox. */
+/** A checkout, two worktrees and a fresh home, with one agent in the real sandbox where there is one. */
 export async function openWorkshop(settings) {
   const root = scratchFolder();
   const [home, checkout, runtimeFolder] = ["home", "checkout", "run"].map((name) => join(root, name));
@@ -29,7 +30,7 @@ export async function openWorkshop(settings) {
   const trees = ["lane-1", "lane-2"].map((name) => join(places.trees, name));
   for (const tree of trees) git(root, "init", tree);
   const config = parseConfig(JSON.stringify({ gates: { test: "true" }, agents: { it: settings } }));
-  const sandbox = await openSandbox({ settings: config.sandbox, places, runtimeFolder });
+  const sandbox = await openSandbox({ settings: hasSandbox ? config.sandbox : "off", places, runtimeFolder });
   const logFile = join(places.logs, "agent.log");
   const agent = config.agents.it;
   const call = { agent, sandbox, checkout, task: "greet", attempt: 1, logFile, limits: { totalMs: 90_000 } };
