@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import envPaths from "env-paths";
 import { UserError } from "./user-error.ts";
@@ -35,3 +35,10 @@ function placesOf(checkout: string): Places {
   const [ledger, logs] = [join(state, "ledger.db"), join(state, "logs")];
   return { checkout, home, state, ledger, logs, clone: join(state, "clone.git"), trees: join(state, "trees") };
 }
+
+/** Makes a folder, and any above it, that only the owner can enter. */
+export const makePrivateFolder = (folder: string): void => void mkdirSync(folder, { recursive: true, mode: 0o700 });
+
+/** Today's log of something that goes on for as long as the factory does. */
+export const dailyLog = (logs: string, name: string): string =>
+  join(logs, `${name}-${new Date().toISOString().slice(0, 10)}.log`);

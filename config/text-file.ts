@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { UserError } from "./user-error.ts";
 
 /** Reads a file that the owner wrote. A byte-order mark is kept, so that offsets match the file. */
@@ -19,3 +19,6 @@ export function decodeText(bytes: Uint8Array, file: string): string {
     throw new UserError(`${file} is not UTF-8 text. Save it as UTF-8.`);
   }
 }
+
+/** A small file of Nightmill's own, of git's or of the system's. One that is not there reads as empty. */
+export const textIfThere = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");

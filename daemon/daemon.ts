@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { type Logger, pino } from "pino";
 import type { Config } from "../config/config.ts";
 import type { Places } from "../config/places.ts";
+import { dailyLog } from "../config/places.ts";
 import { Failure, messageOf } from "../config/user-error.ts";
 import { refuseUnworkable } from "../lanes/git/unworkable.ts";
 import { isCorruption } from "../ledger/database.ts";
@@ -105,7 +106,7 @@ async function operate(options: DaemonOptions, undo: (() => unknown)[]): Promise
 }
 
 function openLog({ logs }: Places): Logger {
-  const dest = join(logs, `daemon-${new Date().toISOString().slice(0, 10)}.log`);
+  const dest = dailyLog(logs, "daemon");
   // The ledger is the record; a log that cannot be written must not stop the night.
   const destination = pino.destination({ dest, sync: true, maxLength: 2 ** 20 }).on("error", () => {});
   return pino({ level: "debug", base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, destination);

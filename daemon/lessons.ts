@@ -1,9 +1,10 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { readQueueText } from "../backlog/queue-file.ts";
 import { LESSONS_FILE, type Task } from "../backlog/task.ts";
 import type { Places } from "../config/places.ts";
-import { keepUntracked } from "../lanes/git/untracked.ts";
+import { inOneLine } from "../config/words.ts";
+import { queueFileIn } from "../lanes/git/untracked.ts";
 import type { Workshop } from "../lanes/workshop.ts";
 import type { Event } from "../ledger/events.ts";
 import { park } from "./parking.ts";
@@ -92,15 +93,10 @@ function write(
   task: string,
   lesson: { topic: string; text: string; origin?: string },
 ): boolean {
-  const inLine = (text: string) =>
-    text
-      .replace(/[\s\p{Cc}]+/gu, " ")
-      .trim()
-      .slice(0, LESSON_CHARACTERS);
+  const inLine = (text: string) => inOneLine(text).slice(0, LESSON_CHARACTERS);
   const text = inLine(lesson.text);
   if (readLessons(places).some((line) => line.replace(ORIGIN, "") === text)) return false;
-  const file = join(places.checkout, LESSONS_FILE);
-  if (!existsSync(file)) keepUntracked(clone.checkout.commonFolder, LESSONS_FILE);
+  const file = queueFileIn(clone.checkout, LESSONS_FILE);
   const before = readQueueText(file);
   const start = before === undefined ? "# Lessons\n\n" : before.endsWith("\n") ? "" : "\n";
   const origin = lesson.origin ? ` (from: ${inLine(lesson.origin).replace(/[()]/g, "")})` : "";

@@ -1,6 +1,6 @@
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Places } from "../config/places.ts";
+import { makePrivateFolder } from "../config/places.ts";
 import { openDatabase, sqliteCode } from "../ledger/database.ts";
 
 /** Long enough to outwait a command that writes the ledger while no daemon runs. */
@@ -11,7 +11,7 @@ const WAIT_MS = 1000;
  * It is SQLite's file lock, which the system drops when its holder dies, so it is never stale.
  */
 export function takeLock({ state }: Places): (() => void) | undefined {
-  mkdirSync(state, { recursive: true, mode: 0o700 });
+  makePrivateFolder(state);
   const database = openDatabase(join(state, "daemon.lock"), { timeout: WAIT_MS });
   try {
     database.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");

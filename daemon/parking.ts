@@ -1,20 +1,16 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { appendProposal } from "../backlog/patch.ts";
 import { PARKING_FILE } from "../backlog/task.ts";
 import { messageOf } from "../config/user-error.ts";
-import { keepUntracked } from "../lanes/git/untracked.ts";
+import { queueFileIn } from "../lanes/git/untracked.ts";
 import type { Workshop } from "../lanes/workshop.ts";
 
 const NOTES_PER_TASK = 5;
 
 /** Puts a finding in the parking lot, where it waits for the owner's approval. Returns what became of it. */
-export function park({ ledger, places, clone }: Workshop, task: string, text: string, origin: string): string {
+export function park({ ledger, clone }: Workshop, task: string, text: string, origin: string): string {
   if ((ledger.task(task)?.notes ?? 0) >= NOTES_PER_TASK) return `Not parked: a task may leave ${NOTES_PER_TASK} notes.`;
-  const file = join(places.checkout, PARKING_FILE);
   try {
-    if (!existsSync(file)) keepUntracked(clone.checkout.commonFolder, PARKING_FILE);
-    const line = appendProposal(file, { text, origin });
+    const line = appendProposal(queueFileIn(clone.checkout, PARKING_FILE), { text, origin });
     if (!line) return "Not parked: it is empty, or there already.";
     ledger.append({ kind: "note.parked", task, proposal: line.id, text: line.title });
     return "Parked for the owner.";

@@ -1,5 +1,6 @@
 import { createTask, parse } from "node-cron";
 import type { Config } from "../config/config.ts";
+import { DAY_MS } from "../config/duration.ts";
 
 const DAYS_SEARCHED = 370;
 
@@ -22,7 +23,7 @@ export function cronFiring(expression: string, now: number, direction: 1 | -1): 
         .filter((at) => at > now === direction > 0);
       if (firings.length > 0) return firings.reduce((a, b) => (direction * (b - a) < 0 ? b : a));
     }
-    return now + direction * DAYS_SEARCHED * 86_400_000;
+    return now + direction * DAYS_SEARCHED * DAY_MS;
   } finally {
     calendar.destroy();
   }

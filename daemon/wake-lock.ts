@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { DAY_MS } from "../config/duration.ts";
 import type { Places } from "../config/places.ts";
 import { supervise } from "../lanes/process/supervise.ts";
 
@@ -13,7 +14,7 @@ const INHIBITORS: Partial<Record<NodeJS.Platform, string[]>> = {
   ],
   darwin: ["caffeinate", "-i", "-s"],
 };
-const RENEW_MS = 7 * 86_400_000;
+const RENEW_MS = 7 * DAY_MS;
 
 /** Keeps the machine from sleeping while there is work. */
 export class WakeLock {

@@ -1,11 +1,8 @@
-import { createHash } from "node:crypto";
 import { inScope } from "../backlog/scope.ts";
 import type { Gate } from "../config/config.ts";
+import { digest } from "../config/digest.ts";
 import { copiedFingerprint } from "../lanes/copied-files.ts";
 import type { Workshop } from "../lanes/workshop.ts";
-
-export const digest = (...parts: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 
 /** Gives each gate a key for everything that can decide it on this commit. A pass is remembered under that key. */
 export async function gateKeys(workshop: Workshop, commit: string, gates: Gate[]): Promise<Map<Gate, string>> {

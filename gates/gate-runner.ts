@@ -1,7 +1,7 @@
 import PQueue from "p-queue";
 import type { Gate } from "../config/config.ts";
 import { messageOf } from "../config/user-error.ts";
-import { describeEnding, succeeded } from "../lanes/process/ending.ts";
+import { describeEnding, lackedProgram, succeeded } from "../lanes/process/ending.ts";
 import type { ProcessResult } from "../lanes/process/process.ts";
 import { shellArgv } from "../lanes/process/shell.ts";
 import { diskShortage } from "../lanes/resources.ts";
@@ -9,6 +9,7 @@ import { changesSetup, freshen, SetupFailure } from "../lanes/setup.ts";
 import { newLogFile, type Workshop } from "../lanes/workshop.ts";
 import { Worktree } from "../lanes/worktree.ts";
 import type { GatePurpose } from "../ledger/factory-events.ts";
+import { isCheck } from "../ledger/factory-events.ts";
 
 export interface GateRun {
   gate: Gate;
@@ -27,7 +28,6 @@ export type GateOutcome =
   | { kind: "stopped" };
 
 const PORT_TAKEN = /EADDRINUSE|address already in use/i;
-const NOT_RUNNABLE = [126, 127];
 
 /** Runs one gate on one commit, in a worktree that no builder can write, and records it. */
 export class GateRunner {
@@ -104,12 +104,7 @@ export class GateRunner {
       limits,
       signal,
     });
-    return this.#outcomeOf(
-      run,
-      run.gate.name.startsWith("check: ") ? run.gate.name : `Gate ${run.gate.name}`,
-      result,
-      log,
-    );
+    return this.#outcomeOf(run, isCheck(run.gate.name) ? run.gate.name : `Gate ${run.gate.name}`, result, log);
   }
 
   #outcomeOf({ purpose }: GateRun, subject: string, { ending, tail }: ProcessResult, log: string): GateOutcome {
@@ -118,7 +113,7 @@ export class GateRunner {
     const reason = `${subject} ${describeEnding(ending)}`;
     const fullDisk = diskShortage(this.#workshop.places.state);
     // A program missing on the base is the machine's lack; on a candidate of a green base, it is the change's doing.
-    const isMissing = purpose === "base" && ending.kind === "exited" && NOT_RUNNABLE.includes(ending.code);
+    const isMissing = purpose === "base" && lackedProgram(ending);
     if (ending.kind !== "could-not-run" && !fullDisk && !isMissing) return { kind: "failed", reason, tail, log };
     return { kind: "could-not-run", reason: `${reason}: ${fullDisk ?? tail.trim().split("\n").at(-1)}` };
   }

@@ -1,7 +1,9 @@
 import type { Gate } from "../config/config.ts";
+import { HOUR_MS } from "../config/duration.ts";
 import { messageOf } from "../config/user-error.ts";
 import type { Workshop } from "../lanes/workshop.ts";
 import type { GatePurpose } from "../ledger/factory-events.ts";
+import { checkName } from "../ledger/factory-events.ts";
 import { gateKeys } from "./gate-key.ts";
 import { type GateOutcome, GateRunner } from "./gate-runner.ts";
 import { SharedRuns } from "./shared-runs.ts";
@@ -43,7 +45,7 @@ export interface Red {
 
 export type Verdict = Green | Red | Extract<GateOutcome, { kind: "could-not-run" | "stopped" }>;
 
-const RECENT_MS = 3_600_000;
+const RECENT_MS = HOUR_MS;
 
 /** Decides whether a commit passes, running only what has not passed on its tree before. */
 export class Gatekeeper {
@@ -127,5 +129,3 @@ export class Gatekeeper {
     return gateKeys(this.#workshop, commit, ordered);
   }
 }
-
-const checkName = (command: string): string => `check: ${command}`;

@@ -3,6 +3,7 @@ import { diskShortage } from "./resources.ts";
 import type { Workshop } from "./workshop.ts";
 
 const FAULTS_IN_A_ROW = 3;
+export const PROBING = "Nightmill keeps probing, and goes on by itself once this is mended.";
 
 export function reportShortage({ ledger }: Workshop, reason: string): void {
   reportTrouble(ledger, { cause: "resources", reason, next: "Free some; work goes on by itself." });
@@ -18,6 +19,5 @@ export function reportFault(workshop: Workshop, task: string, reason: string): v
   const isGeneral = Boolean(troubles.machine) || new Set([...faulted, task]).size >= FAULTS_IN_A_ROW;
   ledger.append({ kind: "task.faulted", task, reason, counted: !isGeneral && !isKnown });
   if (!isGeneral || isKnown) return;
-  const next = "Nightmill keeps probing, and goes on by itself once this is mended.";
-  reportTrouble(ledger, { cause: "machine", reason: `Several tasks in a row could not run: ${reason}`, next });
+  reportTrouble(ledger, { cause: "machine", reason: `Several tasks in a row could not run: ${reason}`, next: PROBING });
 }

@@ -1,15 +1,7 @@
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { textIfThere } from "../config/text-file.ts";
 import { settingOf } from "./git/checkout.ts";
 import type { Clone } from "./git/clone.ts";
 import { GitFailure, type GitOptions } from "./git/git.ts";
@@ -193,6 +185,6 @@ export class Worktree {
 
 /** A kill or a full disk can leave one empty. */
 function readNote<Note>(file: string): Note | undefined {
-  const text = existsSync(file) ? readFileSync(file, "utf8") : "";
+  const text = textIfThere(file);
   return text ? JSON.parse(text) : undefined;
 }

@@ -90,3 +90,7 @@ export type FactoryEvent =
       log: string;
     }
   | { kind: "state.pruned"; logs: number; refs: number };
+
+/** A task's own `check:` is recorded as a gate of this name. */
+export const checkName = (command: string): string => `check: ${command}`;
+export const isCheck = (gate: string): boolean => gate.startsWith(checkName(""));

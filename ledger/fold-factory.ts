@@ -1,11 +1,13 @@
+import { HOUR_MS, MINUTE_MS } from "../config/duration.ts";
+import { short } from "../config/words.ts";
 import { backoffMs } from "./backoff.ts";
 import type { Event } from "./events.ts";
+import { isCheck } from "./factory-events.ts";
 import type { FactoryRecord } from "./factory-record.ts";
 import { meteredUsd } from "./fold-task.ts";
 
 type Change = Partial<FactoryRecord>;
 
-const [MINUTE_MS, HOUR_MS] = [60_000, 3_600_000];
 /** How long a limit that names no reset is taken to last, and a login or a model to stay broken. */
 const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
 const CONTROL_EVERY_MS = MINUTE_MS;
@@ -77,11 +79,11 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "base.red": {
       if (event.commit !== factory.head) return undefined;
       const { commit, gate, reason, evidence } = event;
-      const repair = factory.redBase?.repair ?? `repair-${commit.slice(0, 7)}`;
+      const repair = factory.redBase?.repair ?? `repair-${short(commit)}`;
       return { redBase: { commit, gate, reason, evidence, checkedAt: event.at, repair } };
     }
     case "gate.finished": {
-      if (event.gate.startsWith("check: ") || !["passed", "failed"].includes(event.outcome)) return undefined;
+      if (isCheck(event.gate) || !["passed", "failed"].includes(event.outcome)) return undefined;
       const seen = event.outcome === "passed" ? { durationMs: event.durationMs } : { failedAt: event.at };
       const isOver = event.outcome === "passed" && event.gate === factory.lastRed?.gate;
       return {

@@ -1,3 +1,4 @@
+import { listed, short } from "../config/words.ts";
 import { backoffMs } from "./backoff.ts";
 import type { Event } from "./events.ts";
 import type { Work } from "./task-events.ts";
@@ -86,7 +87,7 @@ function changeOf(record: TaskRecord, event: Event): Change {
       return { faults, reason: event.reason, notBefore: event.at + backoffMs(Math.max(1, faults)) };
     }
     case "task.conflicted": {
-      const reason = `It conflicts with what landed meanwhile, in ${event.files.slice(0, 5).join(", ")}`;
+      const reason = `It conflicts with what landed meanwhile, in ${listed(event.files)}`;
       const feedback = { kind: "conflict" as const, reason, evidence: "" };
       return { phase: "ready", conflicts: record.conflicts + 1, reason, feedback };
     }
@@ -115,7 +116,7 @@ function changeOf(record: TaskRecord, event: Event): Change {
       return { ...spent, phase: event.kind === "task.landed" ? "landed" : "verified", commit: event.commit };
     }
     case "task.reverted":
-      return { phase: "reverted", reason: `Reverted${event.byHand ? " by hand" : ""} in ${event.commit.slice(0, 7)}` };
+      return { phase: "reverted", reason: `Reverted${event.byHand ? " by hand" : ""} in ${short(event.commit)}` };
     case "task.ticked":
       return { ticked: true };
     case "task.rated":

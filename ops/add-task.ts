@@ -1,11 +1,11 @@
-import { existsSync, mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { appendTask } from "../backlog/patch.ts";
 import type { TaskLine } from "../backlog/task.ts";
 import type { Places } from "../config/places.ts";
 import { readAddress } from "../daemon/control/address.ts";
 import { call } from "../daemon/control/socket.ts";
-import { keepUntracked } from "../lanes/git/untracked.ts";
+import { queueFileIn } from "../lanes/git/untracked.ts";
 import { withFacts } from "./facts.ts";
 
 /** Appends the owner's text to the backlog, under an id that no line and no past task has. */
@@ -14,8 +14,7 @@ export async function addTask(places: Places, text: string): Promise<TaskLine & 
     const file = join(places.checkout, config.backlog);
     if (!existsSync(file)) {
       const { readCheckout } = await import("../lanes/git/checkout.ts");
-      keepUntracked((await readCheckout(places.checkout)).commonFolder, config.backlog);
-      mkdirSync(dirname(file), { recursive: true });
+      queueFileIn(await readCheckout(places.checkout), config.backlog);
     }
     return {
       ...appendTask(file, text, (id) => wanted.byId.has(id) || records.task(id) !== undefined),

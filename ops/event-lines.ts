@@ -1,9 +1,7 @@
+import { listed, plural, short } from "../config/words.ts";
 import type { Event } from "../ledger/events.ts";
-import { clockTime, costOf, duration } from "./format.ts";
+import { clockTime, duration, runCost } from "./format.ts";
 import { describeResearchEvent } from "./research/describe.ts";
-import { plural } from "./terminal.ts";
-
-const short = (commit: string): string => commit.slice(0, 7);
 
 /** An event in words, without its task's name. Nothing for one that only keeps the books. */
 export function describeEvent(event: Event): string | undefined {
@@ -23,7 +21,7 @@ export function describeEvent(event: Event): string | undefined {
     case "review.skipped":
       return `queued with no review: ${event.reason}`;
     case "review.called":
-      return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${duration(event.durationMs)}, ${costOf(event)}`;
+      return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${duration(event.durationMs)}, ${runCost(event)}`;
     case "review.finished":
       if (event.verdict === "none")
         return event.retryAt ? `review waits until ${clockTime(event.retryAt)}: ${event.reason}` : undefined;
@@ -77,7 +75,7 @@ export function describeEvent(event: Event): string | undefined {
 function describeBuild(event: Event<"build.finished">): string {
   const { outcome, inputTokens, cachedTokens = 0, outputTokens = 0 } = event;
   const tokens = inputTokens === undefined ? "" : `${inputTokens + cachedTokens + outputTokens} tokens, `;
-  const spent = `${duration(event.durationMs)}, ${tokens}${costOf(event)}`;
+  const spent = `${duration(event.durationMs)}, ${tokens}${runCost(event)}`;
   if (event.question) return `${event.agent} asks, after ${spent}: ${event.question}`;
   if (outcome.kind === "finished" || outcome.kind === "stopped" || outcome.kind === "failed")
     return `${event.agent} ${outcome.kind} after ${spent}`;
@@ -116,10 +114,7 @@ function describeFactoryEvent(event: Event): string | undefined {
     case "base.red":
       return `The branch is red at ${short(event.commit)}: ${event.reason}`;
     case "deploy.finished": {
-      const batch =
-        event.tasks.length > 0
-          ? ` (${event.tasks.slice(0, 10).join(", ")}${event.tasks.length > 10 ? ", …" : ""})`
-          : "";
+      const batch = event.tasks.length > 0 ? ` (${listed(event.tasks, 10)})` : "";
       return event.outcome === "deployed"
         ? `Deployed ${short(event.commit)}${batch}`
         : `Deploys have stopped: ${event.reason}${batch}`;

@@ -15,6 +15,6 @@ export function clockTime(time: number, withSeconds = false): string {
 
 export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
 
-export function costOf({ costUsd, metered }: Usage): string {
+export function runCost({ costUsd, metered }: Usage): string {
   return costUsd === undefined ? "cost unknown" : `${dollars(costUsd)}${metered === false ? " at list price" : ""}`;
 }

@@ -1,13 +1,15 @@
+import { plural } from "../config/words.ts";
 import type { Watcher } from "../daemon/daemon.ts";
 import type { Factory } from "../daemon/factory.ts";
 import { standings } from "../daemon/plan/standing.ts";
+import { problemInWords } from "../daemon/wanted/wanted.ts";
 import type { Event } from "../ledger/events.ts";
 import { hasEnded } from "../ledger/task-record.ts";
+import { alertsOf } from "./alerts.ts";
 import { describeEvent } from "./event-lines.ts";
 import { ago, clockTime } from "./format.ts";
-import { alertsOf } from "./status.ts";
 import { clip } from "./table.ts";
-import { oneLine, paint, plural, print } from "./terminal.ts";
+import { oneLine, paint, print } from "./terminal.ts";
 
 /** `show` has these; in a night's scroll they would bury the rest. */
 const DETAIL = ["contract.passed", "review.skipped", "review.called", "gate.finished", "gate.reused"];
@@ -80,7 +82,7 @@ function summaryOf(factory: Factory, landed: number): string[] {
     if (state !== "waiting" || !reason || reasons.has(reason)) continue;
     reasons.set(reason, `${id}: ${reason}${until ? `, until ${clockTime(until)}` : ""}`);
   }
-  const problems = facts.wanted.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`);
+  const problems = facts.wanted.problems.map(problemInWords);
   return [
     ...[...reasons.values(), ...problems].slice(0, REASONS_SHOWN).map((reason) => `! ${oneLine(reason)}`),
     `${landed} landed, ${held} held, ${left.length} still to do. See: nightmill report`,

@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
+import { DAY_MS } from "../config/duration.ts";
 import type { Places } from "../config/places.ts";
 import { daemonPid } from "../daemon/control/address.ts";
-import { wayBackFor } from "../daemon/plan/agent-choice.ts";
-import { factoryWait, redBaseWait } from "../daemon/plan/readiness.ts";
 import { isOpenAgain, openAgain, type Standing, standings } from "../daemon/plan/standing.ts";
 import type { Facts } from "../daemon/plan/world.ts";
 import type { Wanted } from "../daemon/wanted/wanted.ts";
@@ -10,14 +9,9 @@ import type { QuotaReading } from "../ledger/agent-facts.ts";
 import { laneTimeOf } from "../ledger/lane-time.ts";
 import { lastNight } from "../ledger/queries/period.ts";
 import { ENDED, type TaskRecord } from "../ledger/task-record.ts";
+import type { Alert } from "./alerts.ts";
+import { alertsOf } from "./alerts.ts";
 import type { LedgerFacts } from "./facts.ts";
-import { clockTime } from "./format.ts";
-
-/** Something that holds up more than one task. */
-export interface Alert {
-  reason: string;
-  next?: string;
-}
 
 export interface PoolStatus {
   name: string;
@@ -48,7 +42,7 @@ export interface Status {
 }
 
 /** Ended tasks with no line are listed for this long, and no more of them than this. */
-const RECENT_MS = 86_400_000;
+const RECENT_MS = DAY_MS;
 const RECENT_MAX = 5000;
 
 export async function statusOf(facts: LedgerFacts, places: Places): Promise<Status> {
@@ -101,26 +95,6 @@ function jobStatusOf({ id, job, updatedAt }: TaskRecord): JobStatus[] {
         },
       ]
     : [];
-}
-
-export function alertsOf(facts: Facts): Alert[] {
-  const { troubles, outages, deploys, closedUntil } = facts.records.factory;
-  const halt = factoryWait(facts);
-  const out = Object.entries(outages).filter(([, { kind }]) => kind !== "unavailable");
-  const alerts = [
-    halt?.cause === "paused" && halt,
-    halt?.cause === "schedule" && { reason: `${halt.reason}; work begins at ${clockTime(closedUntil ?? 0)}` },
-    ...Object.values(troubles),
-    redBaseWait(facts),
-    ...out.map(([agent, outage]) => ({ reason: `${agent} is out: ${outage.reason}`, next: wayBackFor(outage) })),
-    deploys.stopped && {
-      reason: `Deploys have stopped: ${deploys.stopped}`,
-      next: "Once it is mended: nightmill resume, or nightmill deploy",
-    },
-  ];
-  return alerts.flatMap((alert) =>
-    alert ? [{ reason: alert.reason, next: "next" in alert ? alert.next : undefined }] : [],
-  );
 }
 
 /** What could not be read, and the lines that are open although their task has landed. */

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import type { Places } from "../config/places.ts";
 import { daemonPid } from "../daemon/control/address.ts";
-import { resolveTask } from "../daemon/control/decide.ts";
 import { type Standing, standingOf } from "../daemon/plan/standing.ts";
+import { resolveTask } from "../daemon/wanted/names.ts";
 import type { Event } from "../ledger/events.ts";
 import type { Blocker, Work } from "../ledger/task-events.ts";
 import type { LedgerFacts } from "./facts.ts";

@@ -21,5 +21,3 @@ export function printJson(value: unknown): void {
   const escaped = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
   print(JSON.stringify(value, null, 2).replace(/[\u007f-\u009f]/g, escaped));
 }
-
-export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,13 +1,15 @@
 import type { Places } from "../config/places.ts";
+import { plural } from "../config/words.ts";
 import { plan } from "../daemon/plan/planner.ts";
 import { readiness } from "../daemon/plan/readiness.ts";
 import { type Standing, standings } from "../daemon/plan/standing.ts";
 import { taskIdOf } from "../daemon/plan/world.ts";
+import { problemInWords } from "../daemon/wanted/wanted.ts";
 import { hasEnded } from "../ledger/task-record.ts";
 import { withFacts } from "./facts.ts";
 import { problemsOf } from "./status.ts";
 import { clip, table } from "./table.ts";
-import { oneLine, paint, plural, print } from "./terminal.ts";
+import { oneLine, paint, print } from "./terminal.ts";
 
 /** Prints what the planner would start now, and what follows. It runs nothing, and asks no remote. */
 export function showTonight(places: Places): Promise<number> {
@@ -47,7 +49,7 @@ export function showTonight(places: Places): Promise<number> {
       ...(config.deploy ? [oneLine(`Deploys with: ${config.deploy.run}`)] : []),
       ...problemsOf(facts)
         .slice(0, 20)
-        .map(({ file, line, message }) => paint("yellow", oneLine(`${file}:${line}: ${message}`))),
+        .map((problem) => paint("yellow", oneLine(problemInWords(problem)))),
       "Nothing was run.",
     );
     return 0;

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Places } from "../../config/places.ts";
+import { textIfThere } from "../../config/text-file.ts";
 import { dial } from "./socket.ts";
 
 export interface Address {
@@ -25,7 +26,7 @@ export const withdraw = (places: Places): void => rmSync(addressFile(places), { 
 
 /** It may be that of a daemon that was killed. */
 export function readAddress(places: Places): Address | undefined {
-  const text = existsSync(addressFile(places)) ? readFileSync(addressFile(places), "utf8") : "";
+  const text = textIfThere(addressFile(places));
   return text ? JSON.parse(text) : undefined;
 }
 

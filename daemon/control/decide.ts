@@ -1,9 +1,10 @@
-import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
+import { Failure } from "../../config/user-error.ts";
 import type { NewEvent } from "../../ledger/events.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
 import { reopenedBy } from "../research/proposals.ts";
 import { judge } from "../research/verdict.ts";
+import { resolveTask } from "../wanted/names.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import type { Decision } from "./requests.ts";
 
@@ -14,17 +15,6 @@ export interface Ruling {
   needsDaemon?: boolean;
   /** Writes to the queue files what must outlive the ledger. Call it before the event is recorded. */
   patch?: (checkout: string) => void;
-}
-
-/** The id that the owner means: in full, or by a beginning that only one has. */
-export function resolveTask(name: string, ledger: LedgerReader, wanted: Wanted): string {
-  if (wanted.byId.has(name) || ledger.task(name)) return name;
-  const ids = [...new Set([...wanted.ranked.map(({ id }) => id), ...ledger.taskIds()])];
-  const [only, ...others] = name === "" ? [] : ids.filter((id) => id.startsWith(name.toLowerCase()));
-  if (only && others.length === 0) return only;
-  if (only)
-    throw new UserError(`"${name}" begins several ids: ${[only, ...others].slice(0, 5).join(", ")}. Give more of it.`);
-  throw new UserError(`There is no task "${name}".${didYouMean(name, ids) || " `nightmill status` lists the ids."}`);
 }
 
 /** What the owner's answer comes to. It throws if the task is in no state for that. */

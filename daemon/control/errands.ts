@@ -1,4 +1,5 @@
 import { Failure, UserError } from "../../config/user-error.ts";
+import { short } from "../../config/words.ts";
 import { fetchOwnerWork, leavingAlone, snapshotCheckout } from "../../lanes/git/owner-work.ts";
 import { ATTEMPT_REFS } from "../../lanes/lane.ts";
 import type { Event } from "../../ledger/events.ts";
@@ -9,9 +10,9 @@ import type { Daemon } from "../daemon.ts";
 import type { Factory } from "../factory.ts";
 import { pushTrouble } from "../plan/blocks.ts";
 import { candidateOf } from "../plan/candidates.ts";
+import { resolveTask } from "../wanted/names.ts";
 import { queueFiles } from "../wanted/wanted.ts";
 import { checkBase, checkCandidate } from "./check.ts";
-import { resolveTask } from "./decide.ts";
 import type { Errand, Reply } from "./requests.ts";
 
 /** The owner's own use of the gates, the queue and the deploy. */
@@ -38,7 +39,7 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
           text: "There is nothing to land: every commit of it is on the branch. Uncommitted changes do not count.",
         };
       const title = await clone.git.text(["log", "-1", "--format=%s", work.commit]);
-      return land(factory, { task: `land-${work.commit.slice(0, 7)}`, origin: "owner", title, work }, signal);
+      return land(factory, { task: `land-${short(work.commit)}`, origin: "owner", title, work }, signal);
     }
     case "revert": {
       const reverts = resolveTask(errand.task, ledger, factory.queueFiles.wanted);
@@ -51,7 +52,7 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
       const work = await leavingAlone(clone, { base: commit, commit: parent.oid }, queueFiles(config));
       return land(
         factory,
-        { task: `revert-${commit.slice(0, 7)}`, origin: "revert", title: `Revert "${title}"`, work, reverts },
+        { task: `revert-${short(commit)}`, origin: "revert", title: `Revert "${title}"`, work, reverts },
         signal,
       );
     }
@@ -74,7 +75,7 @@ async function land({ ledger, clone }: Factory, filing: Filing, signal: AbortSig
     if (trouble && event.kind.startsWith("trouble."))
       return { exit: 1, text: `${trouble.reason}\n${trouble.next}\nIt stays queued as ${task}.` };
     if (!("task" in event) || event.task !== task) return undefined;
-    if (event.kind === "task.landed") return { exit: 0, text: `Landed on ${branch} as ${event.commit.slice(0, 7)}.` };
+    if (event.kind === "task.landed") return { exit: 0, text: `Landed on ${branch} as ${short(event.commit)}.` };
     if (event.kind === "task.verified")
       return { exit: 0, text: `There was nothing to land: ${branch} has this change already.` };
     if (event.kind === "task.faulted")
@@ -107,7 +108,7 @@ function deployed({ ledger, running }: Factory, signal: AbortSignal): Promise<Re
   return awaitReply(ledger, signal, (event) => {
     isOurs ||= event.kind === "deploy.started";
     if (event.kind !== "deploy.finished" || !isOurs || event.durationMs === undefined) return red();
-    if (event.outcome === "deployed") return { exit: 0, text: `Deployed ${event.commit.slice(0, 7)}.` };
+    if (event.outcome === "deployed") return { exit: 0, text: `Deployed ${short(event.commit)}.` };
     return { exit: 1, text: `${event.reason} (log: ${event.log})` };
   });
 }

@@ -1,15 +1,17 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Agent, Config } from "../../config/config.ts";
+import { DAY_MS } from "../../config/duration.ts";
 import { TIERS, type Tier } from "../../config/tiers.ts";
 import type { FactoryRecord, Outage } from "../../ledger/factory-record.ts";
 import type { Wait } from "./world.ts";
 
 export const tierAfter = (tier: Tier, escalations: number): Tier => TIERS[TIERS.indexOf(tier) + escalations] ?? "T3";
 
-export const wayBackFor = ({ kind }: Outage): string | undefined =>
-  kind === "unavailable"
-    ? undefined
-    : `${kind === "needs-login" ? "Log in again" : "Mend its config"}, then run: nightmill reload`;
+export function outageWait(agent: string, { kind, reason, until }: Outage): Wait & { until: number } {
+  const mend = kind === "needs-login" ? "Log in again" : "Mend its config";
+  const next = kind === "unavailable" ? undefined : `${mend}, then run: nightmill reload`;
+  return { cause: "agent out", reason: `${agent} is out: ${reason}`, until, next };
+}
 
 const isMetered = (agent: Agent, factory: FactoryRecord): boolean =>
   factory.pools[agent.pool]?.metered ?? agent.env.some((name) => name.endsWith("KEY"));
@@ -39,10 +41,7 @@ export function agentWait(
   const { limit, overage, windows = [] } = factory.pools[agent.pool] ?? {};
   const outage = factory.outages[agent.name];
   const pools = [agent.pool];
-  if (outage && outage.until > now) {
-    const next = wayBackFor(outage);
-    return { cause: "agent out", reason: `${agent.name} is out: ${outage.reason}`, until: outage.until, next };
-  }
+  if (outage && outage.until > now) return outageWait(agent.name, outage);
   if (limit && limit.until > now && !limit.payable) {
     return { cause: "quota", reason: `${agent.pool} is out of quota`, until: limit.until, pools };
   }
@@ -72,7 +71,7 @@ export function agentWait(
   return {
     cause: "budget",
     reason,
-    until: until ?? now + 86_400_000,
+    until: until ?? now + DAY_MS,
     pools,
     next: "To spend more, raise budget.usd_per_day",
   };

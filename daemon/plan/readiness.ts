@@ -1,6 +1,7 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
+import { plural } from "../../config/words.ts";
 import type { HoldCause } from "../../ledger/task-events.ts";
 import { hasLanded, type TaskRecord } from "../../ledger/task-record.ts";
 import { researchWait } from "../research/plan.ts";
@@ -55,7 +56,7 @@ export function holdFor(
     if (wouldRepeat) return { cause: "job", reason: `${reason}. A script is not run again unasked` };
   }
   if (failures >= config.limits.attempts) {
-    return { cause: "attempts", reason: `${reason} (${failures === 1 ? "1 attempt" : `${failures} attempts`})` };
+    return { cause: "attempts", reason: `${reason} (${plural(failures, "attempt")})` };
   }
   if (lastFailure?.repeated && tierAfter(task.tier, record.escalations - 1) === "T3") {
     return { cause: "attempts", reason: `${reason}, twice with the same change and no higher tier to try` };

@@ -1,3 +1,5 @@
+import { HOUR_MS } from "../../config/duration.ts";
+import { short } from "../../config/words.ts";
 import { isBaseJudged } from "../../gates/land/setbacks.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
 import { retryTime } from "../../ledger/troubles.ts";
@@ -10,7 +12,7 @@ import { taskIdOf, type World } from "./world.ts";
 const SYNC_MS = 60_000;
 /** What turned the base red may have been outside it: a service that was down. */
 const RED_BASE_RECHECK_MS = 600_000;
-const PRUNE_MS = 6 * 3_600_000;
+const PRUNE_MS = 6 * HOUR_MS;
 
 /** Plans what belongs to no task: the remote, the base, deploys and pruning. */
 export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft): void {
@@ -64,7 +66,7 @@ function planDeploy(world: World, draft: Draft): boolean {
   if (draft.has("deploy")) return false;
   if (deploys.running) {
     const { commit, tasks, log } = deploys.running;
-    const reason = `The deploy of ${commit.slice(0, 7)} was cut short, and may be half done`;
+    const reason = `The deploy of ${short(commit)} was cut short, and may be half done`;
     draft.record({ kind: "deploy.finished", commit, tasks, outcome: "cut-short", reason, log });
     return false;
   }

@@ -1,9 +1,10 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { ResearchStep } from "../../backlog/task.ts";
-import { Tree } from "../../gates/contract/tree.ts";
+import { short } from "../../config/words.ts";
 import { preregistrationPath, resultPath } from "../../gates/research/files.ts";
 import { hashOf } from "../../gates/research/preregistration.ts";
+import { Tree } from "../../lanes/git/tree.ts";
 import { ownerPath } from "../../lanes/sandbox/policy.ts";
 import type { NewEvent } from "../../ledger/events.ts";
 import type { DataRun } from "../../ledger/research-events.ts";
@@ -31,7 +32,7 @@ export async function dataRunTerms(
   const tampering = async (at: string): Promise<string | undefined> =>
     hashOf((await new Tree(clone.objects, at).text(path)) ?? "") === hash
       ? undefined
-      : `${path} is no longer as it was preregistered. Put back the version of ${landing.slice(0, 7)}`;
+      : `${path} is no longer as it was preregistered. Put back the version of ${short(landing)}`;
   const refusal = await tampering(commit);
   if (refusal) return { refusal };
 

@@ -1,10 +1,9 @@
 import type { Task } from "../../backlog/task.ts";
+import { DAY_MS } from "../../config/duration.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { Facts, Wait, World } from "../plan/world.ts";
 import { type Question, stepId } from "./questions.ts";
-
-const DAY_MS = 86_400_000;
 
 const questionOf = ({ research }: Task, { wanted }: Facts): Question | undefined =>
   research && wanted.research?.questions.get(research.question);

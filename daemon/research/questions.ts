@@ -1,7 +1,7 @@
 import { digest } from "../../backlog/ids.ts";
 import type { ResearchStep, TaskLine } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
-import { folderOf, productOf } from "../../gates/research/files.ts";
+import { productOf, questionFolder } from "../../gates/research/files.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import type { Verdict } from "../../ledger/research-events.ts";
 import { closes, kills, NEW_QUESTION, type QuestionRecord, readQuestionRecords } from "../../ledger/research-record.ts";
@@ -90,7 +90,7 @@ function stepsOf(
   if (line.problem) return [{ ...preregister, done: false }];
   const analyse = stepOf("analyse", analysis.round, "Analyse", {
     details: told(analyseBrief(question), analysis.note && `The owner wants the analysis revised: ${analysis.note}`),
-    scope: [`${folderOf(question)}/**`],
+    scope: [`${questionFolder(question)}/**`],
     after: registered ? [] : [preregister.id],
     verify: true,
     // One that changed nothing left no commit from which a new ledger could learn of it.

@@ -1,6 +1,7 @@
-import { Tree } from "../../gates/contract/tree.ts";
-import { folderOf, preregistrationPath, RESULT_NAME, resultPath } from "../../gates/research/files.ts";
+import { short } from "../../config/words.ts";
+import { preregistrationPath, questionFolder, RESULT_NAME, resultPath } from "../../gates/research/files.ts";
 import { hashOf, readPreregistration } from "../../gates/research/preregistration.ts";
+import { Tree } from "../../lanes/git/tree.ts";
 import type { DataRun, Preregistration, ResearchEvent } from "../../ledger/research-events.ts";
 import type { Factory } from "../factory.ts";
 import { classify } from "./classify.ts";
@@ -21,7 +22,7 @@ export async function register(factory: Factory, task: string, question: string)
   const text = (await new Tree(clone.objects, commit).text(path)) ?? "";
   const { rule } = readPreregistration(text);
   if (!rule) {
-    const reason = `${task} landed in ${commit.slice(0, 7)} without a valid ${path}. Give the question a new id.`;
+    const reason = `${task} landed in ${short(commit)} without a valid ${path}. Give the question a new id.`;
     ledger.append({ kind: "research.refused", question, reason });
     return;
   }
@@ -41,7 +42,7 @@ interface LandedResult {
 }
 
 async function lastResult(tree: Tree, question: string): Promise<LandedResult | undefined> {
-  const names = [...(await tree.entries(folderOf(question))).keys()];
+  const names = [...(await tree.entries(questionFolder(question))).keys()];
   const round = Math.max(0, ...names.map((name) => Number(RESULT_NAME.exec(name)?.[1] ?? 0)));
   if (round === 0) return undefined;
   const file = readResult((await tree.text(resultPath(question, round))) ?? "");

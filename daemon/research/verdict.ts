@@ -3,10 +3,12 @@ import { join } from "node:path";
 import { RESEARCH_FILE } from "../../backlog/task.ts";
 import { tickInPlace } from "../../backlog/tick.ts";
 import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
+import { inOneLine } from "../../config/words.ts";
 import { VERDICTS, type Verdict } from "../../ledger/research-events.ts";
 import { closes, kills } from "../../ledger/research-record.ts";
 import type { Ruling } from "../control/decide.ts";
 import type { Decision } from "../control/requests.ts";
+import { findQuestion } from "../wanted/names.ts";
 import type { Wanted } from "../wanted/wanted.ts";
 import { reopenedBy } from "./proposals.ts";
 import { type Question, verdictOn } from "./questions.ts";
@@ -21,7 +23,7 @@ export function judge(decision: Extract<Decision, { kind: "verdict" }>, wanted: 
     const hint = didYouMean(decision.verdict, VERDICTS);
     throw new UserError(`"${decision.verdict}" is not a verdict.${hint} Use one of: ${VERDICTS.join(", ")}.`);
   }
-  const note = decision.note?.replace(/[\s\p{Cc}]+/gu, " ").trim() || undefined;
+  const note = inOneLine(decision.note ?? "") || undefined;
   if (note && note.length > NOTE_CHARACTERS)
     throw new UserError(`The note is past the limit of ${NOTE_CHARACTERS} characters. Make it shorter.`);
   const question = findQuestion(decision.question, wanted);
@@ -44,17 +46,6 @@ export function judge(decision: Extract<Decision, { kind: "verdict" }>, wanted: 
       for (const line of answered) if (!line.tracked) tickInPlace(join(checkout, line.file), [line.id]);
     },
   };
-}
-
-export function findQuestion(name: string, { research }: Wanted): Question {
-  const all = [...(research?.questions.values() ?? [])];
-  const [begun, ...others] = all.filter(({ line }) => name !== "" && line.id.startsWith(name.toLowerCase()));
-  const question = research?.questions.get(name) ?? (others.length === 0 ? begun : undefined);
-  if (question) return question;
-  const hint = didYouMean(name, research?.questions.keys() ?? []) || " `nightmill verdict` lists them.";
-  throw new UserError(
-    `${RESEARCH_FILE} has ${begun ? "several questions that begin" : "no question"} "${name}".${hint}`,
-  );
 }
 
 type Ruled = Pick<Verdict, "round" | "class"> & { text: string };

@@ -1,8 +1,8 @@
 import type { Task } from "../../backlog/task.ts";
 import { judgeChange } from "../../gates/contract/judge.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
+import { substanceOf } from "../../gates/contract/substance.ts";
 import { fail } from "../../gates/land/setbacks.ts";
-import { substanceOf } from "../../gates/substance.ts";
 import type { NewEvent } from "../../ledger/events.ts";
 import type { Factory } from "../factory.ts";
 

@@ -1,7 +1,7 @@
+import { PROBING } from "../../lanes/faults.ts";
 import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
 import type { Factory } from "../factory.ts";
 
-const PROBING = "Nightmill keeps probing, and goes on by itself once this is mended.";
 const CONTROL_FILE = ".nightmill-control";
 
 /** Code, and no model, says whether a failure was there before. */

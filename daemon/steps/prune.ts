@@ -1,15 +1,16 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
+import { DAY_MS, HOUR_MS } from "../../config/duration.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
 import { ATTEMPT_REFS } from "../../lanes/lane.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
 import { ENDED } from "../../ledger/task-record.ts";
 
-const AGE_MAX_MS = 30 * 86_400_000;
+const AGE_MAX_MS = 30 * DAY_MS;
 const LOGS_MAX_BYTES = 2 ** 30;
 const REFS_MAX = 5000;
 /** A log this young may still be written. */
-const YOUNG_MS = 3_600_000;
+const YOUNG_MS = HOUR_MS;
 
 /** Removes old logs and attempt refs, oldest first, but none of a task that has not ended. */
 export async function prune(workshop: Pick<Workshop, "ledger" | "places" | "clone">): Promise<void> {

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { Task } from "../../backlog/task.ts";
+import { placeOf } from "../../config/words.ts";
 import { judgeChange } from "../../gates/contract/judge.ts";
 import type { Green } from "../../gates/gatekeeper.ts";
 import { fail } from "../../gates/land/setbacks.ts";
 import { type Panel, type ReviewOutcome, type ReviewRequest, reviewChange } from "../../gates/review/review.ts";
 import { shadowReview } from "../../gates/review/shadow.ts";
 import type { NewEvent } from "../../ledger/events.ts";
-import type { Blocker } from "../../ledger/task-events.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
 import type { Factory } from "../factory.ts";
 import { park } from "../parking.ts";
@@ -14,8 +14,6 @@ import { agentWait } from "../plan/agent-choice.ts";
 
 /** A reviewer that is briefly out this many times in a row is no longer waited for. */
 const OUTAGES_MAX = 3;
-
-const placeOf = ({ file, line }: Pick<Blocker, "file" | "line">): string => (line ? `${file}:${line}` : file);
 
 /** One round of review. Anything but an approval keeps the change out of the queue. */
 export async function review(

@@ -6,6 +6,7 @@ import { PARKING_FILE, type Problem, RESEARCH_FILE, type Reading, type TaskLine 
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
 import type { RankOrder } from "../../config/tiers.ts";
+import { placeOf } from "../../config/words.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
 import { type Research, researchOf } from "../research/questions.ts";
@@ -139,3 +140,6 @@ function merged(text: string, branch: BranchCopy): Reading {
 /** All that a line says, wherever it stands. */
 export const meaningOf = ({ wording, tier, priority, after, proposed, done }: TaskLine): string =>
   [wording, tier, priority, after, proposed, done].join("|");
+
+export const problemInWords = (problem: Wanted["problems"][number]): string =>
+  `${placeOf(problem)}: ${problem.message}`;

@@ -1,13 +1,14 @@
 import { diffArrays } from "diff";
 import type { FileChange, Objects } from "../../lanes/git/objects.ts";
+import { MODES } from "../../lanes/git/objects.ts";
+import { FILE_BYTES_MAX } from "../../lanes/git/tree.ts";
 import { conflictMarkers } from "./additions/conflicts.ts";
 import { secrets } from "./additions/secrets.ts";
 import type { ContractVerdict, Finding } from "./contract.ts";
 import { listEntries } from "./exemptions/lists.ts";
 import { suppressions } from "./exemptions/suppressions.ts";
 import { testsAndAssertions } from "./exemptions/tests.ts";
-import { type Sighting, type Source, Watch } from "./sightings.ts";
-import { FILE_BYTES_MAX, MODES } from "./tree.ts";
+import { Lookout, type Sighting, type Source } from "./sightings.ts";
 
 const EDITS_MAX = 300;
 /** Longer lines are minified or generated, and only their two ends are kept. */
@@ -19,11 +20,11 @@ export interface Contents extends Pick<ContractVerdict, "size" | "findings"> {
 
 /** Compares what the changed files held with what they hold, one file in memory at a time. */
 export async function judgeContents(objects: Objects, changes: FileChange[]): Promise<Contents> {
-  const markers = new Watch(conflictMarkers);
-  const leaks = new Watch(secrets);
-  const silencers = new Watch(suppressions);
-  const entries = new Watch(listEntries);
-  const tests = new Watch(testsAndAssertions);
+  const markers = new Lookout(conflictMarkers);
+  const leaks = new Lookout(secrets);
+  const silencers = new Lookout(suppressions);
+  const entries = new Lookout(listEntries);
+  const tests = new Lookout(testsAndAssertions);
   const oldFiles = new Set(changes.map(({ before }) => before?.oid));
   const size = { added: 0, removed: 0 };
   const findings: Finding[] = [];
@@ -42,7 +43,7 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
     const { added, removed } = countLines(old.lines, now.lines);
     size.added += added;
     size.removed += removed;
-    for (const watch of [markers, leaks, silencers, entries, tests]) await watch.compare(old, now);
+    for (const lookout of [markers, leaks, silencers, entries, tests]) await lookout.compare(old, now);
   }
   const refuse = (rule: string, advice: string) => (one: Sighting) => ({
     rule,

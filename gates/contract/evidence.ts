@@ -1,3 +1,4 @@
+import { placeOf } from "../../config/words.ts";
 import type { Finding } from "./contract.ts";
 
 const LINES_PER_RULE = 8;
@@ -16,7 +17,7 @@ export function evidenceOf(findings: Finding[]): string {
 }
 
 function sentenceOf({ path, line, message }: Finding): string {
-  const place = path === undefined ? "" : `${path}${line ? `:${line}` : ""} `;
+  const place = path === undefined ? "" : `${placeOf({ file: path, line })} `;
   // A file's name may hold line breaks and terminal escapes.
   return `${place}${message}`.replace(/\p{Cc}/gu, "?");
 }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { inScope } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
+import { Tree } from "../../lanes/git/tree.ts";
 import { researchFindings } from "../research/seals.ts";
 import { strayLinks } from "./additions/links.ts";
 import { unportablePaths } from "./additions/portable.ts";
@@ -9,7 +10,7 @@ import { judgeContents } from "./contents.ts";
 import type { ContractVerdict, Finding, ReviewReason, Submission } from "./contract.ts";
 import { evidenceOf } from "./evidence.ts";
 import { type Breach, breachesOf, isConfigFile } from "./protection/protection.ts";
-import { Tree } from "./tree.ts";
+import { zoneReasons } from "./zones.ts";
 
 /** Whether a change keeps its task's contract, and why it needs a review. Runs no command; throws only when git fails. */
 export async function judgeChange(submission: Submission): Promise<ContractVerdict> {
@@ -35,19 +36,16 @@ export async function judgeChange(submission: Submission): Promise<ContractVerdi
     ...(await unportablePaths(changes, before, after)),
   ];
 
-  const zones = config.review.zones.map((zone) => ({ ...zone, holds: inScope([zone.path]) }));
+  const inZones = zoneReasons(changedFiles, config);
+  const critical = new Set(inZones.flatMap((zone) => (zone.critical ? zone.path : [])));
   const reason = (kind: ReviewReason["kind"], path: string, message: string): ReviewReason => ({
     kind,
     path,
     message,
-    critical: zones.some(({ critical, holds }) => critical && holds(path)),
+    critical: critical.has(path),
   });
   const reviewReasons = [
-    ...changedFiles.flatMap((path) => {
-      const holding = zones.filter(({ holds }) => holds(path));
-      const zone = holding.find(({ critical }) => critical) ?? holding[0];
-      return zone ? reason("zone", path, `is in the review zone ${zone.path}`) : [];
-    }),
+    ...inZones,
     ...breaches.filter(allowed).map(({ path, why }) => reason("protected", path, `${why}; \`scope:\` allows it`)),
     ...contents.exemptions.map(({ path, line, what }) => ({ ...reason("exemption", path, what), line })),
   ];

@@ -19,7 +19,7 @@ type Scanner = (source: Source) => Sighting[] | Promise<Sighting[]>;
 const REPORTS_PER_FILE = 10;
 
 /** What one scanner sees in a change, before and after. What only moved, even to another file, is neither added nor removed. */
-export class Watch {
+export class Lookout {
   readonly #scan: Scanner;
   readonly #before: Sighting[][] = [];
   readonly #after: Sighting[][] = [];

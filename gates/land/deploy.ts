@@ -1,5 +1,6 @@
 import type { Config } from "../../config/config.ts";
 import { messageOf } from "../../config/user-error.ts";
+import { short } from "../../config/words.ts";
 import { describeEnding, succeeded } from "../../lanes/process/ending.ts";
 import { shellArgv } from "../../lanes/process/shell.ts";
 import { supervise } from "../../lanes/process/supervise.ts";
@@ -23,7 +24,7 @@ export async function deploy(
   const { deploys, lastLanding } = ledger.factory;
   const landings = ledger.latest("task.landed", TASKS_NAMED, deploys.upTo);
   const tasks = landings.filter((landing) => landing.durationMs !== undefined).map((landing) => landing.task);
-  const log = newLogFile(places, "deploys", commit.slice(0, 7));
+  const log = newLogFile(places, "deploys", short(commit));
   const tree = new Worktree(clone, places.trees, "deploy");
   const startedAt = Date.now();
   ledger.append({ kind: "deploy.started", commit, tasks, upTo: lastLanding, log });
@@ -59,7 +60,7 @@ export async function deploy(
       (settings.rollback ? undefined : await prepare(good)) ??
       (await run("The rollback", settings.rollback ?? settings.run, good));
     finished.rollback = { commit: good, passed: broken === undefined };
-    finished.reason = `${reason}; ${broken ? `and then: ${broken}` : `rolled back to ${good.slice(0, 7)}`}`;
+    finished.reason = `${reason}; ${broken ? `and then: ${broken}` : `rolled back to ${short(good)}`}`;
   }
   ledger.append({ ...finished, durationMs: Date.now() - startedAt });
   return finished;

@@ -1,19 +1,20 @@
+import { digest } from "../../config/digest.ts";
+import { listed } from "../../config/words.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
 import type { FactoryRecord } from "../../ledger/factory-record.ts";
 import type { TaskEvent, Work } from "../../ledger/task-events.ts";
 import { hasBuilder } from "../../ledger/task-record.ts";
-import { digest } from "../gate-key.ts";
 import type { Red } from "../gatekeeper.ts";
 import type { Candidate } from "./candidate.ts";
 
-type Failure = Omit<Extract<TaskEvent, { kind: "task.failed" }>, "kind" | "task" | "attempt" | "signature">;
+type Charge = Omit<Extract<TaskEvent, { kind: "task.failed" }>, "kind" | "task" | "attempt" | "signature">;
 
 /** Charges a task one attempt. */
 export async function fail(
   { ledger, clone }: Workshop,
   task: string,
   work: Work | undefined,
-  failure: Failure,
+  failure: Charge,
 ): Promise<TaskEvent> {
   const changes = work ? await clone.objects.changes(work.base, work.commit) : [];
   const signature = digest(
@@ -56,6 +57,6 @@ export function afterConflict(candidate: Candidate, files: string[], base: strin
     kind: "task.held",
     task,
     cause: "landing",
-    reason: `It conflicts with the branch in ${files.slice(0, 5).join(", ")}`,
+    reason: `It conflicts with the branch in ${listed(files)}`,
   };
 }

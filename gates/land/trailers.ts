@@ -1,4 +1,5 @@
 import type { Task } from "../../backlog/task.ts";
+import { inOneLine } from "../../config/words.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
 
@@ -10,7 +11,7 @@ const SUBJECT_COLUMNS = 72;
 
 /** The message of a task's one commit. No model writes it, so it can leak nothing and claim nothing. */
 export function commitMessage(record: TaskRecord, task: Task | undefined, gates: string[]): string {
-  const title = (task?.title ?? record.title).replace(/\p{Cc}/gu, " ");
+  const title = inOneLine(task?.title ?? record.title);
   const letters = [...title];
   const subject = letters.length > SUBJECT_COLUMNS ? `${letters.slice(0, SUBJECT_COLUMNS - 1).join("")}…` : title;
   const body = [subject === title ? "" : title, task?.details ?? ""].filter(Boolean).join("\n\n");

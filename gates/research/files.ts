@@ -1,11 +1,12 @@
 import type { ResearchStep } from "../../backlog/task.ts";
 
 /** Where a question's files are on the branch. */
-export const folderOf = (question: string): string => `research/${question}`;
-export const preregistrationPath = (question: string): string => `${folderOf(question)}/preregistration.yaml`;
-export const analysisPath = (question: string): string => `${folderOf(question)}/measure.sh`;
+export const questionFolder = (question: string): string => `research/${question}`;
+export const preregistrationPath = (question: string): string => `${questionFolder(question)}/preregistration.yaml`;
+export const analysisPath = (question: string): string => `${questionFolder(question)}/measure.sh`;
 /** It holds YAML, under a name that no formatter among the owner's gates lays claim to. */
-export const resultPath = (question: string, round: number): string => `${folderOf(question)}/result-${round}.txt`;
+export const resultPath = (question: string, round: number): string =>
+  `${questionFolder(question)}/result-${round}.txt`;
 
 export const RESULT_NAME = /^result-(\d+)\.txt$/;
 

@@ -1,5 +1,6 @@
+import { MODES } from "../../lanes/git/objects.ts";
+import type { Tree } from "../../lanes/git/tree.ts";
 import type { Finding, Submission } from "../contract/contract.ts";
-import { MODES, type Tree } from "../contract/tree.ts";
 import { preregistrationPath, productOf } from "./files.ts";
 
 // Some file systems ignore case.

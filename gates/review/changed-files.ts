@@ -1,14 +1,14 @@
 import type { FileChange } from "../../lanes/git/objects.ts";
-import { blankComments, languageOf } from "./comments.ts";
+import { MODES } from "../../lanes/git/objects.ts";
+import { blankComments, grammarOf } from "./comments.ts";
 import { type ReviewRequest, Unreviewable } from "./request.ts";
 
 const FILE_MEGABYTES = 8;
 const FILES_MAX = 2000;
-const SUBMODULE = "160000";
-const MODES: Record<string, string> = {
-  "100644": "a file",
-  "100755": "an executable file",
-  "120000": "a symbolic link",
+const KINDS: Record<string, string> = {
+  [MODES.file]: "a file",
+  [MODES.program]: "an executable file",
+  [MODES.link]: "a symbolic link",
 };
 
 export interface DiffLine {
@@ -50,9 +50,9 @@ export const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, "
 async function readChange(change: FileChange, request: ReviewRequest): Promise<ChangedFile> {
   const { path, before, after } = change;
   const [old, written] = [await textOf(path, before, request), await textOf(path, after, request)];
-  const kind = after && after.mode !== (before?.mode ?? "100644") && MODES[after.mode];
+  const kind = after && after.mode !== (before?.mode ?? MODES.file) && KINDS[after.mode];
   const status = `${before ? (after ? "modified" : "deleted") : "new"}${kind ? `, now ${kind}` : ""}`;
-  if (after?.mode === SUBMODULE) return unshown(change, `${status}: a submodule, now at ${after.oid}`);
+  if (after?.mode === MODES.submodule) return unshown(change, `${status}: a submodule, now at ${after.oid}`);
   if ((written ?? old) === undefined) return unshown(change, `${status}: binary, so its content is not shown`);
 
   const both = before && after && old !== undefined && written !== undefined;
@@ -70,7 +70,7 @@ async function textOf(
   side: FileChange["after"],
   { objects }: ReviewRequest,
 ): Promise<string | undefined> {
-  if (!side || side.mode === SUBMODULE) return undefined;
+  if (!side || side.mode === MODES.submodule) return undefined;
   const size = (await objects.info(side.oid))?.size ?? 0;
   if (size > FILE_MEGABYTES * 2 ** 20) {
     throw new Unreviewable(`${path} is past the limit of ${FILE_MEGABYTES} MB for a file in a review.`);
@@ -78,7 +78,7 @@ async function textOf(
   const text = (await objects.read(side.oid))?.toString();
   if (text === undefined) throw new Unreviewable(`${path} is missing from the repository's objects.`);
   // One NUL in a comment makes git call a source file binary, and must not hide it.
-  const binary = text.includes("\0") && text.includes("\ufffd") && !(await languageOf(path, text));
+  const binary = text.includes("\0") && text.includes("\ufffd") && !(await grammarOf(path, text));
   return binary ? undefined : text;
 }
 

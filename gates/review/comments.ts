@@ -43,7 +43,7 @@ const LANGUAGES = new Map(
 
 const loadLexer = async (): Promise<typeof Lexer> => (await import("refractor/all")).refractor;
 
-export async function languageOf(path: string, text: string): Promise<string | undefined> {
+export async function grammarOf(path: string, text: string): Promise<string | undefined> {
   const lexer = await loadLexer();
   const interpreter = /^#!\S*?(?:env +)?([a-z]+)[\d.]*(?:\s|$)/.exec(text.slice(0, 200))?.[1] ?? "";
   const name = basename(path).toLowerCase();
@@ -59,7 +59,7 @@ export async function languageOf(path: string, text: string): Promise<string | u
  * opens on an added line goes whole: old code that it switches off must not look alive.
  */
 export async function blankComments(path: string, text: string, added: Set<number>): Promise<string> {
-  const language = added.size > 0 && (await languageOf(path, text));
+  const language = added.size > 0 && (await grammarOf(path, text));
   if (!language) return text;
   let [blanked, at, line] = ["", 0, 1];
   for (const [start, end] of commentSpans(await lex(path, text, language), text, language)) {

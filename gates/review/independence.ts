@@ -9,7 +9,10 @@ export interface Eligible {
   deciding: Agent[];
 }
 
-export function eligibleReviewers({ builtBy, reasons, earlier }: ReviewRequest, config: Config): Eligible {
+/** All that bears on who may review a change. */
+type Provenance = Pick<ReviewRequest, "builtBy" | "earlier"> & { reasons: { critical: boolean }[] };
+
+export function eligibleReviewers({ builtBy, reasons, earlier }: Provenance, config: Config): Eligible {
   const critical = reasons.some((reason) => reason.critical);
   const isEarlier = (agent: Agent): number => Number(agent.name === earlier?.reviewer);
   const all = [...new Set(config.review.reviewers)]
@@ -24,7 +27,7 @@ export const sharesVendor = (agent: Agent, builtBy: Author[]): boolean =>
   builtBy.some((author) => author.vendor === agent.vendor);
 
 /** What to configure when nobody may decide. */
-export function whyNobody({ all }: Eligible, { builtBy }: ReviewRequest, { review }: Config): string {
+export function whyNobody({ all }: Eligible, { builtBy }: Provenance, { review }: Config): string {
   const add = `under review.reviewers in ${CONFIG_FILE}`;
   if (review.reviewers.length === 0) return `No reviewer is configured. Name an agent ${add}.`;
   if (all.length > 0) {

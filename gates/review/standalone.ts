@@ -1,6 +1,6 @@
-import { mkdirSync } from "node:fs";
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
+import { makePrivateFolder } from "../../config/places.ts";
 import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
 import type { Panel, ReviewCall } from "./request.ts";
@@ -19,7 +19,7 @@ export function withStandalonePanel<Result>(
     return outcome && "reason" in outcome ? { until: Infinity, reason: outcome.reason, needsOwner: true } : undefined;
   };
   return withEmptyFolder(async (runtimeFolder) => {
-    mkdirSync(logFolder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(logFolder);
     const sandbox = await openSandbox({ settings: config.sandbox, places, runtimeFolder });
     const stopping = new AbortController();
     const stop = (): void => stopping.abort();
@@ -35,26 +35,4 @@ export function withStandalonePanel<Result>(
       for (const name of STOP_SIGNALS) process.off(name, stop);
     }
   });
-}
-
-export interface Cost {
-  calls: number;
-  /** Null unless every call reported its cost. */
-  usd: number | null;
-  reportedUsd: number | null;
-}
-
-export function costOf(calls: ReviewCall[]): Cost {
-  const known = calls.flatMap((call) => call.costUsd ?? []);
-  const sum = known.reduce((total, usd) => total + usd, 0);
-  const usd = known.length === calls.length ? sum : null;
-  return { calls: calls.length, usd, reportedUsd: known.length > 0 ? sum : usd };
-}
-
-export const dollars = (usd: number): string => `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
-
-export function describeCost({ calls, usd, reportedUsd }: Cost): string {
-  if (calls === 0) return "No model was called.";
-  const amount = usd !== null ? dollars(usd) : `unknown${reportedUsd ? ` (at least ${dollars(reportedUsd)})` : ""}`;
-  return `Model calls: ${calls}. Cost: ${amount}.`;
 }

@@ -1,4 +1,5 @@
 import type { Agent } from "../../config/config.ts";
+import { placeOf } from "../../config/words.ts";
 import type { Finding } from "./finders.ts";
 import type { Hearing } from "./hearing.ts";
 import { MERGE } from "./questions.ts";
@@ -7,8 +8,6 @@ import type { Remark } from "./request.ts";
 export interface Merged extends Finding {
   members: Finding[];
 }
-
-export const placeOf = ({ file, line }: Remark): string => (line ? `${file}:${line}` : file);
 
 /** Numbered remarks as the last line of a question's material, where a program finds them too. */
 export function listing(remarks: (Remark & { id: string })[]): string {

@@ -1,6 +1,7 @@
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { MODES } from "../../lanes/git/objects.ts";
 import type { ChangedFile } from "./changed-files.ts";
 import type { View } from "./material.ts";
 import type { ReviewRequest } from "./request.ts";
@@ -44,10 +45,10 @@ export class TreeExport {
     const copy = async (tree: string, prefix: string): Promise<void> => {
       await mkdir(join(top, prefix), { recursive: true });
       for (const { name, mode, oid } of await objects.entries(tree)) {
-        if (STEERING.test(name) || UNSAFE.test(name) || mode === "160000") continue;
+        if (STEERING.test(name) || UNSAFE.test(name) || mode === MODES.submodule) continue;
         const path = prefix + name;
         const blanked = view === "blanked" ? this.#blanked.get(path) : undefined;
-        if (mode === "40000") await copy(oid, `${path}/`);
+        if (mode === MODES.folder) await copy(oid, `${path}/`);
         else await writeFile(join(top, path), blanked ?? (await objects.read(oid)) ?? "");
       }
     };

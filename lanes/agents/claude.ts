@@ -103,7 +103,6 @@ interface Block {
 interface Limit {
   status?: string;
   resetsAt?: number;
-  rateLimitType?: string;
   isUsingOverage?: boolean;
   unifiedWindows?: Record<string, { utilization: number; resetsAt: number }>;
 }

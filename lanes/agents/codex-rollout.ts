@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { DAY_MS } from "../../config/duration.ts";
 import type { QuotaReading, Session, Usage } from "../../ledger/agent-facts.ts";
 import { namesIn, readJsonLines } from "./own-folder.ts";
 
@@ -27,7 +28,6 @@ interface Entry {
   payload?: { type?: string; model?: string; info?: { total_token_usage?: Totals }; rate_limits?: Limits };
 }
 
-const DAY_MS = 86_400_000;
 const WEEK_MINUTES = 7 * 24 * 60;
 
 /** What Codex's session file has gained since a time: it alone has the quota, and the tokens of a run that failed. */

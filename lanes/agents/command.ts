@@ -1,12 +1,11 @@
 import type { AgentOutcome } from "../../ledger/agent-facts.ts";
+import { lackedProgram } from "../process/ending.ts";
 import type { Adapter, Call } from "./agent.ts";
 import { runQuestion, wholeQuestion } from "./question.ts";
 import { type Launch, type Reader, runAgent } from "./run.ts";
 import type { Watch } from "./watch.ts";
 
 const OUT_OF_QUOTA = 75;
-/** The shell's exit codes for a program that is not executable, and for one that is not there. */
-const NOT_STARTED = [126, 127];
 /** How much of the end of the output is kept as the agent's message. */
 const MESSAGE_CHARACTERS = 1_000_000;
 
@@ -32,7 +31,7 @@ function reader(watch: Watch): Reader {
     },
     end({ ending }) {
       watch.text = output.slice(-MESSAGE_CHARACTERS).trim();
-      watch.engaged = output !== "" || ending.kind !== "exited" || !NOT_STARTED.includes(ending.code);
+      watch.engaged = output !== "" || !lackedProgram(ending);
       if (ending.kind !== "exited") return;
       if (ending.code === 0) watch.verdict = { kind: "finished" };
       if (ending.code === OUT_OF_QUOTA) watch.verdict = outOfQuota(watch.text.slice(watch.text.lastIndexOf("\n") + 1));

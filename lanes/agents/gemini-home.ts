@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { copyFile, mkdir, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { findPlaces } from "../../config/places.ts";
+import { findPlaces, makePrivateFolder } from "../../config/places.ts";
 import type { AskCall, BuildCall, Call, Setup } from "./agent.ts";
 import { findLogin } from "./login.ts";
 import { namesIn } from "./own-folder.ts";
@@ -52,7 +52,7 @@ export function withGeminiHome<Result>(
       return use({ env: isolated, access: { writable: [home] } });
     }
     // A builder's conversations outlive the home, for the repair.
-    await mkdir(chatsFolder(call), { recursive: true, mode: 0o700 });
+    makePrivateFolder(chatsFolder(call));
     await symlink(chatsFolder(call), join(folder, "tmp"));
     return use({ env, access: { writable: [home, chatsFolder(call)] } });
   });

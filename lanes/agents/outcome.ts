@@ -1,3 +1,4 @@
+import { durationMs } from "../../config/duration.ts";
 import type { AgentOutcome } from "../../ledger/agent-facts.ts";
 import { describeEnding, succeeded } from "../process/ending.ts";
 import type { ProcessResult } from "../process/process.ts";
@@ -48,14 +49,9 @@ export function outcomeOfStatus(status: number | undefined, reason: string): Age
   return { kind: passing ? "unavailable" : "failed", reason };
 }
 
-const UNITS_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
-
 /** The absolute time meant by "resets after 4h28m20s" or "try again in 5 days 22 hours" in an error event. */
 export function resetAfter(message: string, nowMs: number): number | undefined {
   const span = /(?:resets?|again|retry) (?:after|in) ((?:[\d.]+ ?[dhms][a-z]*,? ?)+)/i.exec(message)?.[1] ?? "";
-  let totalMs = 0;
-  for (const [, amount, unit = ""] of span.toLowerCase().matchAll(/([\d.]+) ?(ms|[dhms])/g)) {
-    totalMs += Number(amount) * (UNITS_MS[unit] ?? 1);
-  }
-  return totalMs > 0 ? nowMs + Math.ceil(totalMs) : undefined;
+  const totalMs = durationMs(span.toLowerCase());
+  return totalMs > 0 ? nowMs + totalMs : undefined;
 }

@@ -1,15 +1,16 @@
-import { createReadStream, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { createReadStream, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { makePrivateFolder } from "../../config/places.ts";
 import type { Access } from "../process/process.ts";
-import { isFile } from "./program.ts";
+import { isFile } from "../process/programs.ts";
 
 /**
  * Reopens a CLI's own folder, where it keeps conversations and renews its login. `guarded` names what the CLI would
  * run or obey in the owner's next session, outside any sandbox; those stay read-only.
  */
 export function openOwnFolder(folder: string, guarded: string[]): Access {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makePrivateFolder(folder);
   return { writable: [folder], readable: guarded.map((name) => join(folder, name)) };
 }
 

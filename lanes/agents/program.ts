@@ -1,11 +1,13 @@
-import { accessSync, constants, realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { parse } from "shell-quote";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
+import { parse, quote } from "shell-quote";
 import type { Agent } from "../../config/config.ts";
 import { findPlaces } from "../../config/places.ts";
 import type { Access } from "../process/process.ts";
+import { findOnPath, isFile } from "../process/programs.ts";
 import { shellArgv } from "../process/shell.ts";
+import { contains } from "../sandbox/rules.ts";
 
 export interface Program {
   /** The first word of the command, and the file that it stands for, if there is one. */
@@ -39,11 +41,11 @@ export function findProgram(agent: Agent, checkout: string): Program {
     const searched = role === "program" && !word.includes("/");
     // A bare argument, as in `rm old.txt`, means the agent's own folder and never the owner's file.
     const named = role !== "argument" || isAbsolute(word) || /^\.\.?\//.test(word);
-    const file = searched ? onPath(word) : [resolve(checkout, word)].find((path) => named && isFile(path));
+    const file = searched ? findOnPath(word) : [resolve(checkout, word)].find((path) => named && isFile(path));
     if (role === "program") first ??= { name: word, file };
     if (!file) return token;
     files.push(file);
-    return searched ? token : `'${file.replaceAll("'", `'\\''`)}'`;
+    return searched ? token : quote([file]);
   });
 
   return {
@@ -56,14 +58,6 @@ export function findProgram(agent: Agent, checkout: string): Program {
   };
 }
 
-export function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
 function unquoted(token: string): string {
   try {
     const [word] = parse(token.replace(/^~(?=\/)/, "$HOME"), process.env);
@@ -73,30 +67,15 @@ function unquoted(token: string): string {
   }
 }
 
-function onPath(name: string): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  return folders.map((folder) => join(folder, name)).find((file) => isFile(file) && isExecutable(file));
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 /** A script needs its neighbours, and an npm package its dependencies, but neither may uncover what is private. */
 function withFolders(files: string[], checkout: string): string[] {
   const secluded = [checkout, findPlaces(checkout).state, homedir(), tmpdir()];
-  const holds = (folder: string, path: string): boolean => relative(folder, path).split(sep)[0] !== "..";
   const paths = files
     .flatMap((file) => [file, realpathSync(file)])
     .map((file) => {
       const folder = /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? dirname(file);
       // A dot folder, as in `ssh -i ~/.ssh/key`, is where credentials are kept.
-      return basename(folder).startsWith(".") || secluded.some((path) => holds(folder, path)) ? file : folder;
+      return basename(folder).startsWith(".") || secluded.some((path) => contains(folder, path)) ? file : folder;
     });
   return [...new Set(paths)];
 }

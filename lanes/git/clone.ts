@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { textIfThere } from "../../config/text-file.ts";
 import type { Work } from "../../ledger/task-events.ts";
 import { type Checkout, readSettings, type Setting, settingOf } from "./checkout.ts";
 import { Git, GitFailure } from "./git.ts";
@@ -59,7 +60,7 @@ export class Clone {
     this.checkout = checkout;
     this.identity = { name, email };
     const ownerExcludes = join(checkout.commonFolder, "info", "exclude");
-    this.ignore(existsSync(ownerExcludes) ? readFileSync(ownerExcludes, "utf8").split("\n") : []);
+    this.ignore(textIfThere(ownerExcludes).split("\n"));
   }
 
   get excludeFile(): string {

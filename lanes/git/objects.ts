@@ -5,7 +5,7 @@ import { type Git, GitFailure } from "./git.ts";
 
 export interface TreeEntry {
   name: string;
-  /** `100644`, `100755`, `120000` (a link), `160000` (a submodule) or `40000` (a folder). */
+  /** One of `MODES`. */
   mode: string;
   oid: string;
 }
@@ -23,8 +23,8 @@ export interface FileChange {
   after?: Omit<TreeEntry, "name">;
 }
 
-const FOLDER = "40000";
-const ENTRY_TYPES: Record<string, string> = { [FOLDER]: "tree", "160000": "commit" };
+export const MODES = { file: "100644", program: "100755", link: "120000", submodule: "160000", folder: "40000" };
+const ENTRY_TYPES: Record<string, string> = { [MODES.folder]: "tree", [MODES.submodule]: "commit" };
 const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)\n/;
 const TREES_REMEMBERED = 1000;
 const END_OF_DIFF = "end of diff\n";
@@ -102,7 +102,7 @@ export class Objects {
     let listing = "";
     const entries = await this.#entries(tree, "latin1");
     if (rest.length === 0 && !entries.some((entry) => entry.name === name))
-      entries.push({ name, mode: "100644", oid: blob });
+      entries.push({ name, mode: MODES.file, oid: blob });
     for (const entry of entries) {
       let { oid } = entry;
       if (entry.name === name) oid = rest.length > 0 ? await this.withFile(oid, rest.join("/"), blob) : blob;

@@ -1,5 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { HOUR_MS } from "../../config/duration.ts";
+import { dailyLog } from "../../config/places.ts";
 import { describeEnding, succeeded } from "../process/ending.ts";
 import { supervise } from "../process/supervise.ts";
 import type { Target } from "./checkout.ts";
@@ -21,7 +23,7 @@ export interface Branches {
 
 const USUAL_DEFAULTS = ["main", "master"];
 const QUICK = { totalMs: 60_000 };
-const TRANSFER = { totalMs: 3_600_000, silenceMs: 120_000 };
+const TRANSFER = { totalMs: HOUR_MS, silenceMs: 120_000 };
 
 /**
  * The server swaps a ref only if it still holds what it advertised, and this hook lets the push go on only if that is
@@ -96,7 +98,7 @@ export class Remote {
       argv: ["git", ...args],
       cwd: this.#clone.git.folder,
       env: { ...this.#env, ...env },
-      logFile: join(this.#logs, `remote-${new Date().toISOString().slice(0, 10)}.log`),
+      logFile: dailyLog(this.#logs, "remote"),
       limits,
       signal: this.#signal,
     });

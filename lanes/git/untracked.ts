@@ -1,5 +1,7 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { textIfThere } from "../../config/text-file.ts";
+import type { Checkout } from "./checkout.ts";
 
 /** A gitignore pattern for exactly this path. */
 export const literalPattern = (path: string): string =>
@@ -8,8 +10,17 @@ export const literalPattern = (path: string): string =>
 /** Keeps a queue file that Nightmill creates out of the owner's `git status`. */
 export function keepUntracked(gitFolder: string, path: string): void {
   const file = join(gitFolder, "info", "exclude");
-  const text = existsSync(file) ? readFileSync(file, "utf8") : "";
+  const text = textIfThere(file);
   if (text.split(/\r?\n/).includes(literalPattern(path))) return;
   mkdirSync(join(gitFolder, "info"), { recursive: true });
   appendFileSync(file, `${text === "" || text.endsWith("\n") ? "" : "\n"}${literalPattern(path)}\n`);
+}
+
+/** Call before writing to a queue file, which is created untracked. Returns its full path. */
+export function queueFileIn({ folder, commonFolder }: Checkout, name: string): string {
+  const file = join(folder, name);
+  if (existsSync(file)) return file;
+  keepUntracked(commonFolder, name);
+  mkdirSync(dirname(file), { recursive: true });
+  return file;
 }

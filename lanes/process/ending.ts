@@ -31,3 +31,6 @@ export const faultOf = (error: unknown): Ending => ({ kind: "could-not-run", rea
 export function unstarted(ending: Ending): ProcessResult {
   return { ending, tail: "", stdoutTail: "", stderrTail: "", durationMs: 0 };
 }
+
+/** The shell's exit codes for a program that is not executable, and for one that is not there. */
+export const lackedProgram = (ending: Ending): boolean => ending.kind === "exited" && [126, 127].includes(ending.code);

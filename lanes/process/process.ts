@@ -11,7 +11,7 @@ export interface ProcessSpec {
   /** Time that the machine spends suspended counts for neither. */
   limits: { totalMs: number; silenceMs?: number };
   /** What counts as progress beside output. While `excused` holds, neither limit runs. */
-  progress?: { folder?: string; cpu?: boolean; excused?: () => boolean; onProgress?: () => void };
+  progress?: { folder?: string; cpu?: boolean; excused?: () => boolean };
   signal?: AbortSignal;
   /** Called with each line of standard output; what it returns is logged in its place, and `undefined` logs nothing. */
   onLine?: (line: string) => string | undefined;

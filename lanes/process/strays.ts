@@ -1,5 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { makePrivateFolder } from "../../config/places.ts";
+import { textIfThere } from "../../config/text-file.ts";
 import { Family } from "./family.ts";
 import { DAEMON_MARK } from "./marks.ts";
 
@@ -11,10 +13,10 @@ const GRACE_MS = 500;
  */
 export async function sweepStrays(state: string): Promise<void> {
   const file = join(state, "process-mark");
-  const last = existsSync(file) ? readFileSync(file, "utf8") : "";
+  const last = textIfThere(file);
   if (last === DAEMON_MARK) return;
   // A torn mark would match strangers.
   if (/^[0-9a-f]{16}$/.test(last)) await new Family(`${last}.`).end(GRACE_MS);
-  mkdirSync(state, { recursive: true, mode: 0o700 });
+  makePrivateFolder(state);
   writeFileSync(file, DAEMON_MARK);
 }

@@ -20,7 +20,6 @@ export class Watchdog {
   #silentMs = 0;
   /** By the wall clock, as file times are. */
   #progressAt = Date.now();
-  #reportedAt = 0;
   #cpuMs = 0;
   #looking = false;
 
@@ -37,9 +36,6 @@ export class Watchdog {
   noteProgress(at = Date.now(), silentMs = 0): void {
     this.#progressAt = at;
     this.#silentMs = silentMs;
-    if (Math.abs(at - this.#reportedAt) < LONGEST_TICK_MS) return;
-    this.#reportedAt = at;
-    this.#spec.progress?.onProgress?.();
   }
 
   stop(): void {

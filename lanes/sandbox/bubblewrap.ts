@@ -1,11 +1,13 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { textIfThere } from "../../config/text-file.ts";
 import { UserError } from "../../config/user-error.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
+import { findOnPath } from "../process/programs.ts";
 import { supervise } from "../process/supervise.ts";
 import { Placeholders } from "./placeholders.ts";
-import { type Policy, programFolders } from "./policy.ts";
+import type { Policy } from "./policy.ts";
 import { conceals, contains, locate, type Rule, type Rules } from "./rules.ts";
 import { OR_TURN_OFF, type Wall } from "./wall.ts";
 
@@ -24,9 +26,7 @@ const INSTALLERS: [RegExp, string][] = [
 ];
 
 export function openBubblewrap(policy: Policy): Wall {
-  const program = programFolders()
-    .map((folder) => join(folder, "bwrap"))
-    .find((path) => existsSync(path));
+  const program = findOnPath("bwrap");
   if (!program) {
     throw new UserError(
       `The sandbox needs bubblewrap, which is not installed. Run \`${installCommand()}\`. ${OR_TURN_OFF}`,
@@ -143,4 +143,4 @@ function remedy(program: string): string {
   return "Check that `bwrap --ro-bind / / --unshare-pid --proc /proc true` works; a container has to allow namespaces and mounts.";
 }
 
-const systemFile = (path: string): string => (existsSync(path) ? readFileSync(path, "utf8").trim() : "");
+const systemFile = (path: string): string => textIfThere(path).trim();

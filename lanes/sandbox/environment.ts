@@ -1,8 +1,7 @@
 import { delimiter } from "node:path";
 import type { ConfinedSpec } from "../process/process.ts";
+import { words } from "./known-paths.ts";
 import { withoutUserinfo } from "./redact.ts";
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
 
 /** Each names a file or folder that tools must be able to read. */
 export const PATH_VARIABLES = words(`

@@ -47,7 +47,7 @@ const TOOL_CACHES = `
   node-gyp ms-playwright Cypress puppeteer prisma typescript Yarn pre-commit pipenv virtualenv golangci-lint bazel
   bazelisk ccache sccache zig coursier composer huggingface/hub torch`;
 
-const words = (text: string): string[] => text.trim().split(/\s+/);
+export const words = (text: string): string[] => text.trim().split(/\s+/);
 const under = (folder: string, names: string): string[] => words(names).map((name) => join(folder, name));
 
 export function knownPaths(env: NodeJS.ProcessEnv): KnownPaths {

@@ -1,10 +1,13 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../../config/config.ts";
+import { digest } from "../../config/digest.ts";
 import type { Places } from "../../config/places.ts";
+import { makePrivateFolder } from "../../config/places.ts";
 import type { ConfinedSpec } from "../process/process.ts";
+import { findOnPath, programFolders } from "../process/programs.ts";
 import { PATH_VARIABLES } from "./environment.ts";
 import { knownPaths, type SettingsFile } from "./known-paths.ts";
 import { conceals, contains, futurePath, locate, Rules } from "./rules.ts";
@@ -36,7 +39,7 @@ export class Policy {
     this.#ownerWritable = settings.writable.map(expand);
     this.#factory = [places.home, runtimeFolder].map(futurePath);
     this.#checkouts = [places.checkout, ...linkedRepository(places.checkout)];
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(this.folder);
     this.#makeCaches();
   }
 
@@ -66,10 +69,10 @@ export class Policy {
 
   /** A file that holds the text, to be shown in place of another. */
   standIn(text: string): string {
-    const file = join(this.folder, `copy-${createHash("sha256").update(text).digest("hex").slice(0, 16)}`);
+    const file = join(this.folder, `copy-${digest(text)}`);
     if (existsSync(file)) return file;
     const draft = join(this.folder, randomUUID());
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(this.folder);
     writeFileSync(draft, text, { mode: 0o600 });
     renameSync(draft, file);
     return file;
@@ -100,9 +103,8 @@ export class Policy {
   }
 
   #makeCaches(): void {
-    const folders = programFolders();
     for (const { path, of } of this.#known.caches) {
-      if (!of || existsSync(path) || !folders.some((folder) => existsSync(join(folder, of)))) continue;
+      if (!of || existsSync(path) || !findOnPath(of)) continue;
       try {
         mkdirSync(path, { recursive: true });
       } catch {
@@ -116,11 +118,6 @@ const expandHome = (path: string): string => path.replace(/^~(?=$|\/)/, () => ho
 
 /** A path as the config gives it: from the home folder, from the checkout, or absolute. */
 export const ownerPath = ({ checkout }: Places, path: string): string => resolve(checkout, expandHome(path));
-
-export function programFolders(): string[] {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  return [...new Set(folders.filter((folder) => isAbsolute(folder)).map((folder) => resolve(folder)))];
-}
 
 /** For a linked worktree or a submodule: its git folder, and the main checkout that holds that. */
 function linkedRepository(checkout: string): string[] {

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../../config/duration.ts";
 import type { Tier } from "../../config/tiers.ts";
 import type { LedgerReader } from "../reader.ts";
 import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
@@ -31,7 +32,7 @@ export interface LessonEffect {
 }
 
 const LESSONS_MAX = 20;
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY_MS;
 
 export function buildersOf(ledger: LedgerReader, period: Period): Builder[] {
   const sql = `SELECT tier, coalesce(first_model, model) AS model, count(*) AS tasks, count(landing) AS landed,

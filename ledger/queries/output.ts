@@ -47,7 +47,7 @@ export function daysOf(ledger: LedgerReader, { from, to }: Period): Day[] {
   return days;
 }
 
-export function substanceOf(ledger: LedgerReader, period: Period): Substance[] {
+export function substanceFiguresOf(ledger: LedgerReader, period: Period): Substance[] {
   const sql = `SELECT iif(substance IN ('code', 'tests', 'docs'), substance, 'other') AS substance, count(*) AS landings,
       sum(added + removed) AS lines, total(worth_it) AS liked, count(worth_it) AS rated
     FROM efforts WHERE ${IN_PERIOD} AND ${LANDED} GROUP BY 1 ORDER BY landings DESC, 1`;

@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../config/duration.ts";
 import type { EventKind } from "../events.ts";
 import type { LedgerReader } from "../reader.ts";
 
@@ -13,7 +14,6 @@ export const IN_PERIOD = "at BETWEEN :from AND :to";
 export const rowsIn = <Row>(ledger: LedgerReader, { from, to }: Period, sql: string, more: object = {}): Row[] =>
   ledger.prepared(sql).all({ from, to, ...more }) as Row[];
 
-const HOUR_MS = 3_600_000;
 const EVENING_HOUR = 18;
 /** Work that runs into the evening belongs to the night, from as early as noon. */
 const HEAD_START_MS = 6 * HOUR_MS;

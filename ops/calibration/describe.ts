@@ -1,7 +1,7 @@
-import { dollars } from "../../gates/review/standalone.ts";
-import { placeOf } from "../../gates/review/synthesis.ts";
+import { placeOf, plural } from "../../config/words.ts";
+import { dollars } from "../format.ts";
 import { table } from "../table.ts";
-import { oneLine, plural } from "../terminal.ts";
+import { oneLine } from "../terminal.ts";
 import type { Calibration } from "./calibration.ts";
 import type { Spread } from "./score.ts";
 

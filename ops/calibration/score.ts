@@ -1,7 +1,7 @@
 import type { Finding } from "../../gates/review/finders.ts";
 import type { ReviewCall } from "../../gates/review/request.ts";
 import { isRefuted } from "../../gates/review/skeptics.ts";
-import { costOf } from "../../gates/review/standalone.ts";
+import { costOf } from "../review-cost.ts";
 import type { Review, Trial } from "./trial.ts";
 
 export interface Setting {

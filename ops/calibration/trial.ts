@@ -1,11 +1,12 @@
 import type { Agent } from "../../config/config.ts";
+import { placeOf } from "../../config/words.ts";
 import { type Finding, type Report, runFinders } from "../../gates/review/finders.ts";
 import { Hearing } from "../../gates/review/hearing.ts";
 import { FIND, MERGE, REFUTE } from "../../gates/review/questions.ts";
 import type { Panel, Remark, ReviewCall, ReviewRequest } from "../../gates/review/request.ts";
 import { withSitting } from "../../gates/review/sitting.ts";
 import { type Ballot, runSkeptics } from "../../gates/review/skeptics.ts";
-import { placeOf, synthesise } from "../../gates/review/synthesis.ts";
+import { synthesise } from "../../gates/review/synthesis.ts";
 import { JUDGE, judge } from "./judge.ts";
 import type { Staged } from "./repository.ts";
 import type { Case } from "./set.ts";

@@ -3,11 +3,12 @@ import { readQueueText } from "../../backlog/queue-file.ts";
 import { findPlaces } from "../../config/places.ts";
 import { TIERS } from "../../config/tiers.ts";
 import { UserError } from "../../config/user-error.ts";
-import { type Line, type Wanted, wantedOf } from "../../daemon/wanted/wanted.ts";
+import { plural } from "../../config/words.ts";
+import { type Line, problemInWords, type Wanted, wantedOf } from "../../daemon/wanted/wanted.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
 import type { Command } from "../invocation.ts";
 import { clip, table } from "../table.ts";
-import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
+import { oneLine, paint, print, printJson } from "../terminal.ts";
 
 type Listing = Pick<Wanted, "ranked" | "problems"> & { done: number };
 
@@ -26,8 +27,7 @@ export const run: Command = async ({ folder, args: [file], options }) => {
     oneLine(`${clip(line.title, 100)} ${tagsOf(line)}`),
   ]);
   if (rows.length > 0) print(table([["LINE", "TIER", "ID", "TASK"], ...rows], "").join("\n"), "");
-  if (problems.length > 0)
-    print(problems.map((one) => paint("yellow", oneLine(`${one.file}:${one.line}: ${one.message}`))).join("\n"), "");
+  if (problems.length > 0) print(problems.map((one) => paint("yellow", oneLine(problemInWords(one)))).join("\n"), "");
   print(`${plural(ranked.length, "open task")}, ${done} done, ${plural(problems.length, "problem")}`);
   return 0;
 };

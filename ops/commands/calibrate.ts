@@ -3,7 +3,8 @@ import { type Agent, CONFIG_FILE, type Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findPlaces } from "../../config/places.ts";
 import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
-import { costOf, describeCost, withStandalonePanel } from "../../gates/review/standalone.ts";
+import { plural } from "../../config/words.ts";
+import { withStandalonePanel } from "../../gates/review/standalone.ts";
 import { ask } from "../ask.ts";
 import { type Calibration, calibrate } from "../calibration/calibration.ts";
 import { describeCalibration } from "../calibration/describe.ts";
@@ -12,7 +13,8 @@ import { type Case, loadSet } from "../calibration/set.ts";
 import type { Plan } from "../calibration/trial.ts";
 import type { Command } from "../invocation.ts";
 import { packageFile } from "../package-files.ts";
-import { oneLine, plural, print, printJson } from "../terminal.ts";
+import { costOf, describeCost } from "../review-cost.ts";
+import { oneLine, print, printJson } from "../terminal.ts";
 
 export interface Options extends Partial<Record<"repeats" | "finders" | "skeptics", string | number>> {
   yes?: boolean;

@@ -2,11 +2,12 @@ import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findPlaces, type Places } from "../../config/places.ts";
 import { messageOf } from "../../config/user-error.ts";
+import { plural } from "../../config/words.ts";
 import { checkBase } from "../doctor/base.ts";
 import { blocker, describeFindings, type Finding, warning } from "../doctor/finding.ts";
 import { quickChecks } from "../doctor/quick-checks.ts";
 import type { Command } from "../invocation.ts";
-import { plural, print, printJson } from "../terminal.ts";
+import { print, printJson } from "../terminal.ts";
 
 export const run: Command<{ quick?: boolean }> = async ({ folder, options: { json, quick } }) => {
   const checks: Finding[] = [];

@@ -2,7 +2,7 @@ import { createReadStream, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findPlaces } from "../../config/places.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
-import { resolveTask } from "../../daemon/control/decide.ts";
+import { resolveTask } from "../../daemon/wanted/names.ts";
 import { readLedger } from "../../ledger/reader.ts";
 import { hasEnded } from "../../ledger/task-record.ts";
 import { withFacts } from "../facts.ts";

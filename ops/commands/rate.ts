@@ -2,6 +2,7 @@ import { on } from "node:events";
 import { emitKeypressEvents, type Key } from "node:readline";
 import { findPlaces, type Places } from "../../config/places.ts";
 import { UserError } from "../../config/user-error.ts";
+import { plural, short } from "../../config/words.ts";
 import { submit } from "../../daemon/control/submit.ts";
 import { unratedLandings } from "../../ledger/queries/landings.ts";
 import { readLedger } from "../../ledger/reader.ts";
@@ -10,7 +11,7 @@ import type { Command } from "../invocation.ts";
 import { said } from "../morning/sheet.ts";
 import { PROGRAM } from "../package-files.ts";
 import { askFactory, tell } from "../requests.ts";
-import { oneLine, paint, plural, print } from "../terminal.ts";
+import { oneLine, paint, print } from "../terminal.ts";
 
 const ANSWERS = new Map([
   ["yes", true],
@@ -42,7 +43,7 @@ async function walkThrough(places: Places): Promise<number> {
   print(`${plural(landings.length, "landing")}, latest first. Was it worth it? y yes, n no, s skip, q quit`);
   try {
     for (const { task, title, commit, size, at } of landings.reverse()) {
-      const facts = said(commit.slice(0, 7), size && `+${size.added} -${size.removed}`, clockTime(at)).join(", ");
+      const facts = said(short(commit), size && `+${size.added} -${size.removed}`, clockTime(at)).join(", ");
       process.stdout.write(`${oneLine(title)} ${paint("dim", `(${facts})`)} `);
       const key = await nextAnswer(keys);
       print(key);

@@ -1,19 +1,18 @@
 import { join } from "node:path";
-import { inScope } from "../../backlog/scope.ts";
-import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findPlaces } from "../../config/places.ts";
-import type { ReviewReason } from "../../gates/contract/contract.ts";
+import { placeOf, plural } from "../../config/words.ts";
+import { zoneReasons } from "../../gates/contract/zones.ts";
 import { resolveRange } from "../../gates/review/range.ts";
 import type { Remark } from "../../gates/review/request.ts";
 import { type ReviewOutcome, reviewChange } from "../../gates/review/review.ts";
-import { costOf, describeCost, withStandalonePanel } from "../../gates/review/standalone.ts";
-import { placeOf } from "../../gates/review/synthesis.ts";
+import { withStandalonePanel } from "../../gates/review/standalone.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { Objects } from "../../lanes/git/objects.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
 import type { Command } from "../invocation.ts";
-import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
+import { costOf, describeCost } from "../review-cost.ts";
+import { oneLine, paint, print, printJson } from "../terminal.ts";
 
 const TASK = {
   id: "review",
@@ -49,14 +48,6 @@ export const run: Command = async ({ folder, args, options }) => {
     await objects.close();
   }
 };
-
-function zoneReasons(paths: string[], { review }: Config): ReviewReason[] {
-  return review.zones.flatMap(({ path: glob, critical }) =>
-    paths
-      .filter(inScope([glob]))
-      .map((path) => ({ kind: "zone" as const, path, critical, message: `in zone ${glob}` })),
-  );
-}
 
 function describe(outcome: ReviewOutcome): string[] {
   if (outcome.kind === "stopped") return ["Stopped before a verdict."];

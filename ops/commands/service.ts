@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces, type Places } from "../../config/places.ts";
+import { findPlaces, makePrivateFolder, type Places } from "../../config/places.ts";
 import { didYouMean, UserError } from "../../config/user-error.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import type { Command } from "../invocation.ts";
@@ -28,7 +28,7 @@ async function install(places: Places, manager: Manager): Promise<string[]> {
   const { agents, sandbox, schedule } = loadConfig(places.checkout);
   const service = serviceOf(places);
   const [file] = manager.files(service);
-  mkdirSync(places.logs, { recursive: true, mode: 0o700 });
+  makePrivateFolder(places.logs);
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, manager.text(service));
 

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, openSync, readFileSync } from "node:fs";
+import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces } from "../../config/places.ts";
+import { findPlaces, makePrivateFolder } from "../../config/places.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import { describeFindings } from "../doctor/finding.ts";
 import { quickChecks } from "../doctor/quick-checks.ts";
@@ -24,7 +24,7 @@ export const run: Command<{ until?: string; checks: boolean }> = async ({ folder
       });
     }
   }
-  mkdirSync(places.logs, { recursive: true, mode: 0o700 });
+  makePrivateFolder(places.logs);
   const log = join(places.logs, `console-${new Date().toISOString().replaceAll(":", "-")}.log`);
   const output = openSync(log, "a");
   const args = [PROGRAM, "-C", places.checkout, "run", ...(until ? ["--until", until] : [])];

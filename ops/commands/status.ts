@@ -1,11 +1,13 @@
 import { findPlaces } from "../../config/places.ts";
+import { plural, short } from "../../config/words.ts";
 import type { Standing, State } from "../../daemon/plan/standing.ts";
 import { withFacts } from "../facts.ts";
 import { ago, clockTime } from "../format.ts";
 import type { Command } from "../invocation.ts";
-import { type JobStatus, type PoolStatus, type Status, statusOf } from "../status.ts";
+import { quotaInWords } from "../morning/figures.ts";
+import { type JobStatus, type Status, statusOf } from "../status.ts";
 import { clip, table } from "../table.ts";
-import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
+import { oneLine, paint, print, printJson } from "../terminal.ts";
 
 const ORDER: State[] = [
   "held",
@@ -48,7 +50,7 @@ function linesOf({ daemon, tasks, jobs, alerts, pools, problems }: Status): stri
   }
   if (tasks.length === 0) lines.push("", 'There are no tasks. Add one with: nightmill add "<task>"');
   if (jobs.length > 0) lines.push("", paint("bold", "jobs"), ...table(jobs.map(jobRow)));
-  const known = pools.map(poolRow).filter(([, use]) => use);
+  const known = pools.map((pool) => [pool.name, quotaInWords(pool).join("; ")].map(oneLine)).filter(([, use]) => use);
   if (known.length > 0) lines.push("", paint("bold", "quota"), ...table(known));
   if (problems.length > 0)
     lines.push("", paint("yellow", `${plural(problems.length, "problem")} in the queue files. See: nightmill backlog`));
@@ -57,8 +59,7 @@ function linesOf({ daemon, tasks, jobs, alerts, pools, problems }: Status): stri
 
 function rowsOf({ id, title, state, reason, next, commit, until, lane, agent, attempts, since }: Standing): string[][] {
   const first = [oneLine(id), clip(oneLine(title), 70)];
-  if (commit && (state === "landed" || state === "verified"))
-    return [[oneLine(id), `${commit.slice(0, 7)} ${first[1]}`]];
+  if (commit && (state === "landed" || state === "verified")) return [[oneLine(id), `${short(commit)} ${first[1]}`]];
   if (state === "ready" && attempts === 0) return [first];
   const why =
     lane && !next
@@ -73,15 +74,4 @@ function jobRow({ task, startedAt, outputBytes, lastOutputAt }: JobStatus): stri
     ? `${plural(outputBytes, "byte")} logged, last output ${ago(lastOutputAt)} ago`
     : "no output yet";
   return [oneLine(task), `running for ${ago(startedAt)}; ${output}`];
-}
-
-function poolRow({ name, windows, limitedUntil, laneTimeLostMs }: PoolStatus): string[] {
-  const parts = [
-    ...windows.map(
-      ({ name: window, used, resetsAt }) => `${window} ${Math.round(used * 100)}% used, resets ${clockTime(resetsAt)}`,
-    ),
-    limitedUntil && `out until ${clockTime(limitedUntil)}`,
-    laneTimeLostMs > 0 && `${ago(Date.now() - laneTimeLostMs)} of lane time lost`,
-  ];
-  return [oneLine(name), oneLine(parts.filter(Boolean).join("; "))];
 }

@@ -1,14 +1,15 @@
 import { RESEARCH_FILE } from "../../backlog/task.ts";
 import { findPlaces } from "../../config/places.ts";
+import { plural } from "../../config/words.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
-import { findQuestion } from "../../daemon/research/verdict.ts";
+import { findQuestion } from "../../daemon/wanted/names.ts";
 import { withFacts } from "../facts.ts";
 import type { Command } from "../invocation.ts";
 import { askFactory } from "../requests.ts";
 import { headlineOf, rowsOf } from "../research/describe.ts";
 import { type QuestionView, questionsOf, viewOf } from "../research/questions.ts";
 import { clip, table } from "../table.ts";
-import { oneLine, paint, plural, print, printJson } from "../terminal.ts";
+import { oneLine, paint, print, printJson } from "../terminal.ts";
 
 /** With no verdict given, it shows what there is to judge. */
 export const run: Command<{ note?: string }> = async ({ folder, args: [question, verdict], options }) => {

@@ -1,7 +1,7 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces, type Places } from "../../config/places.ts";
+import { findPlaces, makePrivateFolder, type Places } from "../../config/places.ts";
 import { UserError } from "../../config/user-error.ts";
 import type { Command } from "../invocation.ts";
 import { print, printJson } from "../terminal.ts";
@@ -24,7 +24,7 @@ export const run: Command<{ port?: string; open: boolean }> = async ({ folder, o
 /** By way of a file that builders cannot read: a browser's arguments show in the process list. */
 async function openBrowser(url: string, { state }: Places): Promise<void> {
   const file = join(state, "open-page.html");
-  mkdirSync(state, { recursive: true, mode: 0o700 });
+  makePrivateFolder(state);
   writeFileSync(file, `<!doctype html><meta http-equiv="refresh" content="0; url=${url}">`, { mode: 0o600 });
   const { default: open } = await import("open");
   (await open(file)).on("error", () => {});

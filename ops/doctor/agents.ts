@@ -1,6 +1,5 @@
 import type { Agent, Config } from "../../config/config.ts";
 import { eligibleReviewers, sharesVendor, whyNobody } from "../../gates/review/independence.ts";
-import type { ReviewRequest } from "../../gates/review/request.ts";
 import type { CheckPlace } from "../../lanes/agents/check.ts";
 import { checkAgent, leaks } from "../../lanes/agents/index.ts";
 import { type Finding, ok, warning } from "./finding.ts";
@@ -34,8 +33,7 @@ export async function checkAgents(config: Config, place: CheckPlace): Promise<Fi
 
 function checkReviewOf({ name, vendor, model }: Agent, config: Config, broken: Agent[]): Finding {
   const critical = config.review.zones.some((zone) => zone.critical);
-  // Eligibility reads only these two parts of a request.
-  const request = { builtBy: [{ agent: name, vendor, model }], reasons: [{ critical }] } as ReviewRequest;
+  const request = { builtBy: [{ agent: name, vendor, model }], reasons: [{ critical }] };
   const eligible = eligibleReviewers(request, config);
   const [reviewer] = eligible.deciding.filter((agent) => !broken.includes(agent));
   if (!reviewer) {

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
+import { listed, plural } from "../../config/words.ts";
 import { queueFiles } from "../../daemon/wanted/wanted.ts";
 import { type Checkout, settingOf } from "../../lanes/git/checkout.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { fetchSubmodules } from "../init/submodules.ts";
-import { plural } from "../terminal.ts";
-import { type Finding, listed, warning } from "./finding.ts";
+import { type Finding, warning } from "./finding.ts";
 
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "pre-push"];
 

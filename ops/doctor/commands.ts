@@ -1,7 +1,7 @@
-import type { Agent, Config } from "../../config/config.ts";
+import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
-import { findProgram } from "../../lanes/agents/program.ts";
 import { copiedFingerprint } from "../../lanes/copied-files.ts";
+import { findOnPath } from "../../lanes/process/programs.ts";
 import { blocker, type Finding, warning } from "./finding.ts";
 
 /** Any other first word may be the shell's own, or something that `setup` provides. */
@@ -13,7 +13,7 @@ export function checkCommands(places: Places, config: Config): Finding[] {
   copiedFingerprint({ config, places });
   const commands = [config.setup ?? "", ...config.gates.map(({ run }) => run)];
   const programs = [...new Set(commands.flatMap((command) => TOOLCHAIN.exec(command)?.[0] ?? []))];
-  const missing = programs.filter((command) => !findProgram({ command } as Agent, places.checkout).file);
+  const missing = programs.filter((name) => !findOnPath(name));
   const lenient = config.gates.filter(({ run }) => /[^\\&|\s] *\n/.test(run) && !STOPS_ON_ERROR.test(run));
   return [
     ...missing.map((name) =>

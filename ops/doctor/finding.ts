@@ -33,10 +33,6 @@ export function refusal(topic: string, error: unknown): Finding {
   return blocker(topic, detail, fix);
 }
 
-export function listed(names: string[], most = 5): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
-}
-
 const COLOURS = { ok: "green", warning: "yellow", problem: "red" } as const;
 const TOPIC_COLUMNS = 10;
 

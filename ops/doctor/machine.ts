@@ -1,15 +1,16 @@
-import { mkdirSync, statfsSync } from "node:fs";
+import { statfsSync } from "node:fs";
 import { totalmem } from "node:os";
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
+import { makePrivateFolder } from "../../config/places.ts";
 import { messageOf } from "../../config/user-error.ts";
+import { plural } from "../../config/words.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
 import { diskShortage, shortage } from "../../lanes/resources.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
 import { openDatabase } from "../../ledger/database.ts";
 import manifest from "../../package.json" with { type: "json" };
-import { plural } from "../terminal.ts";
 import { blocker, type Finding, ok, refusal, warning } from "./finding.ts";
 
 const GB = 2 ** 30;
@@ -34,7 +35,7 @@ export async function checkVersions({ checkout }: Places): Promise<Finding> {
 export function checkRoom({ state }: Places, { lanes }: Config): Finding[] {
   const elsewhere = "or set NIGHTMILL_HOME to a folder on another disk.";
   try {
-    mkdirSync(state, { recursive: true, mode: 0o700 });
+    makePrivateFolder(state);
   } catch (error) {
     return [blocker("disk", `The state folder cannot be made: ${messageOf(error)}`, `Allow that, ${elsewhere}`)];
   }

@@ -1,10 +1,11 @@
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
+import { plural } from "../../config/words.ts";
+import { problemInWords } from "../../daemon/wanted/wanted.ts";
 import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { readCheckout } from "../../lanes/git/checkout.ts";
 import { withFacts } from "../facts.ts";
 import { problemsOf } from "../status.ts";
-import { plural } from "../terminal.ts";
 import { checkAgents } from "./agents.ts";
 import { checkCheckout } from "./checkout.ts";
 import { checkCommands } from "./commands.ts";
@@ -41,7 +42,7 @@ function checkBacklog(places: Places): Promise<Finding[]> {
   return withFacts(places, (facts) => {
     const { config, wanted, records } = facts;
     const open = wanted.ranked.filter(({ id }) => !["landed", "verified"].includes(records.task(id)?.phase ?? ""));
-    const problems = problemsOf(facts).map(({ file, line, message }) => `${file}:${line}: ${message}`);
+    const problems = problemsOf(facts).map(problemInWords);
     const count =
       open.length > 0
         ? ok("backlog", plural(open.length, "open task"))

@@ -58,7 +58,7 @@ export async function choose(checkout: Checkout, answers: Answers): Promise<Choi
     setup: answers.setup ?? found.setup,
     keep: found.keep,
     gates,
-    crew: findCrew(checkout.folder, answers.agent),
+    crew: findCrew(answers.agent),
     zones: findZones(project),
     sandbox: answers.sandbox,
   };

@@ -1,10 +1,9 @@
-import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
 import type { Login } from "../../lanes/agents/agent.ts";
 import { claude } from "../../lanes/agents/claude.ts";
 import { codex } from "../../lanes/agents/codex.ts";
 import { gemini } from "../../lanes/agents/gemini.ts";
-import { findProgram } from "../../lanes/agents/program.ts";
+import { findOnPath } from "../../lanes/process/programs.ts";
 
 /** The agents of a new config. */
 export interface Crew {
@@ -26,14 +25,14 @@ const CLIS = [
 type Found = (typeof CLIS)[number] & { isInstalled: boolean; login?: Login; env?: string[] };
 
 /** `wanted` is the name of a known CLI, or the command of the owner's own agent. */
-export function findCrew(checkout: string, wanted?: string): Crew {
+export function findCrew(wanted?: string): Crew {
   if (wanted !== undefined && !CLIS.some(({ cli }) => cli === wanted)) {
     return { agents: { mine: { command: wanted } }, reviewers: [], sameVendor: false, notes: [wanted] };
   }
-  const found = CLIS.map((known) => inspect(known, checkout));
+  const found = CLIS.map(inspect);
   const ready = found.filter(({ isInstalled, login }) => isInstalled && login);
   const installed = found.filter(({ isInstalled }) => isInstalled);
-  const builder = found.find(({ cli }) => cli === wanted) ?? ready[0] ?? installed[0] ?? inspect(CLIS[0], checkout);
+  const builder = found.find(({ cli }) => cli === wanted) ?? ready[0] ?? installed[0] ?? inspect(CLIS[0]);
   const others = ready.filter(({ cli }) => cli !== builder.cli);
 
   const [small, usual, large] = builder.names;
@@ -55,8 +54,8 @@ export function findCrew(checkout: string, wanted?: string): Crew {
   };
 }
 
-function inspect(known: (typeof CLIS)[number], checkout: string): Found {
-  const isInstalled = Boolean(findProgram({ cli: known.cli } as Agent, checkout).file);
+function inspect(known: (typeof CLIS)[number]): Found {
+  const isInstalled = findOnPath(known.cli) !== undefined;
   // A stored login comes first: a key that happens to be set would be billed beside a subscription.
   const stored = known.adapter.setup?.storedLogin();
   const [key, metered] = Object.entries(known.adapter.setup?.keys ?? {}).find(([name]) => process.env[name]) ?? [];

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { dirname, join, posix } from "node:path";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import { parseQueue } from "../../backlog/parse.ts";
 import { readQueueText } from "../../backlog/queue-file.ts";
+import { plural } from "../../config/words.ts";
 import type { Checkout } from "../../lanes/git/checkout.ts";
-import { keepUntracked } from "../../lanes/git/untracked.ts";
-import { plural } from "../terminal.ts";
+import { queueFileIn } from "../../lanes/git/untracked.ts";
 
 const LIKELY_NAMES = ["backlog.md", "todo.md", "tasks.md"];
 
@@ -33,15 +33,13 @@ export function findTaskList(checkout: string): string | undefined {
 }
 
 /** Creates the list unless it is there, and says which. */
-export function provideTaskList({ folder, commonFolder }: Checkout, name: string): string {
-  const file = join(folder, name);
+export function provideTaskList(checkout: Checkout, name: string): string {
+  const file = queueFileIn(checkout, name);
   const text = readQueueText(file);
   if (text !== undefined) {
     const open = parseQueue(text).tasks.filter(({ done }) => !done).length;
     return `${name}, with ${plural(open, "open task")}${open > 0 ? " that a night will build" : ""}`;
   }
-  keepUntracked(commonFolder, name);
-  mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, NEW_LIST, { flag: "wx" });
   return `${name}, new and untracked`;
 }

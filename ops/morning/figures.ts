@@ -1,8 +1,9 @@
+import { plural } from "../../config/words.ts";
 import type { LaneTime } from "../../ledger/lane-time.ts";
 import type { Rate } from "../../ledger/queries/rate.ts";
 import type { Cost } from "../../ledger/queries/spend.ts";
-import { dollars, duration } from "../format.ts";
-import { plural } from "../terminal.ts";
+import { clockTime, dollars, duration } from "../format.ts";
+import type { PoolStatus } from "../status.ts";
 import { said } from "./sheet.ts";
 
 /** A share that is neither none nor all is never rounded to either. */
@@ -42,3 +43,10 @@ export function laneShares({ building, idle }: LaneTime): { whole: number; idle:
   const whole = causes.reduce((sum, [, ms]) => sum + ms, building);
   return { whole, idle: causes.filter(([, ms]) => ms >= whole / 200) };
 }
+
+export const quotaInWords = ({ windows, limitedUntil, laneTimeLostMs }: PoolStatus): string[] =>
+  said(
+    ...windows.map(({ name, used, resetsAt }) => `${name} ${percent(used)} used, resets ${clockTime(resetsAt)}`),
+    limitedUntil && `out until ${clockTime(limitedUntil)}`,
+    laneTimeLostMs > 0 && `${span(laneTimeLostMs)} of lane time lost`,
+  );

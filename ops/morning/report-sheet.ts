@@ -1,9 +1,9 @@
+import { plural, short } from "../../config/words.ts";
 import type { Standing } from "../../daemon/plan/standing.ts";
 import type { LandingTime } from "../../ledger/queries/landings.ts";
 import { clockTime } from "../format.ts";
 import { headlineOf, rowsOf } from "../research/describe.ts";
-import { plural } from "../terminal.ts";
-import { costInWords, laneShares, percent, span, tokenCount } from "./figures.ts";
+import { costInWords, laneShares, percent, quotaInWords, span, tokenCount } from "./figures.ts";
 import type { Report, ReportedLanding } from "./report.ts";
 import { hasContent, type Row, type Section, type Sheet, said, tableOf } from "./sheet.ts";
 
@@ -95,7 +95,7 @@ function landingRow(landing: ReportedLanding): Row {
     task,
     cells: [
       title,
-      verified ? "verified" : commit.slice(0, 7),
+      verified ? "verified" : short(commit),
       verified || !size ? "" : `+${size.added} -${size.removed}${only}`,
       model ?? (landing.origin === "line" ? "script" : ""),
       attempts > 0 ? `try ${attempts}` : "",
@@ -151,12 +151,10 @@ function spent({ spend, pools }: Report): Section {
     costInWords(use),
   ]);
   const notes = pools.flatMap((pool) => {
-    const { name, windows, limitedUntil, laneTimeLostMs } = pool;
+    const { name } = pool;
     const parts = said(
       spend.byModel.filter((use) => use.pool === name).length > 1 && costInWords(pool),
-      ...windows.map((window) => `${window.name} ${percent(window.used)} used, resets ${clockTime(window.resetsAt)}`),
-      limitedUntil && `out until ${clockTime(limitedUntil)}`,
-      laneTimeLostMs > 0 && `${span(laneTimeLostMs)} of lane time lost`,
+      ...quotaInWords(pool),
     );
     return said(parts.length > 0 && `Pool ${name}: ${parts.join("; ")}`);
   });

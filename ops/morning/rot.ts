@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import PQueue from "p-queue";
+import { DAY_MS } from "../../config/duration.ts";
 import type { Places } from "../../config/places.ts";
 import { queueFiles } from "../../daemon/wanted/wanted.ts";
 import type { Period } from "../../ledger/queries/period.ts";
@@ -41,7 +42,6 @@ export interface Rot {
   coverage: { days: number; oldEnough: number; measured: number }[];
 }
 
-const DAY_MS = 86_400_000;
 const HORIZONS = [7, 30] as const;
 /** Git is asked until the statistics have taken this long, unless they are to be exact. Each call adds to the last. */
 const BUDGET_MS = 500;

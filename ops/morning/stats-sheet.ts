@@ -1,7 +1,7 @@
+import { plural } from "../../config/words.ts";
 import type { Builder } from "../../ledger/queries/builders.ts";
 import { SAMPLE_MIN } from "../../ledger/queries/rate.ts";
 import { clockTime, dollars } from "../format.ts";
-import { plural } from "../terminal.ts";
 import { costInWords, FEW, percent, rateInWords, span } from "./figures.ts";
 import type { Rewritten } from "./rot.ts";
 import { hasContent, type Section, type Sheet, said, tableOf } from "./sheet.ts";

@@ -1,9 +1,10 @@
 import { basename } from "node:path";
+import { DAY_MS } from "../../config/duration.ts";
 import type { Places } from "../../config/places.ts";
 import { type Builder, buildersOf, type LessonEffect, lessonsOf } from "../../ledger/queries/builders.ts";
 import { type GateFigures, gatesOf } from "../../ledger/queries/gates.ts";
 import { type LandingTime, landingTimeOf } from "../../ledger/queries/landings.ts";
-import { type Day, daysOf, type Substance, substanceOf } from "../../ledger/queries/output.ts";
+import { type Day, daysOf, type Substance, substanceFiguresOf } from "../../ledger/queries/output.ts";
 import { type Period, withinLedger } from "../../ledger/queries/period.ts";
 import { type ReviewFigures, reviewFiguresOf } from "../../ledger/queries/reviewers.ts";
 import type { LedgerFacts } from "../facts.ts";
@@ -30,7 +31,7 @@ export interface StatsOptions extends PeriodOptions {
 }
 
 /** Long enough for most of its landings to be 30 days old. */
-const USUAL_MS = 90 * 86_400_000;
+const USUAL_MS = 90 * DAY_MS;
 
 export async function statsOf(facts: LedgerFacts, places: Places, options: StatsOptions): Promise<Stats> {
   const { records, now } = facts;
@@ -48,7 +49,7 @@ export async function statsOf(facts: LedgerFacts, places: Places, options: Stats
     suggestions: suggestionsFor(builders),
     gates: gatesOf(records, period),
     ...reviewFiguresOf(records, period),
-    substance: substanceOf(records, period),
+    substance: substanceFiguresOf(records, period),
     lessons: lessonsOf(records, period),
     // Last, as it takes the time that the others leave.
     rot: await rotOf(facts, places, period, options.exact ?? false),

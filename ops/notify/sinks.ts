@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
 import type { Places } from "../../config/places.ts";
+import { dailyLog } from "../../config/places.ts";
 import { describeEnding, succeeded } from "../../lanes/process/ending.ts";
 import { shellArgv } from "../../lanes/process/shell.ts";
 import { supervise } from "../../lanes/process/supervise.ts";
@@ -30,7 +30,7 @@ export async function deliver(sink: Sink, message: Message, places: Places): Pro
     cwd: places.checkout,
     env: { ...process.env, NIGHTMILL_EVENT: message.kind, NIGHTMILL_TITLE: message.title },
     input: sink.command && `${message.text}\n`,
-    logFile: join(places.logs, `notify-${new Date().toISOString().slice(0, 10)}.log`),
+    logFile: dailyLog(places.logs, "notify"),
     limits: { totalMs: LIMIT_MS },
     // `sendmail` hands the mail to a child, and exits.
     spareDescendants: true,

@@ -1,10 +1,11 @@
-import { wayBackFor } from "../../daemon/plan/agent-choice.ts";
+import { outageWait } from "../../daemon/plan/agent-choice.ts";
 import { redBaseWait } from "../../daemon/plan/readiness.ts";
 import type { Facts } from "../../daemon/plan/world.ts";
 import type { Event } from "../../ledger/events.ts";
 import type { FactoryRecord } from "../../ledger/factory-record.ts";
+import type { Alert } from "../alerts.ts";
+import { AFTER_FAILED_DEPLOY } from "../alerts.ts";
 import { describeEvent } from "../event-lines.ts";
-import type { Alert } from "../status.ts";
 
 /** Picks out the events that mean that the factory cannot go on, once for each cause. */
 export class Stoppages {
@@ -26,7 +27,7 @@ export class Stoppages {
       }
       case "deploy.finished":
         if (event.outcome !== "failed") return undefined;
-        return { reason: describeEvent(event) ?? "", next: "Once it is mended: nightmill resume, or nightmill deploy" };
+        return { reason: describeEvent(event) ?? "", next: AFTER_FAILED_DEPLOY };
       case "build.finished":
       case "review.called": {
         const { agent, outcome, pool } = event;
@@ -37,7 +38,7 @@ export class Stoppages {
           for (const cause of [login, config]) this.#told.delete(cause);
         const cause = outcome.kind === "needs-login" ? login : outcome.kind === "misconfigured" ? config : undefined;
         if (!cause || !outage || !this.#isNew(cause)) return undefined;
-        return { reason: `${agent} is out: ${outage.reason}`, next: wayBackFor(outage) };
+        return outageWait(agent, outage);
       }
       default:
         return undefined;

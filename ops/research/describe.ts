@@ -1,8 +1,8 @@
+import { plural, short } from "../../config/words.ts";
 import { figure, intervalText } from "../../daemon/research/figures.ts";
 import type { Event } from "../../ledger/events.ts";
 import type { Measurement } from "../../ledger/research-events.ts";
 import { clockTime } from "../format.ts";
-import { plural } from "../terminal.ts";
 import type { QuestionView } from "./questions.ts";
 
 const shown = (value: number | null): string => (value === null ? "not a number" : figure(value));
@@ -28,7 +28,7 @@ export function rowsOf(view: QuestionView): [string, string][] {
       "Check",
       `${name}: ${check.passes_if}`,
     ]),
-    ["Sealed", rule && `${rule.path} in ${rule.commit.slice(0, 7)}, sha256 ${rule.hash}`],
+    ["Sealed", rule && `${rule.path} in ${short(rule.commit)}, sha256 ${rule.hash}`],
     ["Data read", rule && plural(runs.length, "time")],
     ...runs.map(({ number, startedAt, outcome, command, measurement }): [string, string] => [
       `Run ${number}`,

@@ -1,7 +1,7 @@
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Places } from "../../config/places.ts";
+import { programFolders } from "../../lanes/process/programs.ts";
 import { PATH_VARIABLES } from "../../lanes/sandbox/environment.ts";
-import { programFolders } from "../../lanes/sandbox/policy.ts";
 import { PROGRAM } from "../package-files.ts";
 
 /** One repository's daemon, as a service manager starts it. */

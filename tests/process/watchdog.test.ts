@@ -16,11 +16,9 @@ test("a process that is alive and does nothing is ended", async () => {
 });
 
 test("output is progress, but does not lift the total limit", async () => {
-  const onProgress = vi.fn();
   const spec = step("while :; do echo x; sleep 0.05; done", { limits: { ...limits, totalMs: 1500 } });
-  const { ending } = await supervise({ ...spec, progress: { onProgress } });
+  const { ending } = await supervise(spec);
   expect(describeEnding(ending)).toBe("ran past its limit of 1.5s");
-  expect(onProgress).toHaveBeenCalled();
 });
 
 test("a change deep in the folder is progress", async () => {

@@ -1,6 +1,8 @@
 import type { FileChange } from "../../../lanes/git/objects.ts";
+import { MODES } from "../../../lanes/git/objects.ts";
+import type { Tree } from "../../../lanes/git/tree.ts";
+import { folderOf } from "../../../lanes/git/tree.ts";
 import type { Finding } from "../contract.ts";
-import { folderOf, MODES, type Tree } from "../tree.ts";
 
 const LEAVES =
   "leads out of the repository, into .git or in a circle. Link to a file inside it by a relative path, or copy the file.";

@@ -1,6 +1,6 @@
 import type { FileChange } from "../../../lanes/git/objects.ts";
+import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Finding } from "../contract.ts";
-import type { Tree } from "../tree.ts";
 
 const NAME_BYTES_MAX = 255;
 /** Windows stops at 260 with the drive, the shortest folder and a closing NUL. */

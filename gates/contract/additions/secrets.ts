@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { FileChange } from "../../../lanes/git/objects.ts";
+import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Finding } from "../contract.ts";
 import { lineFinder, type Sighting, type Source } from "../sightings.ts";
-import type { Tree } from "../tree.ts";
 
 type Rule = typeof import("@secretlint/secretlint-rule-preset-recommend")["rules"][number];
 type RuleContext = Parameters<Rule["create"]>[0];

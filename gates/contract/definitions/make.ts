@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { folderOf } from "../../../lanes/git/tree.ts";
 import { type Command, pathFrom } from "../commands.ts";
-import { folderOf } from "../tree.ts";
 import { expander, readMakefile, type Statement, variablesIn } from "./makefile.ts";
 import { flagValues, type Trail } from "./trail.ts";
 

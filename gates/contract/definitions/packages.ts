@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { folderOf } from "../../../lanes/git/tree.ts";
 import { type Command, pathFrom } from "../commands.ts";
-import { fieldsOf, readJson } from "../protection/sections.ts";
-import { folderOf } from "../tree.ts";
+import { fieldsOf, jsonFields } from "../protection/sections.ts";
 import { afterFlags, flagValues, type Trail } from "./trail.ts";
 import { workspacesOf } from "./workspaces.ts";
 
@@ -24,7 +24,7 @@ const NPM_SCRIPTS = new Map([
 ]);
 
 const manifestIn = (folder: string): string => posix.join(folder, "package.json");
-const scriptsOf = (text: string): Record<string, unknown> => fieldsOf(readJson(text).scripts);
+const scriptsOf = (text: string): Record<string, unknown> => fieldsOf(jsonFields(text).scripts);
 
 /** Guards the package scripts that a command runs, and follows them. */
 export async function followPackageManager(trail: Trail, command: Command): Promise<void> {
@@ -47,7 +47,7 @@ export async function followPackageManager(trail: Trail, command: Command): Prom
   }
   if (name === "composer" || (name === "deno" && words[0] === "task")) {
     const [file, key] = name === "deno" ? ["deno.json", "tasks"] : ["composer.json", "scripts"];
-    trail.guard(posix.join(command.folder, file), { name: `"${key}"`, read: (text) => readJson(text)[key] });
+    trail.guard(posix.join(command.folder, file), { name: `"${key}"`, read: (text) => jsonFields(text)[key] });
   }
 }
 
@@ -56,7 +56,7 @@ export async function guardProvider(trail: Trail, { words: [program = ""], folde
   const name = program === "tsc" ? "typescript" : program;
   if (!/^[\w-]+$/.test(name) || !trail.enter(`provider ${name} ${folder}`)) return;
   const read = (text: string) => {
-    const { dependencies, devDependencies, overrides, resolutions } = readJson(text);
+    const { dependencies, devDependencies, overrides, resolutions } = jsonFields(text);
     const versions = [dependencies, devDependencies, overrides, resolutions].map((group) => fieldsOf(group)[name]);
     return versions.filter((version) => typeof version === "string" && /^(npm:|file:|link:)|\//.test(version));
   };

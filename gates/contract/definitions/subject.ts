@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Task } from "../../../backlog/task.ts";
+import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Command } from "../commands.ts";
 import { isTestFile } from "../exemptions/tests.ts";
-import { fieldsOf, readJson } from "../protection/sections.ts";
-import type { Tree } from "../tree.ts";
+import { fieldsOf, jsonFields } from "../protection/sections.ts";
 
 export const TOOLING_FOLDER = /^\.?(scripts?|ci|tools?|tooling|hack|gates?|checks?)\//;
 const PRODUCT_FOLDER = /(^|\/)(src|lib|app|cmd|pkg|examples?)\//;
@@ -23,7 +23,7 @@ export async function isSubject(tree: Tree, path: string, command: Command, task
   if (task && (command.captured || `${task.title}\n${task.details}`.includes(name))) return true;
   if (TOOLING_FOLDER.test(path)) return false;
   if (!name.endsWith(".sh") && (PRODUCT_FOLDER.test(path) || ENTRY_POINT.test(name))) return true;
-  const { main, bin } = readJson((await tree.text("package.json")) ?? "");
+  const { main, bin } = jsonFields((await tree.text("package.json")) ?? "");
   const shipped = [main, bin, ...Object.values(fieldsOf(bin))];
   return shipped.some((file) => typeof file === "string" && posix.normalize(file) === path);
 }

@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import type { Task } from "../../../backlog/task.ts";
 import type { Config } from "../../../config/config.ts";
+import type { Tree } from "../../../lanes/git/tree.ts";
+import { folderOf } from "../../../lanes/git/tree.ts";
 import { type Command, commandsOf, pathFrom } from "../commands.ts";
-import { folderOf, type Tree } from "../tree.ts";
 import { followMake } from "./make.ts";
 import { followPackageManager, guardProvider } from "./packages.ts";
 import { readInvocation } from "./programs.ts";

@@ -1,5 +1,5 @@
+import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Command } from "../commands.ts";
-import type { Tree } from "../tree.ts";
 
 /** A part of a file that must stay as it is. */
 export interface Part {

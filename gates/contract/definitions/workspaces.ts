@@ -1,7 +1,8 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { fieldsOf, readJson, readYaml } from "../protection/sections.ts";
-import { MODES, type Tree } from "../tree.ts";
+import { MODES } from "../../../lanes/git/objects.ts";
+import type { Tree } from "../../../lanes/git/tree.ts";
+import { fieldsOf, jsonFields, yamlFields } from "../protection/sections.ts";
 import type { Trail } from "./trail.ts";
 
 const GLOBSTAR_DEPTH = 3;
@@ -11,10 +12,10 @@ const strings = (value: unknown): string[] =>
 
 const LISTS: Record<string, (text: string) => string[]> = {
   "package.json": (text) => {
-    const { workspaces } = readJson(text);
+    const { workspaces } = jsonFields(text);
     return strings(fieldsOf(workspaces).packages ?? workspaces);
   },
-  "pnpm-workspace.yaml": (text) => strings(readYaml(text).packages),
+  "pnpm-workspace.yaml": (text) => strings(yamlFields(text).packages),
 };
 
 /** The folders of a package's workspaces: those `chosen` by name or path, or else all. The list may only grow. */
@@ -32,7 +33,7 @@ export async function workspacesOf(trail: Trail, root: string, chosen: string[] 
   }
   const matching: string[] = [];
   for (const folder of chosen.length > 0 ? folders : []) {
-    const { name } = readJson((await trail.tree.text(posix.join(folder, "package.json"))) ?? "");
+    const { name } = jsonFields((await trail.tree.text(posix.join(folder, "package.json"))) ?? "");
     if (chosen.some((one) => one === name || posix.join(root, one) === folder)) matching.push(folder);
   }
   // A filter that is not a plain name or path may select any of them.

@@ -9,8 +9,9 @@ const ASSERTION =
   /(?<![\w$])(?:(?:debug_)?assert\w*(?:!|\.\w+|::\w+)?\s?\(|(?:assert|refute)\w* (?![=,}]|from\b)|expect(?:\.soft)? ?[({]|#(?:expect|require)\(|(?:Assert|require)\.(?!resolve|main|cache)\w+\(|XCTAssert|(?:EXPECT|ASSERT|TEST_ASSERT)\w*\(|(?:REQUIRE|CHECK)\w*\(|t\.(?:Error|Fatal|Fail)\w*\(|t\.(?:is|not|ok|notOk|true|false|same|match|throws\w*|\w*[eE]quals?)\(|pytest\.raises\()|\.[sS]hould\b|\.must_\w/g;
 const TAUTOLOGY = /^(assert(\.ok|True|!)?[( ](true|1)\b|expect\((true|1)\)|assert(\.\w+|Equals?|_eq!)\((\w+), ?\6\))/i;
 
-export const isTestFile = (path: string): boolean =>
-  languageOf(path) !== undefined && (TEST_NAME.test(path) || TEST_FOLDER.test(path));
+/** Tests, and the samples and snapshots beside them. */
+export const isAmongTests = (path: string): boolean => TEST_NAME.test(path) || TEST_FOLDER.test(path);
+export const isTestFile = (path: string): boolean => languageOf(path) !== undefined && isAmongTests(path);
 
 /** A line without its literal values, which is what stays when an expectation is updated. */
 const shapeOf = (line: string): string => withoutStrings(line).replace(/\b(\d[\d.]*|true|false)\b|""/gi, "_");

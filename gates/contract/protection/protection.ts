@@ -3,10 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import { inScope } from "../../../backlog/scope.ts";
 import { LESSONS_FILE, PARKING_FILE, RESEARCH_FILE } from "../../../backlog/task.ts";
 import { CONFIG_FILE, type Config } from "../../../config/config.ts";
+import { MODES } from "../../../lanes/git/objects.ts";
+import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Submission } from "../contract.ts";
 import { checkGuards, configGuards } from "../definitions/trace.ts";
 import type { Guard, Part } from "../definitions/trail.ts";
-import { MODES, type Tree } from "../tree.ts";
 import { builtInKind } from "./built-in.ts";
 import { toolSections } from "./sections.ts";
 

@@ -27,15 +27,15 @@ const lenient =
     }
   };
 
-export const readJson = lenient(JSON.parse);
-export const readYaml = lenient((text) => parseYaml(text, { logLevel: "error" }));
+export const jsonFields = lenient(JSON.parse);
+export const yamlFields = lenient((text) => parseYaml(text, { logLevel: "error" }));
 
 /** The parts that configure tools, in a file that also holds ordinary things such as dependencies. */
 export async function toolSections(path: string): Promise<Part[]> {
   const name = posix.basename(path);
-  if (name === "package.json") return keyed(readJson, PACKAGE_TOOLS);
-  if (name === "deno.json") return keyed(readJson, "lint test fmt compilerOptions exclude");
-  if (name === "pnpm-workspace.yaml") return keyed(readYaml, PNPM_SETTINGS);
+  if (name === "package.json") return keyed(jsonFields, PACKAGE_TOOLS);
+  if (name === "deno.json") return keyed(jsonFields, "lint test fmt compilerOptions exclude");
+  if (name === "pnpm-workspace.yaml") return keyed(yamlFields, PNPM_SETTINGS);
   if (name === "pyproject.toml") return keyed(await tomlReader(), PYTHON_TOOLS.replace(/\S+/g, "tool.$&"));
   if (name === "Cargo.toml")
     return keyed(

@@ -1,6 +1,7 @@
 import { barX, dot, gridX, type PlotOptions, pointer, text, tip } from "@observablehq/plot";
 import type { JSX } from "preact";
 import { useCallback, useContext } from "preact/hooks";
+import { DAY_MS } from "../../../config/duration.ts";
 import type { Stretch, Timeline } from "../../../ledger/queries/timeline.ts";
 import { clockTime, duration } from "../../format.ts";
 import type { PoolStatus } from "../../status.ts";
@@ -121,7 +122,7 @@ function tracksOf(bars: Stretch[]): Stretch[][] {
 
 function timeTick(date: Date, spanMs: number): string {
   const time = date.toTimeString().slice(0, spanMs < 600_000 ? 8 : 5);
-  return spanMs > 86_400_000 ? `${date.toDateString().slice(0, 3)} ${time}` : time;
+  return spanMs > DAY_MS ? `${date.toDateString().slice(0, 3)} ${time}` : time;
 }
 
 export type Split = [name: string, ms: number, colour: string][];

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { placeOf } from "../../../config/words.ts";
 import { clockTime } from "../../format.ts";
 import type { TaskView } from "../views/task.ts";
 import { Answers } from "./orders.tsx";
@@ -59,7 +60,7 @@ function Story(task: TaskView): JSX.Element {
                 </span>
                 <div>
                   <strong>{claim}</strong>
-                  <small>{`${file}${line ? `:${line}` : ""} · found by ${finders.join(", ")}`}</small>
+                  <small>{`${placeOf({ file, line })} · found by ${finders.join(", ")}`}</small>
                 </div>
               </li>
             ))}

@@ -1,7 +1,8 @@
 import type { Places } from "../../../config/places.ts";
 import type { Standing } from "../../../daemon/plan/standing.ts";
+import type { Alert } from "../../alerts.ts";
 import type { LedgerFacts } from "../../facts.ts";
-import { type Alert, statusOf } from "../../status.ts";
+import { statusOf } from "../../status.ts";
 import { logsOf } from "../../story.ts";
 import { logTail } from "./log-tail.ts";
 

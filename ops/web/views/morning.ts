@@ -1,4 +1,6 @@
+import { DAY_MS } from "../../../config/duration.ts";
 import type { Places } from "../../../config/places.ts";
+import { plural } from "../../../config/words.ts";
 import type { Period } from "../../../ledger/queries/period.ts";
 import { type Timeline, timelineOf } from "../../../ledger/queries/timeline.ts";
 import type { LedgerFacts } from "../../facts.ts";
@@ -7,7 +9,6 @@ import { costInWords, laneShares, percent, span } from "../../morning/figures.ts
 import { type Report, reportOf } from "../../morning/report.ts";
 import { AMPLE, reportSheet } from "../../morning/report-sheet.ts";
 import { type Sheet, said } from "../../morning/sheet.ts";
-import { plural } from "../../terminal.ts";
 
 export interface Headline {
   label: string;
@@ -25,7 +26,7 @@ export interface MorningView extends Pick<Report, "hasRun" | "laneTime" | "landi
 }
 
 /** Over a longer time its bars would be thinner than a pixel. */
-const TIMELINE_MAX_MS = 3 * 86_400_000;
+const TIMELINE_MAX_MS = 3 * DAY_MS;
 
 export async function morningView(facts: LedgerFacts, places: Places, period: Period): Promise<MorningView> {
   const report = await reportOf(facts, places, period);

@@ -1,6 +1,7 @@
 import type { Places } from "../../../config/places.ts";
-import { decide, resolveTask } from "../../../daemon/control/decide.ts";
+import { decide } from "../../../daemon/control/decide.ts";
 import type { Standing } from "../../../daemon/plan/standing.ts";
+import { resolveTask } from "../../../daemon/wanted/names.ts";
 import type { Event } from "../../../ledger/events.ts";
 import type { Blocker } from "../../../ledger/task-events.ts";
 import { describeEvent } from "../../event-lines.ts";

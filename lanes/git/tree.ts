@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Objects, TreeEntry } from "../../lanes/git/objects.ts";
+import { MODES } from "./objects.ts";
 
 export const FILE_BYTES_MAX = 5 * 2 ** 20;
-export const MODES = { folder: "40000", link: "120000", submodule: "160000" };
 const LINK_HOPS_MAX = 40;
 const LINK_BYTES_MAX = 4096;
 

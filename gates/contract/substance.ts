@@ -1,11 +1,11 @@
-import type { ChangeSize } from "../ledger/task-events.ts";
+import type { ChangeSize } from "../../ledger/task-events.ts";
+import { isAmongTests } from "./exemptions/tests.ts";
 
 const DOCS = /\.(md|mdx|rst|adoc)$|(^|\/)(docs?\/|(README|CHANGELOG|LICEN[CS]E)[^/]*$)/i;
-const TESTS = /(^|\/)(tests?|specs?|__tests__|e2e)(\/|\.\w+$)|(^|\/)test_[^/]+$|[._](test|spec)\.\w+$/i;
 
 /** Whether a change holds any code at all; a count of landings hides that. */
 export function substanceOf(paths: string[]): ChangeSize["substance"] {
   const notDocs = paths.filter((path) => !DOCS.test(path));
   if (notDocs.length === 0) return paths.length === 0 ? "none" : "docs";
-  return notDocs.every((path) => TESTS.test(path)) ? "tests" : "code";
+  return notDocs.every(isAmongTests) ? "tests" : "code";
 }
