@@ -129,7 +129,7 @@ export class Loop {
 
     const planned = plan(factory.world());
     ledger.appendAll(planned.events);
-    for (const event of planned.events) if (event.kind === "task.withdrawn") void factory.stopTask(event.task);
+    for (const step of planned.moot) factory.running.get(step)?.controller.abort();
     for (const step of this.#affordable(planned.steps)) this.#start(step);
     this.#noteIdleLanes(planned);
     this.#sleepUntil(Math.min(planned.wakeAt, scheduledAt));

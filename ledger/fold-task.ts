@@ -12,6 +12,16 @@ const FAILURES_PER_TIER = 2;
 const FINAL_SAY = ["task.filed", "task.retried", "task.restored", "task.landed", "task.verified", "task.reverted"];
 
 export function foldTask(record: TaskRecord, event: Event): TaskRecord {
+  if (record.withdrawn && !FINAL_SAY.includes(event.kind) && event.kind !== "task.cancelled") {
+    // A step that was in flight ends after the withdrawal, and a line that returns goes on from there.
+    const next = foldTask({ ...record, ...record.withdrawn, withdrawn: undefined }, event);
+    return {
+      ...next,
+      phase: record.phase,
+      reason: record.reason,
+      withdrawn: { phase: next.phase, reason: next.reason },
+    };
+  }
   const next = { ...record, ...changeOf(record, event), updatedAt: event.at };
   if ("title" in event) next.title = event.title;
   if (["checking", "ready", "building"].includes(next.phase)) next.isFinished = next.phase === "checking";

@@ -13,23 +13,11 @@ export function outageWait(agent: string, { kind, reason, until }: Outage): Wait
   return { cause: "agent out", reason: `${agent} is out: ${reason}`, until, next };
 }
 
-const isMetered = (agent: Agent, factory: FactoryRecord): boolean =>
+export const isMetered = (agent: Agent, factory: FactoryRecord): boolean =>
   factory.pools[agent.pool]?.metered ?? agent.env.some((name) => name.endsWith("KEY"));
 
-const spentToday = ({ spend }: FactoryRecord, now: number): number =>
+export const spentToday = ({ spend }: FactoryRecord, now: number): number =>
   spend.reduce((sum, [until, usd]) => (until > now ? sum + usd : sum), 0);
-
-/** The dollars that one run may cost before a cap is reached; nothing on a subscription. */
-export function allowanceUsd(
-  agent: Agent,
-  taskUsd: number,
-  factory: FactoryRecord,
-  { budget }: Config,
-  now: number,
-): number | undefined {
-  if (!isMetered(agent, factory)) return undefined;
-  return Math.max(0.001, Math.min(budget.usd_per_task - taskUsd, budget.usd_per_day - spentToday(factory, now)));
-}
 
 /** Why an agent cannot be called now, if it cannot. */
 export function agentWait(

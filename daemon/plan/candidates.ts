@@ -1,6 +1,6 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Candidate } from "../../gates/land/candidate.ts";
-import { commitMessage } from "../../gates/land/trailers.ts";
+import { commitMessage } from "../../gates/land/commit-message.ts";
 import type { Work } from "../../ledger/task-events.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
 import { gatingTrouble, isParked, isServed, needsJudging } from "./blocks.ts";

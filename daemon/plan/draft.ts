@@ -5,7 +5,14 @@ const NEVER = Number.POSITIVE_INFINITY;
 
 /** A plan in the making, which knows what is under way already. */
 export class Draft {
-  readonly plan: Plan = { events: [], steps: [], idle: { cause: "no work" }, resumesAt: NEVER, wakeAt: NEVER };
+  readonly plan: Plan = {
+    events: [],
+    steps: [],
+    moot: [],
+    idle: { cause: "no work" },
+    resumesAt: NEVER,
+    wakeAt: NEVER,
+  };
   readonly #steps: Step[];
   readonly #busy: Set<string | undefined>;
   readonly #now: number;
@@ -33,6 +40,10 @@ export class Draft {
     this.plan.steps.push(step);
     this.#steps.push(step);
     this.#busy.add(taskIdOf(step));
+  }
+
+  stop(isMoot: (step: Step) => boolean): void {
+    this.plan.moot.push(...this.#steps.filter(isMoot));
   }
 
   record(event: NewEvent): void {

@@ -1,14 +1,15 @@
 import { scopesOverlap } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
+import { withAllowances } from "./allowance.ts";
 import type { Draft } from "./draft.ts";
 import { factoryWait, faultWait, readiness, taskOf } from "./readiness.ts";
-import type { Step, Wait, World } from "./world.ts";
+import type { BuildStep, Step, Wait, World } from "./world.ts";
 
 /** A builder starts from a head that was seen at most this long ago. */
 const FRESH_MS = 5000;
 
-type Build = Omit<Extract<Step, { kind: "build" }>, "lane">;
+type Build = Omit<BuildStep, "lane">;
 
 /** Fills the free lanes and job slots, in rank order. */
 export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft): void {
@@ -49,11 +50,15 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
     }
   }
 
+  const builds = [...apart, ...overlapping]
+    .slice(0, lanes.length)
+    .map((build, at) => ({ ...build, lane: lanes[at] ?? 0 }));
+  const funded = withAllowances(builds, lanes.length, world);
   const steps: Step[] = [
-    ...[...apart, ...overlapping].slice(0, lanes.length).map((build, at) => ({ ...build, lane: lanes[at] ?? 0 })),
+    ...funded,
     ...scripts.slice(0, slots.length).map((task, at) => ({ kind: "job" as const, task, slot: slots[at] ?? 0 })),
   ];
-  draft.plan.idle = halt ?? firstWait ?? draft.plan.idle;
+  draft.plan.idle = halt ?? (funded.length < builds.length ? { cause: "budget" } : (firstWait ?? draft.plan.idle));
   if (steps.length === 0) return;
   if (halt || !world.head) draft.wait(halt ?? {});
   else if (now - world.askedAt > FRESH_MS && !factory.troubles.remote) {

@@ -1,16 +1,11 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
-import { plural } from "../../config/words.ts";
-import type { HoldCause } from "../../ledger/task-events.ts";
 import { hasLanded, type TaskRecord } from "../../ledger/task-record.ts";
 import { researchWait } from "../research/plan.ts";
 import type { Line } from "../wanted/wanted.ts";
 import { agentsFor, chooseAgent, tierAfter } from "./agent-choice.ts";
 import type { Facts, Wait } from "./world.ts";
-
-const FAULTS_MAX = 5;
-const CONFLICTS_MAX = 8;
 
 /** The contract that a task is built to: its line, or for a red base, one that the factory writes. */
 export function taskOf(record: TaskRecord, { wanted, records }: Pick<Facts, "wanted" | "records">): Task | undefined {
@@ -37,36 +32,6 @@ export function factoryWait({ records: { factory }, now }: Facts): Wait | undefi
     const isProbed = cause === "machine" || cause === "resources";
     const holds = cause === "remote" ? !factory.head : !isProbed || retryAt > now;
     if (holds) return { cause: "trouble", reason, next, until: retryAt };
-  }
-  return undefined;
-}
-
-/** Why a task that has not ended needs the owner now, if it does. */
-export function holdFor(
-  record: TaskRecord,
-  task: Task | undefined,
-  { config }: Facts,
-): { cause: HoldCause; reason: string } | undefined {
-  const { failures, reason, lastFailure } = record;
-  if (record.faults >= FAULTS_MAX)
-    return { cause: "faults", reason: `It could not run, ${FAULTS_MAX} times: ${reason}` };
-  if (record.phase !== "ready" || !task) return undefined;
-  if (task.run) {
-    const wouldRepeat = failures > 0 || (record.conflicts > 0 && !task.repeatable);
-    if (wouldRepeat) return { cause: "job", reason: `${reason}. A script is not run again unasked` };
-  }
-  if (failures >= config.limits.attempts) {
-    return { cause: "attempts", reason: `${reason} (${plural(failures, "attempt")})` };
-  }
-  if (lastFailure?.repeated && tierAfter(task.tier, record.escalations - 1) === "T3") {
-    return { cause: "attempts", reason: `${reason}, twice with the same change and no higher tier to try` };
-  }
-  if (record.conflicts >= CONFLICTS_MAX) return { cause: "conflicts", reason: `${reason} (${CONFLICTS_MAX} times)` };
-  if (record.meteredUsd > 0 && record.meteredUsd >= config.budget.usd_per_task) {
-    return {
-      cause: "budget",
-      reason: `It has cost $${record.meteredUsd.toFixed(2)}, and budget.usd_per_task is ${config.budget.usd_per_task}`,
-    };
   }
   return undefined;
 }

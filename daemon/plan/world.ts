@@ -27,8 +27,18 @@ export interface World extends Facts {
   deployAsked: boolean;
 }
 
+export interface BuildStep {
+  kind: "build";
+  task: Task;
+  lane: number;
+  agent: Agent;
+  tier: Tier;
+  /** What the run may cost; nothing on a subscription. */
+  allowanceUsd?: number;
+}
+
 export type Step =
-  | { kind: "build"; task: Task; lane: number; agent: Agent; tier: Tier }
+  | BuildStep
   | { kind: "keep-work"; id: string }
   | { kind: "job"; task: Task; slot: number }
   | { kind: "contract"; task: Task }
@@ -57,6 +67,8 @@ export interface Plan {
   /** Decisions that need no more than being written down. */
   events: NewEvent[];
   steps: Step[];
+  /** Running steps whose result no longer matters. */
+  moot: Step[];
   /** Why lanes that have no builder have none. */
   idle: Pick<Wait, "cause" | "pools">;
   /** When work that waits can next go on by itself. */

@@ -7,16 +7,11 @@ import { newRecord, type TaskRecord } from "../../ledger/task-record.ts";
 import { openDesk } from "../control/desk.ts";
 import type { Factory } from "../factory.ts";
 import { lessonsFor } from "../lessons.ts";
-import { allowanceUsd } from "../plan/agent-choice.ts";
-import type { Step } from "../plan/world.ts";
+import type { BuildStep } from "../plan/world.ts";
 import { keepWork } from "./keep-work.ts";
 
 /** One turn of a builder in a lane. The lane is free again when this ends. */
-export async function build(
-  factory: Factory,
-  step: Extract<Step, { kind: "build" }>,
-  signal: AbortSignal,
-): Promise<void> {
+export async function build(factory: Factory, step: BuildStep, signal: AbortSignal): Promise<void> {
   const { task, lane: number, agent, tier } = step;
   const { ledger, places, config, head } = factory;
   const { id, title, wording } = task;
@@ -48,7 +43,7 @@ export async function build(
     prompt: builderPrompt(briefing),
     resume: session && { session, prompt: resumePrompt(briefing) },
     onSession: (started) => ledger.tryAppend({ kind: "build.session", task: id, session: started }),
-    allowanceUsd: allowanceUsd(agent, before.meteredUsd, ledger.factory, config, Date.now()),
+    allowanceUsd: step.allowanceUsd,
     logFile: log,
     limits: { totalMs: config.limits.build, silenceMs: config.limits.silence },
     progress: { folder: lane.folder, excused: desk.isServing },

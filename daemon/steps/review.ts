@@ -27,6 +27,7 @@ export async function review(
   const { id, work, builtBy } = record;
   if (!work || signal.aborted) return;
   const { objects, git } = clone;
+  // The ledger has the reasons only in words, and the first few; judging runs no command.
   const { reviewReasons: reasons } = await judgeChange({ objects, ...work, task, config });
   const request: ReviewRequest = {
     objects,
@@ -58,8 +59,6 @@ export async function review(
     const reason = `${agent} found a blocker: ${blockers[0]?.claim}`;
     const evidence = blockers.map((blocker) => `- ${placeOf(blocker)}: ${blocker.claim}`).join("\n");
     events.push(await fail(factory, id, work, { stage: "review", topic: "review", reason, evidence }));
-    const isLast = round >= config.review.rounds || record.failures + 1 >= config.limits.attempts;
-    if (isLast) events.push({ kind: "task.held", task: id, cause: "approval", reason: `${reason} (round ${round})` });
   }
   ledger.appendAll(events);
   // A blocked change will change, and its remarks may then be about code that never lands.

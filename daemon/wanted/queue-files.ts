@@ -9,7 +9,8 @@ import type { NewEvent } from "../../ledger/events.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
 import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
 import { guardData } from "../research/data.ts";
-import { type Line, meaningOf, queueFiles, readWanted, type Wanted } from "./wanted.ts";
+import { meaningOf } from "./merged-lines.ts";
+import { type Line, queueFiles, readWanted, type Wanted } from "./wanted.ts";
 
 const SETTLE_MS = 10_000;
 
@@ -116,6 +117,8 @@ export class QueueFiles {
       if (record?.withdrawn) restored.push({ kind: "task.restored", task: line.id });
       if (hasLanded(record) && !record?.ticked) this.#unticked.add(line.id);
     }
+    const hasGone = ({ id }: Line) => wanted.byId.get(id)?.done !== false && !hasLanded(ledger.task(id));
+    wanted.removalsSettleAt = this.wanted.ranked.some(hasGone) ? Date.now() + SETTLE_MS : this.wanted.removalsSettleAt;
     this.wanted = wanted;
     ledger.appendAll(restored);
   }

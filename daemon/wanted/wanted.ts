@@ -11,6 +11,7 @@ import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
 import { type Research, researchOf } from "../research/questions.ts";
 import { type BranchCopy, readBranchCopies } from "./branch-copies.ts";
+import { mergedLines } from "./merged-lines.ts";
 
 export interface Line extends TaskLine {
   file: string;
@@ -27,6 +28,8 @@ export interface Wanted {
   /** Open and done. */
   byId: Map<string, Line>;
   problems: (Problem & { file: string })[];
+  /** Until then, a line that has gone may only be on its way to another place in the file. */
+  removalsSettleAt?: number;
   /** Absent if there is no RESEARCH.md. Its questions are among the lines, as their steps. */
   research?: Research;
 }
@@ -83,7 +86,7 @@ export async function readWanted(
 }
 
 const readingOf = ({ text = "", branch, reading }: QueueText): Reading =>
-  reading ?? (branch ? merged(text, branch) : parseQueue(text));
+  reading ?? (branch ? mergedLines(text, branch) : parseQueue(text));
 
 /** The parking lot's lines rank after all others. */
 export function wantedOf(texts: QueueText[], order: RankOrder, isLanded: (id: string) => boolean): Wanted {
@@ -117,29 +120,6 @@ export function wantedOf(texts: QueueText[], order: RankOrder, isLanded: (id: st
   const groups = [open.filter(({ file }) => file !== PARKING_FILE), open.filter(({ file }) => file === PARKING_FILE)];
   return { ranked: groups.flatMap((lines) => rankTasks(lines, order)), byId, problems };
 }
-
-/** The checkout's lines, with whatever was added, changed, ticked or removed on the branch since they parted. */
-function merged(text: string, branch: BranchCopy): Reading {
-  const own = parseQueue(text);
-  if (branch.head === branch.base) return own;
-  const byId = ({ tasks }: Reading) => new Map(tasks.map((task) => [task.id, task]));
-  const head = parseQueue(branch.head);
-  if (text === branch.base) return head;
-  const [atBase, atHead, here] = [byId(parseQueue(branch.base)), byId(head), byId(own)];
-  const kept = own.tasks.flatMap((task) => {
-    const [before, theirs] = [atBase.get(task.id), atHead.get(task.id)];
-    if (!before) return [task];
-    if (!theirs) return [];
-    if (meaningOf(task) === meaningOf(before)) return [{ ...theirs, line: task.line }];
-    return [{ ...task, done: task.done || (theirs.done && !before.done) }];
-  });
-  const added = head.tasks.filter(({ id }) => !atBase.has(id) && !here.has(id));
-  return { tasks: [...kept, ...added], problems: own.problems };
-}
-
-/** All that a line says, wherever it stands. */
-export const meaningOf = ({ wording, tier, priority, after, proposed, done }: TaskLine): string =>
-  [wording, tier, priority, after, proposed, done].join("|");
 
 export const problemInWords = (problem: Wanted["problems"][number]): string =>
   `${placeOf(problem)}: ${problem.message}`;

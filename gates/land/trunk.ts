@@ -3,10 +3,9 @@ import { UserError } from "../../config/user-error.ts";
 import { type Remote, RemoteFailure } from "../../lanes/git/remote.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
 import type { NewEvent } from "../../ledger/events.ts";
-import { hasLanded } from "../../ledger/task-record.ts";
 import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
 import type { Gated } from "../gatekeeper.ts";
-import { readHistory } from "./trailers.ts";
+import { learnLandings, learnResets } from "./reconcile.ts";
 
 const DENIED =
   /permission denied|authentication failed|could not read (username|password)|error: 40[13]|host key verification/i;
@@ -65,7 +64,7 @@ export class Trunk {
       ledger.append({ kind: "push.started", commit, tasks: push.tasks });
       const refusal = await this.#send(commit, branch, from);
       if (refusal === undefined) {
-        const learned = push.tasksOnly ? [] : await this.#learn(from, commit, push.tasks);
+        const learned = push.tasksOnly ? [] : await learnLandings(this.#workshop, from, commit, push.tasks);
         ledger.appendAll([{ kind: "head.moved", branch, commit, from }, ...push.landings(), ...learned]);
         [this.#head, this.#exists] = [commit, true];
         this.foreignMoves += Number(!push.tasksOnly);
@@ -82,7 +81,7 @@ export class Trunk {
         reportTrouble(ledger, {
           cause: "push",
           reason: `The push to ${branch} was refused: ${refusal}`,
-          next: this.#wayOut(refusal),
+          next: wayOut(refusal),
         });
       return false;
     });
@@ -116,7 +115,7 @@ export class Trunk {
       const isKnown = head && (this.#remote.target.branch ?? branch) === branch && (await clone.objects.info(head));
       if (!this.#head && isKnown) [this.#head, this.#exists] = [head, true];
       const next = DENIED.test(error.message)
-        ? this.#wayOut(error.message)
+        ? wayOut(error.message)
         : "Nightmill keeps trying; finished work waits in the queue.";
       reportTrouble(ledger, { cause: "remote", reason: `The remote cannot be reached: ${error.message}`, next });
       return false;
@@ -139,8 +138,8 @@ export class Trunk {
     if (head !== known || branch !== ledger.factory.branch) {
       ledger.appendAll([
         { kind: "head.moved", branch, commit: head },
-        ...(await this.#learn(known, head, [])),
-        ...(await this.#resetAway(known, head)),
+        ...(await learnLandings(this.#workshop, known, head, [])),
+        ...(await learnResets(this.#workshop, known, head)),
       ]);
     }
     this.foreignMoves += Number(head !== this.#head);
@@ -151,45 +150,10 @@ export class Trunk {
     this.ahead = (await clone.isAncestor(commit, head)) ? undefined : { branch: upstream, commit };
     this.#compared = `${commit} ${head}`;
   }
+}
 
-  /** Git is the truth about what landed: also after a push that went unrecorded, and with the ledger gone. */
-  async #learn(since: string | undefined, head: string, recorded: string[]): Promise<NewEvent[]> {
-    const { ledger, clone } = this.#workshop;
-    const isLanded = new Map(recorded.map((task) => [task, true]));
-    return (await readHistory(clone, since, head)).flatMap((entry): NewEvent[] => {
-      const { task, commit } = entry;
-      const record = ledger.task(task);
-      const wasLanded = isLanded.get(task) ?? hasLanded(record);
-      isLanded.set(task, entry.kind !== "reverted");
-      if (entry.kind === "reverted")
-        return wasLanded ? [{ kind: "task.reverted", task, commit, byHand: entry.byHand }] : [];
-      if (wasLanded) return [];
-      const durationMs = record?.builtAt && Date.now() - record.builtAt;
-      return [
-        { kind: `task.${entry.kind}`, task, commit, title: record?.title ?? entry.title, found: true, durationMs },
-      ];
-    });
-  }
-
-  /** The tasks whose commits were taken off the branch, and whose changes are not there in another form, as after a squash. */
-  async #resetAway(known: string | undefined, head: string): Promise<NewEvent[]> {
-    const { ledger, clone } = this.#workshop;
-    if (!known || !(await clone.objects.info(known)) || (await clone.isAncestor(known, head))) return [];
-    const events: NewEvent[] = [];
-    const headTree = await clone.objects.treeOf(head);
-    for (const { kind, task, commit } of await readHistory(clone, head, known)) {
-      const parent =
-        kind === "landed" && ledger.task(task)?.phase === "landed" && (await clone.objects.info(`${commit}^`));
-      const again = parent && (await clone.replay({ base: parent.oid, commit }, head));
-      if (again && again.conflicts.length === 0 && again.tree !== headTree)
-        events.push({ kind: "task.reverted", task, commit: head, byHand: true });
-    }
-    return events;
-  }
-
-  #wayOut(refusal: string): string {
-    if (/checked out/.test(refusal)) return "Check out another branch there, then run: nightmill resume";
-    if (DENIED.test(refusal)) return "Make `git push` work here with no prompt, then run: nightmill resume";
-    return "Allow this push, then run: nightmill resume. Or set `branch` in nightmill.yaml to one that takes pushes, and restart.";
-  }
+function wayOut(refusal: string): string {
+  if (/checked out/.test(refusal)) return "Check out another branch there, then run: nightmill resume";
+  if (DENIED.test(refusal)) return "Make `git push` work here with no prompt, then run: nightmill resume";
+  return "Allow this push, then run: nightmill resume. Or set `branch` in nightmill.yaml to one that takes pushes, and restart.";
 }

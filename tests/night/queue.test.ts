@@ -1,4 +1,4 @@
-import { renameSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../support/night.ts";
 import { commitFiles, git, writeFiles } from "../support/scratch.ts";
@@ -284,6 +284,25 @@ describe("the owner's own work", () => {
       b: { state: "waiting", reason: "It waits for a, which is reverted" },
     });
     expect([(await site.cli("revert", "a")).code, site.calls()]).toEqual([1, ["a"]]);
+  });
+
+  test("reverting a revert brings the task back, also for a ledger that is new", async () => {
+    const site = night({ backlog: linesFor("a") });
+    const stateOfA = async () => (await site.tasks()).a.state;
+    const revertLast = async () => expect((await site.cli("revert", site.landed().at(-1))).code).toBe(0);
+    await site.run();
+    await revertLast();
+    await revertLast();
+    expect([await stateOfA(), site.onBranch("a.txt")]).toEqual(["landed", "a"]);
+    await revertLast();
+    expect(await stateOfA()).toBe("reverted");
+
+    git(site.checkout, "pull");
+    git(site.checkout, "revert", "--no-edit", "HEAD");
+    git(site.checkout, "push");
+    rmSync(site.state, { recursive: true });
+    await site.run();
+    expect([await stateOfA(), site.calls()]).toEqual(["landed", ["a"]]);
   });
 
   test("a revert made by hand is noticed", async () => {

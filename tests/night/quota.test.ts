@@ -105,6 +105,31 @@ describe("spend", () => {
     }
   });
 
+  test("lanes that each spend all they may do not pass the daily cap together", async () => {
+    const site = night({ backlog: linesFor("a", "b", "c", "d"), env: { ANTHROPIC_API_KEY: "dummy-key" } });
+    const init = {
+      type: "system",
+      subtype: "init",
+      session_id: "s",
+      model: "model",
+      apiKeySource: "ANTHROPIC_API_KEY",
+    };
+    const usage = { model: { inputTokens: 10, costUSD: "USD" } };
+    const result = {
+      type: "result",
+      is_error: true,
+      subtype: "error_max_budget_usd",
+      model_usage_since_last_result: usage,
+    };
+    const events = [init, result].map((event) => JSON.stringify(event).replace('"USD"', "$2")).join("\n");
+    site.setMark("claude", `#!/bin/sh\nuntil [ "$1" = --max-budget-usd ]; do shift; done\ncat <<END\n${events}\nEND\n`);
+    const agents = { claude: { cli: "claude", command: "$MARKS/claude", env: ["ANTHROPIC_API_KEY"] } };
+    site.setConfig({ lanes: 4, agents, budget: { usd_per_day: 12, usd_per_task: 10 } });
+    await site.run();
+    expect(site.events("build.finished").map(({ costUsd }) => costUsd)).toEqual([3, 3, 3, 3]);
+    expect((await site.tasks()).a.reason).toContain("has reached $12");
+  });
+
   test("a task past its own cap is held", async () => {
     const site = night({ backlog: linesFor("a\n  check: false") });
     site.setConfig({ ...claudeAt(site, { usd: 3, key: "ANTHROPIC_API_KEY" }), budget: { usd_per_task: 2 } });

@@ -171,6 +171,36 @@ describe("the machine changes", () => {
 });
 
 describe("the owner's mind changes", () => {
+  test("a builder whose line has gone is stopped, and goes on from its work when the line is back", async () => {
+    const builder = "if [ -e begun ]; then touch ended; else touch begun $MARKS/begun; sleep 600; fi";
+    const site = night({ backlog: linesFor("a"), builders: { a: builder } });
+    await site.daemon();
+    await eventually(() => site.hasMark("begun"));
+    site.setBacklog("");
+    await eventually(() => site.events("work.kept").length === 1);
+    expect((await site.tasks()).a).toMatchObject({ state: "cancelled", reason: expect.stringContaining("is kept") });
+    await site.cli("stop");
+
+    site.setBacklog(linesFor("a"));
+    await site.run();
+    expect(site.filesOnBranch()).toEqual(expect.arrayContaining(["begun", "ended"]));
+    expect((await site.tasks()).a).toMatchObject({ state: "landed", attempts: 1 });
+  });
+
+  test("a line that is cut and pasted back does not stop its builder", async () => {
+    const site = night({ backlog: linesFor("a"), builders: { a: `touch a; ${awaitMark("go")}` } });
+    await site.daemon();
+    await eventually(() => site.calls().length === 1);
+    for (const backlog of ["", linesFor("a")]) {
+      site.setBacklog(backlog);
+      // The daemon reads the queue files before it answers.
+      await site.cli("resume");
+    }
+    site.setMark("go");
+    await eventually(() => site.landed().length === 1);
+    expect([site.calls(), site.events("task.withdrawn")]).toEqual([["a"], []]);
+  });
+
   const HALVES = { a: "if [ -e $MARKS/halfway ]; then touch rest; else touch half $MARKS/halfway; sleep 600; fi" };
 
   test.each([

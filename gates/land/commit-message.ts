@@ -1,0 +1,26 @@
+import type { Task } from "../../backlog/task.ts";
+import { inOneLine } from "../../config/words.ts";
+import type { TaskRecord } from "../../ledger/task-record.ts";
+
+const SUBJECT_COLUMNS = 72;
+
+/** The message of a task's one commit. No model writes it, so it can leak nothing and claim nothing. */
+export function commitMessage(record: TaskRecord, task: Task | undefined, gates: string[]): string {
+  const title = inOneLine(task?.title ?? record.title);
+  const letters = [...title];
+  const subject = letters.length > SUBJECT_COLUMNS ? `${letters.slice(0, SUBJECT_COLUMNS - 1).join("")}…` : title;
+  const body = [subject === title ? "" : title, task?.details ?? ""].filter(Boolean).join("\n\n");
+  const undone = record.reverts && `This reverts commit ${record.work?.base}.`;
+  const reviewer = record.review?.approvedBy;
+  const trailers = [
+    `Nightmill-Task: ${record.id}`,
+    ...(record.reverts ? [`Nightmill-Revert: ${record.reverts}`] : []),
+    ...(record.size?.files === 0 ? ["Nightmill-Outcome: verified"] : []),
+    ...record.builtBy.map(({ agent, model }) => `Nightmill-Builder: ${model ?? agent}`),
+    ...(reviewer ? [`Nightmill-Reviewer: ${reviewer}`] : []),
+    `Nightmill-Gates: ${gates.join(", ")}`,
+  ];
+  // Indented, a line of the task's own text cannot pass for a trailer or a revert.
+  const quoted = body.replaceAll("\0", "").replace(/^(?=Nightmill-|This reverts commit)/gm, "  ");
+  return `${[subject, quoted, undone, trailers.join("\n")].filter(Boolean).join("\n\n")}\n`;
+}

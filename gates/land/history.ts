@@ -1,0 +1,42 @@
+import type { Clone } from "../../lanes/git/clone.ts";
+
+type Claim = { task: string } & ({ kind: "landed" | "verified" } | { kind: "reverted"; byHand: boolean });
+export type HistoryEntry = Claim & { commit: string; title: string };
+
+const REVERTS_DEEP_MAX = 20;
+
+/** What the commits after `since` say has landed or was taken back, oldest first. */
+export async function readHistory(clone: Clone, since: string | undefined, head: string): Promise<HistoryEntry[]> {
+  const range = since && (await clone.objects.info(since)) ? `${since}..${head}` : head;
+  const filters = ["--grep=^Nightmill-Task: ", "--grep=^This reverts commit ", "--basic-regexp", "--no-show-signature"];
+  const log = await clone.git.text(["log", "--reverse", "--topo-order", "-z", "--format=%H%n%B", ...filters, range]);
+  const entries: HistoryEntry[] = [];
+  for (const text of log.split("\0").filter(Boolean)) {
+    const [commit = "", title = "", ...lines] = text.split("\n");
+    for (const claim of await claimsOf(clone, lines.join("\n"))) entries.push({ ...claim, commit, title });
+  }
+  return entries;
+}
+
+/** A revert says the opposite of all that its commit said, so reverting a revert brings the task back. */
+async function claimsOf(clone: Clone, message: string, depth = 0): Promise<Claim[]> {
+  const kind = /^Nightmill-Outcome: verified$/m.test(message) ? "verified" : "landed";
+  const takenBack = valuesOf("Nightmill-Revert:", message);
+  const byHand = takenBack.length === 0;
+  const claims: Claim[] = [
+    ...valuesOf("Nightmill-Task:", message).map((task): Claim => ({ kind, task })),
+    ...takenBack.map((task): Claim => ({ kind: "reverted", task, byHand })),
+  ];
+  if (depth === REVERTS_DEEP_MAX) return claims;
+  for (const [, reverted = ""] of message.matchAll(/^This reverts commit ([0-9a-f]{7,64})\b/gm)) {
+    const undone = await claimsOf(clone, String((await clone.objects.read(reverted)) ?? ""), depth + 1);
+    for (const { kind, task } of undone) {
+      if (claims.some((claim) => claim.task === task)) continue;
+      claims.push(kind === "reverted" ? { kind: "landed", task } : { kind: "reverted", task, byHand });
+    }
+  }
+  return claims;
+}
+
+const valuesOf = (trailer: string, message: string): string[] =>
+  [...message.matchAll(new RegExp(`^${trailer} (\\S+)\\s*$`, "gm"))].map(([, value = ""]) => value);
