@@ -1,4 +1,5 @@
 import { PROBING } from "../../lanes/faults.ts";
+import { withFile } from "../../lanes/git/tree-edits.ts";
 import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
 import type { Factory } from "../factory.ts";
 
@@ -40,6 +41,6 @@ export async function gateBase(factory: Factory, base: string, signal: AbortSign
 /** A change that can break nothing. If even this is red, the cause is outside the tree, and no task is to blame. */
 async function controlOf({ clone }: Factory, base: string): Promise<string> {
   const note = await clone.objects.write("blob", `${new Date().toISOString()}\n`);
-  return (await clone.workOf(base, await clone.objects.withFile(await clone.objects.treeOf(base), CONTROL_FILE, note)))
+  return (await clone.workOf(base, await withFile(clone.objects, await clone.objects.treeOf(base), CONTROL_FILE, note)))
     .commit;
 }

@@ -2,6 +2,7 @@ import { parseQueue } from "../../backlog/parse.ts";
 import { tickedText } from "../../backlog/patch.ts";
 import { decodeText } from "../../config/text-file.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
+import { withFile } from "../../lanes/git/tree-edits.ts";
 
 const VERSIONS_REMEMBERED = 256;
 
@@ -28,7 +29,7 @@ export class Ticker {
     if (boxAt === undefined) return tree;
     const ticked = await this.#objects.write("blob", tickedText(text, boxAt));
     this.#remember(ticked, boxes);
-    return this.#objects.withFile(tree, file, ticked);
+    return withFile(this.#objects, tree, file, ticked);
   }
 
   /**
@@ -51,7 +52,7 @@ export class Ticker {
     const done = (bytes: Buffer) =>
       parseQueue(decodeText(bytes, file)).tasks.flatMap((task) => (task.done ? task.id : []));
     const before = new Set(done(base));
-    let merged = await this.#objects.withFile(tree, file, theirs.oid);
+    let merged = await withFile(this.#objects, tree, file, theirs.oid);
     for (const id of done(ours)) if (!before.has(id)) merged = await this.tick(merged, file, id);
     return merged;
   }

@@ -6,6 +6,7 @@ import { type Checkout, readSettings, type Setting, settingOf } from "./checkout
 import { Git, GitFailure } from "./git.ts";
 import { Objects } from "./objects.ts";
 import { porcelain } from "./porcelain.ts";
+import { joinApart } from "./tree-edits.ts";
 
 export interface Merged {
   /** With conflict markers in it, if there are conflicts. */
@@ -96,6 +97,8 @@ export class Clone {
     const [ontoTree, baseTree] = [await this.objects.treeOf(onto), await this.objects.treeOf(work.base)];
     if (ontoTree === baseTree) return { tree: await this.objects.treeOf(work.commit), conflicts: [] };
     if (work.commit === work.base) return { tree: ontoTree, conflicts: [] };
+    const joined = await joinApart(this.objects, baseTree, ontoTree, await this.objects.treeOf(work.commit));
+    if (joined) return { tree: joined, conflicts: [] };
     // Re-parenting pins the merge base, so commits that were taken off the branch cannot come back with the work.
     return this.merge((await this.workOf(work.base, ontoTree)).commit, work.commit);
   }

@@ -10,6 +10,8 @@ export interface TreeEntry {
   oid: string;
 }
 
+export type Listing = Map<string, Omit<TreeEntry, "name">>;
+
 export interface ObjectInfo {
   oid: string;
   type: string;
@@ -94,21 +96,15 @@ export class Objects {
     return (await batch.ask(request, oneLine)).toString().trim();
   }
 
-  /** The tree with the contents of one file replaced. A file that it lacks is added, in a folder that it has. */
-  async withFile(tree: string, path: string, blob: string): Promise<string> {
-    const [first = "", ...rest] = path.split("/");
-    // latin1 carries any bytes through, so that names which are not UTF-8 survive.
-    const name = Buffer.from(first).toString("latin1");
-    let listing = "";
-    const entries = await this.#entries(tree, "latin1");
-    if (rest.length === 0 && !entries.some((entry) => entry.name === name))
-      entries.push({ name, mode: MODES.file, oid: blob });
-    for (const entry of entries) {
-      let { oid } = entry;
-      if (entry.name === name) oid = rest.length > 0 ? await this.withFile(oid, rest.join("/"), blob) : blob;
-      listing += `${entry.mode} ${ENTRY_TYPES[entry.mode] ?? "blob"} ${oid}\t${entry.name}\0`;
-    }
-    const request = () => Buffer.from(`${listing}\0`, "latin1");
+  /** For a folder that is to be written again. Its names are in latin1, which carries any bytes through. */
+  async listing(tree: string): Promise<Listing> {
+    return new Map((await this.#entries(tree, "latin1")).map((entry) => [entry.name, entry]));
+  }
+
+  async writeTree(listing: Listing): Promise<string> {
+    let text = "";
+    for (const [name, { mode, oid }] of listing) text += `${mode} ${ENTRY_TYPES[mode] ?? "blob"} ${oid}\t${name}\0`;
+    const request = () => Buffer.from(`${text}\0`, "latin1");
     return (await this.#batch("mktree -z --batch --missing").ask(request, oneLine)).toString().trim();
   }
 

@@ -4,6 +4,7 @@ import { Failure, UserError } from "../../config/user-error.ts";
 import type { Work } from "../../ledger/task-events.ts";
 import type { Clone } from "./clone.ts";
 import { porcelain } from "./porcelain.ts";
+import { withFile } from "./tree-edits.ts";
 
 /** Copies the owner's commits into the private clone. The work is what they add to `head`. */
 export async function fetchOwnerWork(clone: Clone, revision: string, head: string): Promise<Work> {
@@ -41,7 +42,7 @@ export async function leavingAlone(clone: Clone, work: Work, files: string[]): P
   let tree = await clone.objects.treeOf(work.commit);
   for (const file of files) {
     const blob = await clone.objects.info(`${work.base}:${file}`);
-    if (blob?.type === "blob") tree = await clone.objects.withFile(tree, file, blob.oid);
+    if (blob?.type === "blob") tree = await withFile(clone.objects, tree, file, blob.oid);
   }
   return clone.workOf(work.base, tree);
 }

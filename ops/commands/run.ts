@@ -14,7 +14,8 @@ export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolea
   const until = options.until === undefined ? undefined : nextTimeOfDay(options.until);
   if (options.dryRun) return (await import("../tonight.ts")).showTonight(places);
   // Every spawn copies the page tables, so a small heap makes the daemon quicker as well as smaller.
-  setFlagsFromString("--semi-space-growth-factor=1");
+  // Left alone, V8 lets garbage grow to three times what is live.
+  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
   await runDaemon({
     places,
     config: loadConfig(places.checkout),
