@@ -1,8 +1,9 @@
 import assert from "node:assert";
 import { UserError } from "../config/user-error.ts";
 import { append } from "./append.ts";
-import { boxOf, indentOf } from "./boxes.ts";
+import { boxOf } from "./boxes.ts";
 import { derivedId, freeId } from "./ids.ts";
+import { indentOf } from "./lines.ts";
 import { parseQueue } from "./parse.ts";
 import type { TaskLine } from "./task.ts";
 

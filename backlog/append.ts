@@ -4,14 +4,14 @@ import lockfile from "proper-lockfile";
 import { Failure, UserError } from "../config/user-error.ts";
 import { parseQueue } from "./parse.ts";
 import { pause, QUEUE_FILE_LIMIT, readQueueText } from "./queue-file.ts";
-import type { TaskLine } from "./task.ts";
+import type { Reading, TaskLine } from "./task.ts";
 
 const TRIES_MAX = 10;
 const LOCK_STALE_MS = 10_000;
 const LOCK_WAIT_MS = 30_000;
 
 /** The lines of one task, with `\n` between them. */
-export interface Addition {
+interface Addition {
   id: string;
   lines: string;
 }
@@ -25,10 +25,11 @@ export function append(file: string, compose: (tasks: TaskLine[]) => Addition | 
   const unlock = lock(file);
   try {
     let text = readQueueText(file) ?? "";
-    const addition = compose(parseQueue(text).tasks);
+    let reading = parseQueue(text);
+    const addition = compose(reading.tasks);
     if (!addition) return undefined;
     for (let tries = 0; tries < TRIES_MAX; tries++) {
-      const { tail, task } = rehearse(file, text, addition);
+      const { tail, task } = rehearse(file, text, underOwnHeading(addition, reading));
       appendFileSync(file, tail);
       const expected = text + tail;
       text = readQueueText(file) ?? "";
@@ -36,13 +37,19 @@ export function append(file: string, compose: (tasks: TaskLine[]) => Addition | 
       // An editor saved at the same moment, with or without the new line.
       pause(10);
       text = readQueueText(file) ?? "";
-      const saved = parseQueue(text).tasks.find(({ id }) => id === addition.id);
+      reading = parseQueue(text);
+      const saved = reading.tasks.find(({ id }) => id === addition.id);
       if (saved) return saved;
     }
     throw new Failure(`${file} kept changing, and the task was not added. Stop whatever keeps writing it.`);
   } finally {
     unlock();
   }
+}
+
+/** A task added to a file that ends in "Someday" must not join that section. */
+function underOwnHeading({ id, lines }: Addition, { asideLevel }: Reading): Addition {
+  return { id, lines: asideLevel ? `\n${"#".repeat(asideLevel > 6 ? 2 : asideLevel)} Added\n\n${lines}` : lines };
 }
 
 /** Reads the file as it would be, so that nothing is written unless it will be understood. */
@@ -62,7 +69,9 @@ function rehearse(file: string, text: string, { id, lines }: Addition): { tail: 
   const task = tasks.at(-1);
   const added = task !== undefined && task.boxAt >= text.length;
   if (added && task.id === id && !task.problem) return { tail, task };
-  const cause = added ? problems.at(-1) : problems.findLast(({ message }) => message.includes("never closed"));
+  const cause = added
+    ? { line: task.line, message: task.problem }
+    : problems.findLast(({ message }) => message.includes("never closed"));
   const where = cause && !added ? `${file}:${cause.line}` : file;
   throw new UserError(
     `${where}: The task was not added. ${cause?.message ?? "It would not be read at the end of this file."}`,

@@ -9,6 +9,9 @@ export interface Box {
   flaw?: string;
 }
 
+/** Millions of spaces before a box would overflow the stack of the regular expression. */
+const LEAD_LENGTH_MAX = 64 * 1024;
+const USUAL = /^ *[-*+] \[[ xX]\](?= )/;
 const BOX =
   /^([\s>\u200B\uFEFF]*(?:(?:[-*+•–—・－]|\d{1,9}[.)])\s*){0,3})\\?[[［【]( {0,3}|\s?[^\s\d\]]\uFE0F?\s?)\\?[\]］】]/u;
 const DRAWN_BOX = /^\s*(?:[-*+]\s+)?[☐⬜□]/;
@@ -16,7 +19,11 @@ const WELL_FORMED = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[[^\]]+\]$/;
 const REWRITE = 'This is not read as a task. Start the line with "- [ ] ", spaces included.';
 
 export function boxOf(line: string): Box | undefined {
-  const match = BOX.exec(line);
+  if (USUAL.test(line)) {
+    const column = line.indexOf("[") + 1;
+    return { column, mark: line.charAt(column), rest: line.slice(column + 2), flaw: undefined };
+  }
+  const match = BOX.exec(line.slice(0, LEAD_LENGTH_MAX));
   if (!match)
     return DRAWN_BOX.test(line)
       ? { column: 0, mark: " ", rest: line.replace(DRAWN_BOX, ""), flaw: REWRITE }
@@ -36,14 +43,3 @@ export function boxOf(line: string): Box | undefined {
 }
 
 export const isOpenBox = (line: string): boolean => boxOf(line)?.mark === " ";
-
-/** The width of a line's indent, with tab stops of 4. */
-export function indentOf(line: string): number {
-  let width = 0;
-  for (const character of line) {
-    if (character === " ") width++;
-    else if (character === "\t") width += 4 - (width % 4);
-    else break;
-  }
-  return width;
-}

@@ -1,9 +1,10 @@
-import { indentOf } from "./boxes.ts";
 import { looksLikeCommand, takeCommand } from "./commands.ts";
 import type { BodyLine } from "./entries.ts";
+import { indentOf } from "./lines.ts";
 import { keyMeant, quoted } from "./spelling.ts";
-import { isTag, noTags, type Tags, takePaths } from "./tags.ts";
+import { isTag, noTags, TAG_SIGN, type Tags, takePaths } from "./tags.ts";
 import { readTitle } from "./title.ts";
+import { takeWaitLine } from "./waits.ts";
 
 const FIELD = /^([-*+] +)?(\*\*)?([a-z]+)(?:\*\*)? ?[:：](?!:)(?:\*\*(?= ))?(.*)$/is;
 
@@ -22,7 +23,8 @@ function takeLine(text: string, tags: Tags): boolean {
   if (text === "" || text.startsWith(">")) return false;
   const [, bullet, bold, written = "", rest = ""] = FIELD.exec(text) ?? [];
   const key = written && keyMeant(written.toLowerCase());
-  if (key !== "run" && key !== "check" && key !== "artifact") return takeTagLine(text, tags);
+  if (key !== "run" && key !== "check" && key !== "artifact")
+    return takeTagLine(text, tags) || takeWaitLine(text, tags);
 
   const value = rest.trim();
   const exact = written === key && !bold;
@@ -37,8 +39,8 @@ function takeLine(text: string, tags: Tags): boolean {
 
 /** A line of nothing but tags continues the task's own. */
 function takeTagLine(text: string, tags: Tags): boolean {
-  if (!/[:：#⚙[]/.test(text) || /^([-*+]|\d+[.)])\s/.test(text)) return false;
-  const found = noTags();
+  if (!TAG_SIGN.test(text) || /^([-*+]|\d+[.)])\s/.test(text)) return false;
+  const found = noTags(tags.numbering);
   const prose = readTitle(text, found);
   const spacedTag = /^(after|scope|id|p|tier): +[^\s,]+(, *[^\s,]+)*$/.test(text);
   if ((prose === "" && !text.startsWith("<!--")) || (spacedTag && found.faults.length > 0)) {
@@ -46,7 +48,7 @@ function takeTagLine(text: string, tags: Tags): boolean {
     return true;
   }
   const last = text.slice(text.lastIndexOf(" ") + 1);
-  if (/^(after:|scope:|⚙|#[a-z]{2})/.test(last) && isTag(last)) {
+  if (/^(after:|scope:|⚙|#[a-z]{2})/.test(last) && isTag(last, tags)) {
     tags.faults.push(`${quoted(last)} is not read at the end of a line of details. Move it to the task's first line.`);
   }
   return false;

@@ -1,74 +1,104 @@
 import MarkdownIt, { type StateBlock, type Token } from "markdown-it";
+import { Lines } from "./lines.ts";
 
-/** The Markdown structure of a queue file. Lines count from 0. */
+/** The Markdown structure of a queue file, by line. */
 export interface Outline {
-  /** Without line ends, with wide and no-break spaces made plain; columns match the file's. */
-  lines: string[];
-  /** The offset in the file's text at which each line starts. */
-  starts: number[];
+  lines: Lines;
   /** For a line that starts a list item, the line after that item; otherwise 0. */
-  itemEnds: Uint32Array;
-  headings: Map<number, string>;
-  /** Code fences and comments, by their first line. */
-  literals: Map<number, Literal>;
+  itemEnds: Int32Array;
+  /** What starts on a line: a heading's level, `FENCE`, `COMMENT`, or 0. */
+  blocks: Uint8Array;
+  /** The line after that block. */
+  blockEnds: Int32Array;
 }
 
-export interface Literal {
-  kind: "code fence" | "comment";
-  end: number;
-  closed: boolean;
-}
+export const FENCE = 7;
+export const COMMENT = 8;
+export const isHeading = (block: number): boolean => block > 0 && block < FENCE;
+
+const LIST_DEPTH_MAX = 32;
 
 // Quotes are left as text: their rule takes quadratic time on some input, and a quoted box is never a task.
-const markdown = new MarkdownIt("zero").enable(["list", "fence", "heading", "lheading", "hr"]);
+// At its own limit on nesting, markdown-it would pass over the rest of the file.
+const markdown = new MarkdownIt("zero", { maxNesting: Infinity }).enable([
+  "list",
+  "fence",
+  "heading",
+  "lheading",
+  "hr",
+]);
 markdown.block.ruler.before("fence", "comment", comment, { alt: ["paragraph"] });
+markdown.block.ruler.before("hr", "too deep", tooDeep);
 
 export function outlineOf(text: string): Outline {
-  const skipped = text.startsWith("\uFEFF") ? 1 : 0;
-  // A control character would break a command line or drive a terminal.
-  const source = text
-    .slice(skipped)
-    .replace(/[\u00A0\u2000-\u200A\u202F\u3000]/g, " ")
-    .replace(/(?![\t\r\n])\p{Cc}/gu, "\uFFFD");
-  const lines = source.split(/\r\n?|\n/);
-  let offset = skipped;
-  const starts = lines.map((line) => {
-    const start = offset;
-    offset += line.length + (text.startsWith("\r\n", start + line.length) ? 2 : 1);
-    return start;
-  });
-  const outline: Outline = {
+  const lines = new Lines(text);
+  const outline = {
     lines,
-    starts,
-    itemEnds: new Uint32Array(lines.length),
-    headings: new Map(),
-    literals: new Map(),
+    itemEnds: new Int32Array(lines.count),
+    blocks: new Uint8Array(lines.count),
+    blockEnds: new Int32Array(lines.count),
   };
-
-  const tokens: Token[] = [];
-  markdown.block.parse(source.replace(/\r\n?/g, "\n"), markdown, {}, tokens);
-  tokens.forEach(({ type, map }, index) => {
-    if (!map) return;
-    const [first, end] = map;
-    const last = lines[end - 1] ?? "";
-    if (type === "list_item_open") outline.itemEnds[first] = end;
-    if (type === "heading_open") outline.headings.set(first, tokens[index + 1]?.content.replace(/\s+/g, " ") ?? "");
-    if (type === "comment") outline.literals.set(first, { kind: "comment", end, closed: last.includes("-->") });
-    if (type === "fence") {
-      const closed = end - first > 1 && /^\s*(`{3,}|~{3,})\s*$/.test(last);
-      outline.literals.set(first, { kind: "code fence", end, closed });
-    }
-  });
+  const state = new OutlineState(outline);
+  markdown.block.tokenize(state, 0, lines.count);
+  state.noteLastToken();
   return outline;
+}
+
+/** Runs markdown-it's rules without its lists of lines and tokens, which take hundreds of bytes for each line. */
+class OutlineState extends MarkdownIt.StateBlock {
+  readonly #outline: Outline;
+  /** The rules fill in a token after they push it, so it is noted at the next push, and then used again. */
+  readonly #token = new MarkdownIt.Token("", "", 0);
+  readonly #openItems: number[] = [];
+
+  constructor(outline: Outline) {
+    super("", markdown, {}, []);
+    this.#outline = outline;
+    const { text, count, starts, ends, margins, indents } = outline.lines;
+    Object.assign(this, { src: text, lineMax: count, bMarks: starts, eMarks: ends, tShift: margins, sCount: indents });
+    Object.assign(this, { bsCount: new Uint8Array(count + 1) });
+  }
+
+  override push(type: string, tag: string, nesting: number): Token {
+    this.noteLastToken();
+    this.level += nesting;
+    if (type === "list_item_open") this.#openItems.push(this.line);
+    else if (type === "list_item_close") this.#outline.itemEnds[this.#openItems.pop() ?? 0] = this.line;
+    this.#token.type = type;
+    this.#token.tag = tag;
+    return this.#token;
+  }
+
+  noteLastToken(): void {
+    const { type, tag, map } = this.#token;
+    const block = type === "heading_open" ? Number(tag[1]) : type === "fence" ? FENCE : type === "comment" && COMMENT;
+    if (!block || !map) return;
+    this.#outline.blocks[map[0]] = block;
+    this.#outline.blockEnds[map[0]] = map[1];
+  }
+
+  /** No token's content is used. */
+  override getLines(): string {
+    return "";
+  }
 }
 
 /** Comments only: markdown-it's own HTML rule would also hide the boxes that follow a `<details>` line. */
 function comment(state: StateBlock, first: number, end: number, silent: boolean): boolean {
-  if (!state.src.startsWith("<!--", (state.bMarks[first] ?? 0) + (state.tShift[first] ?? 0))) return false;
+  const start = (state.bMarks[first] ?? 0) + (state.tShift[first] ?? 0);
+  if (state.src[start] !== "<" || !state.src.startsWith("<!--", start)) return false;
   if (silent) return true;
-  let last = first;
-  while (last < end - 1 && !state.src.slice(state.bMarks[last], state.eMarks[last]).includes("-->")) last++;
+  const close = state.src.indexOf("-->", start);
+  let last = close < 0 ? end - 1 : first;
+  while ((state.eMarks[last] ?? close) < close) last++;
   state.line = last + 1;
   state.push("comment", "", 0).map = [first, state.line];
+  return true;
+}
+
+/** The list rule recurses, so past this depth a line is plain text. Each list is two levels: itself and its item. */
+function tooDeep(state: StateBlock, line: number): boolean {
+  if (state.level < 2 * LIST_DEPTH_MAX) return false;
+  state.line = line + 1;
   return true;
 }

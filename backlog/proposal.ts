@@ -1,12 +1,14 @@
 import { append } from "./append.ts";
 import { derivedId, normalTitle } from "./ids.ts";
 import { clip, keyMeant } from "./spelling.ts";
+import { TAG_SIGN } from "./tags.ts";
 import type { TaskLine } from "./task.ts";
+import { mayWait } from "./waits.ts";
 
 const TITLE_LENGTH_MAX = 200;
 const DETAILS_LENGTH_MAX = 4000;
 
-export interface Proposal {
+interface Proposal {
   text: string;
   origin: string;
   details?: string;
@@ -39,6 +41,6 @@ function oneLine(text: string): string {
 /** Puts a word that could mean something to the parser in a code span. */
 function inert(word: string): string {
   const label = /^([a-z]+):$/i.exec(word)?.[1];
-  const harmless = label ? !keyMeant(label.toLowerCase()) : !/[:：#⚙[]|~~/.test(word);
-  return harmless ? word : `\`${word}\``;
+  const harmless = label ? !keyMeant(label.toLowerCase()) : !TAG_SIGN.test(word);
+  return harmless && !word.includes("~~") && !mayWait(word) ? word : `\`${word}\``;
 }

@@ -8,13 +8,23 @@ const COMPARISONS_MAX = 200_000;
 
 /** By priority, which a task inherits from whatever waits on it; then by tier; then in the given order. */
 export function rankTasks<T extends Task>(open: T[], order: RankOrder): T[] {
-  const byId = new Map(open.map((task) => [task.id, task]));
+  const inherited = inheritedPriorities(open);
+  const tiers = order === "file" ? [] : [...order, ...TIERS];
+  const priorityOf = (task: T): number => inherited.get(task) ?? task.priority;
+  return open.toSorted((a, b) => priorityOf(a) - priorityOf(b) || tiers.indexOf(a.tier) - tiers.indexOf(b.tier));
+}
+
+/** For each task that waits or is waited for, the most urgent priority among itself and all that wait on it. */
+function inheritedPriorities<T extends Task>(open: T[]): Map<T, number> {
+  const waiting = open.filter(({ after }) => after.length > 0);
   const priorities = new Map<T, number>();
+  if (waiting.length === 0) return priorities;
+  const byId = new Map(open.map((task) => [task.id, task]));
   // The most urgent go first, so the first priority to reach a task is its last.
-  for (const source of open.toSorted((a, b) => a.priority - b.priority)) {
+  for (const source of waiting.sort((a, b) => a.priority - b.priority)) {
     const reached = [source];
     for (const task of reached) {
-      if (priorities.has(task)) continue;
+      if (priorities.has(task) || task.priority < source.priority) continue;
       priorities.set(task, source.priority);
       for (const id of task.after) {
         const needed = byId.get(id);
@@ -22,18 +32,15 @@ export function rankTasks<T extends Task>(open: T[], order: RankOrder): T[] {
       }
     }
   }
-  const tiers = order === "file" ? [] : [...order, ...TIERS];
-  return open
-    .map((task) => ({ task, priority: priorities.get(task) ?? task.priority, tier: tiers.indexOf(task.tier) }))
-    .sort((a, b) => a.priority - b.priority || a.tier - b.tier)
-    .map(({ task }) => task);
+  return priorities;
 }
 
 /** For each open task whose `after:` can never be met, why. `isKnown` says that an id has landed. */
 export function dependencyProblems(tasks: TaskLine[], isKnown: (id: string) => boolean): Map<string, string> {
-  const ids = new Set(tasks.map((task) => task.id));
   const waiting = tasks.filter((task) => !task.done && task.after.length > 0);
   const problems = new Map<string, string>();
+  if (waiting.length === 0) return problems;
+  const ids = new Set(tasks.map((task) => task.id));
 
   const needs = new Map(waiting.filter(({ id }) => !isKnown(id)).map((task) => [task.id, task.after]));
   for (const cycle of cyclesOf(needs)) {

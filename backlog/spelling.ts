@@ -1,7 +1,9 @@
 import { distance } from "fastest-levenshtein";
 
 const KEYS = ["id", "p", "tier", "after", "scope", "artifact", "check", "run"];
-const FLAGS = ["verify", "proposed", "repeatable"] as const;
+const FLAGS = ["verify", "proposed", "repeatable", "skip", "wanted"] as const;
+/** Too near to "#ship" or "#waited" for a slip to be told from another word. */
+const EXACT_FLAGS = new Set(["skip", "wanted"]);
 
 const OTHER_NAMES: [RegExp, string][] = [
   [/^(pri|prio|priority)$/, "p"],
@@ -17,7 +19,7 @@ export function keyMeant(word: string): string | undefined {
 }
 
 export const flagMeant = (word: string): (typeof FLAGS)[number] | undefined =>
-  FLAGS.find((flag) => isSlipFor(word, flag));
+  FLAGS.find((flag) => flag === word) ?? FLAGS.find((flag) => !EXACT_FLAGS.has(flag) && isSlipFor(word, flag));
 
 /** One edit or one swap. Stricter than `didYouMean`, because a match here stops a task. */
 function isSlipFor(word: string, known: string): boolean {

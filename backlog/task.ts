@@ -40,7 +40,7 @@ export interface TaskLine extends Task {
   done: boolean;
   /** Offset in the file's text of the one character between the brackets. */
   boxAt: number;
-  /** Why this line cannot be built as written; also listed among the file's problems. */
+  /** Why this line cannot be built as written; also among the file's problems, at its heading if that is the cause. */
   problem?: string;
 }
 
@@ -53,6 +53,8 @@ export interface Reading {
   /** Open and done, in file order, with unique ids. */
   tasks: TaskLine[];
   problems: Problem[];
+  /** Set if the file ends in a section that is not built: the level of the heading that would end it, or over 6 for any. */
+  asideLevel?: number;
 }
 
 export const PARKING_FILE = "PARKING.md";

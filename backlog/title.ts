@@ -15,15 +15,28 @@ const WORD = new RegExp(
   "gis",
 );
 
+/** Most of a title is words that can be nothing else. The last is left over, since it decides what a "run:" means. */
+const PLAIN_OPENING = /^ *[\w'.,/-]+(?: [\w'.,/-]+)*(?= [\w'.,/-]+(?: |$))/;
+
+const COMMAND_KEY = /^(?:run|check)[:：](?!:)/i;
+
+const isComment = (word: string): boolean => word[0] === "<" && word.startsWith("<!--") && word.endsWith("-->");
+
 /** Takes the tags out of what follows a box, and returns the words that are left. */
 export function readTitle(text: string, tags: Tags): string {
-  const words = [...text.matchAll(WORD)].filter(([word]) => !(word.startsWith("<!--") && word.endsWith("-->")));
-  const title: string[] = [];
+  const opening = PLAIN_OPENING.exec(text)?.[0] ?? "";
+  const words = text.slice(opening.length).match(WORD) ?? [];
+  const title = opening ? [opening.trimStart()] : [];
+  let end = opening.length;
   let afterTag = true;
   // Only the first few are weighed, so that a line full of them takes linear time.
   let commandKeysLeft = 8;
-  for (const [at, { 0: word, index }] of words.entries()) {
-    const key = /^(run|check)[:：](?!:)/i.exec(word)?.[0];
+  for (let at = 0; at < words.length; at++) {
+    const word = words[at] ?? "";
+    const index = text.indexOf(word, end);
+    end = index + word.length;
+    if (isComment(word)) continue;
+    const key = COMMAND_KEY.exec(word)?.[0];
     if (key && commandKeysLeft-- > 0) {
       const before = afterTag ? undefined : title.at(-1);
       if (takeTrailingCommand(key, text.slice(index + key.length), before, tags)) break;
@@ -31,7 +44,7 @@ export function readTitle(text: string, tags: Tags): string {
     afterTag = takeTag(word, tags);
     if (afterTag) continue;
     title.push(word);
-    if (/^[a-z_-]+:$/i.test(word)) refuseSpacedTag(word, words[at + 1]?.[0], words[at + 2]?.[0], tags);
+    if (word.endsWith(":")) refuseSpacedTag(word, words.slice(at + 1, at + 5), tags);
   }
   return title.join(" ");
 }
@@ -53,7 +66,8 @@ function takeTrailingCommand(written: string, rest: string, wordBefore: string |
   takeCommand(key, command, tags);
   const words = command.match(WORD) ?? [];
   const last = words.findLast((word) => !word.startsWith("#")) ?? "";
-  const stray = words.length > 1 && isTag(last) ? last : words.find((word) => /^(run|check|artifact):$/.test(word));
+  const stray =
+    words.length > 1 && isTag(last, tags) ? last : words.find((word) => /^(run|check|artifact):$/.test(word));
   if (stray) {
     tags.faults.push(
       `"${key}:" takes the rest of its line, ${quoted(stray)} included. Put tags before it, or the command on an indented line.`,
@@ -63,10 +77,11 @@ function takeTrailingCommand(written: string, rest: string, wordBefore: string |
 }
 
 /** "after: the release" is prose. "after: coupons", with only tags behind it, is more likely a slip. */
-function refuseSpacedTag(word: string, value: string | undefined, next: string | undefined, tags: Tags): void {
-  const key = keyMeant(word.slice(0, -1).toLowerCase());
+function refuseSpacedTag(word: string, following: string[], tags: Tags): void {
+  const [value, next] = following.filter((word) => !isComment(word));
+  const key = /^[a-z_-]+:$/i.test(word) && keyMeant(word.slice(0, -1).toLowerCase());
   if (!key || !value || key === "run" || key === "check") return;
-  const endsTitle = next === undefined || isTag(next) || /^([a-z]+):$|^(run|check):/.test(next);
+  const endsTitle = next === undefined || isTag(next, tags) || /^([a-z]+):$|^(run|check):/.test(next);
   const fits =
     key === "p" || key === "tier" ? /^t?\d$/i.test(value) : endsTitle || (key === "after" && value.endsWith(","));
   if (!fits) return;

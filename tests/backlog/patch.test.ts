@@ -83,6 +83,8 @@ test.each([
   ["- [x] Old id:taken-2\n", "Taken", "- [ ] Taken id:taken-3\n"],
   ["", "Docs run: make docs", "- [ ] Docs id:docs run: make docs\n"],
   ["", "Mine id:own", "- [ ] Mine id:own\n"],
+  ["## Someday\n### Big\n", "Now", "\n## Added\n\n- [ ] Now id:now\n"],
+  ["# Mine #skip\r\n", "Now", "\r\n# Added\r\n\r\n- [ ] Now id:now\r\n"],
   ["", "Con", "- [ ] Con id:con-2\n"],
 ])("adds to %j: %j", (before, text, added) => {
   const file = queueFile(before);
@@ -171,6 +173,7 @@ test("a proposal smuggles nothing in", () => {
       "T1",
       "[T3]",
     ],
+    ...["(blocked by x)", "depends on T1", "(after T2)", "#skip", "TBD"],
     ...["#verify", "#repeatable", "- [ ] ", "<<<<<<< ", "run：", "word ".repeat(38)],
   );
   const property = fc.property(words, words, words, (text, origin, details) => {

@@ -1,0 +1,99 @@
+import { isHeading, type Outline } from "./outline.ts";
+import { clip } from "./spelling.ts";
+
+/** A heading or label whose open boxes are not to be built. */
+export interface Aside {
+  line: number;
+  name: string;
+  /** A heading of this level ends it. */
+  level: number;
+  /** It is marked `#skip`, so there is nothing to ask. */
+  skipped: boolean;
+}
+
+interface Section {
+  level: number;
+  /** The line that ends it, if no heading does so first. */
+  end: number;
+  aside: Aside | undefined;
+}
+
+const NAME_LENGTH_MAX = 200;
+const LABEL_LEVEL = 7;
+const BULLET_LEVEL = 8;
+
+const NOT_NOW = `some ?day( maybe)?|maybe( later)?|later|not now|ice ?box|ideas|wish ?list|nice to haves?|deferred|postponed
+  |on hold|blocked|shelved`;
+const NEVER = `(wont|will not) (do|fix|have|implement)|wontfix|not (doing|planned|in scope)|out of scope|non goals
+  |cancell?ed|rejected|dropped|abandoned|obsolete|archived?|done|completed`;
+const CHECKLIST = `definition of (done|ready)|dod|done when|(acceptance|success|exit|completion) criteria|quality gates
+  |(final|review|pr|pull request|release|merge|qa|completion|validation|verification) checklist
+  |before (merging|you merge)|(task )?template|legend`;
+const ASIDE = new RegExp(
+  `^(${[NOT_NOW, NEVER, CHECKLIST].join("|").replace(/\n +/g, "")})( (items|tasks|ideas|work|list|for .*))?$`,
+);
+
+/** A line in bold, one that ends in a colon, or the summary of a `<details>`; the end of one is a label with no name. */
+const LABEL = /^\s*(?:(\*\*|__).*\1:?|.*:|(?:<details[^>]*>\s*)?<summary>.*|<\/details>)\s*$/;
+
+/** One part of the name must be a known one, whole: "Phase 3: Later" is, and "Deferred loading" is not. */
+function soundsAside(name: string): boolean {
+  return name
+    .toLowerCase()
+    .replace(/['’]/g, "")
+    .replace(/(?<=\p{L})-(?=\p{L})/gu, " ")
+    .split(/[^\p{L} ]+| and | or /u)
+    .some((part) => ASIDE.test(part.trim()));
+}
+
+export const isAsideLabel = (line: string): boolean =>
+  line.length <= NAME_LENGTH_MAX && LABEL.test(line) && soundsAside(line);
+
+/** Follows the headings and labels of a file from top to bottom. */
+export class Sections {
+  /** The nearest heading above. */
+  heading = "";
+  readonly #outline: Outline;
+  readonly #open: Section[] = [];
+
+  constructor(outline: Outline) {
+    this.#outline = outline;
+  }
+
+  asideAt(at: number): Aside | undefined {
+    while (at >= (this.#open.at(-1)?.end ?? Infinity)) this.#open.pop();
+    return this.#open.at(-1)?.aside;
+  }
+
+  /** Takes a line that is no part of a task. */
+  read(at: number, line: string): void {
+    const { lines, blocks, blockEnds, itemEnds } = this.#outline;
+    const block = blocks[at] ?? 0;
+    const itemEnd = itemEnds[at] ?? 0;
+    if (isHeading(block)) {
+      const underline = (blockEnds[at] ?? 0) - 1;
+      const words = clip(underline > at ? lines.text.slice(lines.starts[at], lines.starts[underline]) : line, 2000);
+      this.heading = words
+        .replace(/\s+/g, " ")
+        .replace(/^ ?#+( |$)| #+ ?$/g, "")
+        .trim();
+      this.#enter(at, this.heading, block, Infinity);
+    } else if (line.length > NAME_LENGTH_MAX) {
+      return;
+    } else if (itemEnd > at + 1) {
+      this.#enter(at, line.replace(/^\s*\S+\s*/, ""), BULLET_LEVEL, itemEnd);
+    } else if (itemEnd === 0 && LABEL.test(line.replace(/ #(skip|wanted)\b/, ""))) {
+      this.#enter(at, line.replace(/<\/?\w[^>]*>/g, "").trim(), LABEL_LEVEL, Infinity);
+    }
+  }
+
+  #enter(at: number, name: string, level: number, end: number): void {
+    // Bullets nest, and end with their item.
+    while (level < BULLET_LEVEL && level <= (this.#open.at(-1)?.level ?? 0)) this.#open.pop();
+    const outer = this.asideAt(at);
+    const mark = /(?:^|\s)#(skip|wanted)\b(?!-)/i.exec(name)?.[1]?.toLowerCase();
+    const own = { line: at + 1, name, level: outer?.level ?? level, skipped: mark === "skip" };
+    const aside = mark === "skip" ? own : mark ? undefined : (outer ?? (name && soundsAside(name) ? own : undefined));
+    this.#open.push({ level, end, aside });
+  }
+}
