@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { validate as isCron } from "node-cron";
 import * as z from "zod";
-import { DURATION, durationMs } from "./duration.ts";
+import { DAY_MS, DURATION, durationMs } from "./duration.ts";
 import { TIERS } from "./tiers.ts";
 
 const text = z.string().trim().min(1, "must not be empty");
@@ -19,9 +19,12 @@ const duration = (fallback: string, description: string) =>
   z
     .string(NEEDS_UNIT)
     .regex(DURATION, NEEDS_UNIT)
-    .transform(durationMs)
     // Node's timers overflow a little past 24 days.
-    .refine((ms) => ms > 0 && ms <= durationMs("24d"), "must be above zero and at most 24d")
+    .refine(
+      (text) => !DURATION.test(text) || (durationMs(text) > 0 && durationMs(text) <= 24 * DAY_MS),
+      "must be above zero and at most 24d",
+    )
+    .transform(durationMs)
     .prefault(fallback)
     .describe(description);
 

@@ -142,7 +142,10 @@ export class Loop {
     else if (isQuiet) void this.#wakeLock.release();
     if (!isQuiet || this.#isTurnQueued) return;
     if (now >= until) this.halt(this.#reason);
-    else if (this.#options.untilIdle && planned.resumesAt > now + WORTH_WAITING_MS) this.drain(this.#reason);
+    else if (this.#options.untilIdle && planned.resumesAt > now + WORTH_WAITING_MS) {
+      const { cause } = planned.idle;
+      this.drain(cause === "no work" ? this.#reason : `what is left has to wait (${cause})`);
+    }
   }
 
   /** New work waits while memory or disk is short. */

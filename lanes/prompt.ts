@@ -63,7 +63,7 @@ export function closingLines(text: string): { question?: string; lesson?: string
 
 function taskSections({ title, details, section: heading, scope, checks, artifacts, verify }: Task): string[] {
   const contract = [
-    ...(scope.length > 0 ? [`Change only: ${scope.join(", ")}`] : []),
+    ...(scope.length > 0 ? [`Change only: ${[...scope, ...artifacts].join(", ")}`] : []),
     ...checks.map((check) => `This must pass: ${check}`),
     ...artifacts.map((artifact) => `This file must exist: ${artifact}`),
     ...(verify ? ["If all is well already, change nothing."] : []),

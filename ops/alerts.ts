@@ -1,7 +1,14 @@
+import type { Config } from "../config/config.ts";
 import { outageWait } from "../daemon/plan/agent-choice.ts";
 import { factoryWait, redBaseWait } from "../daemon/plan/readiness.ts";
 import type { Facts } from "../daemon/plan/world.ts";
+import { windowAt } from "../daemon/schedule.ts";
+import type { FactoryRecord } from "../ledger/factory-record.ts";
+import type { LedgerFacts } from "./facts.ts";
 import { clockTime } from "./format.ts";
+import { said } from "./morning/sheet.ts";
+import { headlineOf } from "./research/describe.ts";
+import { awaitsVerdict, questionsOf } from "./research/questions.ts";
 
 /** Something that holds up more than one task. */
 export interface Alert {
@@ -11,11 +18,15 @@ export interface Alert {
 
 export const AFTER_FAILED_DEPLOY = "Once it is mended: nightmill resume, or nightmill deploy";
 
-export function alertsOf(facts: Facts): Alert[] {
+export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert[] {
   const { troubles, outages, deploys, closedUntil } = facts.records.factory;
   const halt = factoryWait(facts);
   const out = Object.entries(outages).filter(([, { kind }]) => kind !== "unavailable");
   const alerts: (Alert | undefined | false | "")[] = [
+    facts.configFault && {
+      reason: facts.configFault,
+      next: "The daemon goes on with its last good config. Mend it, then: nightmill reload",
+    },
     halt?.cause === "paused" && halt,
     halt?.cause === "schedule" && { reason: `${halt.reason}; work begins at ${clockTime(closedUntil ?? 0)}` },
     ...Object.values(troubles),
@@ -25,3 +36,17 @@ export function alertsOf(facts: Facts): Alert[] {
   ];
   return alerts.flatMap((alert) => (alert ? { reason: alert.reason, next: alert.next } : []));
 }
+
+/** What would keep a daemon that starts now from working. */
+export function delaysOf({ schedule }: Config, { paused }: FactoryRecord, now: number): string[] {
+  const { isOpen, changesAt } = windowAt(schedule, now);
+  return said(
+    paused && "The factory is paused, so nothing starts until: nightmill resume",
+    !isOpen && `It is outside the scheduled hours; work begins at ${clockTime(changesAt)}`,
+  );
+}
+
+export const verdictAlerts = (facts: Facts): Alert[] =>
+  questionsOf(facts)
+    .filter(awaitsVerdict)
+    .map((view) => ({ reason: `${view.id}: ${headlineOf(view)}`, next: `nightmill verdict ${view.id}` }));

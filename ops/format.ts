@@ -1,4 +1,5 @@
 import prettyMs from "pretty-ms";
+import { DAY_MS } from "../config/duration.ts";
 import type { Usage } from "../ledger/agent-facts.ts";
 
 export const duration = (ms: number): string =>
@@ -6,11 +7,13 @@ export const duration = (ms: number): string =>
 
 export const ago = (time: number | null): string => duration(Date.now() - (time ?? Date.now()));
 
-/** Local time, with the date if it is not today's. Intl is left out, as loading it takes longer than a command may. */
+/** Local time, with the date if it is not today's, and the year if it is far off.
+ * Intl is left out, as loading it takes longer than a command may. */
 export function clockTime(time: number, withSeconds = false): string {
   const date = new Date(time);
   const day = date.toDateString();
-  return `${day === new Date().toDateString() ? "" : day.slice(0, 11)}${date.toTimeString().slice(0, withSeconds ? 8 : 5)}`;
+  const shown = Math.abs(time - Date.now()) > 180 * DAY_MS ? `${day} ` : day.slice(0, 11);
+  return `${day === new Date().toDateString() ? "" : shown}${date.toTimeString().slice(0, withSeconds ? 8 : 5)}`;
 }
 
 export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;

@@ -5,7 +5,7 @@ import { standings } from "../daemon/plan/standing.ts";
 import { problemInWords } from "../daemon/wanted/wanted.ts";
 import type { Event } from "../ledger/events.ts";
 import { hasEnded } from "../ledger/task-record.ts";
-import { alertsOf } from "./alerts.ts";
+import { alertsOf, verdictAlerts } from "./alerts.ts";
 import { describeEvent } from "./event-lines.ts";
 import { ago, clockTime } from "./format.ts";
 import { clip } from "./table.ts";
@@ -77,7 +77,7 @@ function summaryOf(factory: Factory, landed: number): string[] {
   const held = tasks.filter(({ state }) => state === "held").length;
   const left = tasks.filter(({ state }) => state !== "held" && !hasEnded(state));
   // Each reason once, under the first task that it holds up.
-  const reasons = new Map(alertsOf(facts).map(({ reason }) => [reason, reason]));
+  const reasons = new Map([...alertsOf(facts), ...verdictAlerts(facts)].map(({ reason }) => [reason, reason]));
   for (const { id, state, reason, until } of left) {
     if (state !== "waiting" || !reason || reasons.has(reason)) continue;
     reasons.set(reason, `${id}: ${reason}${until ? `, until ${clockTime(until)}` : ""}`);

@@ -5,14 +5,17 @@ import { readiness } from "../daemon/plan/readiness.ts";
 import { type Standing, standings } from "../daemon/plan/standing.ts";
 import { taskIdOf } from "../daemon/plan/world.ts";
 import { problemInWords } from "../daemon/wanted/wanted.ts";
+import { readCheckout, targetOf } from "../lanes/git/checkout.ts";
 import { hasEnded } from "../ledger/task-record.ts";
+import { delaysOf } from "./alerts.ts";
 import { withFacts } from "./facts.ts";
 import { problemsOf } from "./status.ts";
 import { clip, table } from "./table.ts";
 import { oneLine, paint, print } from "./terminal.ts";
 
 /** Prints what the planner would start now, and what follows. It runs nothing, and asks no remote. */
-export function showTonight(places: Places): Promise<number> {
+export async function showTonight(places: Places): Promise<number> {
+  const checkout = await readCheckout(places.checkout);
   return withFacts(places, (facts) => {
     const { config, now } = facts;
     const { steps } = plan({
@@ -32,6 +35,7 @@ export function showTonight(places: Places): Promise<number> {
       if (!ready || "cause" in ready) return `${state}: ${reason}`;
       return ready.agent ? `then, with ${ready.agent.name}` : "then, as a job";
     };
+    const { remote = "this repository", branch = facts.records.factory.branch } = targetOf(checkout, config);
     const open = standings(facts, [], true).filter(({ state }) => !hasEnded(state));
     const rows = open.map((task) => [
       oneLine(task.id),
@@ -43,13 +47,12 @@ export function showTonight(places: Places): Promise<number> {
       paint("bold", `${plural(open.length, "task")} on ${plural(config.lanes, "lane")}`),
       table(rows).join("\n"),
       oneLine(`Gates: ${config.gates.map(({ name, run }) => `${name} (${run})`).join(", ")}`),
-      oneLine(
-        `Lands on: ${config.branch ?? facts.records.factory.branch ?? "the remote's default branch or, with no remote, the branch nightmill"}`,
-      ),
+      oneLine(`Lands on: ${branch ?? "the default branch"} of ${remote}`),
       ...(config.deploy ? [oneLine(`Deploys with: ${config.deploy.run}`)] : []),
       ...problemsOf(facts)
         .slice(0, 20)
         .map((problem) => paint("yellow", oneLine(problemInWords(problem)))),
+      ...delaysOf(config, facts.records.factory, now).map((delay) => paint("yellow", `! ${delay}`)),
       "Nothing was run.",
     );
     return 0;

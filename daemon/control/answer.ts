@@ -33,6 +33,8 @@ async function replyTo(daemon: Daemon, request: Request, signal: AbortSignal): P
       };
     case "reload":
       return reload(factory);
+    case "config":
+      return { exit: 0, text: factory.config.source };
     case "added":
       factory.queueFiles.settle(request.task);
       return { exit: 0, text: "" };

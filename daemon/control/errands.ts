@@ -38,8 +38,13 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
           exit: 0,
           text: "There is nothing to land: every commit of it is on the branch. Uncommitted changes do not count.",
         };
+      const task = `land-${short(work.commit)}`;
+      // Its commits were rebased, so they are on the branch under other ids.
+      const { commit } = ledger.task(task) ?? {};
+      if (commit && (await clone.isAncestor(commit, factory.head)))
+        return { exit: 0, text: `There is nothing to land: it has landed already, as ${short(commit)}.` };
       const title = await clone.git.text(["log", "-1", "--format=%s", work.commit]);
-      return land(factory, { task: `land-${short(work.commit)}`, origin: "owner", title, work }, signal);
+      return land(factory, { task, origin: "owner", title, work }, signal);
     }
     case "revert": {
       const reverts = resolveTask(errand.task, ledger, factory.queueFiles.wanted);

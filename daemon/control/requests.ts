@@ -11,7 +11,7 @@ export type Errand =
   { kind: "check" | "check-base" | "deploy" } | { kind: "land"; branch?: string } | { kind: "revert"; task: string };
 
 /** These mean something only to a running daemon. */
-export type Order = { kind: "stop"; now?: boolean } | { kind: "reload" } | { kind: "added"; task: string };
+export type Order = { kind: "stop"; now?: boolean } | { kind: "reload" | "config" } | { kind: "added"; task: string };
 
 /** All that answers from inside a lane. */
 export type BuilderRequest =

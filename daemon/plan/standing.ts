@@ -86,10 +86,10 @@ function explain(
       next: start,
     };
   }
-  const { id, phase, reason } = record;
+  const { phase, reason } = record;
   if (phase === "held") return { state: phase, reason, next: answerTo(record) };
   if (phase === "cancelled" || phase === "reverted")
-    return { state: phase, reason, next: record.withdrawn ? undefined : `nightmill retry ${id}` };
+    return { state: phase, reason, next: record.withdrawn ? undefined : retryOf(record, line) };
   if (phase === "landed" || phase === "verified")
     return { state: phase, reason: isOpenAgain(line, record) ? openAgain(record) : undefined };
   const blocked = phase === "queued" ? (gatingTrouble(record, facts) ?? pushTrouble(facts.records.factory)) : undefined;
@@ -107,8 +107,8 @@ function explain(
 export const isOpenAgain = (line: Line | undefined, record: TaskRecord | undefined): boolean =>
   hasLanded(record) && line?.done === false && (line.tracked || record?.ticked === true);
 
-export const openAgain = ({ commit }: TaskRecord): string =>
-  `This has landed already, in ${commit?.slice(0, 7)}, and is not built again. Tick the line, or give it a new id to have it built.`;
+export const openAgain = ({ id, commit }: TaskRecord): string =>
+  `${id} has landed already, in ${commit?.slice(0, 7)}, and is not built again. Tick the line, or give it a new id to have it built.`;
 
 function answerTo({ id, hold, origin }: TaskRecord): string {
   if (hold === "approval") return `nightmill approve ${id}`;
@@ -117,4 +117,10 @@ function answerTo({ id, hold, origin }: TaskRecord): string {
     return `Mend it on a branch and run \`nightmill land\`, then: nightmill cancel ${id}`;
   if (origin === "merge") return `Merge it by hand and push, then: nightmill cancel ${id}`;
   return `nightmill retry ${id}`;
+}
+
+function retryOf({ id, origin }: TaskRecord, line: Line | undefined): string {
+  const first =
+    origin !== "line" || line?.done === false ? "" : `${line ? "Open its box" : "Put its line back"}, then: `;
+  return `${first}nightmill retry ${id}`;
 }

@@ -8,6 +8,8 @@ import type { Wanted } from "./wanted.ts";
 /** The id of the task that the owner means. */
 export function resolveTask(name: string, ledger: LedgerReader, wanted: Wanted): string {
   if (wanted.byId.has(name) || ledger.task(name)) return name;
+  if (wanted.research?.questions.has(name))
+    throw new UserError(`"${name}" is a research question. See: nightmill verdict ${name}`);
   const ids = new Set([...wanted.ranked.map(({ id }) => id), ...ledger.taskIds()]);
   return complete(name, [...ids], { what: "task", listedBy: "nightmill status" });
 }

@@ -5,6 +5,7 @@ import { FILE_BYTES_MAX } from "../../lanes/git/tree.ts";
 import { conflictMarkers } from "./additions/conflicts.ts";
 import { secrets } from "./additions/secrets.ts";
 import type { ContractVerdict, Finding } from "./contract.ts";
+import { registeredTests, testSwitches } from "./exemptions/build-files.ts";
 import { listEntries } from "./exemptions/lists.ts";
 import { suppressions } from "./exemptions/suppressions.ts";
 import { testsAndAssertions } from "./exemptions/tests.ts";
@@ -22,9 +23,8 @@ export interface Contents extends Pick<ContractVerdict, "size" | "findings"> {
 export async function judgeContents(objects: Objects, changes: FileChange[]): Promise<Contents> {
   const markers = new Lookout(conflictMarkers);
   const leaks = new Lookout(secrets);
-  const silencers = new Lookout(suppressions);
-  const entries = new Lookout(listEntries);
-  const tests = new Lookout(testsAndAssertions);
+  const loopholes = [suppressions, listEntries, testSwitches].map((scan) => new Lookout(scan));
+  const tests = [testsAndAssertions, registeredTests].map((scan) => new Lookout(scan));
   const oldFiles = new Set(changes.map(({ before }) => before?.oid));
   const size = { added: 0, removed: 0 };
   const findings: Finding[] = [];
@@ -43,7 +43,7 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
     const { added, removed } = countLines(old.lines, now.lines);
     size.added += added;
     size.removed += removed;
-    for (const lookout of [markers, leaks, silencers, entries, tests]) await lookout.compare(old, now);
+    for (const lookout of [markers, leaks, ...loopholes, ...tests]) await lookout.compare(old, now);
   }
   const refuse = (rule: string, advice: string) => (one: Sighting) => ({
     rule,
@@ -53,7 +53,7 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
   });
   return {
     size,
-    exemptions: [...silencers.added(), ...entries.added(), ...tests.removed()],
+    exemptions: [...loopholes.flatMap((lookout) => lookout.added()), ...tests.flatMap((lookout) => lookout.removed())],
     findings: [
       ...findings,
       ...markers.added().map(refuse("conflict-marker", "Resolve the conflict and remove its markers.")),

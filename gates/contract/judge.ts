@@ -22,7 +22,7 @@ export async function judgeChange(submission: Submission): Promise<ContractVerdi
   const contents = await judgeContents(objects, changes);
   const named = new Set(task.scope.map((path) => posix.normalize(path)));
   const allowed = ({ path }: Breach) => named.has(path) && !isConfigFile(path);
-  const within = task.scope.length > 0 ? inScope(task.scope) : () => true;
+  const within = task.scope.length > 0 ? inScope([...task.scope, ...task.artifacts]) : () => true;
 
   const findings = [
     ...(changes.length === 0 && !task.verify && task.run === undefined ? [NO_CHANGE] : []),
@@ -68,7 +68,7 @@ function refusal({ path, why }: Breach): Finding {
 const outOfScope = (path: string, { scope }: Task): Finding => ({
   rule: "scope",
   path,
-  message: `is outside the task's scope (${scope.join(", ")}). Undo that change.`,
+  message: `is outside the task's scope (${scope.join(", ")}). Undo that change; if the task needs it, the owner can widen \`scope:\`.`,
 });
 
 async function missingArtifacts({ artifacts }: Task, after: Tree): Promise<Finding[]> {

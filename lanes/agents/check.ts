@@ -56,14 +56,14 @@ async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, set
 }
 
 function checkLogin(agent: Agent, setup?: Setup): AgentCheck[] {
-  const unknown = "not known in advance; dollar caps count only the cost that a run reports";
+  const unknown = "how it is paid for is not known; dollar caps count only the cost that a run reports";
   if (!setup) return [{ topic: "billing", status: "ok", detail: unknown }];
   const login = findLogin(agent, setup);
   if (!login) {
     const names = Object.keys(setup.keys);
     const key = names.find((name) => process.env[name]) ?? names.find((name) => name.endsWith("_KEY"));
     const fix = `Run \`${setup.logIn}\`, or name a key: \`env: [${key}]\` under agents.${agent.name}.`;
-    return [{ topic: "login", status: "problem", detail: "no login, and no key named in `env`", fix }];
+    return [{ topic: "login", status: "problem", detail: "no login, and no key is passed on", fix }];
   }
   const billing = login.metered ? "billed by use" : "on a subscription";
   return [

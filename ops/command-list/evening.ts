@@ -48,7 +48,7 @@ export const evening: Entry[] = [
   {
     usage: "completions <bash|zsh|fish>",
     does: "print a script that completes commands and options",
-    example: "completions fish > ~/.config/fish/completions/nightmill.fish",
+    example: "completions fish | source",
     load: () => import("../commands/completions.ts"),
   },
 ];

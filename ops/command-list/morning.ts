@@ -1,7 +1,7 @@
 import { type Entry, json } from "./entry.ts";
 
 const period = (usually: string) => ({
-  "--since <time>": `from 12h ago, 22:00, 2027-01-31, or all; by default ${usually}`,
+  "--since <time>": `such as 12h (ago), 22:00, 2027-01-31 or all; by default ${usually}`,
   "--until <time>": "up to that time; by default now",
 });
 

@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { loadConfig } from "../../config/load.ts";
 import { findPlaces, makePrivateFolder } from "../../config/places.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
+import { readLedger } from "../../ledger/reader.ts";
+import { delaysOf } from "../alerts.ts";
 import { describeFindings } from "../doctor/finding.ts";
 import { quickChecks } from "../doctor/quick-checks.ts";
 import type { Command } from "../invocation.ts";
@@ -42,8 +44,8 @@ export const run: Command<{ until?: string; checks: boolean }> = async ({ folder
   if (daemon.connected) daemon.disconnect();
   daemon.unref();
   if (exit !== 0) return tell({ exit: exit === 2 ? 2 : 1, text: readFileSync(log, "utf8").trimEnd() });
-  return tell({
-    exit: 0,
-    text: `Nightmill is running (pid ${daemon.pid}). Look in with \`nightmill status\`; in the morning: nightmill report`,
-  });
+  const delays = delaysOf(config, await readLedger(places.ledger, (ledger) => ledger.factory), Date.now());
+  const running = `Nightmill is running (pid ${daemon.pid})${until ? ` until ${until}` : ""}.`;
+  const next = "Look in with `nightmill status`; in the morning: nightmill report";
+  return tell({ exit: 0, text: [`${running} ${next}`, ...delays.map((delay) => `! ${delay}`)].join("\n") });
 };

@@ -1,6 +1,7 @@
 import { findPlaces } from "../../config/places.ts";
 import { plural, short } from "../../config/words.ts";
 import type { Standing, State } from "../../daemon/plan/standing.ts";
+import { verdictAlerts } from "../alerts.ts";
 import { withFacts } from "../facts.ts";
 import { ago, clockTime } from "../format.ts";
 import type { Command } from "../invocation.ts";
@@ -26,9 +27,11 @@ const ROWS_PER_STATE = 12;
 
 export const run: Command = async ({ folder, options }) => {
   const places = findPlaces(folder);
-  const status = await withFacts(places, (facts) => statusOf(facts, places));
-  if (options.json) printJson(status);
-  else print(...linesOf(status));
+  await withFacts(places, async (facts) => {
+    const status = await statusOf(facts, places);
+    if (options.json) printJson(status);
+    else print(...linesOf({ ...status, alerts: [...status.alerts, ...verdictAlerts(facts)] }));
+  });
   return 0;
 };
 

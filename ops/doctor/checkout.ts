@@ -41,7 +41,15 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
   };
 
   const readInPlace = [CONFIG_FILE, ...queueFiles(config)];
-  const changed = changes.map((entry) => entry.slice(3)).filter((path) => !readInPlace.includes(path));
+  const paths = changes.map((entry) => entry.slice(3));
+  const edited = paths.filter((path) => queueFiles(config).includes(path));
+  note(
+    "backlog",
+    edited,
+    "A line that the branch lacks is built but not ticked, and stops `git pull`",
+    "Commit and push it.",
+  );
+  const changed = paths.filter((path) => !readInPlace.includes(path));
   note("checkout", changed, "Builders will not see uncommitted changes", "If tasks depend on them, commit and push.");
 
   const submodules = entries.flatMap((entry) => /^160000 .*?\t(.+)/s.exec(entry)?.[1] ?? []);

@@ -15,7 +15,12 @@ export function checkCommands(places: Places, config: Config): Finding[] {
   const programs = [...new Set(commands.flatMap((command) => TOOLCHAIN.exec(command)?.[0] ?? []))];
   const missing = programs.filter((name) => !findOnPath(name));
   const lenient = config.gates.filter(({ run }) => /[^\\&|\s] *\n/.test(run) && !STOPS_ON_ERROR.test(run));
+  const isMute =
+    process.platform === "linux" && config.notify.some(({ desktop }) => desktop) && !findOnPath("notify-send");
   return [
+    ...(isMute
+      ? [warning("notify", "notify-send is not on the PATH, so the desktop gets no message", "Install libnotify.")]
+      : []),
     ...missing.map((name) =>
       blocker("commands", `${name} is not on the PATH, and \`setup\` or a gate runs it`, `Install ${name}.`),
     ),

@@ -4,6 +4,7 @@ import { plural } from "../../config/words.ts";
 import { problemInWords } from "../../daemon/wanted/wanted.ts";
 import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { readCheckout } from "../../lanes/git/checkout.ts";
+import { hasLanded } from "../../ledger/task-record.ts";
 import { withFacts } from "../facts.ts";
 import { problemsOf } from "../status.ts";
 import { checkAgents } from "./agents.ts";
@@ -41,7 +42,7 @@ export function quickChecks(places: Places, config: Config): Promise<Finding[]> 
 function checkBacklog(places: Places): Promise<Finding[]> {
   return withFacts(places, (facts) => {
     const { config, wanted, records } = facts;
-    const open = wanted.ranked.filter(({ id }) => !["landed", "verified"].includes(records.task(id)?.phase ?? ""));
+    const open = wanted.ranked.filter(({ id }) => !hasLanded(records.task(id)));
     const problems = problemsOf(facts).map(problemInWords);
     const count =
       open.length > 0
@@ -53,6 +54,9 @@ function checkBacklog(places: Places): Promise<Finding[]> {
       ...problems.slice(0, PROBLEMS_SHOWN),
     ];
     const fix = "Edit those lines. `nightmill backlog` shows how each was read.";
-    return [count, { topic: "backlog", status: "problem", detail: detail.join("\n"), fix }];
+    return [
+      count,
+      { topic: "backlog", status: wanted.problems.length > 0 ? "problem" : "warning", detail: detail.join("\n"), fix },
+    ];
   });
 }

@@ -2,6 +2,7 @@ import type { Standing } from "../../daemon/plan/standing.ts";
 import type { LedgerFacts } from "../facts.ts";
 import { headlineOf } from "../research/describe.ts";
 import type { QuestionView } from "../research/questions.ts";
+import { awaitsVerdict } from "../research/questions.ts";
 import type { Status } from "../status.ts";
 
 /** Something that only the owner can move on. */
@@ -36,7 +37,7 @@ export function needsOf({ alerts, tasks, problems }: Status, questions: Question
       return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
     }),
     ...questions
-      .filter(({ stage }) => stage === "classified" || stage === "suspected bug")
+      .filter(awaitsVerdict)
       .map(
         (view): Need => ({ kind: "verdict", task: null, title: view.title, reason: headlineOf(view), next: view.next }),
       ),

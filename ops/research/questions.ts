@@ -1,5 +1,6 @@
 import { RESEARCH_FILE } from "../../backlog/task.ts";
 import { type Standing, standingOf } from "../../daemon/plan/standing.ts";
+import type { Facts } from "../../daemon/plan/world.ts";
 import { type Question, verdictOn } from "../../daemon/research/questions.ts";
 import { preregistrationPath } from "../../gates/research/files.ts";
 import type {
@@ -11,7 +12,6 @@ import type {
   Verdict,
 } from "../../ledger/research-events.ts";
 import { closes } from "../../ledger/research-record.ts";
-import type { LedgerFacts } from "../facts.ts";
 
 /** `classified` and `suspected bug` wait for a verdict; `held` needs the owner for another reason. */
 export type Stage =
@@ -45,11 +45,11 @@ export interface QuestionView {
 const STAGES = { preregister: "preregistering", analyse: "analysing", measure: "measuring" } as const;
 
 /** The questions of RESEARCH.md, in its order. */
-export function questionsOf(facts: LedgerFacts, isDaemonUp = true): QuestionView[] {
+export function questionsOf(facts: Facts, isDaemonUp = true): QuestionView[] {
   return [...(facts.wanted.research?.questions.values() ?? [])].map((question) => viewOf(question, facts, isDaemonUp));
 }
 
-export function viewOf(question: Question, facts: LedgerFacts, isDaemonUp: boolean): QuestionView {
+export function viewOf(question: Question, facts: Facts, isDaemonUp: boolean): QuestionView {
   const { id, title } = question.line;
   const { round, registered, runs, result, updatedAt } = question.record;
   const measurement = runs.find(({ number }) => number === result?.run)?.measurement;
@@ -77,7 +77,7 @@ export function viewOf(question: Question, facts: LedgerFacts, isDaemonUp: boole
 
 type Progress = { stage: Stage } & Partial<Pick<Standing, "reason" | "next">>;
 
-function progressOf(question: Question, facts: LedgerFacts, isDaemonUp: boolean): Progress {
+function progressOf(question: Question, facts: Facts, isDaemonUp: boolean): Progress {
   const { line, record, steps } = question;
   const verdict = `nightmill verdict ${line.id}`;
   if (closes(verdictOn(question))) return { stage: "closed" };
@@ -93,3 +93,5 @@ function progressOf(question: Question, facts: LedgerFacts, isDaemonUp: boolean)
   }
   return { stage: "measuring", reason: "Its result is not in the ledger", next: `${verdict} revise` };
 }
+
+export const awaitsVerdict = ({ stage }: QuestionView): boolean => stage === "classified" || stage === "suspected bug";

@@ -142,3 +142,23 @@ test("a file full of exemptions gives a few reasons", async () => {
   expect(await edit("a.ts", "", "// @ts-ignore\n".repeat(500))).toHaveLength(10);
   expect(await edit("a.test.js", "expect(a);".repeat(100_000), "")).toEqual(["removes an assertion"]);
 });
+
+test.each([
+  ["pom.xml", "<skipTests>true</skipTests>", "<artifactId>junit</artifactId>"],
+  ["core/pom.xml", "<maven.test.failure.ignore>true</maven.test.failure.ignore>", "<exclusions>"],
+  ["build.gradle", "test.ignoreFailures = true", "exclude group: 'org.slf4j'"],
+  ["build.gradle.kts", 'exclude("**/SlowTest*")', 'implementation("org.slf4j:slf4j-api:2.0.0")'],
+  ["CMakeLists.txt", "set_tests_properties(a PROPERTIES DISABLED TRUE)", "add_test(NAME b COMMAND b)"],
+])("%s: %j needs a review, and %j does not", async (path, weakening, ordinary) => {
+  expect(await edit(path, "old\n", `old\n${weakening}\n`)).toEqual(["changes which tests or checks the build runs"]);
+  expect(await edit(path, `${weakening}\n`, `${ordinary}\n${weakening}\n`)).toEqual([]);
+});
+
+test("a test that is taken out of a CMake build needs a review", async () => {
+  const line = "add_test(NAME a COMMAND a)\n";
+  expect(await edit("CMakeLists.txt", line, `# ${line}`)).toEqual(["takes a test out of the build"]);
+});
+
+test("a file with the verb `ignores` in the middle of its name is no ignore list", async () => {
+  expect(await edit("parser-ignores-zones.txt", "", "a\n")).toEqual([]);
+});

@@ -29,6 +29,12 @@ test("scope covers additions, edits and deletions", async () => {
   expect(refusals(verdict)).toEqual(["scope c", "scope lib/b"]);
 });
 
+test("an artifact is inside the scope, but stays protected", async () => {
+  const task = { scope: ["src/**"], artifacts: ["docs/a.md", ".npmrc"] };
+  const verdict = await judged({}, { "docs/a.md": "x", "docs/b.md": "x", ".npmrc": "x" }, { task });
+  expect(refusals(verdict)).toEqual(["protected .npmrc", "scope docs/b.md"]);
+});
+
 test("an artifact must be in the new tree", async () => {
   const task = { artifacts: ["old.md", "./docs/new.md", "docs/", "gone.md", "dangling"] };
   const change = { "docs/new.md": "x", "gone.md": null, dangling: link("nowhere") };

@@ -151,3 +151,24 @@ test("`logs -f` follows a builder to the end, and a misspelt id gets a suggestio
     stderr: expect.stringContaining('Did you mean "coupons"'),
   });
 });
+
+test("`start` says what will keep the daemon from working", async () => {
+  const site = night({ backlog: linesFor("a"), config: { schedule: { start: "0 0 29 2 *", stop: "* * * * *" } } });
+  await site.cli("pause");
+  const { stdout } = await site.cli("start");
+  await site.cli("stop");
+  expect(stdout).toMatch(/paused.*nightmill resume\n.*outside the scheduled hours/);
+});
+
+test("a config that is half edited does not hide the running daemon", async () => {
+  const site = night({ backlog: linesFor("a") });
+  await site.daemon();
+  await eventually(() => site.landed().length === 1);
+  writeFiles(site.checkout, { "nightmill.yaml": "gates: [" });
+  expect(await site.json("status")).toMatchObject({
+    daemon: { running: true },
+    alerts: [{ reason: expect.stringContaining("nightmill.yaml:1"), next: expect.stringContaining("reload") }],
+  });
+  await site.cli("stop");
+  expect((await site.cli("status")).code).toBe(2);
+});

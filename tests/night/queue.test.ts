@@ -272,6 +272,8 @@ describe("the owner's own work", () => {
     expect(git(site.remote, "log", "--format=%s", "main")).toBe("Second\nFirst\nDo a\nStart");
 
     const head = site.head();
+    expect((await site.cli("land", "mine")).stdout).toContain("landed already");
+    expect(site.events("task.verified")).toEqual([]);
     commitFiles(site.checkout, {}, "Bad");
     expect(await site.cli("land")).toMatchObject({ code: 1, stderr: expect.stringContaining("did not land") });
     expect([site.head(), (await site.cli("land", "no-such")).code]).toEqual([head, 2]);

@@ -28,7 +28,8 @@ const KINDS: [string, RegExp][] = [
   [
     "a package manager's settings",
     anywhere(`.npmrc .yarnrc .yarnrc.yml .yarn/releases .yarn/plugins .pnpmfile.*js bunfig.toml node_modules/.bin
-      .cargo/config .cargo/config.toml .mvn/maven.config .mvn/jvm.config .bundle/config`),
+      .cargo/config .cargo/config.toml .mvn/maven.config .mvn/jvm.config .mvn/extensions.xml .mvn/wrapper
+      gradle/wrapper .bundle/config`),
   ],
   [
     "a test runner's config",
