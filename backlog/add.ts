@@ -50,7 +50,8 @@ function linesOf(text: string): [string, ...string[]] {
 function readAlone(lines: string): TaskLine {
   const { tasks, problems } = parseQueue(lines);
   const [task] = tasks;
-  if (!task || problems.length > 0) throw refusal(problems.map(({ message }) => message).join(" "));
+  if (problems.length > 0) throw refusal(problems.map(({ message }) => message).join(" "));
+  if (!task) throw refusal('It would not be read as a task. If it has "#skip", remove that or put it in backticks.');
   return task;
 }
 

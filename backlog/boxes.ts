@@ -43,3 +43,7 @@ export function boxOf(line: string): Box | undefined {
 }
 
 export const isOpenBox = (line: string): boolean => boxOf(line)?.mark === " ";
+
+/** An open box further along a line, outside backticks: in a heading, a table cell or a sentence. */
+export const hidesBox = (line: string): boolean =>
+  line.includes("[ ]") && /(^|\s|\|)\[ \]/.test(line.slice(0, LEAD_LENGTH_MAX).replace(/`[^`]*`|<!--[^<>]*>/g, ""));

@@ -1,4 +1,4 @@
-import { type Box, boxOf, isOpenBox } from "./boxes.ts";
+import { type Box, boxOf, hidesBox, isOpenBox } from "./boxes.ts";
 import { COMMENT, FENCE, isHeading, type Outline } from "./outline.ts";
 import type { Report } from "./problems.ts";
 import { type Aside, isAsideLabel, Sections } from "./sections.ts";
@@ -26,6 +26,7 @@ export interface BodyLine {
 
 const CONFLICT_MARKER = /^(<{7}|>{7}|\|{7})( |$)/;
 const NOT_AN_ITEM = "Markdown does not read this box as a list item. Remove its indent, or put a blank line above it.";
+const STRAY_BOX = 'A box inside a line is not read. Start a line with "- [ ] ", or put the box in backticks.';
 const UNDER_DONE = "This open box is under a finished task, so it is not built. Remove its indent to make it a task.";
 
 /** Groups a file's lines under their boxes, and hands over one group at a time. Returns the aside that the file ends in. */
@@ -78,6 +79,7 @@ export function readEntries(outline: Outline, take: (entry: Entry) => void, repo
       report(at + 1, "This line belongs to no task. Indent it under its task.");
     } else {
       sections.read(at, line);
+      if (hidesBox(line) && !sections.asideAt(at)) report(at + 1, STRAY_BOX);
     }
   }
   if (owner) take(owner);

@@ -154,6 +154,8 @@ describe("structure", () => {
     ["```\n- [ ] a", "never closed"],
     ["<!-- note\n- [ ] a", "never closed"],
     ["# List\n\n    - [ ] a", "Remove its indent"],
+    ["## [ ] a\n\nWrite `- [ ] a`.", "inside a line"],
+    ["\u001B[31m- [ ] a", "inside a line"],
     ["- [x] a\n  - [ ] b", "under a finished task"],
     ["- [ ] 待办（Todo）\n- [x] 已完成（Done）", "legend"],
     ["- [ ] a\n\ncheck: npm test", "belongs to no task"],

@@ -98,6 +98,7 @@ test.each([
   ["- [x] a id:a\n", "Again id:a", /repeats the id/],
   ["", "Again id:taken", /already in use/],
   ["", "Fix p:high", /not a priority/],
+  ["", "Fix #skip", /#skip/],
   ["", " ", /no title/],
   ["", "- [x] Done", /box/],
   ["", "- [ ] a\n- [ ] b", /several tasks/],
