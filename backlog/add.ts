@@ -17,6 +17,9 @@ export function appendTask(file: string, text: string, taken: (id: string) => bo
 
   const task = append(file, (tasks) => {
     if (named) return { id: draft.id, lines: written(title) };
+    const twin = tasks.find(({ wording, done }) => wording === draft.wording && !done);
+    if (twin)
+      throw refusal(`Line ${twin.line} asks for the same. To have it done twice, give this one an id: of its own.`);
     const inFile = new Set(tasks.map(({ id }) => id.toLowerCase()));
     const id = freeId(draft.title, (id) => inFile.has(id) || taken(id));
     // A command takes the rest of its line, so the id must then go before it.

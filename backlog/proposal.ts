@@ -6,28 +6,25 @@ import type { TaskLine } from "./task.ts";
 import { mayWait } from "./waits.ts";
 
 const TITLE_LENGTH_MAX = 200;
-const DETAILS_LENGTH_MAX = 4000;
 
 interface Proposal {
   text: string;
   origin: string;
-  details?: string;
 }
 
 /** Adds a `#proposed` line from a model's words, which stay words. Adds nothing if they are blank or already there. */
-export function appendProposal(file: string, { text, origin, details = "" }: Proposal): TaskLine | undefined {
+export function appendProposal(file: string, { text, origin }: Proposal): TaskLine | undefined {
   const plain = clip(oneLine(text), TITLE_LENGTH_MAX);
   if (normalTitle(plain) === "") return undefined;
   const title = plain.replace(/[`"]/g, "'").split(" ").map(inert).join(" ");
-  const notes = [`From ${clip(oneLine(origin), TITLE_LENGTH_MAX)}`, ...clip(details, DETAILS_LENGTH_MAX).split("\n")];
   // Nothing is read from a quoted line.
-  const quotation = notes.map(oneLine).flatMap((note) => (note ? [`  > ${note}`] : []));
+  const quotation = `  > From ${clip(oneLine(origin), TITLE_LENGTH_MAX)}`;
 
   const id = derivedId(title);
   const known = new Set([title, plain].map(normalTitle));
   return append(file, (tasks) => {
     if (tasks.some((task) => task.id === id || known.has(normalTitle(task.title)))) return undefined;
-    return { id, lines: [`- [ ] ${title} #proposed`, ...quotation].join("\n") };
+    return { id, lines: `- [ ] ${title} #proposed\n${quotation}` };
   });
 }
 

@@ -17,8 +17,6 @@ export type Gate = Settings["gates"][string] & { name: string };
 
 /** The settings with every name resolved. Durations are in milliseconds. */
 export interface Config extends Omit<Settings, "agents" | "tiers" | "gates" | "research"> {
-  /** The text that it was read from. */
-  source: string;
   agents: Record<string, Agent>;
   tiers: Record<Tier, Agent[]>;
   gates: Gate[];
@@ -35,7 +33,7 @@ const MODEL_VENDORS: [RegExp, string][] = [
   [/gemini|gemma/i, "google"],
 ];
 
-export function resolveConfig(settings: Settings, source: string, complain: Complain): Config {
+export function resolveConfig(settings: Settings, complain: Complain): Config {
   const agents: Record<string, Agent> = Object.create(null);
   for (const [name, agent] of Object.entries(settings.agents ?? defaultAgents())) {
     agents[name] = resolveAgent(name, agent, complain);
@@ -66,7 +64,6 @@ export function resolveConfig(settings: Settings, source: string, complain: Comp
   };
   return {
     ...settings,
-    source,
     // A builder that un-ignores a copied file must not land the owner's secrets.
     protect: [...settings.protect, ...settings.copy],
     sandbox: sandbox === "off" ? sandbox : { ...sandbox, hide: [...sandbox.hide, ...research.data] },

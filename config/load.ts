@@ -47,7 +47,7 @@ export function parseConfig(saved: string): Config {
   if (problems.length > 0) throw new UserError(problems.join("\n"));
   const parsed = configSchema.safeParse(valuesOf(document), { reportInput: true });
   for (const issue of parsed.error?.issues ?? []) explain(issue, complain);
-  const config = parsed.data && resolveConfig(parsed.data, text, complain);
+  const config = parsed.data && resolveConfig(parsed.data, complain);
   if (!config || problems.length > 0) throw new UserError(problems.join("\n"));
   return config;
 }

@@ -1,4 +1,4 @@
-import { appendProposal } from "../backlog/patch.ts";
+import { appendProposal } from "../backlog/proposal.ts";
 import { PARKING_FILE } from "../backlog/task.ts";
 import { messageOf } from "../config/user-error.ts";
 import { queueFileIn } from "../lanes/git/untracked.ts";

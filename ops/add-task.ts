@@ -1,25 +1,38 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { appendTask } from "../backlog/patch.ts";
+import { appendTask } from "../backlog/add.ts";
 import type { TaskLine } from "../backlog/task.ts";
 import type { Places } from "../config/places.ts";
+import { didYouMean } from "../config/user-error.ts";
 import { readAddress } from "../daemon/control/address.ts";
 import { call } from "../daemon/control/socket.ts";
+import { Git } from "../lanes/git/git.ts";
 import { queueFileIn } from "../lanes/git/untracked.ts";
 import { withFacts } from "./facts.ts";
 
+export interface Added extends TaskLine {
+  file: string;
+  /** What the owner has yet to do about it. */
+  warnings: string[];
+}
+
 /** Appends the owner's text to the backlog, under an id that no line and no past task has. */
-export async function addTask(places: Places, text: string): Promise<TaskLine & { file: string }> {
-  const added = await withFacts(places, async ({ config, wanted, records }) => {
-    const file = join(places.checkout, config.backlog);
+export async function addTask(places: Places, text: string): Promise<Added> {
+  const added = await withFacts(places, async ({ config: { backlog }, wanted, records }) => {
+    const file = join(places.checkout, backlog);
     if (!existsSync(file)) {
       const { readCheckout } = await import("../lanes/git/checkout.ts");
-      queueFileIn(await readCheckout(places.checkout), config.backlog);
+      queueFileIn(await readCheckout(places.checkout), backlog);
     }
-    return {
-      ...appendTask(file, text, (id) => wanted.byId.has(id) || records.task(id) !== undefined),
-      file: config.backlog,
-    };
+    const isTaken = (id: string): boolean => wanted.byId.has(id) || records.task(id) !== undefined;
+    const line = appendTask(file, text, isTaken);
+    const unknown = line.after.filter((id) => !isTaken(id));
+    const warnings = unknown.map(
+      (id) => `"after:${id}" names no task yet, so this one waits.${didYouMean(id, wanted.byId.keys())}`,
+    );
+    if (await new Git(places.checkout).text(["--literal-pathspecs", "ls-files", "--", backlog]))
+      warnings.push(`git tracks ${backlog}. Commit and push the line, or it is built but not ticked.`);
+    return { ...line, file: backlog, warnings };
   });
   // The line is saved; a daemon that misses this only lets it settle first.
   await call(readAddress(places)?.socket, { kind: "added", task: added.id }).catch(() => {});

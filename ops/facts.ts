@@ -1,4 +1,4 @@
-import { loadConfig, parseConfig } from "../config/load.ts";
+import { loadConfig } from "../config/load.ts";
 import type { Places } from "../config/places.ts";
 import { UserError } from "../config/user-error.ts";
 import { readAddress } from "../daemon/control/address.ts";
@@ -32,6 +32,6 @@ async function configInForce(places: Places): Promise<Pick<LedgerFacts, "config"
     if (!(error instanceof UserError)) throw error;
     const reply = await call(readAddress(places)?.socket, { kind: "config" });
     if (reply?.exit !== 0) throw error;
-    return { config: parseConfig(reply.text), configFault: error.message };
+    return { config: JSON.parse(reply.text), configFault: error.message };
   }
 }

@@ -34,7 +34,7 @@ async function replyTo(daemon: Daemon, request: Request, signal: AbortSignal): P
     case "reload":
       return reload(factory);
     case "config":
-      return { exit: 0, text: factory.config.source };
+      return { exit: 0, text: JSON.stringify(factory.config) };
     case "added":
       factory.queueFiles.settle(request.task);
       return { exit: 0, text: "" };

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { tickInPlace } from "../../backlog/patch.ts";
+import { tickInPlace } from "../../backlog/tick.ts";
 import { messageOf } from "../../config/user-error.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
@@ -10,13 +10,13 @@ import { hasLanded } from "../../ledger/task-record.ts";
 import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
 import { guardData } from "../research/data.ts";
 import { meaningOf } from "./merged-lines.ts";
-import { type Line, queueFiles, readWanted, type Wanted } from "./wanted.ts";
+import { type Line, NOTHING_WANTED, queueFiles, readWanted, type Wanted } from "./wanted.ts";
 
 const SETTLE_MS = 10_000;
 
 /** The daemon's reading of the queue files, kept current. */
 export class QueueFiles {
-  wanted: Wanted = { ranked: [], byId: new Map(), problems: [] };
+  wanted = NOTHING_WANTED;
   readonly #workshop: Workshop;
   readonly #trunk: Trunk;
   readonly #turns = new PQueue({ concurrency: 1 });

@@ -34,6 +34,8 @@ export interface Wanted {
   research?: Research;
 }
 
+export const NOTHING_WANTED: Wanted = { ranked: [], byId: new Map(), problems: [] };
+
 export interface QueueText {
   file: string;
   /** In the checkout; absent if there is no such file. */
@@ -106,7 +108,8 @@ export function wantedOf(texts: QueueText[], order: RankOrder, isLanded: (id: st
         if (!task.done) problems.push({ file, line: task.line, message });
         return [];
       }
-      const line: Line = { ...task, file, tracked: branch !== undefined };
+      // Each reading is fresh, and a copy of every task would double its memory.
+      const line: Line = Object.assign(task, { file, tracked: branch !== undefined });
       byId.set(line.id, line);
       return line.done ? [] : [line];
     });

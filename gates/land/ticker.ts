@@ -1,5 +1,5 @@
 import { parseQueue } from "../../backlog/parse.ts";
-import { tickedText } from "../../backlog/patch.ts";
+import { tickedText } from "../../backlog/tick.ts";
 import { decodeText } from "../../config/text-file.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import { withFile } from "../../lanes/git/tree-edits.ts";

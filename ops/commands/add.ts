@@ -4,8 +4,9 @@ import type { Command } from "../invocation.ts";
 import { oneLine, print, printJson } from "../terminal.ts";
 
 export const run: Command = async ({ folder, args, options }) => {
-  const { id, title, tier, line, file } = await addTask(findPlaces(folder), args.join(" "));
-  if (options.json) printJson({ id, title, tier, file, line });
-  else print(oneLine(`Added ${id} (${tier}) at ${file}:${line}`));
+  const { id, title, tier, line, file, warnings } = await addTask(findPlaces(folder), args.join(" "));
+  if (options.json) printJson({ id, title, tier, file, line, warnings });
+  else
+    print(oneLine(`Added ${id} (${tier}) at ${file}:${line}`), ...warnings.map((warning) => `! ${oneLine(warning)}`));
   return 0;
 };

@@ -14,7 +14,8 @@ const FOLLOW_MS = 200;
 
 export const run: Command<{ follow?: boolean }> = async ({ folder, args: [name = ""], options }) => {
   const places = findPlaces(folder);
-  const id = await withFacts(places, ({ records, wanted }) => resolveTask(name, records, wanted));
+  const known = await readLedger(places.ledger, (ledger) => ledger.task(name)?.id);
+  const id = known ?? (await withFacts(places, ({ records, wanted }) => resolveTask(name, records, wanted)));
   const look = () =>
     readLedger(places.ledger, (ledger) => ({
       phase: ledger.task(id)?.phase ?? "ready",

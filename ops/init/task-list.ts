@@ -37,7 +37,7 @@ export function provideTaskList(checkout: Checkout, name: string): string {
   const file = queueFileIn(checkout, name);
   const text = readQueueText(file);
   if (text !== undefined) {
-    const open = parseQueue(text).tasks.filter(({ done }) => !done).length;
+    const open = parseQueue(text).tasks.filter(({ done, problem }) => !done && !problem).length;
     return `${name}, with ${plural(open, "open task")}${open > 0 ? " that a night will build" : ""}`;
   }
   writeFileSync(file, NEW_LIST, { flag: "wx" });

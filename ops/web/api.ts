@@ -74,6 +74,6 @@ export function api(places: Places): Hono {
 
 async function carryOut(asked: PageOrder, places: Places): Promise<Reply> {
   if (asked.kind !== "add") return submit(places, asked, PROGRAM);
-  const { id, file, line } = await addTask(places, asked.text);
-  return { exit: 0, text: `Added ${id} at ${file}:${line}.` };
+  const { id, file, line, warnings } = await addTask(places, asked.text);
+  return { exit: 0, text: [`Added ${id} at ${file}:${line}.`, ...warnings].join(" ") };
 }

@@ -4,8 +4,10 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { appendTask } from "../../backlog/add.ts";
 import { parseQueue } from "../../backlog/parse.ts";
-import { appendProposal, appendTask, tickedText, tickInPlace } from "../../backlog/patch.ts";
+import { appendProposal } from "../../backlog/proposal.ts";
+import { tickedText, tickInPlace } from "../../backlog/tick.ts";
 import { UserError } from "../../config/user-error.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -114,24 +116,25 @@ test.each([
 test("processes that add and tick at once lose nothing", async () => {
   const file = queueFile();
   const script = `
-    import { appendTask, tickInPlace } from ${JSON.stringify(new URL("../../backlog/patch.ts", import.meta.url))};
-    for (let n = 0; n < 30; n++) tickInPlace(process.argv[1], [appendTask(process.argv[1], "Same", () => false).id]);`;
+    import { appendTask } from ${JSON.stringify(new URL("../../backlog/add.ts", import.meta.url))};
+    import { tickInPlace } from ${JSON.stringify(new URL("../../backlog/tick.ts", import.meta.url))};
+    for (let n = 0; n < 30; n++) tickInPlace(process.argv[1], [appendTask(process.argv[1], "Same\\n" + process.pid, () => false).id]);`;
   const writer = () =>
     promisify(execFile)(process.execPath, ["--import=tsx", "--input-type=module", "-e", script, file]);
   await Promise.all([writer(), writer(), writer()]);
   expect(textOf(file).match(/^- \[x\] Same id:same(-\d+)?$/gm)).toHaveLength(90);
-  expect(new Set(textOf(file).trim().split("\n")).size).toBe(90);
+  expect(new Set(textOf(file).match(/id:\S+/g)).size).toBe(90);
   expect(existsSync(`${file}.lock`)).toBe(false);
 });
 
 test("a proposal is written once, with its origin", () => {
   const file = queueFile("- [x] Known already\n");
-  const proposal = { text: "Note: cart.ts:12\nleaks", origin: "the review of coupons", details: "Seen twice." };
+  const proposal = { text: "Note: cart.ts:12\nleaks", origin: "the review of coupons" };
   expect(appendProposal(file, proposal)).toMatchObject({ proposed: true, line: 2 });
   expect(appendProposal(file, proposal)).toBeUndefined();
   expect(appendProposal(file, { text: "known  already", origin: "x" })).toBeUndefined();
   expect(textOf(file)).toBe(
-    "- [x] Known already\n- [ ] Note: `cart.ts:12` leaks #proposed\n  > From the review of coupons\n  > Seen twice.\n",
+    "- [x] Known already\n- [ ] Note: `cart.ts:12` leaks #proposed\n  > From the review of coupons\n",
   );
 });
 
@@ -177,9 +180,9 @@ test("a proposal smuggles nothing in", () => {
     ...["(blocked by x)", "depends on T1", "(after T2)", "#skip", "TBD"],
     ...["#verify", "#repeatable", "- [ ] ", "<<<<<<< ", "run：", "word ".repeat(38)],
   );
-  const property = fc.property(words, words, words, (text, origin, details) => {
+  const property = fc.property(words, words, (text, origin) => {
     writeFileSync(file, "- [ ] before\n");
-    fc.pre(appendProposal(file, { text, origin, details }) !== undefined);
+    fc.pre(appendProposal(file, { text, origin }) !== undefined);
     const written = textOf(file);
     expect(written).not.toContain("<!--");
     expect(written).toMatch(/^- \[ \] before\n- \[ \] .* #proposed\n( {2}> .*\n)+$/);

@@ -162,7 +162,7 @@ test("the report's figures are those worked out by hand", async () => {
   });
 
   expect((await site.cli("report", ...NIGHT)).stdout.replace(/resets [^;]+/, "resets …")).toMatchInlineSnapshot(`
-    "checkout, Mon Mar 04 22:00 to Tue Mar 05 07:00
+    "checkout, Mon Mar 04 2024 22:00 to Tue Mar 05 2024 07:00
     3 need you · 3 landed · 1 waiting · $3.00 + $9.00 at list price + 1 call of unknown cost
 
     Needs you

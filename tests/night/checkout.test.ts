@@ -64,6 +64,20 @@ describe("the backlog", () => {
     expect(site.read("BACKLOG.md")).toBe(linesFor("a", "b", "remote").replaceAll("[ ]", "[x]"));
   });
 
+  test("`add` says what is left to do, and refuses what is open already", async () => {
+    const site = night({ backlog: linesFor("coupons"), tracked: true });
+    const { warnings } = await site.json("add", "Print receipts after:coupon");
+    expect(warnings).toEqual([
+      expect.stringContaining('Did you mean "coupons"'),
+      expect.stringContaining("Commit and push"),
+    ]);
+    expect(await site.cli("add", "Print receipts [T1]")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("Line 2"),
+    });
+    expect((await site.cli("add", "Print receipts id:again")).code).toBe(0);
+  });
+
   test("an uncommitted line in a tracked one counts", async () => {
     const site = night({ backlog: linesFor("a"), tracked: true });
     site.setBacklog(linesFor("a", "saved"));
