@@ -15,6 +15,8 @@ interface Work {
   seconds: number;
   checks?: boolean;
   oneInFiveRed?: boolean;
+  /** A run of two seconds is mostly noise, so the pair with the median ratio stands for several. */
+  repeats?: number;
 }
 
 const SLOW = { tasks: 24, files: 200, seconds: 2 };
@@ -25,7 +27,7 @@ const WORK: Work[] = [
   { name: "each builder also runs the gate", ...SLOW, checks: true, lanes: 2, target: 1.4 },
   { name: "each builder also runs the gate", ...SLOW, checks: true, lanes: 8, target: 3 },
   { name: "one task in five red", ...SLOW, oneInFiveRed: true, lanes: 8, target: 1.5 },
-  { name: "40 instant tasks, 200 files", ...INSTANT, files: 200, target: 1.5 },
+  { name: "40 instant tasks, 200 files", ...INSTANT, files: 200, target: 1.5, repeats: 7 },
   { name: "40 instant tasks, 20,000 files", ...INSTANT, files: 20_000, target: 5 },
 ];
 
@@ -117,7 +119,16 @@ export async function benchLanding(only: number[]): Promise<void> {
     const lanes = String(work.lanes);
     const lander = (site: Site) =>
       site.spawn(packageFile("bench/serial-lander.sh"), lanes, `${site.bin}/claude`, gateOf(work));
-    const [serial, own] = [await runOther(work, lander, "remote"), await runNightmill(work)];
+    const runPair = async () => {
+      const [serial, own] = [await runOther(work, lander, "remote"), await runNightmill(work)];
+      return { serial, own, ratio: own.landed / own.seconds / (serial.landed / serial.seconds) };
+    };
+    const first = await runPair();
+    const pairs = [first];
+    while (pairs.length < (work.repeats ?? 1)) pairs.push(await runPair());
+    const ratios = pairs.map(({ ratio }) => ratio);
+    const { serial, own, ratio } = pairs[ratios.indexOf(median(ratios))] ?? first;
+    const range = pairs.length > 1 ? ` (${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)})` : "";
     const said = ({ seconds, landed }: typeof serial) =>
       `${seconds.toFixed(1)} s${landed === own.landed ? "" : ` (${landed} landed)`}`;
     // It runs no gate itself and asks its agent to, so it is timed with a builder that does.
@@ -138,14 +149,22 @@ export async function benchLanding(only: number[]): Promise<void> {
             : "",
         ]
       : [];
-    const ratio = own.landed / own.seconds / (serial.landed / serial.seconds);
     const figures = [
       (own.gateRuns / own.landed).toFixed(2),
       `${Math.round(own.busy * 100)}%`,
       `${Math.round(own.peakMb)} MB`,
     ];
     console.log(
-      row(work.name, lanes, said(serial), said(own), `${ratio.toFixed(2)}x`, `${work.target}x`, ...figures, ...unsafe),
+      row(
+        work.name,
+        lanes,
+        said(serial),
+        said(own),
+        `${ratio.toFixed(2)}x${range}`,
+        `${work.target}x`,
+        ...figures,
+        ...unsafe,
+      ),
     );
   }
   if (only.length > 0 && !only.includes(WORK.length + 1)) return;

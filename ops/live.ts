@@ -1,4 +1,3 @@
-import { plural } from "../config/words.ts";
 import type { Watcher } from "../daemon/daemon.ts";
 import type { Factory } from "../daemon/factory.ts";
 import { standings } from "../daemon/plan/standing.ts";
@@ -7,8 +6,7 @@ import type { Event } from "../ledger/events.ts";
 import { hasEnded } from "../ledger/task-record.ts";
 import { alertsOf, verdictAlerts } from "./alerts.ts";
 import { describeEvent } from "./event-lines.ts";
-import { ago, clockTime } from "./format.ts";
-import { clip } from "./table.ts";
+import { clockTime } from "./format.ts";
 import { oneLine, paint, print } from "./terminal.ts";
 
 /** `show` has these; in a night's scroll they would bury the rest. */
@@ -25,14 +23,7 @@ const COLOURS: Partial<Record<Event["kind"], "green" | "red" | "yellow">> = {
 
 /** A line for each thing that happens and, on a terminal, the lanes below them. */
 export const watchNight: Watcher = async (factory) => {
-  const board = process.stdout.isTTY ? (await import("log-update")).default : undefined;
-  const draw = () =>
-    board?.(
-      boardOf(factory)
-        .map((line) => clip(line, process.stdout.columns - 1 || 79))
-        .join("\n"),
-    );
-  const ticker = board && setInterval(draw, 1000);
+  const board = process.stdout.isTTY ? (await import("./lane-board.ts")).showLanes(factory) : undefined;
   let landed = 0;
   const tell = (event: Event) => {
     const isHistory = "found" in event && event.found && event.durationMs === undefined;
@@ -41,35 +32,19 @@ export const watchNight: Watcher = async (factory) => {
     landed += Number(event.kind === "task.landed");
     const line = oneLine(`${"task" in event ? `${event.task}: ` : ""}${text}`);
     const colour = COLOURS[event.kind];
-    board?.clear();
+    board?.hide();
     print(`${paint("dim", clockTime(event.at, true))} ${colour ? paint(colour, line) : line}`);
-    draw();
+    board?.draw();
   };
   // A corrupt ledger is replaced before anyone can listen.
   if (!factory.ledger.factory.run) factory.ledger.latest("ledger.replaced", 1).forEach(tell);
   const stopListening = factory.ledger.listen(tell);
   return () => {
     stopListening();
-    clearInterval(ticker);
-    board?.clear();
-    board?.done();
+    board?.close();
     print(...summaryOf(factory, landed));
   };
 };
-
-function boardOf({ config, running, ledger }: Factory): string[] {
-  const builds = [...running.keys()].filter((step) => step.kind === "build");
-  const lanes = Array.from({ length: config.lanes }, (_, index) => {
-    const build = builds.find(({ lane }) => lane === index + 1);
-    const doing =
-      build &&
-      `${ago(ledger.task(build.task.id)?.updatedAt ?? null).padEnd(7)} ${build.agent.name}: ${build.task.title}`;
-    return `lane ${index + 1}  ${oneLine(doing ?? `idle: ${ledger.factory.idle?.cause ?? "starting"}`)}`;
-  });
-  const count = (...phases: string[]) => ledger.unfinished().filter(({ phase }) => phases.includes(phase)).length;
-  const flow = `${count("checking", "reviewing")} in checks or review, ${count("queued")} queued, ${plural(count("job"), "job")}, ${count("held")} held`;
-  return ["", ...lanes, `${flow}. Ctrl-C stops, and keeps the work.`];
-}
 
 function summaryOf(factory: Factory, landed: number): string[] {
   const facts = factory.facts();

@@ -5,7 +5,7 @@ import { type Git, GitFailure } from "./git.ts";
 /** Given the start of an answer, its whole length, or nothing while that is not known yet. */
 type Measure = (start: Buffer) => number | undefined;
 
-export const oneLine: Measure = (start) => start.indexOf("\n") + 1 || undefined;
+export const toLineEnd: Measure = (start) => start.indexOf("\n") + 1 || undefined;
 
 const ANSWER_LIMIT_MS = 120_000;
 

@@ -1,6 +1,6 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { GitBatch, oneLine } from "./batch.ts";
+import { GitBatch, toLineEnd } from "./batch.ts";
 import { type Git, GitFailure } from "./git.ts";
 
 export interface TreeEntry {
@@ -43,7 +43,7 @@ export class Objects {
   }
 
   async info(name: string): Promise<ObjectInfo | undefined> {
-    return name.includes("\n") ? undefined : headerOf(await this.#catFile(`info ${name}`, oneLine));
+    return name.includes("\n") ? undefined : headerOf(await this.#catFile(`info ${name}`, toLineEnd));
   }
 
   async read(name: string): Promise<Buffer | undefined> {
@@ -93,7 +93,7 @@ export class Objects {
       return `next-${type}\n`;
     };
     const batch = this.#batch(`hash-object -w -t ${type} --no-filters --stdin-paths`);
-    return (await batch.ask(request, oneLine)).toString().trim();
+    return (await batch.ask(request, toLineEnd)).toString().trim();
   }
 
   /** For a folder that is to be written again. Its names are in latin1, which carries any bytes through. */
@@ -105,7 +105,7 @@ export class Objects {
     let text = "";
     for (const [name, { mode, oid }] of listing) text += `${mode} ${ENTRY_TYPES[mode] ?? "blob"} ${oid}\t${name}\0`;
     const request = () => Buffer.from(`${text}\0`, "latin1");
-    return (await this.#batch("mktree -z --batch --missing").ask(request, oneLine)).toString().trim();
+    return (await this.#batch("mktree -z --batch --missing").ask(request, toLineEnd)).toString().trim();
   }
 
   /** Resolves only once git has confirmed that the ref is written. */
@@ -121,7 +121,7 @@ export class Objects {
   async #contents(name: string): Promise<(ObjectInfo & { body: Buffer }) | undefined> {
     if (name.includes("\n")) return undefined;
     const answer = await this.#catFile(`contents ${name}`, (start) => {
-      const [headerLength, info] = [oneLine(start), headerOf(start)];
+      const [headerLength, info] = [toLineEnd(start), headerOf(start)];
       return headerLength && info ? headerLength + info.size + 1 : headerLength;
     });
     const info = headerOf(answer);
@@ -142,7 +142,7 @@ export class Objects {
     return entries;
   }
 
-  #catFile(command: string, measure: typeof oneLine): Promise<Buffer> {
+  #catFile(command: string, measure: typeof toLineEnd): Promise<Buffer> {
     return this.#batch("cat-file --batch-command").ask(() => `${command}\n`, measure);
   }
 

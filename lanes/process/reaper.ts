@@ -19,7 +19,7 @@ marked() { all=$(ps -axwwE -o pid=,command=); printf '%s\\n' "$all" | grep -F -e
 // 1 MB and 1 ms, and a second Node 40 of each. The first round is gentle, so that a push takes its locks with it.
 const REAP = String.raw`
 trap '' HUP INT TERM
-while read -r line; do clues=$line; done
+clues=$(tail -n 1)
 [ -n "$clues" ] || exit 0
 marks=$(printf '%s\n' $clues | sed -n 's/^mark://p')
 for round in 1 2 3 4 5 6 7 8 9 10; do

@@ -75,7 +75,7 @@ function mounts(rules: Rules, policy: Policy): string[] {
     if (rule.found === "nothing") continue;
     const above = rules.above(rule.path);
     const mount =
-      (rule.path === home && rule.reach === "readable" && throwawayHome(home)) || mountOf(rule, above, policy);
+      (rule.path === home && rule.reach === "readable" && throwawayHome(home, rules)) || mountOf(rule, above, policy);
     made.push(...mount);
     // Only at the end, since deeper mounts need their mount points made in it.
     if (rule.reach === "hidden" && mount[0] === "--tmpfs") sealed.push("--remount-ro", rule.path);
@@ -92,12 +92,14 @@ function mounts(rules: Rules, policy: Policy): string[] {
  * Some tools make a folder of their own straight in HOME. What is there stays read-only, and new names are thrown away.
  * Each entry costs a mount, so a crowded HOME is simply read-only.
  */
-function throwawayHome(home: string): string[] | undefined {
+function throwawayHome(home: string, rules: Rules): string[] | undefined {
   const entries = readdirSync(home, { withFileTypes: true });
   if (home === "/" || entries.length > HOME_ENTRIES_MAX) return undefined;
   const shown = entries.flatMap((entry) => {
     const path = join(home, entry.name);
-    return entry.isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind-try", path, path];
+    if (entry.isSymbolicLink()) return ["--symlink", readlinkSync(path), path];
+    // One with another reach gets a mount of its own.
+    return rules.at(path)?.reach === "readable" ? ["--ro-bind-try", path, path] : [];
   });
   return ["--tmpfs", home, ...shown];
 }

@@ -9,13 +9,20 @@ import { watchNight } from "../live.ts";
 import { watchToNotify } from "../notify/watcher.ts";
 import { PROGRAM } from "../package-files.ts";
 
+/** The daemon mostly starts processes, and each start copies its page tables: a smaller one is quicker too. */
+const LEAN_ENGINE = [
+  "--semi-space-growth-factor=1",
+  // Left alone, V8 lets garbage grow to three times what is live.
+  "--heap-growing-percent=30",
+  // The optimising compiler takes more memory and CPU than it wins back.
+  "--no-opt",
+];
+
 export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolean }> = async ({ folder, options }) => {
   const places = findPlaces(folder);
   const until = options.until === undefined ? undefined : nextTimeOfDay(options.until);
   if (options.dryRun) return (await import("../tonight.ts")).showTonight(places);
-  // Every spawn copies the page tables, so a small heap makes the daemon quicker as well as smaller.
-  // Left alone, V8 lets garbage grow to three times what is live.
-  setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
+  setFlagsFromString(LEAN_ENGINE.join(" "));
   await runDaemon({
     places,
     config: loadConfig(places.checkout),

@@ -1,0 +1,33 @@
+import logUpdate from "log-update";
+import { plural } from "../config/words.ts";
+import type { Factory } from "../daemon/factory.ts";
+import { ago } from "./format.ts";
+import { clip } from "./table.ts";
+import { oneLine } from "./terminal.ts";
+
+/** Keeps the lanes at the foot of a terminal. Hide it to print above it. */
+export function showLanes(factory: Factory): Record<"draw" | "hide" | "close", () => void> {
+  const fitted = (line: string): string => clip(line, process.stdout.columns - 1 || 79);
+  const draw = (): void => logUpdate(boardOf(factory).map(fitted).join("\n"));
+  const ticker = setInterval(draw, 1000);
+  const close = (): void => {
+    clearInterval(ticker);
+    logUpdate.clear();
+    logUpdate.done();
+  };
+  return { draw, hide: () => logUpdate.clear(), close };
+}
+
+function boardOf({ config, running, ledger }: Factory): string[] {
+  const builds = [...running.keys()].filter((step) => step.kind === "build");
+  const lanes = Array.from({ length: config.lanes }, (_, index) => {
+    const build = builds.find(({ lane }) => lane === index + 1);
+    const doing =
+      build &&
+      `${ago(ledger.task(build.task.id)?.updatedAt ?? null).padEnd(7)} ${build.agent.name}: ${build.task.title}`;
+    return `lane ${index + 1}  ${oneLine(doing ?? `idle: ${ledger.factory.idle?.cause ?? "starting"}`)}`;
+  });
+  const count = (...phases: string[]) => ledger.unfinished().filter(({ phase }) => phases.includes(phase)).length;
+  const flow = `${count("checking", "reviewing")} in checks or review, ${count("queued")} queued, ${plural(count("job"), "job")}, ${count("held")} held`;
+  return ["", ...lanes, `${flow}. Ctrl-C stops, and keeps the work.`];
+}
