@@ -23,6 +23,7 @@ test.each([
   [30, 0.05, 2.042],
   [120, 0.001, 3.373],
   [1e9, 0.05, 1.96],
+  [90_915, 1e-9, 6.11],
 ])("with %d degrees of freedom and alpha %d, the margin is the t table's %d", (df, alpha, margin) => {
   expect(judge({ estimate: 1, se: 1, n: df + 1 }, { alpha }).interval.high - 1).toBeCloseTo(margin, 3);
 });
