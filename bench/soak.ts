@@ -12,7 +12,7 @@ import { backlogOf, median, memoryMb, Site } from "./site.ts";
 const [tasks = 2000, kills = 200, seed = 1] = process.argv.slice(2).map(Number);
 const IDLE_SECONDS = 120;
 /** Tasks added for the last daemon, whose memory and handles are watched. */
-const MORE = 400;
+const MORE = 1000;
 
 // One task in ten is red at first. Each turn leaves a file of its own, and a process in a session of its own.
 const builder = `sleep 0.2; mkdir -p "made/$id"; turn=$(mktemp "made/$id/XXXXXX") || exit 1; echo "$turn" >> "$MARKS/written"; setsid sleep 600 &
@@ -88,11 +88,13 @@ for (const fault of faults) {
   await sleep(8000);
 }
 const samples: { rssMb: number; handles: number }[] = [];
-for (let [count, stalls] = [0, 0]; count < tasks + MORE; await sleep(1000)) {
+for (let [count, stalls] = [landed().length, 0]; count < tasks + MORE; await sleep(1000)) {
   const now = landed().length;
   [count, stalls] = [now, now > count ? 0 : stalls + 1];
   assert(stalls < 200 && daemon.exitCode === null, `Stuck at ${count} landings; see ${site.root}`);
-  samples.push({ rssMb: memoryMb(daemon.pid, "VmRSS"), handles: readdirSync(`/proc/${daemon.pid}/fd`).length });
+  // While it waits out a fault it has not begun, and holds less than any daemon at work.
+  if (stalls === 0)
+    samples.push({ rssMb: memoryMb(daemon.pid, "VmRSS"), handles: readdirSync(`/proc/${daemon.pid}/fd`).length });
 }
 await sleep(30_000);
 const cpuTicks = () =>
@@ -103,6 +105,7 @@ const cpuTicks = () =>
 const ticksBefore = cpuTicks();
 await sleep(IDLE_SECONDS * 1000);
 const idlePercent = (cpuTicks() - ticksBefore) / IDLE_SECONDS;
+const peakMb = memoryMb(daemon.pid, "VmHWM");
 await kill(daemon);
 await sleep(2000);
 
@@ -129,6 +132,7 @@ console.log(
 console.log(
   `First and last third of the last daemon's work: ${rssEarly} and ${rssLate} MB, ${handlesEarly} and ${handlesLate} file handles`,
 );
+console.log(`Its peak memory: ${Math.round(peakMb)} MB`);
 console.log(`Idle for ${IDLE_SECONDS} s, children included: ${idlePercent.toFixed(3)}% of a core`);
 assert(
   Object.values(wrong).every((count) => count === 0),

@@ -27,6 +27,8 @@ export function openForWriting(file: string): Database {
     database.pragma("journal_mode = WAL");
     // In WAL mode this loses nothing to a kill, and only the last moments to a power cut.
     database.pragma("synchronous = NORMAL");
+    // The writer appends, and would fill the addon's 16 MB of cache with pages that it never reads again.
+    database.pragma("cache_size = -1000");
     return database;
   } catch (error) {
     database.close();

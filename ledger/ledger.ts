@@ -108,6 +108,11 @@ export class Ledger extends LedgerReader {
     });
   }
 
+  /** Frees the records that were read since the last call; those still asked for are read again. */
+  shedCache(): void {
+    this.#tasks.clear();
+  }
+
   gateHas(key: string, outcome: "passed" | "failed"): boolean {
     return this.prepared("SELECT 1 FROM gate_outcomes WHERE key = ? AND outcome = ?").get(key, outcome) !== undefined;
   }

@@ -39,10 +39,8 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
           text: "There is nothing to land: every commit of it is on the branch. Uncommitted changes do not count.",
         };
       const task = `land-${short(work.commit)}`;
-      // Its commits were rebased, so they are on the branch under other ids.
       const { commit } = ledger.task(task) ?? {};
-      if (commit && (await clone.isAncestor(commit, factory.head)))
-        return { exit: 0, text: `There is nothing to land: it has landed already, as ${short(commit)}.` };
+      if (commit && (await clone.isAncestor(commit, factory.head))) return landedBefore(factory, work, commit);
       const title = await clone.git.text(["log", "-1", "--format=%s", work.commit]);
       return land(factory, { task, origin: "owner", title, work }, signal);
     }
@@ -67,6 +65,17 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
       return deployed(factory, signal).finally(() => factory.deployRequests.delete(errand));
     }
   }
+}
+
+/** Its commits were rebased, so they are on the branch under other ids. */
+async function landedBefore({ clone, head }: Factory, work: Work, commit: string): Promise<Reply> {
+  const { tree, conflicts } = await clone.replay(work, head);
+  if (conflicts.length > 0 || tree === (await clone.objects.treeOf(head)))
+    return { exit: 0, text: `There is nothing to land: it has landed already, as ${short(commit)}.` };
+  return {
+    exit: 1,
+    text: `It landed as ${short(commit)}, and was taken back. Revert that revert, and land the result.`,
+  };
 }
 
 type Filing = Omit<Extract<TaskEvent, { kind: "task.filed" }>, "kind"> & { work: Work };

@@ -18,14 +18,14 @@ export function holdFor(
   if (record.faults >= FAULTS_MAX)
     return { cause: "faults", reason: `It could not run, ${FAULTS_MAX} times: ${reason}` };
   if (record.phase !== "ready" || !task) return undefined;
-  if (task.run) {
-    const wouldRepeat = failures > 0 || (record.conflicts > 0 && !task.repeatable);
-    if (wouldRepeat) return { cause: "job", reason: `${reason}. A script is not run again unasked` };
-  }
   // The gates passed it, so the owner can overrule the reviewer.
   const isBlocked = lastFailure?.stage === "review" && review && review.open.length > 0;
   if (isBlocked && (review.rounds >= config.review.rounds || failures >= config.limits.attempts))
     return { cause: "approval", reason: `${reason} (round ${review.rounds})` };
+  if (task.run) {
+    const wouldRepeat = failures > 0 || (record.conflicts > 0 && !task.repeatable);
+    if (wouldRepeat) return { cause: "job", reason: `${reason}. A script is not run again unasked` };
+  }
   if (failures >= config.limits.attempts) {
     return { cause: "attempts", reason: `${reason} (${plural(failures, "attempt")})` };
   }

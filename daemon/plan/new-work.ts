@@ -1,7 +1,7 @@
 import { scopesOverlap } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { TaskRecord } from "../../ledger/task-record.ts";
-import { withAllowances } from "./allowance.ts";
+import { lacksFunds, withAllowances } from "./allowance.ts";
 import type { Draft } from "./draft.ts";
 import { factoryWait, faultWait, readiness, taskOf } from "./readiness.ts";
 import type { BuildStep, Step, Wait, World } from "./world.ts";
@@ -42,6 +42,8 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
       if (found.until) draft.wait(halt ? { until: halt.until && Math.max(halt.until, found.until) } : found);
       if (!firstWait || (found.pools && !firstWait.pools) || firstWait.cause === "no work") firstWait = found;
     } else if (!found.agent) scripts.push(task);
+    else if (lacksFunds(found.agent, world))
+      firstWait = { cause: "budget", reason: "Other builds hold the day's dollars" };
     else {
       // Two changes to the same files would conflict, and pay for a repair.
       const overlaps = scopes.some((scope) => scopesOverlap(scope, task.scope));
@@ -53,12 +55,11 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
   const builds = [...apart, ...overlapping]
     .slice(0, lanes.length)
     .map((build, at) => ({ ...build, lane: lanes[at] ?? 0 }));
-  const funded = withAllowances(builds, lanes.length, world);
   const steps: Step[] = [
-    ...funded,
+    ...withAllowances(builds, lanes.length, world),
     ...scripts.slice(0, slots.length).map((task, at) => ({ kind: "job" as const, task, slot: slots[at] ?? 0 })),
   ];
-  draft.plan.idle = halt ?? (funded.length < builds.length ? { cause: "budget" } : (firstWait ?? draft.plan.idle));
+  draft.plan.idle = halt ?? firstWait ?? draft.plan.idle;
   if (steps.length === 0) return;
   if (halt || !world.head) draft.wait(halt ?? {});
   else if (now - world.askedAt > FRESH_MS && !factory.troubles.remote) {

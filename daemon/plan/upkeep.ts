@@ -43,7 +43,7 @@ export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft)
 function planBase(head: string, world: World, draft: Draft, isNeeded: boolean): void {
   const { factory } = world.records;
   const { redBase, troubles } = factory;
-  draft.stop((step) => step.kind === "gate-base" && step.commit !== head);
+  if (isBaseJudged(factory)) draft.stop((step) => step.kind === "gate-base" && step.commit !== head);
   if (!draft.has("gate-base")) {
     const isUnjudged = (isNeeded || redBase !== undefined || troubles.gates !== undefined) && !isBaseJudged(factory);
     const wantsRun =

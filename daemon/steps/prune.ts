@@ -17,6 +17,7 @@ export async function prune(workshop: Pick<Workshop, "ledger" | "places" | "clon
   const { ledger, clone } = workshop;
   const [logs, refs] = await Promise.all([pruneLogs(workshop), pruneRefs(workshop)]);
   ledger.append({ kind: "state.pruned", logs, refs });
+  ledger.shedCache();
   // Objects younger than two weeks stay, so work in flight is safe.
   await clone.git.run(["-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"]);
 }

@@ -4,6 +4,7 @@ import { afterConflict, afterRed, isBaseJudged } from "../../gates/land/setbacks
 import type { Factory } from "../factory.ts";
 import { candidateOf } from "../plan/candidates.ts";
 import { NO_REVIEW_NEEDED } from "./contract.ts";
+import { review } from "./review.ts";
 
 /** Gates a change by itself before it may join the queue, and has it reviewed if it needs that. */
 export async function vet(factory: Factory, task: Task, signal: AbortSignal): Promise<void> {
@@ -24,7 +25,6 @@ export async function vet(factory: Factory, task: Task, signal: AbortSignal): Pr
       ledger.append(await afterRed(factory, candidate, result, { commit: head, isRed: wasBaseRed }));
   } else if (record.reviewReasons?.length || record.review?.open.length) {
     if (record.phase !== "reviewing") ledger.append({ kind: "review.wanted", task: task.id });
-    const { review } = await import("./review.ts");
     await factory.turns.reviews.add(() => review(factory, task, record, result, signal));
   } else ledger.append({ kind: "review.skipped", task: task.id, reason: NO_REVIEW_NEEDED });
 }

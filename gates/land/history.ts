@@ -3,6 +3,7 @@ import type { Clone } from "../../lanes/git/clone.ts";
 type Claim = { task: string } & ({ kind: "landed" | "verified" } | { kind: "reverted"; byHand: boolean });
 export type HistoryEntry = Claim & { commit: string; title: string };
 
+const CLAIM = /^(?:Nightmill-(Task|Revert): (\S+)\s*$|This reverts commit ([0-9a-f]{7,64})\b)/gm;
 const REVERTS_DEEP_MAX = 20;
 
 /** What the commits after `since` say has landed or was taken back, oldest first. */
@@ -18,25 +19,21 @@ export async function readHistory(clone: Clone, since: string | undefined, head:
   return entries;
 }
 
-/** A revert says the opposite of all that its commit said, so reverting a revert brings the task back. */
+/**
+ * In the message's order, as a squash joins several. A revert says the opposite of all that its commit said, so
+ * reverting a revert brings the task back.
+ */
 async function claimsOf(clone: Clone, message: string, depth = 0): Promise<Claim[]> {
   const kind = /^Nightmill-Outcome: verified$/m.test(message) ? "verified" : "landed";
-  const takenBack = valuesOf("Nightmill-Revert:", message);
-  const byHand = takenBack.length === 0;
-  const claims: Claim[] = [
-    ...valuesOf("Nightmill-Task:", message).map((task): Claim => ({ kind, task })),
-    ...takenBack.map((task): Claim => ({ kind: "reverted", task, byHand })),
-  ];
-  if (depth === REVERTS_DEEP_MAX) return claims;
-  for (const [, reverted = ""] of message.matchAll(/^This reverts commit ([0-9a-f]{7,64})\b/gm)) {
+  const byHand = !/^Nightmill-Revert: /m.test(message);
+  const opposite = ({ kind, task }: Claim): Claim =>
+    kind === "reverted" ? { kind: "landed", task } : { kind: "reverted", task, byHand };
+  const claims: Claim[] = [];
+  for (const [, trailer, task, reverted] of message.matchAll(CLAIM)) {
+    if (task) claims.push(trailer === "Task" ? { kind, task } : { kind: "reverted", task, byHand });
+    if (!reverted || depth === REVERTS_DEEP_MAX) continue;
     const undone = await claimsOf(clone, String((await clone.objects.read(reverted)) ?? ""), depth + 1);
-    for (const { kind, task } of undone) {
-      if (claims.some((claim) => claim.task === task)) continue;
-      claims.push(kind === "reverted" ? { kind: "landed", task } : { kind: "reverted", task, byHand });
-    }
+    claims.push(...undone.reverse().map(opposite));
   }
   return claims;
 }
-
-const valuesOf = (trailer: string, message: string): string[] =>
-  [...message.matchAll(new RegExp(`^${trailer} (\\S+)\\s*$`, "gm"))].map(([, value = ""]) => value);

@@ -130,6 +130,21 @@ describe("spend", () => {
     expect((await site.tasks()).a.reason).toContain("has reached $12");
   });
 
+  test("while one build holds the day's dollars, a free lane goes to an agent that needs none", async () => {
+    const agents = { paid: { command: "$MARKS/builder.sh", env: ["A_KEY"] }, free: { command: "$MARKS/builder.sh" } };
+    const config = { agents, tiers: { T1: ["paid"], T2: ["free"] }, budget: { usd_per_day: 5 } };
+    const builders = { a: `touch a; ${awaitMark("go")}` };
+    const site = night({ backlog: linesFor("a [T1]", "b [T1]", "c"), builders, config: { ...config, lanes: 1 } });
+    await site.daemon();
+    await eventually(() => site.calls().length === 1);
+    site.setConfig({ ...config, lanes: 2 });
+    await site.cli("reload");
+    await eventually(() => site.landed().length === 1);
+    site.setMark("go");
+    await eventually(() => site.landed().length === 3);
+    expect(site.calls()).toEqual(["a", "c", "b"]);
+  });
+
   test("a task past its own cap is held", async () => {
     const site = night({ backlog: linesFor("a\n  check: false") });
     site.setConfig({ ...claudeAt(site, { usd: 3, key: "ANTHROPIC_API_KEY" }), budget: { usd_per_task: 2 } });

@@ -105,3 +105,17 @@ test("a shadow review is recorded, and holds up no landing", async () => {
   await ended;
   expect(site.events("review.shadowed")).toMatchObject([{ agent: "reference", reviewer: "other", agreed: true }]);
 });
+
+test("the owner can overrule a reviewer's last word on a script", async () => {
+  const finding = { severity: "blocker", file: "zone", claim: "It is wrong" };
+  const agents = {
+    builder: { command: "$MARKS/builder.sh", vendor: "a" },
+    reviewer: { command: `echo '${JSON.stringify({ findings: [finding] })}'`, vendor: "b" },
+  };
+  const review = { reviewers: ["reviewer"], zones: ["zone"], finders: 1, skeptics: 0, rounds: 1 };
+  const site = night({ backlog: linesFor("a\n  run: touch zone"), config: { agents, review } });
+  await site.run();
+  expect((await site.cli("approve", "a")).code).toBe(0);
+  await site.run();
+  expect(site.landed()).toEqual(["a"]);
+});

@@ -80,6 +80,27 @@ describe("what is ignored changes", () => {
 });
 
 describe("the branch changes", () => {
+  test("a squash of a landing and its revert leaves the task reverted", async () => {
+    const site = night({ backlog: linesFor("a") });
+    const start = site.head();
+    await site.run();
+    await site.cli("revert", "a");
+    const message = `Squash\n\n${git(site.remote, "log", "--reverse", "--format=* %B", `${start}..main`)}`;
+    const squash = git(site.remote, "commit-tree", "main^{tree}", "-p", start, "-m", message);
+    git(site.remote, "update-ref", "refs/heads/main", squash);
+    await site.run();
+    expect((await site.tasks()).a.state).toBe("reverted");
+  });
+
+  test("`land` does not take work that was reverted for landed", async () => {
+    const site = night();
+    commitFiles(site.checkout, { mine: "x" });
+    site.pushElsewhere({ other: "y" });
+    await site.cli("land");
+    site.pushElsewhere({ mine: null });
+    expect(await site.cli("land")).toMatchObject({ code: 1, stderr: expect.stringContaining("taken back") });
+  });
+
   test("a task that is reset off the branch counts as reverted, and one that is squashed does not", async () => {
     const site = night({ backlog: linesFor("kept", "dropped after:kept") });
     const start = site.head();
