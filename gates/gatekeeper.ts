@@ -3,7 +3,7 @@ import { HOUR_MS } from "../config/duration.ts";
 import { messageOf } from "../config/user-error.ts";
 import type { Workshop } from "../lanes/workshop.ts";
 import type { GatePurpose } from "../ledger/factory-events.ts";
-import { checkName } from "../ledger/factory-events.ts";
+import { checkName, isCheck } from "../ledger/factory-events.ts";
 import { gateKeys } from "./gate-key.ts";
 import { type GateOutcome, GateRunner } from "./gate-runner.ts";
 import { SharedRuns } from "./shared-runs.ts";
@@ -123,9 +123,9 @@ export class Gatekeeper {
       .map((run) => ({ name: checkName(run), run, ignores: [], exclusive: false, timeout: config.limits.check }));
     const history = (gate: Gate) => ledger.factory.gates[gate.name] ?? {};
     const failedLately = (gate: Gate) => Number((history(gate).failedAt ?? 0) > Date.now() - RECENT_MS);
-    const ordered = [...config.gates, ...checks].sort(
-      (a, b) => failedLately(b) - failedLately(a) || (history(a).durationMs ?? 0) - (history(b).durationMs ?? 0),
-    );
+    // A gate that has yet to pass may be the slowest. A task's own check is the likeliest to fail.
+    const cost = (gate: Gate) => (isCheck(gate.name) ? 0 : (history(gate).durationMs ?? gate.timeout));
+    const ordered = [...config.gates, ...checks].sort((a, b) => failedLately(b) - failedLately(a) || cost(a) - cost(b));
     return gateKeys(this.#workshop, commit, ordered);
   }
 }

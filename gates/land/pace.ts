@@ -6,8 +6,9 @@ const RUNS_MAX = 8;
 const STACKING_MS = 400;
 /** Gates quicker than this are better waited for than given another worktree. */
 const WORTH_SPECULATING_MS = 500;
-/** Long enough to measure idle cores. */
-const ROOM_SAMPLE_MS = 80;
+/** The shortest time in which idle cores can be measured, and the longest that is spent on it. */
+const SAMPLE_MIN_MS = 80;
+const SAMPLE_MAX_MS = 30_000;
 
 /** How much the land queue takes on at once. */
 export class Pace {
@@ -18,6 +19,7 @@ export class Pace {
   #landedSinceCulprit = 0;
   #sampling?: NodeJS.Timeout;
   #hasRoomUntil = 0;
+  #busySamples = 0;
 
   constructor(workshop: Workshop, onSample: () => void) {
     this.#workshop = workshop;
@@ -49,7 +51,10 @@ export class Pace {
 
   /** The first run starts at once. More are speculation, for a machine that has just had room to spare. */
   mayStart(running: number): boolean {
-    if (running === 0) return true;
+    if (running === 0) {
+      this.#busySamples = 0;
+      return true;
+    }
     if (running >= this.#runsMax || this.#gatesMs < WORTH_SPECULATING_MS) return false;
     const hasRoom = Date.now() < this.#hasRoomUntil;
     this.#hasRoomUntil = 0;
@@ -57,10 +62,17 @@ export class Pace {
     const hadRoom = measureSpareRoom();
     this.#sampling = setTimeout(() => {
       this.#sampling = undefined;
-      if (hadRoom()) this.#hasRoomUntil = Date.now() + 2 * ROOM_SAMPLE_MS;
+      this.#busySamples = hadRoom() ? 0 : this.#busySamples + 1;
+      if (this.#busySamples === 0) this.#hasRoomUntil = Date.now() + 2 * SAMPLE_MIN_MS;
       this.#onSample();
-    }, ROOM_SAMPLE_MS).unref();
+    }, this.#sampleMs).unref();
     return false;
+  }
+
+  /** Even a gate that uses every core has idle moments, so a long one, or one that was busy, is watched for longer. */
+  get #sampleMs(): number {
+    const ofGates = Number.isFinite(this.#gatesMs) ? this.#gatesMs / 25 : 0;
+    return Math.min(SAMPLE_MAX_MS, Math.max(ofGates, SAMPLE_MIN_MS * 1.5 ** this.#busySamples));
   }
 
   get #runsMax(): number {

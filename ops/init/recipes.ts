@@ -20,6 +20,9 @@ export function findRecipes(project: Project): Recipes {
   const gates = judging.flatMap(({ toolchain, gates }) =>
     Object.entries(gates).map(([name, run]) => [judging.length > 1 ? `${toolchain}-${name}` : name, run]),
   );
+  // They run in this order until their times are known, and tests take the longest.
+  const isTest = ([name]: string[]): number => Number(name?.endsWith("test"));
+  gates.sort((a, b) => isTest(a) - isTest(b));
   return {
     setup: all.flatMap(({ setup }) => setup ?? []).join(" && ") || undefined,
     gates: Object.fromEntries(gates),
