@@ -79,7 +79,7 @@ test.each([
 test.each([
   [
     { ...TESTED, build: "tsc", lint: "eslint", typecheck: "tsc" },
-    ["npm run build && npm test", "npm run lint", "npm run typecheck"],
+    ["npm run lint", "npm run typecheck", "npm run build && npm test"],
   ],
   [{ ...TESTED, pretest: "npm run lint && npm run build", build: "tsc", lint: "eslint" }, ["npm test"]],
   [{ test: "jest --watch", "test:unit": "jest --watchAll=false" }, ["npm run test:unit"]],
