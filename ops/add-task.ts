@@ -28,7 +28,8 @@ export async function addTask(places: Places, text: string): Promise<Added> {
     const line = appendTask(file, text, isTaken);
     const unknown = line.after.filter((id) => !isTaken(id));
     const warnings = unknown.map(
-      (id) => `"after:${id}" names no task yet, so this one waits.${didYouMean(id, wanted.byId.keys())}`,
+      (id) =>
+        `"after:${id}" names no task, so this one is not built until there is one.${didYouMean(id, wanted.byId.keys())}`,
     );
     if (await new Git(places.checkout).text(["--literal-pathspecs", "ls-files", "--", backlog]))
       warnings.push(`git tracks ${backlog}. Commit and push the line, or it is built but not ticked.`);
