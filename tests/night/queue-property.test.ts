@@ -15,7 +15,7 @@ const BUILDERS = {
   // Any two of these are red together.
   paired:
     'touch "$NIGHTMILL_TASK"; if [ $NIGHTMILL_ATTEMPT = 1 ]; then touch "half.$NIGHTMILL_TASK"; else rm "half.$NIGHTMILL_TASK"; fi',
-  "pushing elsewhere": `touch "$NIGHTMILL_TASK"; git clone -q $MARKS/../remote.git "$MARKS/$NIGHTMILL_TASK"; cd "$MARKS/$NIGHTMILL_TASK"
+  "pushing elsewhere": `touch "$NIGHTMILL_TASK"; git clone -q --no-local $MARKS/../remote.git "$MARKS/$NIGHTMILL_TASK" && cd "$MARKS/$NIGHTMILL_TASK" || exit 1
     touch "foreign.$NIGHTMILL_TASK"; git add .; git -c user.name=a -c user.email=a@b commit -qm Foreign
     until git push -q; do git -c user.name=a -c user.email=a@b pull -q --rebase; done`,
 };
