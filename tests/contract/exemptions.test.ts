@@ -47,6 +47,7 @@ test.each([
 test.each([
   [".eslintignore", "a\n", "a\nb\n"],
   ["ci/allowlist.txt", "a\n", "b\n"],
+  ["audit-ignore-rules.txt", "a\n", "a\nb\n"],
   ["phpstan-baseline.neon", "", "- message: a"],
   ["a.js", "const ALLOWED = [\n  'a',\n];", "const ALLOWED = [\n  'a',\n  'b',\n];"],
   ["a.ts", "const exemptFiles: Set<string> = new Set(['a']);", "const exemptFiles: Set<string> = new Set(['a', 'b']);"],

@@ -7,7 +7,7 @@ const WHAT = "adds an entry to an allow or ignore list";
 const ORDINARY_FILE =
   /^\.(git|docker|npm|vscode|vercel|gcloud|helm|hg|slug)ignore$|\.(md|mdx|rst|adoc|html|svg|snap)$|lock\.(json|yaml)$/i;
 const LIST_FILE =
-  /^\.[\w-]*ignore$|^\.rubocop_todo\.yml$|\.supp$|(^|[-_.])((allow|white|ignore|skip)[-_]?list|baseline|suppressions?|exemptions|exclusions|waivers|ignores?(?=\.|$)|^ignores?|known[-_](failures|issues)|expected[-_]failures|xfails?|quarantine)([-_.]|$)/i;
+  /^\.[\w-]*ignore$|^\.rubocop_todo\.yml$|\.supp$|(^|[-_.])((allow|white|ignore|skip)[-_]?list|baseline|suppressions?|exemptions|exclusions|waivers|ignore|ignores(?=\.|$)|^ignores|known[-_](failures|issues)|expected[-_]failures|xfails?|quarantine)([-_.]|$)/i;
 const LIST_WORD =
   /(^|_)(allow(ed|list)?|whitelist(ed)?|ignor(es?|ed|elist)|exempt(ed|ions?)?|suppress(ed|ions)|waive(d|rs)|skip(ped|list)?|exclu(des?|ded|sions)|grandfathered|known_(failures|issues|violations))(_|$)/;
 /** A name, perhaps a type, and then the bracket that opens its value. */
