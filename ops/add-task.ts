@@ -6,8 +6,7 @@ import type { Places } from "../config/places.ts";
 import { didYouMean } from "../config/user-error.ts";
 import { readAddress } from "../daemon/control/address.ts";
 import { call } from "../daemon/control/socket.ts";
-import { Git } from "../lanes/git/git.ts";
-import { queueFileIn } from "../lanes/git/untracked.ts";
+import { isTracked, queueFileIn } from "../lanes/git/untracked.ts";
 import { withFacts } from "./facts.ts";
 
 export interface Added extends TaskLine {
@@ -31,7 +30,7 @@ export async function addTask(places: Places, text: string): Promise<Added> {
       (id) =>
         `"after:${id}" names no task, so this one is not built until there is one.${didYouMean(id, wanted.byId.keys())}`,
     );
-    if (await new Git(places.checkout).text(["--literal-pathspecs", "ls-files", "--", backlog]))
+    if (await isTracked(places.checkout, backlog))
       warnings.push(`git tracks ${backlog}. Commit and push the line, or it is built but not ticked.`);
     return { ...line, file: backlog, warnings };
   });

@@ -18,6 +18,9 @@ export interface Alert {
 
 export const AFTER_FAILED_DEPLOY = "Once it is mended: nightmill resume, or nightmill deploy";
 
+const closedInWords = (until: number): string =>
+  `It is outside the scheduled hours; work begins at ${clockTime(until)}`;
+
 export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert[] {
   const { troubles, outages, deploys, closedUntil } = facts.records.factory;
   const halt = factoryWait(facts);
@@ -28,7 +31,7 @@ export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert
       next: "The daemon goes on with its last good config. Mend it, then: nightmill reload",
     },
     halt?.cause === "paused" && halt,
-    halt?.cause === "schedule" && { reason: `${halt.reason}; work begins at ${clockTime(closedUntil ?? 0)}` },
+    halt?.cause === "schedule" && { reason: closedInWords(closedUntil ?? 0) },
     ...Object.values(troubles),
     redBaseWait(facts),
     ...out.map(([agent, outage]) => outageWait(agent, outage)),
@@ -42,7 +45,7 @@ export function delaysOf({ schedule }: Config, { paused }: FactoryRecord, now: n
   const { isOpen, changesAt } = windowAt(schedule, now);
   return said(
     paused && "The factory is paused, so nothing starts until: nightmill resume",
-    !isOpen && `It is outside the scheduled hours; work begins at ${clockTime(changesAt)}`,
+    !isOpen && closedInWords(changesAt),
   );
 }
 

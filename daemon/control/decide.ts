@@ -1,4 +1,5 @@
 import { Failure } from "../../config/user-error.ts";
+import { short } from "../../config/words.ts";
 import type { NewEvent } from "../../ledger/events.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/task-record.ts";
@@ -37,7 +38,7 @@ export function decide(decision: Decision, ledger: LedgerReader, wanted: Wanted)
   }
   if (hasLanded(record)) {
     throw new Failure(
-      `${task} has landed already, in ${record?.commit?.slice(0, 7)}. To take it back: nightmill revert ${task}`,
+      `${task} has landed already, in ${short(record?.commit ?? "")}. To take it back: nightmill revert ${task}`,
     );
   }
   if (decision.kind === "retry") {

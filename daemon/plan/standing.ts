@@ -1,4 +1,5 @@
 import type { Tier } from "../../config/tiers.ts";
+import { short } from "../../config/words.ts";
 import { hasLanded, type Phase, type TaskRecord } from "../../ledger/task-record.ts";
 import type { Line } from "../wanted/wanted.ts";
 import { gatingTrouble, isParked, pushTrouble } from "./blocks.ts";
@@ -108,7 +109,7 @@ export const isOpenAgain = (line: Line | undefined, record: TaskRecord | undefin
   hasLanded(record) && line?.done === false && (line.tracked || record?.ticked === true);
 
 export const openAgain = ({ id, commit }: TaskRecord): string =>
-  `${id} has landed already, in ${commit?.slice(0, 7)}, and is not built again. Tick the line, or give it a new id to have it built.`;
+  `${id} has landed already, in ${short(commit ?? "")}, and is not built again. Tick the line, or give it a new id to have it built.`;
 
 function answerTo({ id, hold, origin }: TaskRecord): string {
   if (hold === "approval") return `nightmill approve ${id}`;

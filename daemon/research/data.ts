@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { CONFIG_FILE } from "../../config/config.ts";
 import { UserError } from "../../config/user-error.ts";
-import { Git } from "../../lanes/git/git.ts";
-import { literalPattern } from "../../lanes/git/untracked.ts";
+import { isTracked, literalPattern } from "../../lanes/git/untracked.ts";
 import { ownerPath } from "../../lanes/sandbox/policy.ts";
 import { contains, futurePath } from "../../lanes/sandbox/rules.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
@@ -26,7 +25,7 @@ export async function guardData(
 
     const inside = [...new Set([path, data])].filter((one) => contains(places.checkout, one));
     for (const own of inside.map((one) => relative(places.checkout, one))) {
-      const indexed = await new Git(places.checkout).text(["--literal-pathspecs", "ls-files", "--", own]);
+      const indexed = await isTracked(places.checkout, own);
       if (indexed || (head && (await clone.objects.info(`${head}:${own}`))))
         throw refuse("which git tracks, so every builder could read it. Keep outcome data out of git.");
       // The owner's own `nightmill check` gates the checkout's untracked files too.

@@ -83,3 +83,7 @@ export function lineFinder(text: string): (offset: number) => number {
     return line;
   };
 }
+
+/** The lines that match, each known by its own text. */
+export const linesWith = ({ path, lines }: Source, pattern: RegExp, what: string): Sighting[] =>
+  lines.flatMap((text, at) => (pattern.test(text) ? { path, line: at + 1, what, keys: [text.trim()] } : []));

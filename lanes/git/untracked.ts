@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { textIfThere } from "../../config/text-file.ts";
 import type { Checkout } from "./checkout.ts";
+import { Git } from "./git.ts";
 
 /** A gitignore pattern for exactly this path. */
 export const literalPattern = (path: string): string =>
@@ -24,3 +25,7 @@ export function queueFileIn({ folder, commonFolder }: Checkout, name: string): s
   mkdirSync(dirname(file), { recursive: true });
   return file;
 }
+
+/** Whether the checkout's index holds this file, or any in this folder. */
+export const isTracked = async (checkout: string, path: string): Promise<boolean> =>
+  (await new Git(checkout).text(["--literal-pathspecs", "ls-files", "--", path])) !== "";

@@ -1,6 +1,7 @@
 // These files list the dependencies and also say which tests run, in a language too free to protect a part of.
 
 import type { Sighting, Source } from "../sightings.ts";
+import { linesWith } from "../sightings.ts";
 
 const CMAKE = /(^|\/)CMakeLists\.txt$|\.cmake$/;
 
@@ -25,6 +26,3 @@ export function testSwitches(source: Source): Sighting[] {
 /** Their `what` says what it means when one has gone. */
 export const registeredTests = (source: Source): Sighting[] =>
   CMAKE.test(source.path) ? linesWith(source, REGISTRATION, "takes a test out of the build") : [];
-
-const linesWith = ({ path, lines }: Source, pattern: RegExp, what: string): Sighting[] =>
-  lines.flatMap((text, at) => (pattern.test(text) ? { path, line: at + 1, what, keys: [text.trim()] } : []));
