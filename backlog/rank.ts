@@ -1,6 +1,6 @@
+import { didYouMean } from "../common/errors.ts";
+import { listSome } from "../common/phrases.ts";
 import { type RankOrder, TIERS } from "../config/tiers.ts";
-import { didYouMean } from "../config/user-error.ts";
-import { listed } from "../config/words.ts";
 import { cyclesOf } from "./cycles.ts";
 import type { Task, TaskLine } from "./task.ts";
 
@@ -46,7 +46,7 @@ export function dependencyProblems(tasks: TaskLine[], isKnown: (id: string) => b
   const needs = new Map(waiting.filter(({ id }) => !isKnown(id)).map((task) => [task.id, task.after]));
   for (const cycle of cyclesOf(needs)) {
     const members = new Set(cycle);
-    const named = listed(cycle);
+    const named = listSome(cycle);
     for (const id of cycle) {
       const next = needs.get(id)?.find((needed) => members.has(needed));
       const why =

@@ -23,7 +23,7 @@ export interface Task {
   /** The script of `run` may be run again after a crash (`#repeatable`). */
   repeatable: boolean;
   /** Changes when the line is reworded or its contract changes; not when it is moved, re-ranked or ticked. */
-  wording: string;
+  contentHash: string;
   /** Set on the tasks that a research question expands into. No tag can set it. */
   research?: ResearchStep;
 }
@@ -49,7 +49,7 @@ export interface Problem {
   message: string;
 }
 
-export interface Reading {
+export interface ParsedTasks {
   /** Open and done, in file order, with unique ids. */
   tasks: TaskLine[];
   problems: Problem[];

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findPlaces, type Places } from "../config/places.ts";
+import { findPaths, type Paths } from "../config/paths.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { Timed } from "./made-up-nights.ts";
 
@@ -14,7 +14,7 @@ gates: { test: "true" }
 `;
 
 interface Filled {
-  places: Places;
+  paths: Paths;
   events: number;
   landings: number;
   appendMs: number;
@@ -35,9 +35,9 @@ export function fillRepository(root: string, events: Timed[]): Filled {
     .split("\n")
     .map((line) => line.split(" ")[1] ?? "");
 
-  const places = withHome(join(root, "state"), () => findPlaces(checkout));
-  mkdirSync(places.state, { recursive: true, mode: 0o700 });
-  const [ledger, clock, startedAt] = [Ledger.open(places.ledger), Date.now, performance.now()];
+  const paths = withHome(join(root, "state"), () => findPaths(checkout));
+  mkdirSync(paths.state, { recursive: true, mode: 0o700 });
+  const [ledger, clock, startedAt] = [Ledger.open(paths.ledger), Date.now, performance.now()];
   let landed = 0;
   try {
     ledger.database.exec("BEGIN");
@@ -59,10 +59,10 @@ export function fillRepository(root: string, events: Timed[]): Filled {
     Date.now = clock;
     ledger.close();
   }
-  return { places, events: events.length + 2 * landed, landings: landed, appendMs: performance.now() - startedAt };
+  return { paths, events: events.length + 2 * landed, landings: landed, appendMs: performance.now() - startedAt };
 }
 
-function withHome(home: string, find: () => Places): Places {
+function withHome(home: string, find: () => Paths): Paths {
   const own = process.env;
   process.env = { ...own, NIGHTMILL_HOME: home };
   try {

@@ -2,8 +2,8 @@ import { type ChildProcess, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
-import { laneTimeOf } from "../ledger/lane-time.ts";
-import { packageFile } from "../ops/package-files.ts";
+import { packageFile } from "../common/package-files.ts";
+import { laneTimeOf } from "../ledger/queries/lane-time.ts";
 import { backlogOf, heading, median, memoryMb, row, Site } from "./site.ts";
 
 interface Work {

@@ -4,8 +4,8 @@ import { mkdtempSync, realpathSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { Places } from "../config/places.ts";
-import { PROGRAM } from "../ops/package-files.ts";
+import { PROGRAM } from "../common/package-files.ts";
+import type { Paths } from "../config/paths.ts";
 import { CHROMIUM, launchChromium } from "../tests/morning/chromium.ts";
 import { fillRepository } from "./filled-ledger.ts";
 import { madeUpNights } from "./made-up-nights.ts";
@@ -18,28 +18,28 @@ const REPEATS = 5;
 export async function benchLedger(): Promise<string[]> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "nightmill-bench-")));
   try {
-    const { places, events, landings, appendMs } = fillRepository(
+    const { paths, events, landings, appendMs } = fillRepository(
       root,
       madeUpNights(NIGHTS, LANES, Date.now() - 60_000),
     );
-    const run = (...args: string[]) => timed(() => execFileSync(process.execPath, [PROGRAM, ...args], runIn(places)));
+    const run = (...args: string[]) => timed(() => execFileSync(process.execPath, [PROGRAM, ...args], runIn(paths)));
     const rows: [string, number | undefined, string][] = [
       ["`status`", await median(() => run("status")), "200 ms"],
       ["`report`", await median(() => run("report")), "300 ms"],
-      ["The page, until the night is drawn", await pageLoad(places), "1000 ms"],
+      ["The page, until the night is drawn", await pageLoad(paths), "1000 ms"],
     ];
     // The first start makes the private clone, in which `stats` measures rot.
-    await daemonStart(places);
+    await daemonStart(paths);
     const unmeasured = (...args: string[]) => {
-      rmSync(join(places.state, "rewritten-lines.json"), { force: true });
+      rmSync(join(paths.state, "rewritten-lines.json"), { force: true });
       return run("stats", ...args);
     };
     rows.push(
       ["`stats`, 90 days", await median(() => unmeasured()), "1000 ms"],
       ["`stats --since all`", await median(() => unmeasured("--since", "all")), "1000 ms"],
-      ["The daemon's start", await median(() => daemonStart(places)), "1000 ms"],
+      ["The daemon's start", await median(() => daemonStart(paths)), "1000 ms"],
     );
-    const megabytes = Math.round(statSync(places.ledger).size / 1e6);
+    const megabytes = Math.round(statSync(paths.ledger).size / 1e6);
     return [
       `| On ${events.toLocaleString("en")} events (${landings.toLocaleString("en")} landings, ${megabytes} MB) | Median of ${REPEATS} | Goal |`,
       "|---|---|---|",
@@ -53,7 +53,7 @@ export async function benchLedger(): Promise<string[]> {
   }
 }
 
-const runIn = ({ checkout, home }: Places) => ({ cwd: checkout, env: { ...process.env, NIGHTMILL_HOME: home } });
+const runIn = ({ checkout, home }: Paths) => ({ cwd: checkout, env: { ...process.env, NIGHTMILL_HOME: home } });
 
 async function timed(work: () => unknown): Promise<number> {
   const startedAt = performance.now();
@@ -68,10 +68,10 @@ async function median(measure: () => Promise<number>): Promise<number> {
 }
 
 /** Until it listens, which is when `nightmill start` returns. */
-async function daemonStart(places: Places): Promise<number> {
+async function daemonStart(paths: Paths): Promise<number> {
   const startedAt = performance.now();
   const daemon = spawn(process.execPath, [PROGRAM, "run"], {
-    ...runIn(places),
+    ...runIn(paths),
     stdio: ["ignore", "ignore", "inherit", "ipc"],
   });
   const ended = once(daemon, "exit");
@@ -85,10 +85,10 @@ async function daemonStart(places: Places): Promise<number> {
   return ms;
 }
 
-async function pageLoad(places: Places): Promise<number | undefined> {
+async function pageLoad(paths: Paths): Promise<number | undefined> {
   if (!CHROMIUM) return undefined;
   const browser = await launchChromium();
-  const server = spawn(process.execPath, [PROGRAM, "web", "--json"], runIn(places));
+  const server = spawn(process.execPath, [PROGRAM, "web", "--json"], runIn(paths));
   try {
     const { url } = JSON.parse(String(await once(server.stdout, "data")));
     return await median(async () => {

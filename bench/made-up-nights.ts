@@ -1,4 +1,4 @@
-import type { NewEvent } from "../ledger/events.ts";
+import type { NewEvent } from "../ledger/events/event.ts";
 
 /** An event and its time. A landing has no commit until git has made one. */
 export type Timed = [at: number, event: NewEvent];

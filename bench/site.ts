@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { stringify } from "yaml";
+import { PROGRAM } from "../common/package-files.ts";
 import { openForReading } from "../ledger/database.ts";
 import { LedgerReader } from "../ledger/reader.ts";
-import { PROGRAM } from "../ops/package-files.ts";
 
 /** A scratch repository with a bare remote, a home and a state folder of its own. */
 export class Site {

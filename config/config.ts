@@ -1,6 +1,6 @@
+import { didYouMean } from "../common/errors.ts";
 import type { Settings } from "./schema.ts";
 import { TIERS, type Tier } from "./tiers.ts";
-import { didYouMean } from "./user-error.ts";
 
 export const CONFIG_FILE = "nightmill.yaml";
 
@@ -23,7 +23,7 @@ export interface Config extends Omit<Settings, "agents" | "tiers" | "gates" | "r
   research: { data: string[]; agents: Agent[] };
 }
 
-export type Complain = (path: PropertyKey[], message: string) => void;
+export type ReportProblem = (path: PropertyKey[], message: string) => void;
 
 const DEFAULT_MODELS = { T1: "haiku", T2: "sonnet", T3: "opus" };
 const CLI_VENDORS: Record<string, string> = { claude: "anthropic", codex: "openai", gemini: "google" };
@@ -33,7 +33,7 @@ const MODEL_VENDORS: [RegExp, string][] = [
   [/gemini|gemma/i, "google"],
 ];
 
-export function resolveConfig(settings: Settings, complain: Complain): Config {
+export function resolveConfig(settings: Settings, complain: ReportProblem): Config {
   const agents: Record<string, Agent> = Object.create(null);
   for (const [name, agent] of Object.entries(settings.agents ?? defaultAgents())) {
     agents[name] = resolveAgent(name, agent, complain);
@@ -79,7 +79,7 @@ function defaultAgents(): Record<string, AgentSettings> {
   return Object.fromEntries(Object.values(DEFAULT_MODELS).map((model) => [model, agent(model)]));
 }
 
-function resolveAgent(name: string, agent: AgentSettings, complain: Complain): Agent {
+function resolveAgent(name: string, agent: AgentSettings, complain: ReportProblem): Agent {
   const cli = agent.cli ?? "command";
   const ownProgram = cli === "command" || cli === "acp";
   if (ownProgram && !agent.command) {

@@ -1,10 +1,10 @@
 import type { z } from "zod";
-import type { Complain } from "./config.ts";
+import { didYouMean } from "../common/errors.ts";
+import type { ReportProblem } from "./config.ts";
 import { configJsonSchema, type JsonSchema, longForm } from "./json-schema.ts";
-import { didYouMean } from "./user-error.ts";
 
 /** Puts one of the schema's objections in the owner's terms. */
-export function explain(issue: z.core.$ZodIssue, complain: Complain): void {
+export function explain(issue: z.core.$ZodIssue, complain: ReportProblem): void {
   if (issue.code === "invalid_union") {
     const inner = issue.errors.flat().filter((one) => one.path.length > 0 || one.code === "unrecognized_keys");
     for (const one of inner) explain({ ...one, path: [...issue.path, ...one.path] }, complain);

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
-import { CONFIG_FILE, type Complain, type Config, resolveConfig } from "./config.ts";
+import { messageOf, UserError } from "../common/errors.ts";
+import { readTextFile } from "../common/text-file.ts";
+import { CONFIG_FILE, type Config, type ReportProblem, resolveConfig } from "./config.ts";
 import { explain } from "./explain.ts";
 import { findMisreads } from "./misreads.ts";
 import { configSchema } from "./schema.ts";
-import { readTextFile } from "./text-file.ts";
-import { messageOf, UserError } from "./user-error.ts";
 
 const PROBLEMS_SHOWN = 20;
 const QUOTE_IT =
@@ -39,7 +39,7 @@ export function parseConfig(saved: string): Config {
   if (broken) throw new UserError(`${at(broken.offset)}: ${broken.message}`);
 
   const problems: string[] = [];
-  const complain: Complain = (path, message) => {
+  const complain: ReportProblem = (path, message) => {
     if (problems.length < PROBLEMS_SHOWN)
       problems.push(`${at(offsetOf(document, path))}: ${path.join(".") || "the file"} ${message}`);
   };

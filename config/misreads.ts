@@ -1,5 +1,5 @@
 import { type Document, isMap, isScalar, isSeq, type Scalar } from "yaml";
-import type { Complain } from "./config.ts";
+import type { ReportProblem } from "./config.ts";
 
 const LISTS = /^(protect|copy|keep|tiers\.\w+|review\.reviewers|sandbox\.\w+|agents\..+\.env|gates\..+\.ignores)$/;
 const GLOBS = /^(protect|review\.zones|gates\..+\.ignores)(\.|$)/;
@@ -15,7 +15,7 @@ const PASTED: [RegExp, string][] = [
 ];
 
 /** Refuses valid YAML that means something other than its writer thinks, where the schema could not tell. */
-export function findMisreads(document: Document, text: string, complain: Complain): void {
+export function findMisreads(document: Document, text: string, complain: ReportProblem): void {
   const walk = (node: unknown, path: PropertyKey[]): void => {
     if (isSeq(node)) for (const [at, item] of node.items.entries()) walk(item, [...path, at]);
     if (isScalar(node)) {

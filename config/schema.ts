@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { validate as isCron } from "node-cron";
 import * as z from "zod";
-import { DAY_MS, DURATION, durationMs } from "./duration.ts";
+import { DAY_MS, DURATION, durationMs } from "../common/duration.ts";
 import { TIERS } from "./tiers.ts";
 
 const text = z.string().trim().min(1, "must not be empty");

@@ -2,17 +2,17 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { type Logger, pino } from "pino";
+import { Failure, messageOf } from "../common/errors.ts";
 import type { Config } from "../config/config.ts";
-import type { Places } from "../config/places.ts";
-import { dailyLog } from "../config/places.ts";
-import { Failure, messageOf } from "../config/user-error.ts";
-import { refuseUnworkable } from "../lanes/git/unworkable.ts";
+import type { Paths } from "../config/paths.ts";
+import { dailyLog } from "../config/paths.ts";
+import { writeShim } from "../lanes/executor/builder-socket.ts";
+import { refuseUnsupported } from "../lanes/git/unsupported.ts";
+import { serve } from "../lanes/socket/socket.ts";
 import { isCorruption } from "../ledger/database.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { announce, readAddress, withdraw } from "./control/address.ts";
 import { answer } from "./control/answer.ts";
-import { writeShim } from "./control/desk.ts";
-import { serve } from "./control/socket.ts";
 import { Factory } from "./factory.ts";
 import { takeLock } from "./lock.ts";
 import { Loop, type LoopOptions } from "./loop.ts";
@@ -27,7 +27,7 @@ export interface Daemon {
 export type Watcher = (factory: Factory, log: Logger) => Promise<() => Promise<void> | void>;
 
 export interface DaemonOptions extends LoopOptions {
-  places: Places;
+  paths: Paths;
   config: Config;
   program: string;
   mode: "night" | "errands";
@@ -43,10 +43,10 @@ const RUNTIME_PREFIX = "nightmill-run-";
 
 /** Runs the repository's one daemon until it ends. */
 export async function runDaemon(options: DaemonOptions): Promise<void> {
-  const { places } = options;
-  const unlock = takeLock(places);
+  const { paths } = options;
+  const unlock = takeLock(paths);
   if (!unlock) {
-    const pid = readAddress(places)?.pid;
+    const pid = readAddress(paths)?.pid;
     throw new AlreadyRunning(
       `Nightmill is already running for this repository${pid ? ` (pid ${pid})` : ""}. See \`nightmill status\`, or end it with \`nightmill stop\`.`,
     );
@@ -58,7 +58,7 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
   } catch (error) {
     if (!isCorruption(error)) throw error;
     corruption = error;
-    undo.splice(1, 0, () => Ledger.replace(places.ledger, messageOf(error)).close());
+    undo.splice(1, 0, () => Ledger.replace(paths.ledger, messageOf(error)).close());
   } finally {
     for (const step of undo.reverse()) await step();
   }
@@ -67,20 +67,20 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
 }
 
 async function operate(options: DaemonOptions, undo: (() => unknown)[]): Promise<void> {
-  const { places, config, program, mode } = options;
-  const ledger = Ledger.open(places.ledger);
+  const { paths, config, program, mode } = options;
+  const ledger = Ledger.open(paths.ledger);
   undo.push(() => ledger.close());
-  const leftOver = dirname(readAddress(places)?.socket ?? "");
+  const leftOver = dirname(readAddress(paths)?.socket ?? "");
   if (basename(leftOver).startsWith(RUNTIME_PREFIX)) rmSync(leftOver, { recursive: true, force: true });
   const runtimeFolder = mkdtempSync(join(tmpdir(), RUNTIME_PREFIX));
   undo.push(() => rmSync(runtimeFolder, { recursive: true, force: true }));
-  const socket = announce(places, runtimeFolder);
-  undo.push(() => withdraw(places));
+  const socket = announce(paths, runtimeFolder);
+  undo.push(() => withdraw(paths));
 
-  const factory = await Factory.open({ places, config, ledger, runtimeFolder, program, mode });
+  const factory = await Factory.open({ paths, config, ledger, runtimeFolder, program, mode });
   undo.push(() => factory.clone.objects.close());
   writeShim(factory);
-  const log = openLog(places);
+  const log = openLog(paths);
   for (const watch of options.watchers ?? []) undo.push(await watch(factory, log));
   const { pid } = process;
   const started = { kind: "daemon.started" as const, pid, lanes: config.lanes, sandboxed: factory.sandbox.confines };
@@ -93,7 +93,7 @@ async function operate(options: DaemonOptions, undo: (() => unknown)[]): Promise
   });
 
   await factory.trunk.sync();
-  if (factory.trunk.head) await refuseUnworkable(factory.clone, factory.trunk.head);
+  if (factory.trunk.head) await refuseUnsupported(factory.clone, factory.trunk.head);
   await factory.queueFiles.refresh();
   const daemon = { factory, log, loop: new Loop(factory, options, log) };
   const interrupt = () => daemon.loop.halt("it was interrupted");
@@ -105,7 +105,7 @@ async function operate(options: DaemonOptions, undo: (() => unknown)[]): Promise
   reason = await daemon.loop.ended;
 }
 
-function openLog({ logs }: Places): Logger {
+function openLog({ logs }: Paths): Logger {
   const dest = dailyLog(logs, "daemon");
   // The ledger is the record; a log that cannot be written must not stop the night.
   const destination = pino.destination({ dest, sync: true, maxLength: 2 ** 20 }).on("error", () => {});

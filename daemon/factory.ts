@@ -1,29 +1,29 @@
 import { mkdirSync } from "node:fs";
 import PQueue from "p-queue";
 import type { Config } from "../config/config.ts";
-import type { Places } from "../config/places.ts";
-import { Gatekeeper } from "../gates/gatekeeper.ts";
+import type { Paths } from "../config/paths.ts";
 import { LandQueue } from "../gates/land/queue.ts";
 import { Trunk } from "../gates/land/trunk.ts";
-import { copiedFingerprint } from "../lanes/copied-files.ts";
+import { Gatekeeper } from "../gates/run/gatekeeper.ts";
 import { readCheckout, targetOf } from "../lanes/git/checkout.ts";
 import { Clone } from "../lanes/git/clone.ts";
 import { Remote } from "../lanes/git/remote.ts";
-import { Lane } from "../lanes/lane.ts";
 import type { Sandbox } from "../lanes/process/process.ts";
 import { sweepStrays } from "../lanes/process/strays.ts";
 import { openSandbox } from "../lanes/sandbox/sandbox.ts";
 import type { Workshop } from "../lanes/workshop.ts";
+import { copiedFingerprint } from "../lanes/workspace/copied-files.ts";
+import { Lane } from "../lanes/workspace/task-worktree.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { candidates } from "./plan/candidates.ts";
 import { type Facts, type Step, taskIdOf, type World } from "./plan/world.ts";
-import { QueueFiles } from "./wanted/queue-files.ts";
+import { QueueFiles } from "./tasks/live-backlog.ts";
 
 /** A push that is under way at a stop usually ends in this time, and is then recorded. */
 const PUSH_GRACE_MS = 5000;
 
 export interface FactoryParts {
-  places: Places;
+  paths: Paths;
   config: Config;
   ledger: Ledger;
   /** Holds the sockets. It is in the temp folder, since a socket's path must be short. */
@@ -40,7 +40,7 @@ export class Factory implements Workshop {
   mode: World["mode"];
   /** Called when work beside the steps, such as the land queue's, comes to rest or fails. */
   onRest: (error?: unknown) => void = () => {};
-  readonly places: Places;
+  readonly paths: Paths;
   readonly ledger: Ledger;
   readonly clone: Clone;
   readonly runtimeFolder: string;
@@ -59,27 +59,27 @@ export class Factory implements Workshop {
   readonly #lanes = new Map<string, Lane>();
 
   static async open(parts: FactoryParts): Promise<Factory> {
-    const { places, config, runtimeFolder } = parts;
+    const { paths, config, runtimeFolder } = parts;
     copiedFingerprint(parts);
-    for (const folder of [places.trees, places.logs]) mkdirSync(folder, { recursive: true });
-    const [checkout] = await Promise.all([readCheckout(places.checkout), sweepStrays(places.state)]);
+    for (const folder of [paths.trees, paths.logs]) mkdirSync(folder, { recursive: true });
+    const [checkout] = await Promise.all([readCheckout(paths.checkout), sweepStrays(paths.state)]);
     targetOf(checkout, config);
     const [clone, sandbox] = await Promise.all([
-      Clone.open(places.clone, checkout),
-      openSandbox({ settings: config.sandbox, places, runtimeFolder }),
+      Clone.open(paths.clone, checkout),
+      openSandbox({ settings: config.sandbox, paths, runtimeFolder }),
     ]);
     return new Factory(parts, clone, sandbox);
   }
 
   private constructor(parts: FactoryParts, clone: Clone, sandbox: Sandbox) {
-    ({ places: this.places, config: this.config, ledger: this.ledger, mode: this.mode } = parts);
+    ({ paths: this.paths, config: this.config, ledger: this.ledger, mode: this.mode } = parts);
     ({ runtimeFolder: this.runtimeFolder, program: this.program } = parts);
     this.clone = clone;
     this.sandbox = sandbox;
     const target = targetOf(clone.checkout, this.config);
     const hangUp = new AbortController();
     this.halt.signal.addEventListener("abort", () => setTimeout(() => hangUp.abort(), PUSH_GRACE_MS).unref());
-    this.trunk = new Trunk(this, new Remote(clone, target, this.places.logs, hangUp.signal));
+    this.trunk = new Trunk(this, new Remote(clone, target, this.paths.logs, hangUp.signal));
     this.queueFiles = new QueueFiles(this, this.trunk);
     this.gatekeeper = new Gatekeeper(this);
     this.queue = new LandQueue(this, this.gatekeeper, this.trunk, {
@@ -92,7 +92,7 @@ export class Factory implements Workshop {
   }
 
   facts(): Facts {
-    return { now: Date.now(), config: this.config, wanted: this.queueFiles.wanted, records: this.ledger };
+    return { now: Date.now(), config: this.config, backlog: this.queueFiles.wanted, records: this.ledger };
   }
 
   world(): World {
@@ -111,7 +111,7 @@ export class Factory implements Workshop {
   /** For steps, which are planned only once the head is known. */
   get head(): string {
     if (!this.trunk.head)
-      throw new Error(this.ledger.factory.troubles.remote?.reason ?? "The branch's head is not known");
+      throw new Error(this.ledger.factory.incidents.remote?.reason ?? "The branch's head is not known");
     return this.trunk.head;
   }
 

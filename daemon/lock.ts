@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { Places } from "../config/places.ts";
-import { makePrivateFolder } from "../config/places.ts";
+import type { Paths } from "../config/paths.ts";
+import { makePrivateFolder } from "../config/paths.ts";
 import { openDatabase, sqliteCode } from "../ledger/database.ts";
 
 /** Long enough to outwait a command that writes the ledger while no daemon runs. */
@@ -10,7 +10,7 @@ const WAIT_MS = 1000;
  * Makes this process the repository's one writer, and returns how to let go; nothing if another is.
  * It is SQLite's file lock, which the system drops when its holder dies, so it is never stale.
  */
-export function takeLock({ state }: Places): (() => void) | undefined {
+export function takeLock({ state }: Paths): (() => void) | undefined {
   makePrivateFolder(state);
   const database = openDatabase(join(state, "daemon.lock"), { timeout: WAIT_MS });
   try {

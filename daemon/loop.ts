@@ -1,17 +1,17 @@
 import type { Logger } from "pino";
 import { watchFiles } from "../backlog/watch.ts";
-import { messageOf } from "../config/user-error.ts";
-import { reportFault, reportShortage } from "../lanes/faults.ts";
+import { messageOf } from "../common/errors.ts";
 import { shortage } from "../lanes/resources.ts";
 import { isCorruption } from "../ledger/database.ts";
-import { clearTrouble } from "../ledger/troubles.ts";
+import { endIncident } from "../ledger/incidents.ts";
 import type { Factory } from "./factory.ts";
-import { learnFrom } from "./lessons.ts";
+import { WakeLock } from "./host/wake-lock.ts";
 import { plan } from "./plan/planner.ts";
 import { type Plan, type Step, taskIdOf } from "./plan/world.ts";
+import { reportFault, reportShortage } from "./retry/infrastructure-errors.ts";
+import { Timetable } from "./schedule/schedule-events.ts";
 import { perform } from "./steps/perform.ts";
-import { Timetable } from "./timetable.ts";
-import { WakeLock } from "./wake-lock.ts";
+import { learnFrom } from "./tasks/lessons.ts";
 
 export interface LoopOptions {
   /** End once nothing can go on within a minute. */
@@ -48,7 +48,7 @@ export class Loop {
     this.#options = options;
     this.#log = log;
     this.#timetable = new Timetable(factory);
-    this.#wakeLock = new WakeLock(factory.places, (reason) => log.warn({ reason }, "the machine cannot be kept awake"));
+    this.#wakeLock = new WakeLock(factory.paths, (reason) => log.warn({ reason }, "the machine cannot be kept awake"));
     factory.onRest = (error) => (error ? this.#stumble(error) : this.#turnSoon());
     const stopListening = factory.ledger.listen((event) => {
       // After the event's other listeners, so that they hear of things in order.
@@ -150,12 +150,12 @@ export class Loop {
 
   /** New work waits while memory or disk is short. */
   #affordable(steps: Step[]): Step[] {
-    const { ledger, places } = this.#factory;
+    const { ledger, paths } = this.#factory;
     const isNew = (step: Step) => step.kind === "build" || step.kind === "job";
-    const known = ledger.factory.troubles.resources;
+    const known = ledger.factory.incidents.resources;
     if (known ? known.retryAt > Date.now() : !steps.some(isNew)) return steps;
-    const reason = shortage(places.state);
-    if (!reason) clearTrouble(ledger, "resources");
+    const reason = shortage(paths.state);
+    if (!reason) endIncident(ledger, "resources");
     else reportShortage(this.#factory, reason);
     return reason ? steps.filter((step) => !isNew(step)) : steps;
   }
@@ -217,9 +217,9 @@ export class Loop {
       next: "Nightmill keeps trying; the daemon's log has more.",
     };
     this.#coolsUntil = Date.now() + COOL_DOWN_MS;
-    ledger.tryAppend({ kind: ledger.factory.troubles.machine ? "trouble.persists" : "trouble.began", ...trouble });
+    ledger.tryAppend({ kind: ledger.factory.incidents.machine ? "trouble.persists" : "trouble.began", ...trouble });
     this.#sleepUntil(this.#coolsUntil);
-    const retryAt = ledger.factory.troubles.machine?.retryAt ?? 0;
+    const retryAt = ledger.factory.incidents.machine?.retryAt ?? 0;
     const isEnding = this.#options.untilIdle || this.#factory.mode !== "night";
     if (!isEnding || retryAt < Date.now() + WORTH_WAITING_MS) return;
     this.#fatal = error;

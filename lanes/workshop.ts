@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Config } from "../config/config.ts";
-import type { Places } from "../config/places.ts";
+import type { Paths } from "../config/paths.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import type { Clone } from "./git/clone.ts";
 import type { Sandbox } from "./process/process.ts";
@@ -9,7 +9,7 @@ import type { Sandbox } from "./process/process.ts";
 export interface Workshop {
   config: Config;
   sandbox: Sandbox;
-  readonly places: Places;
+  readonly paths: Paths;
   readonly ledger: Ledger;
   readonly clone: Clone;
 }
@@ -17,7 +17,7 @@ export interface Workshop {
 let logsNamed = 0;
 
 /** A new log file, in a task's own folder or in one of the factory's, which no task id can name. */
-export function newLogFile({ logs }: Places, owner: { task: string } | "gates" | "deploys", step: string): string {
+export function newLogFile({ logs }: Paths, owner: { task: string } | "gates" | "deploys", step: string): string {
   const folder = typeof owner === "string" ? owner : join("tasks", owner.task);
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, "");
   logsNamed += 1;

@@ -2,8 +2,8 @@ import { existsSync, renameSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import Sqlite, { type Database } from "better-sqlite3";
-import { Failure, messageOf } from "../config/user-error.ts";
-import { FORMAT_VERSION, formatOf, migrate } from "./migrations.ts";
+import { Failure, messageOf } from "../common/errors.ts";
+import { FORMAT_VERSION, formatOf, migrate } from "./schema/migrations.ts";
 
 export const sqliteCode = (error: unknown): string => (error instanceof Sqlite.SqliteError ? error.code : "");
 export const isCorruption = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(sqliteCode(error));

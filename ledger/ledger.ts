@@ -1,12 +1,12 @@
 import type { Database } from "better-sqlite3";
-import { messageOf } from "../config/user-error.ts";
+import { messageOf } from "../common/errors.ts";
 import { isCorruption, openForWriting, setAside, sqliteCode } from "./database.ts";
-import { COLUMNS, type Event, type NewEvent, rowOf } from "./events.ts";
-import type { FactoryRecord } from "./factory-record.ts";
-import { foldFactory } from "./fold-factory.ts";
-import { foldTask } from "./fold-task.ts";
+import { COLUMNS, type Event, type NewEvent, rowOf } from "./events/event.ts";
 import { LedgerReader } from "./reader.ts";
-import { ENDED, newRecord, type TaskRecord } from "./task-record.ts";
+import type { FactoryRecord } from "./records/factory.ts";
+import { foldFactory } from "./records/fold-factory.ts";
+import { foldTask } from "./records/fold-task.ts";
+import { ENDED, newRecord, type TaskRecord } from "./records/task.ts";
 
 const FIELDS = ["at", "kind", "detail", ...Object.values(COLUMNS)];
 const INSERT_EVENT = `INSERT INTO events (${FIELDS.join()}) VALUES (${FIELDS.map((field) => `:${field}`).join()})`;
@@ -109,11 +109,11 @@ export class Ledger extends LedgerReader {
   }
 
   /** Frees the records that were read since the last call; those still asked for are read again. */
-  shedCache(): void {
+  clearCache(): void {
     this.#tasks.clear();
   }
 
-  gateHas(key: string, outcome: "passed" | "failed"): boolean {
+  hasGateOutcome(key: string, outcome: "passed" | "failed"): boolean {
     return this.prepared("SELECT 1 FROM gate_outcomes WHERE key = ? AND outcome = ?").get(key, outcome) !== undefined;
   }
 

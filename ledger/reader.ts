@@ -1,9 +1,9 @@
 import type { Database, Statement } from "better-sqlite3";
-import { Failure } from "../config/user-error.ts";
+import { Failure } from "../common/errors.ts";
 import { isCorruption, openForReading } from "./database.ts";
-import { type Event, type EventKind, type EventRow, eventOf } from "./events.ts";
-import { type FactoryRecord, newFactory } from "./factory-record.ts";
-import type { Phase, TaskRecord } from "./task-record.ts";
+import { type Event, type EventKind, type EventRow, eventOf } from "./events/event.ts";
+import { type FactoryRecord, newFactory } from "./records/factory.ts";
+import type { Phase, TaskRecord } from "./records/task.ts";
 
 const UNFINISHED: Phase[] = ["ready", "building", "job", "checking", "reviewing", "queued", "held"];
 
@@ -47,7 +47,7 @@ export class LedgerReader implements Records {
   }
 
   /** A task's own events, and the gate runs, pushes and deploys that it was part of. */
-  story(task: string): Event[] {
+  eventsOfTask(task: string): Event[] {
     const shared = `SELECT events.* FROM events, json_each(detail, '$.tasks') AS member
       WHERE kind IN ('gate.started', 'gate.finished', 'gate.reused', 'push.started', 'deploy.finished') AND member.value = :task
         AND at BETWEEN (SELECT min(at) FROM own) AND (SELECT max(at) FROM own) + 86400000`;

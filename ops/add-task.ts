@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { appendTask } from "../backlog/add.ts";
+import { appendTask } from "../backlog/markdown/add.ts";
 import type { TaskLine } from "../backlog/task.ts";
-import type { Places } from "../config/places.ts";
-import { didYouMean } from "../config/user-error.ts";
+import { didYouMean } from "../common/errors.ts";
+import type { Paths } from "../config/paths.ts";
 import { readAddress } from "../daemon/control/address.ts";
-import { call } from "../daemon/control/socket.ts";
-import { isTracked, queueFileIn } from "../lanes/git/untracked.ts";
+import { isTracked, prepareTaskFile } from "../lanes/git/untracked.ts";
+import { call } from "../lanes/socket/socket.ts";
 import { withFacts } from "./facts.ts";
 
 export interface Added extends TaskLine {
@@ -16,25 +16,26 @@ export interface Added extends TaskLine {
 }
 
 /** Appends the owner's text to the backlog, under an id that no line and no past task has. */
-export async function addTask(places: Places, text: string): Promise<Added> {
-  const added = await withFacts(places, async ({ config: { backlog }, wanted, records }) => {
-    const file = join(places.checkout, backlog);
+export async function addTask(paths: Paths, text: string): Promise<Added> {
+  const added = await withFacts(paths, async ({ config, backlog, records }) => {
+    const name = config.backlog;
+    const file = join(paths.checkout, name);
     if (!existsSync(file)) {
       const { readCheckout } = await import("../lanes/git/checkout.ts");
-      queueFileIn(await readCheckout(places.checkout), backlog);
+      prepareTaskFile(await readCheckout(paths.checkout), name);
     }
-    const isTaken = (id: string): boolean => wanted.byId.has(id) || records.task(id) !== undefined;
+    const isTaken = (id: string): boolean => backlog.byId.has(id) || records.task(id) !== undefined;
     const line = appendTask(file, text, isTaken);
     const unknown = line.after.filter((id) => !isTaken(id));
     const warnings = unknown.map(
       (id) =>
-        `"after:${id}" names no task, so this one is not built until there is one.${didYouMean(id, wanted.byId.keys())}`,
+        `"after:${id}" names no task, so this one is not built until there is one.${didYouMean(id, backlog.byId.keys())}`,
     );
-    if (await isTracked(places.checkout, backlog))
-      warnings.push(`git tracks ${backlog}. Commit and push the line, or it is built but not ticked.`);
-    return { ...line, file: backlog, warnings };
+    if (await isTracked(paths.checkout, name))
+      warnings.push(`git tracks ${name}. Commit and push the line, or it is built but not ticked.`);
+    return { ...line, file: name, warnings };
   });
   // The line is saved; a daemon that misses this only lets it settle first.
-  await call(readAddress(places)?.socket, { kind: "added", task: added.id }).catch(() => {});
+  await call(readAddress(paths)?.socket, { kind: "added", task: added.id }).catch(() => {});
   return added;
 }

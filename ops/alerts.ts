@@ -1,9 +1,9 @@
 import type { Config } from "../config/config.ts";
-import { outageWait } from "../daemon/plan/agent-choice.ts";
+import { outageWait } from "../daemon/host/quota.ts";
 import { factoryWait, redBaseWait } from "../daemon/plan/readiness.ts";
 import type { Facts } from "../daemon/plan/world.ts";
-import { windowAt } from "../daemon/schedule.ts";
-import type { FactoryRecord } from "../ledger/factory-record.ts";
+import { windowAt } from "../daemon/schedule/cron.ts";
+import type { FactoryRecord } from "../ledger/records/factory.ts";
 import type { LedgerFacts } from "./facts.ts";
 import { clockTime } from "./format.ts";
 import { said } from "./morning/sheet.ts";
@@ -22,7 +22,7 @@ const closedInWords = (until: number): string =>
   `It is outside the scheduled hours; work begins at ${clockTime(until)}`;
 
 export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert[] {
-  const { troubles, outages, deploys, closedUntil } = facts.records.factory;
+  const { incidents, outages, deploys, closedUntil } = facts.records.factory;
   const halt = factoryWait(facts);
   const out = Object.entries(outages).filter(([, { kind }]) => kind !== "unavailable");
   const alerts: (Alert | undefined | false | "")[] = [
@@ -32,7 +32,7 @@ export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert
     },
     halt?.cause === "paused" && halt,
     halt?.cause === "schedule" && { reason: closedInWords(closedUntil ?? 0) },
-    ...Object.values(troubles),
+    ...Object.values(incidents),
     redBaseWait(facts),
     ...out.map(([agent, outage]) => outageWait(agent, outage)),
     deploys.stopped && { reason: `Deploys have stopped: ${deploys.stopped}`, next: AFTER_FAILED_DEPLOY },

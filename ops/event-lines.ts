@@ -1,5 +1,5 @@
-import { listed, plural, short } from "../config/words.ts";
-import type { Event } from "../ledger/events.ts";
+import { listSome, plural, shortCommit } from "../common/phrases.ts";
+import type { Event } from "../ledger/events/event.ts";
 import { clockTime, duration, runCost } from "./format.ts";
 import { describeResearchEvent } from "./research/describe.ts";
 
@@ -31,11 +31,11 @@ export function describeEvent(event: Event): string | undefined {
     case "gate.finished":
       return event.outcome === "stopped"
         ? undefined
-        : `${event.gate} ${event.outcome} on ${short(event.commit)} in ${duration(event.durationMs)} (${event.purpose})`;
+        : `${event.gate} ${event.outcome} on ${shortCommit(event.commit)} in ${duration(event.durationMs)} (${event.purpose})`;
     case "gate.reused":
       return `${event.gate} had passed on this tree already`;
     case "gate.flaky":
-      return `${event.gate} is flaky: it both failed and passed on ${short(event.commit)}`;
+      return `${event.gate} is flaky: it both failed and passed on ${shortCommit(event.commit)}`;
     case "task.failed":
       return `attempt ${event.attempt} failed: ${event.reason}`;
     case "task.faulted":
@@ -58,11 +58,11 @@ export function describeEvent(event: Event): string | undefined {
     case "task.approved":
       return "you approved it";
     case "task.landed":
-      return `landed as ${short(event.commit)}${event.found ? ", as git shows" : ""}`;
+      return `landed as ${shortCommit(event.commit)}${event.found ? ", as git shows" : ""}`;
     case "task.verified":
       return "verified: nothing needed to change";
     case "task.reverted":
-      return `reverted in ${short(event.commit)}`;
+      return `reverted in ${shortCommit(event.commit)}`;
     case "note.parked":
       return `parked a note: ${event.text}`;
     case "lesson.written":
@@ -112,11 +112,11 @@ function describeFactoryEvent(event: Event): string | undefined {
     case "trouble.ended":
       return `The trouble (${event.cause}) is over`;
     case "base.red":
-      return `The branch is red at ${short(event.commit)}: ${event.reason}`;
+      return `The branch is red at ${shortCommit(event.commit)}: ${event.reason}`;
     case "deploy.finished": {
-      const batch = event.tasks.length > 0 ? ` (${listed(event.tasks, 10)})` : "";
+      const batch = event.tasks.length > 0 ? ` (${listSome(event.tasks, 10)})` : "";
       return event.outcome === "deployed"
-        ? `Deployed ${short(event.commit)}${batch}`
+        ? `Deployed ${shortCommit(event.commit)}${batch}`
         : `Deploys have stopped: ${event.reason}${batch}`;
     }
     default:

@@ -1,6 +1,6 @@
 import prettyMs from "pretty-ms";
-import { DAY_MS } from "../config/duration.ts";
-import type { Usage } from "../ledger/agent-facts.ts";
+import { DAY_MS } from "../common/duration.ts";
+import type { Usage } from "../ledger/events/agent-run.ts";
 
 export const duration = (ms: number): string =>
   prettyMs(Math.max(0, ms), { unitCount: 2, secondsDecimalDigits: ms < 10_000 ? 1 : 0 });

@@ -1,5 +1,5 @@
 import logUpdate from "log-update";
-import { plural } from "../config/words.ts";
+import { plural } from "../common/phrases.ts";
 import type { Factory } from "../daemon/factory.ts";
 import { ago } from "./format.ts";
 import { clip } from "./table.ts";

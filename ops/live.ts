@@ -1,9 +1,9 @@
+import { describeProblem } from "../backlog/snapshot.ts";
 import type { Watcher } from "../daemon/daemon.ts";
 import type { Factory } from "../daemon/factory.ts";
-import { standings } from "../daemon/plan/standing.ts";
-import { problemInWords } from "../daemon/wanted/wanted.ts";
-import type { Event } from "../ledger/events.ts";
-import { hasEnded } from "../ledger/task-record.ts";
+import { taskStatuses } from "../daemon/plan/task-status.ts";
+import type { Event } from "../ledger/events/event.ts";
+import { hasEnded } from "../ledger/records/task.ts";
 import { alertsOf, verdictAlerts } from "./alerts.ts";
 import { describeEvent } from "./event-lines.ts";
 import { clockTime } from "./format.ts";
@@ -48,7 +48,7 @@ export const watchNight: Watcher = async (factory) => {
 
 function summaryOf(factory: Factory, landed: number): string[] {
   const facts = factory.facts();
-  const tasks = standings(facts, [], false);
+  const tasks = taskStatuses(facts, [], false);
   const held = tasks.filter(({ state }) => state === "held").length;
   const left = tasks.filter(({ state }) => state !== "held" && !hasEnded(state));
   // Each reason once, under the first task that it holds up.
@@ -57,7 +57,7 @@ function summaryOf(factory: Factory, landed: number): string[] {
     if (state !== "waiting" || !reason || reasons.has(reason)) continue;
     reasons.set(reason, `${id}: ${reason}${until ? `, until ${clockTime(until)}` : ""}`);
   }
-  const problems = facts.wanted.problems.map(problemInWords);
+  const problems = facts.backlog.problems.map(describeProblem);
   return [
     ...[...reasons.values(), ...problems].slice(0, REASONS_SHOWN).map((reason) => `! ${oneLine(reason)}`),
     `${landed} landed, ${held} held, ${left.length} still to do. See: nightmill report`,

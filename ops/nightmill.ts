@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { Failure, UserError } from "../config/user-error.ts";
+import { Failure, UserError } from "../common/errors.ts";
 import { buildProgram } from "./cli.ts";
 import { plain } from "./terminal.ts";
 

@@ -1,5 +1,6 @@
-import { findPlaces } from "../config/places.ts";
-import { UserError } from "../config/user-error.ts";
+import { UserError } from "../common/errors.ts";
+import { PROGRAM } from "../common/package-files.ts";
+import { findPaths } from "../config/paths.ts";
 import {
   type BuilderRequest,
   DESK_VARIABLE,
@@ -7,9 +8,8 @@ import {
   type Errand,
   type Reply,
 } from "../daemon/control/requests.ts";
-import { call } from "../daemon/control/socket.ts";
 import { submit } from "../daemon/control/submit.ts";
-import { PROGRAM } from "./package-files.ts";
+import { call } from "../lanes/socket/socket.ts";
 import { plain } from "./terminal.ts";
 
 /** Prints a reply, and returns its exit code. */
@@ -19,7 +19,7 @@ export function tell({ exit, text }: Reply): number {
 }
 
 export async function askFactory(folder: string, request: Decision | Errand): Promise<number> {
-  return tell(await submit(findPlaces(folder), request, PROGRAM));
+  return tell(await submit(findPaths(folder), request, PROGRAM));
 }
 
 export const isInLane = (): boolean => Boolean(process.env[DESK_VARIABLE]);

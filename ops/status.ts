@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
-import { DAY_MS } from "../config/duration.ts";
-import type { Places } from "../config/places.ts";
+import type { BacklogSnapshot } from "../backlog/snapshot.ts";
+import { DAY_MS } from "../common/duration.ts";
+import type { Paths } from "../config/paths.ts";
 import { daemonPid } from "../daemon/control/address.ts";
-import { isOpenAgain, openAgain, type Standing, standings } from "../daemon/plan/standing.ts";
+import { isOpenAgain, openAgain, type TaskStatus, taskStatuses } from "../daemon/plan/task-status.ts";
 import type { Facts } from "../daemon/plan/world.ts";
-import type { Wanted } from "../daemon/wanted/wanted.ts";
-import type { QuotaReading } from "../ledger/agent-facts.ts";
-import { laneTimeOf } from "../ledger/lane-time.ts";
+import type { QuotaReading } from "../ledger/events/agent-run.ts";
+import { laneTimeOf } from "../ledger/queries/lane-time.ts";
 import { lastNight } from "../ledger/queries/period.ts";
-import { ENDED, type TaskRecord } from "../ledger/task-record.ts";
+import { ENDED, type TaskRecord } from "../ledger/records/task.ts";
 import type { Alert } from "./alerts.ts";
 import { alertsOf } from "./alerts.ts";
 import type { LedgerFacts } from "./facts.ts";
@@ -29,14 +29,14 @@ export interface JobStatus {
 }
 
 export interface Status {
-  tasks: Standing[];
+  tasks: TaskStatus[];
   daemon: { running: boolean; pid: number | null; since: number | null; lanes: number; paused: boolean };
   branch: string | null;
   head: string | null;
   jobs: JobStatus[];
   alerts: Alert[];
   pools: PoolStatus[];
-  problems: Wanted["problems"];
+  problems: BacklogSnapshot["problems"];
   /** The folder with the ledger, the logs and the private clone. */
   state: string;
 }
@@ -45,11 +45,11 @@ export interface Status {
 const RECENT_MS = DAY_MS;
 const RECENT_MAX = 5000;
 
-export async function statusOf(facts: LedgerFacts, places: Places): Promise<Status> {
-  const { records, wanted, config, now } = facts;
+export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status> {
+  const { records, backlog, config, now } = facts;
   const { run, paused, branch, head, pools } = records.factory;
-  const pid = await daemonPid(places);
-  const ticked = [...wanted.byId.values()].flatMap((line) => (line.done && records.task(line.id)) || []);
+  const pid = await daemonPid(paths);
+  const ticked = [...backlog.byId.values()].flatMap((line) => (line.done && records.task(line.id)) || []);
   const ended = [
     ...records.tasksIn(ENDED, now - RECENT_MS, RECENT_MAX),
     ...ticked.filter(({ phase }) => ENDED.includes(phase)),
@@ -60,7 +60,7 @@ export async function statusOf(facts: LedgerFacts, places: Places): Promise<Stat
   const hasHitLimit = Object.values(pools).some(({ limit, windows }) => limit ?? windows);
   const lost = hasHitLimit ? laneTimeOf(records, lastNight(records, now).from, now, pid !== undefined).lostByPool : {};
   return {
-    tasks: standings(facts, finished, pid !== undefined),
+    tasks: taskStatuses(facts, finished, pid !== undefined),
     jobs: pid ? records.tasksIn(["job"]).flatMap(jobStatusOf) : [],
     daemon: {
       running: pid !== undefined,
@@ -79,7 +79,7 @@ export async function statusOf(facts: LedgerFacts, places: Places): Promise<Stat
       laneTimeLostMs: lost[name] ?? 0,
     })),
     problems: problemsOf(facts),
-    state: places.state,
+    state: paths.state,
   };
 }
 
@@ -98,12 +98,12 @@ function jobStatusOf({ id, job, updatedAt }: TaskRecord): JobStatus[] {
 }
 
 /** What could not be read, and the lines that are open although their task has landed. */
-export function problemsOf({ wanted, records }: Facts): Wanted["problems"] {
-  const reopened = wanted.ranked.flatMap((line) => {
+export function problemsOf({ backlog, records }: Facts): BacklogSnapshot["problems"] {
+  const reopened = backlog.ranked.flatMap((line) => {
     const record = records.task(line.id);
     return record && isOpenAgain(line, record)
       ? [{ file: line.file, line: line.line, message: openAgain(record) }]
       : [];
   });
-  return [...wanted.problems, ...reopened];
+  return [...backlog.problems, ...reopened];
 }

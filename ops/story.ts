@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
-import type { Places } from "../config/places.ts";
+import type { Paths } from "../config/paths.ts";
 import { daemonPid } from "../daemon/control/address.ts";
-import { type Standing, standingOf } from "../daemon/plan/standing.ts";
-import { resolveTask } from "../daemon/wanted/names.ts";
-import type { Event } from "../ledger/events.ts";
-import type { Blocker, Work } from "../ledger/task-events.ts";
+import { type TaskStatus, taskStatusOf } from "../daemon/plan/task-status.ts";
+import { resolveTask } from "../daemon/tasks/resolve.ts";
+import type { Event } from "../ledger/events/event.ts";
+import type { Blocker, Work } from "../ledger/events/task.ts";
 import type { LedgerFacts } from "./facts.ts";
 
 /** All that is known of one task. */
-export interface Story extends Standing {
+export interface Story extends TaskStatus {
   events: Event[];
   /** Its latest change, in the private clone. */
   work: Work | null;
@@ -22,15 +22,15 @@ export interface StepLog {
   file: string;
 }
 
-export async function storyOf(name: string, facts: LedgerFacts, places: Places): Promise<Story> {
-  const { records, wanted } = facts;
-  const id = resolveTask(name, records, wanted);
+export async function storyOf(name: string, facts: LedgerFacts, paths: Paths): Promise<Story> {
+  const { records, backlog } = facts;
+  const id = resolveTask(name, records, backlog);
   const record = records.task(id);
   const landed = record?.phase === "landed" &&
     record.origin !== "owner" && { base: `${record.commit}^`, commit: record.commit ?? "" };
   return {
-    ...standingOf(id, record, facts, (await daemonPid(places)) !== undefined),
-    events: records.story(id),
+    ...taskStatusOf(id, record, facts, (await daemonPid(paths)) !== undefined),
+    events: records.eventsOfTask(id),
     work: landed || record?.work || null,
     evidence: record?.feedback?.evidence || null,
     blockers: record?.review?.open ?? [],
@@ -38,10 +38,10 @@ export async function storyOf(name: string, facts: LedgerFacts, places: Places):
 }
 
 /** Nothing if the work has been pruned, or there was none. */
-export async function patchOf({ work }: Pick<Story, "work">, places: Places): Promise<string | undefined> {
-  if (!work || !existsSync(places.clone)) return undefined;
+export async function patchOf({ work }: Pick<Story, "work">, paths: Paths): Promise<string | undefined> {
+  if (!work || !existsSync(paths.clone)) return undefined;
   const { porcelain } = await import("../lanes/git/porcelain.ts");
-  return porcelain(places.clone)
+  return porcelain(paths.clone)
     .raw("diff-tree", "--patch", "--binary", "--find-renames", work.base, work.commit)
     .catch(() => undefined);
 }

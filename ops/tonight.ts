@@ -1,12 +1,12 @@
-import type { Places } from "../config/places.ts";
-import { plural } from "../config/words.ts";
+import { describeProblem } from "../backlog/snapshot.ts";
+import { plural } from "../common/phrases.ts";
+import type { Paths } from "../config/paths.ts";
 import { plan } from "../daemon/plan/planner.ts";
 import { readiness } from "../daemon/plan/readiness.ts";
-import { type Standing, standings } from "../daemon/plan/standing.ts";
+import { type TaskStatus, taskStatuses } from "../daemon/plan/task-status.ts";
 import { taskIdOf } from "../daemon/plan/world.ts";
-import { problemInWords } from "../daemon/wanted/wanted.ts";
 import { readCheckout, targetOf } from "../lanes/git/checkout.ts";
-import { hasEnded } from "../ledger/task-record.ts";
+import { hasEnded } from "../ledger/records/task.ts";
 import { delaysOf } from "./alerts.ts";
 import { withFacts } from "./facts.ts";
 import { problemsOf } from "./status.ts";
@@ -14,9 +14,9 @@ import { clip, table } from "./table.ts";
 import { oneLine, paint, print } from "./terminal.ts";
 
 /** Prints what the planner would start now, and what follows. It runs nothing, and asks no remote. */
-export async function showTonight(places: Places): Promise<number> {
-  const checkout = await readCheckout(places.checkout);
-  return withFacts(places, (facts) => {
+export async function showTonight(paths: Paths): Promise<number> {
+  const checkout = await readCheckout(paths.checkout);
+  return withFacts(paths, (facts) => {
     const { config, now } = facts;
     const { steps } = plan({
       ...facts,
@@ -27,8 +27,8 @@ export async function showTonight(places: Places): Promise<number> {
       deployAsked: false,
     });
     const starts = new Map(steps.map((step) => [taskIdOf(step), step]));
-    const fateOf = ({ id, state, reason }: Standing): string => {
-      const [step, line] = [starts.get(id), facts.wanted.byId.get(id)];
+    const fateOf = ({ id, state, reason }: TaskStatus): string => {
+      const [step, line] = [starts.get(id), facts.backlog.byId.get(id)];
       if (step?.kind === "build") return `starts in lane ${step.lane} with ${step.agent.name}`;
       if (step?.kind === "job") return "starts as a job";
       const ready = state === "ready" && line && readiness(line, facts.records.task(id), facts);
@@ -36,7 +36,7 @@ export async function showTonight(places: Places): Promise<number> {
       return ready.agent ? `then, with ${ready.agent.name}` : "then, as a job";
     };
     const { remote = "this repository", branch = facts.records.factory.branch } = targetOf(checkout, config);
-    const open = standings(facts, [], true).filter(({ state }) => !hasEnded(state));
+    const open = taskStatuses(facts, [], true).filter(({ state }) => !hasEnded(state));
     const rows = open.map((task) => [
       oneLine(task.id),
       task.tier ?? "",
@@ -51,7 +51,7 @@ export async function showTonight(places: Places): Promise<number> {
       ...(config.deploy ? [oneLine(`Deploys with: ${config.deploy.run}`)] : []),
       ...problemsOf(facts)
         .slice(0, 20)
-        .map((problem) => paint("yellow", oneLine(problemInWords(problem)))),
+        .map((problem) => paint("yellow", oneLine(describeProblem(problem)))),
       ...delaysOf(config, facts.records.factory, now).map((delay) => paint("yellow", `! ${delay}`)),
       "Nothing was run.",
     );

@@ -1,38 +1,38 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Places } from "../../config/places.ts";
-import { textIfThere } from "../../config/text-file.ts";
-import { dial } from "./socket.ts";
+import { readTextOrEmpty } from "../../common/text-file.ts";
+import type { Paths } from "../../config/paths.ts";
+import { dial } from "../../lanes/socket/socket.ts";
 
 export interface Address {
   pid: number;
   socket: string;
 }
 
-const addressFile = ({ state }: Places): string => join(state, "daemon.json");
+const addressFile = ({ state }: Paths): string => join(state, "daemon.json");
 
 export const socketPath = (runtimeFolder: string, name: string): string =>
   process.platform === "win32" ? `\\\\.\\pipe\\${basename(runtimeFolder)}-${name}` : join(runtimeFolder, name);
 
 /** Says where the daemon will listen, and returns that. */
-export function announce(places: Places, runtimeFolder: string): string {
+export function announce(paths: Paths, runtimeFolder: string): string {
   const socket = socketPath(runtimeFolder, "control");
-  writeFileSync(`${addressFile(places)}.next`, JSON.stringify({ pid: process.pid, socket }));
-  renameSync(`${addressFile(places)}.next`, addressFile(places));
+  writeFileSync(`${addressFile(paths)}.next`, JSON.stringify({ pid: process.pid, socket }));
+  renameSync(`${addressFile(paths)}.next`, addressFile(paths));
   return socket;
 }
 
-export const withdraw = (places: Places): void => rmSync(addressFile(places), { force: true });
+export const withdraw = (paths: Paths): void => rmSync(addressFile(paths), { force: true });
 
 /** It may be that of a daemon that was killed. */
-export function readAddress(places: Places): Address | undefined {
-  const text = textIfThere(addressFile(places));
+export function readAddress(paths: Paths): Address | undefined {
+  const text = readTextOrEmpty(addressFile(paths));
   return text ? JSON.parse(text) : undefined;
 }
 
 /** The pid of the daemon, if one is up. */
-export async function daemonPid(places: Places): Promise<number | undefined> {
-  const address = readAddress(places);
+export async function daemonPid(paths: Paths): Promise<number | undefined> {
+  const address = readAddress(paths);
   const socket = await dial(address?.socket);
   socket?.destroy();
   return socket && address?.pid;

@@ -1,7 +1,7 @@
+import { messageOf, UserError } from "../../common/errors.ts";
 import { loadConfig } from "../../config/load.ts";
-import { messageOf, UserError } from "../../config/user-error.ts";
-import { copiedFingerprint } from "../../lanes/copied-files.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
+import { copiedFingerprint } from "../../lanes/workspace/copied-files.ts";
 import type { Daemon } from "../daemon.ts";
 import type { Factory } from "../factory.ts";
 import { guardData } from "../research/data.ts";
@@ -47,10 +47,10 @@ async function replyTo(daemon: Daemon, request: Request, signal: AbortSignal): P
 }
 
 async function apply(factory: Factory, decision: Decision): Promise<Reply> {
-  const { ledger, places, queue, queueFiles } = factory;
+  const { ledger, paths, queue, queueFiles } = factory;
   const { event, text } = await queue.between(() => {
     const ruling = decide(decision, ledger, queueFiles.wanted);
-    ruling.patch?.(places.checkout);
+    ruling.patch?.(paths.checkout);
     ledger.append(ruling.event);
     return ruling;
   });
@@ -60,17 +60,17 @@ async function apply(factory: Factory, decision: Decision): Promise<Reply> {
 }
 
 async function reload(factory: Factory): Promise<Reply> {
-  const { places, ledger, runtimeFolder } = factory;
+  const { paths, ledger, runtimeFolder } = factory;
   try {
-    const config = loadConfig(places.checkout);
+    const config = loadConfig(paths.checkout);
     const changed = FIXED_AT_START.find((key) => config[key] !== factory.config[key]);
     if (changed)
       throw new UserError(
         `nightmill.yaml: a new \`${changed}\` needs a restart: nightmill stop, then nightmill start.`,
       );
-    copiedFingerprint({ config, places });
-    await guardData({ config, places, clone: factory.clone }, factory.trunk.head);
-    const sandbox = await openSandbox({ settings: config.sandbox, places, runtimeFolder });
+    copiedFingerprint({ config, paths });
+    await guardData({ config, paths, clone: factory.clone }, factory.trunk.head);
+    const sandbox = await openSandbox({ settings: config.sandbox, paths, runtimeFolder });
     // Between two pushes, so that nothing gated by the old rules lands under the new.
     await factory.queue.forget(() => {
       ledger.append({ kind: "config.reloaded", lanes: config.lanes });

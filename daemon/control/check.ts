@@ -22,7 +22,7 @@ export async function checkCandidate(factory: Factory, candidate: Candidate, sig
 /** Runs `setup` and the gates on the branch as it is. A red is only told: no repair is filed for it. */
 export async function checkBase(factory: Factory, signal: AbortSignal): Promise<Reply> {
   const { head, gatekeeper } = factory;
-  const verdict = await gatekeeper.judge({ commit: head, base: head, purpose: "base", members: [] }, signal);
+  const verdict = await gatekeeper.gate({ commit: head, base: head, purpose: "base", members: [] }, signal);
   if (verdict.kind !== "red") return replyTo(verdict, factory);
   return { exit: 1, text: `${verdict.evidence.trimEnd()}\n${verdict.reason} (log: ${verdict.log})` };
 }

@@ -1,12 +1,12 @@
-import { Failure } from "../../config/user-error.ts";
-import { short } from "../../config/words.ts";
-import type { NewEvent } from "../../ledger/events.ts";
+import type { BacklogSnapshot } from "../../backlog/snapshot.ts";
+import { Failure } from "../../common/errors.ts";
+import { shortCommit } from "../../common/phrases.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
-import { hasLanded } from "../../ledger/task-record.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
 import { reopenedBy } from "../research/proposals.ts";
 import { judge } from "../research/verdict.ts";
-import { resolveTask } from "../wanted/names.ts";
-import type { Wanted } from "../wanted/wanted.ts";
+import { resolveTask } from "../tasks/resolve.ts";
 import type { Decision } from "./requests.ts";
 
 export interface Ruling {
@@ -19,7 +19,7 @@ export interface Ruling {
 }
 
 /** What the owner's answer comes to. It throws if the task is in no state for that. */
-export function decide(decision: Decision, ledger: LedgerReader, wanted: Wanted): Ruling {
+export function decide(decision: Decision, ledger: LedgerReader, wanted: BacklogSnapshot): Ruling {
   if (decision.kind === "verdict") return judge(decision, wanted);
   if (!("task" in decision)) {
     if (decision.kind === "resume") return { event: { kind: "factory.resumed" }, text: "Resumed." };
@@ -38,7 +38,7 @@ export function decide(decision: Decision, ledger: LedgerReader, wanted: Wanted)
   }
   if (hasLanded(record)) {
     throw new Failure(
-      `${task} has landed already, in ${short(record?.commit ?? "")}. To take it back: nightmill revert ${task}`,
+      `${task} has landed already, in ${shortCommit(record?.commit ?? "")}. To take it back: nightmill revert ${task}`,
     );
   }
   if (decision.kind === "retry") {

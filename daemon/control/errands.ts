@@ -1,17 +1,17 @@
-import { Failure, UserError } from "../../config/user-error.ts";
-import { short } from "../../config/words.ts";
-import { fetchOwnerWork, leavingAlone, snapshotCheckout } from "../../lanes/git/owner-work.ts";
-import { ATTEMPT_REFS } from "../../lanes/lane.ts";
-import type { Event } from "../../ledger/events.ts";
+import { taskFiles } from "../../backlog/snapshot.ts";
+import { Failure, UserError } from "../../common/errors.ts";
+import { shortCommit } from "../../common/phrases.ts";
+import { fetchOwnerWork, snapshotCheckout, withoutChangesTo } from "../../lanes/git/owner-work.ts";
+import { ATTEMPT_REFS } from "../../lanes/workspace/task-worktree.ts";
+import type { Event } from "../../ledger/events/event.ts";
+import type { TaskEvent, Work } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { TaskEvent, Work } from "../../ledger/task-events.ts";
-import { newRecord } from "../../ledger/task-record.ts";
+import { newRecord } from "../../ledger/records/task.ts";
 import type { Daemon } from "../daemon.ts";
 import type { Factory } from "../factory.ts";
 import { pushTrouble } from "../plan/blocks.ts";
 import { candidateOf } from "../plan/candidates.ts";
-import { resolveTask } from "../wanted/names.ts";
-import { queueFiles } from "../wanted/wanted.ts";
+import { resolveTask } from "../tasks/resolve.ts";
 import { checkBase, checkCandidate } from "./check.ts";
 import type { Errand, Reply } from "./requests.ts";
 
@@ -22,10 +22,10 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
     throw new UserError("nightmill.yaml has no `deploy`. Add one, such as `deploy: { run: ./deploy.sh }`.");
   }
   if (!(await factory.trunk.sync()) && errand.kind !== "check")
-    throw new Failure(ledger.factory.troubles.remote?.reason);
+    throw new Failure(ledger.factory.incidents.remote?.reason);
   switch (errand.kind) {
     case "check": {
-      const work = await leavingAlone(clone, await snapshotCheckout(clone, factory.head), queueFiles(config));
+      const work = await withoutChangesTo(clone, await snapshotCheckout(clone, factory.head), taskFiles(config));
       const record = { ...newRecord("your-checkout"), origin: "owner" as const };
       return checkCandidate(factory, candidateOf(record, work, undefined, factory.facts()), signal);
     }
@@ -38,7 +38,7 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
           exit: 0,
           text: "There is nothing to land: every commit of it is on the branch. Uncommitted changes do not count.",
         };
-      const task = `land-${short(work.commit)}`;
+      const task = `land-${shortCommit(work.commit)}`;
       const { commit } = ledger.task(task) ?? {};
       if (commit && (await clone.isAncestor(commit, factory.head))) return landedBefore(factory, work, commit);
       const title = await clone.git.text(["log", "-1", "--format=%s", work.commit]);
@@ -52,10 +52,10 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
       if (ledger.task(reverts)?.origin === "owner")
         throw new Failure("Those commits are your own: use `git revert`, then `nightmill land`.");
       // The box stays ticked: opening it would conflict with later ticks, and ask for the task again.
-      const work = await leavingAlone(clone, { base: commit, commit: parent.oid }, queueFiles(config));
+      const work = await withoutChangesTo(clone, { base: commit, commit: parent.oid }, taskFiles(config));
       return land(
         factory,
-        { task: `revert-${short(commit)}`, origin: "revert", title: `Revert "${title}"`, work, reverts },
+        { task: `revert-${shortCommit(commit)}`, origin: "revert", title: `Revert "${title}"`, work, reverts },
         signal,
       );
     }
@@ -71,10 +71,10 @@ export async function runErrand({ factory, loop }: Daemon, errand: Errand, signa
 async function landedBefore({ clone, head }: Factory, work: Work, commit: string): Promise<Reply> {
   const { tree, conflicts } = await clone.replay(work, head);
   if (conflicts.length > 0 || tree === (await clone.objects.treeOf(head)))
-    return { exit: 0, text: `There is nothing to land: it has landed already, as ${short(commit)}.` };
+    return { exit: 0, text: `There is nothing to land: it has landed already, as ${shortCommit(commit)}.` };
   return {
     exit: 1,
-    text: `It landed as ${short(commit)}, and was taken back. Revert that revert, and land the result.`,
+    text: `It landed as ${shortCommit(commit)}, and was taken back. Revert that revert, and land the result.`,
   };
 }
 
@@ -89,7 +89,7 @@ async function land({ ledger, clone }: Factory, filing: Filing, signal: AbortSig
     if (trouble && event.kind.startsWith("trouble."))
       return { exit: 1, text: `${trouble.reason}\n${trouble.next}\nIt stays queued as ${task}.` };
     if (!("task" in event) || event.task !== task) return undefined;
-    if (event.kind === "task.landed") return { exit: 0, text: `Landed on ${branch} as ${short(event.commit)}.` };
+    if (event.kind === "task.landed") return { exit: 0, text: `Landed on ${branch} as ${shortCommit(event.commit)}.` };
     if (event.kind === "task.verified")
       return { exit: 0, text: `There was nothing to land: ${branch} has this change already.` };
     if (event.kind === "task.faulted")
@@ -109,8 +109,8 @@ async function land({ ledger, clone }: Factory, filing: Filing, signal: AbortSig
 
 function deployed({ ledger, running }: Factory, signal: AbortSignal): Promise<Reply> {
   const red = (): Reply | undefined => {
-    const { redBase, head, branch, troubles } = ledger.factory;
-    if (troubles.gates) return { exit: 1, text: troubles.gates.reason };
+    const { redBase, head, branch, incidents } = ledger.factory;
+    if (incidents.gates) return { exit: 1, text: incidents.gates.reason };
     return redBase && redBase.commit === head
       ? { exit: 1, text: `Nothing was deployed, as ${branch} is red: ${redBase.reason}` }
       : undefined;
@@ -122,7 +122,7 @@ function deployed({ ledger, running }: Factory, signal: AbortSignal): Promise<Re
   return awaitReply(ledger, signal, (event) => {
     isOurs ||= event.kind === "deploy.started";
     if (event.kind !== "deploy.finished" || !isOurs || event.durationMs === undefined) return red();
-    if (event.outcome === "deployed") return { exit: 0, text: `Deployed ${short(event.commit)}.` };
+    if (event.outcome === "deployed") return { exit: 0, text: `Deployed ${shortCommit(event.commit)}.` };
     return { exit: 1, text: `${event.reason} (log: ${event.log})` };
   });
 }

@@ -1,9 +1,9 @@
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
-import type { FactoryRecord } from "../../ledger/factory-record.ts";
-import { hasBuilder, type TaskRecord } from "../../ledger/task-record.ts";
+import type { FactoryRecord } from "../../ledger/records/factory.ts";
+import { hasBuilder, type TaskRecord } from "../../ledger/records/task.ts";
 import type { Facts, World } from "./world.ts";
 
-type Troubles = FactoryRecord["troubles"];
+type Troubles = FactoryRecord["incidents"];
 
 export const isServed = ({ origin }: TaskRecord, { mode }: Pick<World, "mode">): boolean =>
   mode !== "errands" || origin === "owner" || origin === "revert";
@@ -16,9 +16,9 @@ export const needsJudging = (record: TaskRecord, { config }: Facts): boolean =>
 
 /** What keeps a queued change from being gated. The owner's own may be the very fix, and goes on. */
 export function gatingTrouble(record: TaskRecord, { records, now }: Facts): Troubles["gates"] {
-  const { machine, gates, "queue-file": unread } = records.factory.troubles;
+  const { machine, gates, "queue-file": unread } = records.factory.incidents;
   if (machine && machine.retryAt > now) return machine;
   return hasBuilder(record) ? (gates ?? unread) : undefined;
 }
 
-export const pushTrouble = ({ troubles }: FactoryRecord): Troubles["push"] => troubles.push ?? troubles.remote;
+export const pushTrouble = ({ incidents }: FactoryRecord): Troubles["push"] => incidents.push ?? incidents.remote;

@@ -1,8 +1,8 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Candidate } from "../../gates/land/candidate.ts";
 import { commitMessage } from "../../gates/land/commit-message.ts";
-import type { Work } from "../../ledger/task-events.ts";
-import type { TaskRecord } from "../../ledger/task-record.ts";
+import type { Work } from "../../ledger/events/task.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
 import { gatingTrouble, isParked, isServed, needsJudging } from "./blocks.ts";
 import { faultWait, taskOf } from "./readiness.ts";
 import type { Facts, World } from "./world.ts";
@@ -17,7 +17,7 @@ export function candidates(world: World): Candidate[] {
     .flatMap((record) => {
       const task = taskOf(record, world);
       // A record with a wording was built to a line, which must still say the same.
-      const isWanted = record.wording === task?.wording;
+      const isWanted = record.wording === task?.contentHash;
       return isWanted && record.work ? [candidateOf(record, record.work, task, world)] : [];
     });
 }
@@ -26,10 +26,10 @@ export function candidateOf(
   record: TaskRecord,
   work: Work,
   task: Task | undefined,
-  { wanted, config }: Facts,
+  { backlog, config }: Facts,
 ): Candidate {
   const { id, origin } = record;
-  const line = origin === "line" ? wanted.byId.get(id) : undefined;
+  const line = origin === "line" ? backlog.byId.get(id) : undefined;
   return {
     id,
     origin,

@@ -1,4 +1,4 @@
-import type { NewEvent } from "../../ledger/events.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
 import { type Plan, type Step, taskIdOf, type Wait, type World } from "./world.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;

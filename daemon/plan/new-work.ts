@@ -1,7 +1,7 @@
 import { scopesOverlap } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
-import type { TaskRecord } from "../../ledger/task-record.ts";
-import { lacksFunds, withAllowances } from "./allowance.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
+import { lacksFunds, withAllowances } from "../host/budget.ts";
 import type { Draft } from "./draft.ts";
 import { factoryWait, faultWait, readiness, taskOf } from "./readiness.ts";
 import type { BuildStep, Step, Wait, World } from "./world.ts";
@@ -16,7 +16,7 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
   const { config, records, now } = world;
   const { factory } = records;
   const halt = factoryWait(world);
-  const isProbing = factory.troubles.machine !== undefined;
+  const isProbing = factory.incidents.machine !== undefined;
   // A worktree stays taken until the work in it is kept, also after a crash.
   const lanes = free(config.lanes, [
     ...draft.steps.map((step) => step.kind === "build" && step.lane),
@@ -62,7 +62,7 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
   draft.plan.idle = halt ?? firstWait ?? draft.plan.idle;
   if (steps.length === 0) return;
   if (halt || !world.head) draft.wait(halt ?? {});
-  else if (now - world.askedAt > FRESH_MS && !factory.troubles.remote) {
+  else if (now - world.askedAt > FRESH_MS && !factory.incidents.remote) {
     if (!draft.has("sync")) draft.start({ kind: "sync" });
   } else if (!isProbing) for (const step of steps) draft.start(step);
   else if (steps[0] && !draft.has("build")) draft.start(steps[0]);
@@ -74,7 +74,7 @@ function inOrder(unfinished: TaskRecord[], world: World): Task[] {
   // After a push from elsewhere, a restart or a reload, the base may be green by now.
   const isSure = redBase?.commit === world.head && Boolean(redBase?.checkedAt);
   const repairs = unfinished.flatMap((record) => (isSure && record.origin === "repair" && taskOf(record, world)) || []);
-  return repairs.length > 0 ? [...repairs, ...world.wanted.ranked] : world.wanted.ranked;
+  return repairs.length > 0 ? [...repairs, ...world.backlog.ranked] : world.backlog.ranked;
 }
 
 /** The numbers from 1 to `count` that are not taken. */

@@ -1,10 +1,10 @@
-import { isBaseJudged } from "../../gates/land/setbacks.ts";
-import type { TaskRecord } from "../../ledger/task-record.ts";
-import { hasBuilder } from "../../ledger/task-record.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
+import { hasBuilder } from "../../ledger/records/task.ts";
 import { planResearch } from "../research/plan.ts";
+import { isBaseJudged } from "../retry/failures.ts";
+import { holdFor } from "../retry/policy.ts";
 import { gatingTrouble, isParked, isServed, needsJudging, pushTrouble } from "./blocks.ts";
 import { Draft } from "./draft.ts";
-import { holdFor } from "./holds.ts";
 import { planNewWork } from "./new-work.ts";
 import { faultWait, taskOf } from "./readiness.ts";
 import { planUpkeep } from "./upkeep.ts";
@@ -32,13 +32,13 @@ const isInTurn = ({ phase, turn, job }: TaskRecord): boolean =>
   Boolean((phase === "building" && turn) || (phase === "job" && job?.slot));
 
 /** A task that nobody wants any more. A model at work on it is stopped, since it would go on at the owner's cost. */
-function withdraw({ id, origin, phase, work, turn }: TaskRecord, { wanted }: World, draft: Draft): void {
+function withdraw({ id, origin, phase, work, turn }: TaskRecord, { backlog }: World, draft: Draft): void {
   if (origin === "line" && draft.isBusy(id)) {
     // A script is not cut short unasked, and a line that is being moved is gone for a moment.
     const isPaidFor = phase === "building" || phase === "reviewing";
-    if (!isPaidFor || !draft.isDue(wanted.removalsSettleAt ?? 0)) return;
+    if (!isPaidFor || !draft.isDue(backlog.removalsSettleAt ?? 0)) return;
   }
-  const what = wanted.byId.has(id) ? "was ticked by hand" : "has gone, or has another title";
+  const what = backlog.byId.has(id) ? "was ticked by hand" : "has gone, or has another title";
   const kept = work || turn ? `; its work is kept (nightmill show ${id})` : "";
   const reason = origin === "repair" ? "The branch turned green without it" : `Its line ${what}${kept}`;
   draft.record({ kind: "task.withdrawn", task: id, reason });
@@ -57,9 +57,9 @@ function advance(record: TaskRecord, world: World, draft: Draft): void {
     if (wait) draft.wait(wait);
     else draft.start({ kind: "keep-work", id });
   } else if (phase === "ready" || phase === "held") return;
-  else if (task && task.wording !== record.wording) {
+  else if (task && task.contentHash !== record.wording) {
     // An edit that is undone before it settles costs no model call.
-    const until = world.wanted.byId.get(id)?.settlesAt ?? 0;
+    const until = world.backlog.byId.get(id)?.settlesAt ?? 0;
     if (until > world.now) draft.wait({ until });
     else draft.record({ kind: "task.reworded", task: id });
   } else if (wait) draft.wait(wait);

@@ -1,16 +1,16 @@
+import type { BacklogTask } from "../../backlog/snapshot.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
-import { hasLanded, type TaskRecord } from "../../ledger/task-record.ts";
+import { hasLanded, type TaskRecord } from "../../ledger/records/task.ts";
+import { agentsFor, chooseAgent, tierAfter } from "../host/quota.ts";
 import { researchWait } from "../research/plan.ts";
-import type { Line } from "../wanted/wanted.ts";
-import { agentsFor, chooseAgent, tierAfter } from "./agent-choice.ts";
 import type { Facts, Wait } from "./world.ts";
 
 /** The contract that a task is built to: its line, or for a red base, one that the factory writes. */
-export function taskOf(record: TaskRecord, { wanted, records }: Pick<Facts, "wanted" | "records">): Task | undefined {
+export function taskOf(record: TaskRecord, { backlog, records }: Pick<Facts, "backlog" | "records">): Task | undefined {
   if (record.origin === "line") {
-    const line = wanted.byId.get(record.id);
+    const line = backlog.byId.get(record.id);
     return line?.done ? undefined : line;
   }
   const { redBase } = records.factory;
@@ -19,7 +19,7 @@ export function taskOf(record: TaskRecord, { wanted, records }: Pick<Facts, "wan
   const details = "The gates fail on the branch before any task has touched it. Find the cause and mend it.";
   const flags = { verify: false, proposed: false, repeatable: false };
   const lists = { after: [], scope: [], checks: [], artifacts: [] };
-  return { id, title, details, section: "", tier: "T2", priority: 0, wording: id, ...lists, ...flags };
+  return { id, title, details, section: "", tier: "T2", priority: 0, contentHash: id, ...lists, ...flags };
 }
 
 /** Why no new work starts at all, if that is so. */
@@ -27,7 +27,7 @@ export function factoryWait({ records: { factory }, now }: Facts): Wait | undefi
   if (factory.paused) return { cause: "paused", reason: "The factory is paused", next: "nightmill resume" };
   if (factory.closedUntil)
     return { cause: "schedule", reason: "It is outside the scheduled hours", until: factory.closedUntil };
-  for (const { cause, reason, next, retryAt } of Object.values(factory.troubles)) {
+  for (const { cause, reason, next, retryAt } of Object.values(factory.incidents)) {
     // Once their time has come, these two are probed by starting work.
     const isProbed = cause === "machine" || cause === "resources";
     const holds = cause === "remote" ? !factory.head : !isProbed || retryAt > now;
@@ -49,7 +49,7 @@ export function redBaseWait({ records: { factory } }: Facts): Wait | undefined {
 
 /** Who builds a task that is not under way (nobody, for a script), or what it waits for. */
 export function readiness(
-  task: Task | Line,
+  task: Task | BacklogTask,
   record: TaskRecord | undefined,
   facts: Facts,
 ): Wait | { agent?: Agent; tier: Tier } {
@@ -70,10 +70,10 @@ export function readiness(
   return "agent" in choice ? { ...choice, tier } : choice;
 }
 
-function dependencyWait({ after }: Task, { wanted, records }: Facts): Wait | undefined {
+function dependencyWait({ after }: Task, { backlog, records }: Facts): Wait | undefined {
   for (const id of after) {
     const record = records.task(id);
-    if (hasLanded(record) || (record?.phase !== "reverted" && wanted.byId.get(id)?.done)) continue;
+    if (hasLanded(record) || (record?.phase !== "reverted" && backlog.byId.get(id)?.done)) continue;
     const isStuck = record && ["held", "cancelled", "reverted"].includes(record.phase);
     if (isStuck)
       return {

@@ -1,8 +1,8 @@
-import { HOUR_MS } from "../../config/duration.ts";
-import { short } from "../../config/words.ts";
-import { isBaseJudged } from "../../gates/land/setbacks.ts";
-import type { TaskRecord } from "../../ledger/task-record.ts";
-import { retryTime } from "../../ledger/troubles.ts";
+import { HOUR_MS } from "../../common/duration.ts";
+import { shortCommit } from "../../common/phrases.ts";
+import { retryTime } from "../../ledger/incidents.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
+import { isBaseJudged } from "../retry/failures.ts";
 import { isParked, pushTrouble } from "./blocks.ts";
 import { candidates } from "./candidates.ts";
 import type { Draft } from "./draft.ts";
@@ -17,16 +17,16 @@ const PRUNE_MS = 6 * HOUR_MS;
 /** Plans what belongs to no task: the remote, the base, deploys and pruning. */
 export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft): void {
   const { factory } = world.records;
-  const { troubles } = factory;
+  const { incidents } = factory;
   const hasQueued = unfinished.some((record) => record.phase === "queued" && !isParked(record, world));
   const stillFaults = unfinished.some(({ id, phase }) => phase !== "held" && factory.faulted.includes(id));
-  if (troubles.machine && !stillFaults && draft.isDue(troubles.machine.retryAt)) {
+  if (incidents.machine && !stillFaults && draft.isDue(incidents.machine.retryAt)) {
     draft.record({ kind: "trouble.ended", cause: "machine" });
   }
-  if (troubles.push && !hasQueued) draft.record({ kind: "trouble.ended", cause: "push" });
-  const syncAt = troubles.remote?.retryAt ?? world.askedAt + SYNC_MS;
+  if (incidents.push && !hasQueued) draft.record({ kind: "trouble.ended", cause: "push" });
+  const syncAt = incidents.remote?.retryAt ?? world.askedAt + SYNC_MS;
   const isOpen = world.mode === "night" && !factory.closedUntil && !factory.paused;
-  if ((isOpen || troubles.remote) && !draft.has("sync") && draft.isDue(syncAt)) draft.start({ kind: "sync" });
+  if ((isOpen || incidents.remote) && !draft.has("sync") && draft.isDue(syncAt)) draft.start({ kind: "sync" });
   if (!world.head) return;
 
   const hasWork = draft.steps.some(taskIdOf) || unfinished.some(({ phase }) => !["ready", "held"].includes(phase));
@@ -42,15 +42,15 @@ export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft)
 /** The base is gated beside the first builds, so that a red one stops the next. */
 function planBase(head: string, world: World, draft: Draft, isNeeded: boolean): void {
   const { factory } = world.records;
-  const { redBase, troubles } = factory;
+  const { redBase, incidents } = factory;
   if (isBaseJudged(factory)) draft.stop((step) => step.kind === "gate-base" && step.commit !== head);
   if (!draft.has("gate-base")) {
-    const isUnjudged = (isNeeded || redBase !== undefined || troubles.gates !== undefined) && !isBaseJudged(factory);
+    const isUnjudged = (isNeeded || redBase !== undefined || incidents.gates !== undefined) && !isBaseJudged(factory);
     const wantsRun =
       isUnjudged || (redBase && !factory.closedUntil && draft.isDue(redBase.checkedAt + RED_BASE_RECHECK_MS));
     if (wantsRun && draft.isDue(retryTime(factory, "gates"))) draft.start({ kind: "gate-base", commit: head });
     else if (isUnjudged && isNeeded) draft.wait({ until: retryTime(factory, "gates") });
-    else if (troubles.gates && isBaseJudged(factory)) draft.record({ kind: "trouble.ended", cause: "gates" });
+    else if (incidents.gates && isBaseJudged(factory)) draft.record({ kind: "trouble.ended", cause: "gates" });
   }
   const repair = redBase && world.records.task(redBase.repair);
   if (redBase && world.mode === "night" && (!repair || repair.withdrawn) && !draft.isBusy(redBase.repair)) {
@@ -67,7 +67,7 @@ function planDeploy(world: World, draft: Draft): boolean {
   if (draft.has("deploy")) return false;
   if (deploys.running) {
     const { commit, tasks, log } = deploys.running;
-    const reason = `The deploy of ${short(commit)} was cut short, and may be half done`;
+    const reason = `The deploy of ${shortCommit(commit)} was cut short, and may be half done`;
     draft.record({ kind: "deploy.finished", commit, tasks, outcome: "cut-short", reason, log });
     return false;
   }

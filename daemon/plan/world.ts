@@ -1,16 +1,16 @@
+import type { BacklogSnapshot } from "../../backlog/snapshot.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { Agent, Config } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
-import type { NewEvent } from "../../ledger/events.ts";
-import type { IdleCause } from "../../ledger/factory-events.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import type { IdleCause } from "../../ledger/events/factory.ts";
 import type { Records } from "../../ledger/reader.ts";
-import type { Wanted } from "../wanted/wanted.ts";
 
 /** All that decides where a task stands; `status` has it as well as the daemon. */
 export interface Facts {
   now: number;
   config: Config;
-  wanted: Wanted;
+  backlog: BacklogSnapshot;
   records: Records;
 }
 

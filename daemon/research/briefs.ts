@@ -1,4 +1,4 @@
-import { analysisPath, preregistrationPath } from "../../gates/research/files.ts";
+import { analysisPath, preregistrationPath } from "./files.ts";
 
 export const DATA_VARIABLE = "NIGHTMILL_DATA";
 

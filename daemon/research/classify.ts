@@ -1,4 +1,4 @@
-import type { Classification, Measurement, Preregistration } from "../../ledger/research-events.ts";
+import type { Classification, Measurement, Preregistration } from "../../ledger/events/research.ts";
 import { figure, intervalText } from "./figures.ts";
 import { intervalOf, requiredN, type Sample } from "./statistics.ts";
 

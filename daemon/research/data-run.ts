@@ -1,21 +1,21 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { ResearchStep } from "../../backlog/task.ts";
-import { short } from "../../config/words.ts";
-import { preregistrationPath, resultPath } from "../../gates/research/files.ts";
-import { hashOf } from "../../gates/research/preregistration.ts";
+import { shortCommit } from "../../common/phrases.ts";
 import { Tree } from "../../lanes/git/tree.ts";
 import { ownerPath } from "../../lanes/sandbox/policy.ts";
-import type { NewEvent } from "../../ledger/events.ts";
-import type { DataRun } from "../../ledger/research-events.ts";
-import { closes, readQuestionRecords } from "../../ledger/research-record.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import type { DataRun } from "../../ledger/events/research.ts";
 import type { Factory } from "../factory.ts";
-import { park } from "../parking.ts";
 import type { JobSite, JobTerms } from "../steps/job-terms.ts";
+import { park } from "../tasks/parking-lot.ts";
 import { DATA_VARIABLE } from "./briefs.ts";
 import { classify } from "./classify.ts";
+import { preregistrationPath, resultPath } from "./files.ts";
 import { readMeasurement } from "./measurement.ts";
+import { hashOf } from "./preregistration.ts";
 import { proposalsFor } from "./proposals.ts";
+import { closes, readQuestionRecords } from "./record.ts";
 import { resultText } from "./result-file.ts";
 
 /** The only way to the data: a job of a question whose preregistration is as it was hashed. Each is counted. */
@@ -24,7 +24,7 @@ export async function dataRunTerms(
   { question, step, round }: ResearchStep,
   { task, command, commit, folder }: JobSite,
 ): Promise<JobTerms> {
-  const { ledger, config, places, clone } = factory;
+  const { ledger, config, paths, clone } = factory;
   const record = readQuestionRecords(ledger).get(question);
   if (!record?.registered || closes(record.verdict)) return { refusal: `The question ${question} is not open` };
   const { rule, hash, commit: landing } = record.registered;
@@ -32,11 +32,11 @@ export async function dataRunTerms(
   const tampering = async (at: string): Promise<string | undefined> =>
     hashOf((await new Tree(clone.objects, at).text(path)) ?? "") === hash
       ? undefined
-      : `${path} is no longer as it was preregistered. Put back the version of ${short(landing)}`;
+      : `${path} is no longer as it was preregistered. Put back the version of ${shortCommit(landing)}`;
   const refusal = await tampering(commit);
   if (refusal) return { refusal };
 
-  const data = config.research.data.map((name) => ownerPath(places, name));
+  const data = config.research.data.map((name) => ownerPath(paths, name));
   const run: DataRun = { number: record.runs.length + 1, task, command, commit, startedAt: Date.now() };
   return {
     env: { [DATA_VARIABLE]: data.join(delimiter) },

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
+import { UserError } from "../../common/errors.ts";
 import { CONFIG_FILE } from "../../config/config.ts";
-import { UserError } from "../../config/user-error.ts";
 import { isTracked, literalPattern } from "../../lanes/git/untracked.ts";
 import { ownerPath } from "../../lanes/sandbox/policy.ts";
 import { contains, futurePath } from "../../lanes/sandbox/rules.ts";
@@ -9,23 +9,23 @@ import type { Workshop } from "../../lanes/workshop.ts";
 
 /** Refuses outcome data that the sandbox could not keep from a builder. */
 export async function guardData(
-  { config, places, clone }: Pick<Workshop, "config" | "places" | "clone">,
+  { config, paths, clone }: Pick<Workshop, "config" | "paths" | "clone">,
   head: string | undefined,
 ): Promise<void> {
-  const real = (path: string) => futurePath(ownerPath(places, path));
+  const real = (path: string) => futurePath(ownerPath(paths, path));
   for (const name of config.research.data) {
     const refuse = (why: string) => new UserError(`${CONFIG_FILE}: research.data names ${name}, ${why}`);
-    const [path, data] = [ownerPath(places, name), real(name)];
+    const [path, data] = [ownerPath(paths, name), real(name)];
     if (!existsSync(path)) throw refuse("which does not exist. Create it, or remove the entry.");
-    if (contains(data, places.checkout)) throw refuse("which holds the repository. Name the data's own folder.");
+    if (contains(data, paths.checkout)) throw refuse("which holds the repository. Name the data's own folder.");
     const copied = config.copy.find((other) => contains(data, real(other)) || contains(real(other), data));
     if (copied) throw refuse(`but \`copy\` puts ${copied} in every worktree. Remove it from \`copy\`.`);
     const shared = config.sandbox !== "off" && config.sandbox.writable.find((other) => contains(data, real(other)));
     if (shared) throw refuse(`but \`sandbox.writable\` opens ${shared} to every builder. Remove it there.`);
 
-    const inside = [...new Set([path, data])].filter((one) => contains(places.checkout, one));
-    for (const own of inside.map((one) => relative(places.checkout, one))) {
-      const indexed = await isTracked(places.checkout, own);
+    const inside = [...new Set([path, data])].filter((one) => contains(paths.checkout, one));
+    for (const own of inside.map((one) => relative(paths.checkout, one))) {
+      const indexed = await isTracked(paths.checkout, own);
       if (indexed || (head && (await clone.objects.info(`${head}:${own}`))))
         throw refuse("which git tracks, so every builder could read it. Keep outcome data out of git.");
       // The owner's own `nightmill check` gates the checkout's untracked files too.

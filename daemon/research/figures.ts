@@ -1,4 +1,4 @@
-import type { Classification } from "../../ledger/research-events.ts";
+import type { Classification } from "../../ledger/events/research.ts";
 
 export const figure = (value: number): string => String(Number(value.toPrecision(4)));
 

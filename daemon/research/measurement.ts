@@ -1,6 +1,6 @@
 import { parseDocument } from "yaml";
 import * as z from "zod";
-import type { Measurement } from "../../ledger/research-events.ts";
+import type { Measurement } from "../../ledger/events/research.ts";
 
 const number = z.number().nullable().catch(null);
 

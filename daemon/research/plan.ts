@@ -1,18 +1,19 @@
 import type { Task } from "../../backlog/task.ts";
-import { DAY_MS } from "../../config/duration.ts";
-import { hasLanded } from "../../ledger/task-record.ts";
+import { DAY_MS } from "../../common/duration.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { Facts, Wait, World } from "../plan/world.ts";
-import { type Question, stepId } from "./questions.ts";
+import { type ResearchQuestion, stepId } from "./questions.ts";
 
-const questionOf = ({ research }: Task, { wanted }: Facts): Question | undefined =>
-  research && wanted.research?.questions.get(research.question);
+const questionOf = ({ research }: Task, { backlog }: Facts): ResearchQuestion | undefined =>
+  research && backlog.research?.questions.get(research.question);
 
 /** A round counts against the quota once, when a model first works on it. */
-const isUncounted = ({ record }: Question): boolean => !record.starts.some(({ round }) => round === record.round);
+const isUncounted = ({ record }: ResearchQuestion): boolean =>
+  !record.starts.some(({ round }) => round === record.round);
 
-const startsToday = ({ wanted, now }: Facts): number[] =>
-  wanted.research?.starts.filter((at) => at + DAY_MS > now) ?? [];
+const startsToday = ({ backlog, now }: Facts): number[] =>
+  backlog.research?.starts.filter((at) => at + DAY_MS > now) ?? [];
 
 /** What a question's step waits for, beyond what any task does. */
 export function researchWait(task: Task, facts: Facts): Wait | undefined {
@@ -33,8 +34,8 @@ export function researchWait(task: Task, facts: Facts): Wait | undefined {
 
 /** Counts the questions that this plan begins, and has the preregistrations that have landed hashed. */
 export function planResearch(world: World, draft: Draft): void {
-  const { wanted, records, config, head } = world;
-  if (!wanted.research || !head) return;
+  const { backlog, records, config, head } = world;
+  if (!backlog.research || !head) return;
   let room = config.budget.research_per_day - startsToday(world).length;
   draft.plan.steps = draft.plan.steps.filter((step) => {
     const question = step.kind === "build" && questionOf(step.task, world);
@@ -44,7 +45,7 @@ export function planResearch(world: World, draft: Draft): void {
     draft.record({ kind: "research.started", question: question.line.id, round: question.record.round });
     return true;
   });
-  for (const [question, { record }] of wanted.research.questions) {
+  for (const [question, { record }] of backlog.research.questions) {
     if (record.registered || record.refusal) continue;
     const task = records.task(stepId({ question, step: "preregister", round: 1 }));
     if (task && hasLanded(task) && !draft.isBusy(task.id) && draft.isDue(task.notBefore ?? 0))

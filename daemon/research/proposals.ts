@@ -1,6 +1,6 @@
 import type { Task } from "../../backlog/task.ts";
-import { analysisPath } from "../../gates/research/files.ts";
-import type { Classification } from "../../ledger/research-events.ts";
+import type { Classification } from "../../ledger/events/research.ts";
+import { analysisPath } from "./files.ts";
 
 /** The lines that a result puts in the parking lot. */
 export function proposalsFor(question: string, { class: found, requiredN, explanation }: Classification): string[] {

@@ -1,26 +1,26 @@
 import { digest } from "../../backlog/ids.ts";
 import type { ResearchStep, TaskLine } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
-import { productOf, questionFolder } from "../../gates/research/files.ts";
+import type { ResearchVerdict } from "../../ledger/events/research.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
-import type { Verdict } from "../../ledger/research-events.ts";
-import { closes, kills, NEW_QUESTION, type QuestionRecord, readQuestionRecords } from "../../ledger/research-record.ts";
-import { hasLanded } from "../../ledger/task-record.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
 import { analyseBrief, measureCommand, preregisterBrief } from "./briefs.ts";
+import { productOf, questionFolder } from "./files.ts";
+import { closes, kills, NEW_QUESTION, type QuestionRecord, readQuestionRecords } from "./record.ts";
 import { loggedVerdicts } from "./verdict-log.ts";
 
 /** A line of RESEARCH.md, with all that is known of it. */
-export interface Question {
+export interface ResearchQuestion {
   line: TaskLine;
   record: QuestionRecord;
   /** The verdicts that the file holds. */
-  logged: Verdict[];
+  logged: ResearchVerdict[];
   /** The ordinary tasks that answer it in this round. It has none once it is closed or ticked. */
   steps: TaskLine[];
 }
 
 export interface Research {
-  questions: Map<string, Question>;
+  questions: Map<string, ResearchQuestion>;
   /** When a model began on a question, also on one whose line has gone since. */
   starts: number[];
 }
@@ -29,12 +29,15 @@ export const stepId = ({ question, step, round }: ResearchStep): string =>
   step === "preregister" ? `${question}.preregister` : `${question}.${step}-${round}`;
 
 /** The last word on a question. A confirmed KILL is the last for good, wherever it is written. */
-export const verdictOn = ({ record, logged }: Pick<Question, "record" | "logged">): Verdict | undefined =>
+export const verdictOn = ({
+  record,
+  logged,
+}: Pick<ResearchQuestion, "record" | "logged">): ResearchVerdict | undefined =>
   logged.find(kills) ?? record.verdict ?? logged.at(-1);
 
 export function researchOf(lines: TaskLine[], text: string, config: Config, ledger: LedgerReader): Research {
   const [records, verdicts] = [readQuestionRecords(ledger), loggedVerdicts(text)];
-  const questions = lines.map((read): [string, Question] => {
+  const questions = lines.map((read): [string, ResearchQuestion] => {
     const known = { record: records.get(read.id) ?? NEW_QUESTION, logged: verdicts.get(read.id) ?? [] };
     const isOpen = !read.done && !closes(verdictOn(known));
     const line = {
@@ -76,7 +79,7 @@ function stepsOf(
       artifacts: [product],
       repeatable: false,
       // Rewording a question must not have its data read again.
-      wording: step === "measure" ? digest(id) : digest(`${id} ${line.wording}`),
+      contentHash: step === "measure" ? digest(id) : digest(`${id} ${line.contentHash}`),
       done: hasLanded(ledger.task(id)),
       ...own,
     };

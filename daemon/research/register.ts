@@ -1,10 +1,10 @@
-import { short } from "../../config/words.ts";
-import { preregistrationPath, questionFolder, RESULT_NAME, resultPath } from "../../gates/research/files.ts";
-import { hashOf, readPreregistration } from "../../gates/research/preregistration.ts";
+import { shortCommit } from "../../common/phrases.ts";
 import { Tree } from "../../lanes/git/tree.ts";
-import type { DataRun, Preregistration, ResearchEvent } from "../../ledger/research-events.ts";
+import type { DataRun, Preregistration, ResearchEvent } from "../../ledger/events/research.ts";
 import type { Factory } from "../factory.ts";
 import { classify } from "./classify.ts";
+import { preregistrationPath, questionFolder, RESULT_NAME, resultPath } from "./files.ts";
+import { hashOf, readPreregistration } from "./preregistration.ts";
 import { readResult } from "./result-file.ts";
 
 /**
@@ -22,7 +22,7 @@ export async function register(factory: Factory, task: string, question: string)
   const text = (await new Tree(clone.objects, commit).text(path)) ?? "";
   const { rule } = readPreregistration(text);
   if (!rule) {
-    const reason = `${task} landed in ${short(commit)} without a valid ${path}. Give the question a new id.`;
+    const reason = `${task} landed in ${shortCommit(commit)} without a valid ${path}. Give the question a new id.`;
     ledger.append({ kind: "research.refused", question, reason });
     return;
   }

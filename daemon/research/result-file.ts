@@ -1,6 +1,6 @@
 import { parseDocument, stringify } from "yaml";
 import * as z from "zod";
-import type { Classification, DataRun } from "../../ledger/research-events.ts";
+import type { Classification, DataRun } from "../../ledger/events/research.ts";
 import { measurementSchema } from "./measurement.ts";
 
 const runs = z.array(

@@ -1,23 +1,23 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { tickInPlace } from "../../backlog/markdown/tick.ts";
+import type { BacklogSnapshot } from "../../backlog/snapshot.ts";
 import { RESEARCH_FILE } from "../../backlog/task.ts";
-import { tickInPlace } from "../../backlog/tick.ts";
-import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
-import { inOneLine } from "../../config/words.ts";
-import { VERDICTS, type Verdict } from "../../ledger/research-events.ts";
-import { closes, kills } from "../../ledger/research-record.ts";
+import { didYouMean, Failure, UserError } from "../../common/errors.ts";
+import { inOneLine } from "../../common/phrases.ts";
+import { type ResearchVerdict, VERDICTS } from "../../ledger/events/research.ts";
 import type { Ruling } from "../control/decide.ts";
 import type { Decision } from "../control/requests.ts";
-import { findQuestion } from "../wanted/names.ts";
-import type { Wanted } from "../wanted/wanted.ts";
+import { findQuestion } from "../tasks/resolve.ts";
 import { reopenedBy } from "./proposals.ts";
-import { type Question, verdictOn } from "./questions.ts";
+import { type ResearchQuestion, verdictOn } from "./questions.ts";
+import { closes, kills } from "./record.ts";
 import { logVerdict } from "./verdict-log.ts";
 
 const NOTE_CHARACTERS = 2000;
 
 /** What the owner's verdict comes to. Nothing else closes a question, or opens it again. */
-export function judge(decision: Extract<Decision, { kind: "verdict" }>, wanted: Wanted): Ruling {
+export function judge(decision: Extract<Decision, { kind: "verdict" }>, wanted: BacklogSnapshot): Ruling {
   const word = VERDICTS.find((one) => one === decision.verdict);
   if (!word) {
     const hint = didYouMean(decision.verdict, VERDICTS);
@@ -30,7 +30,7 @@ export function judge(decision: Extract<Decision, { kind: "verdict" }>, wanted: 
   const { id } = question.line;
   if (kills(verdictOn(question))) throw new Failure(`${id} is a confirmed KILL, which is final. It is never reopened.`);
   const { text, ...ruled } = word === "confirm" || word === "drop" ? closing(question, word) : opening(question, word);
-  const verdict: Verdict = { ...ruled, verdict: word, note };
+  const verdict: ResearchVerdict = { ...ruled, verdict: word, note };
   // A NULL or an INCONCLUSIVE may well be taken up again, so its box stays open.
   const isFinal = word === "drop" || verdict.class === "KILL" || verdict.class === "SUPPORTED";
   const answered = closes(verdict) && !isFinal ? [] : wanted.ranked.filter((line) => reopenedBy(line) === id);
@@ -48,9 +48,9 @@ export function judge(decision: Extract<Decision, { kind: "verdict" }>, wanted: 
   };
 }
 
-type Ruled = Pick<Verdict, "round" | "class"> & { text: string };
+type Ruled = Pick<ResearchVerdict, "round" | "class"> & { text: string };
 
-function closing(question: Question, word: "confirm" | "drop"): Ruled {
+function closing(question: ResearchQuestion, word: "confirm" | "drop"): Ruled {
   const { id } = question.line;
   const { round, result } = question.record;
   if (closes(verdictOn(question))) throw new Failure(`${id} is closed already.`);
@@ -64,7 +64,7 @@ function closing(question: Question, word: "confirm" | "drop"): Ruled {
   return { round, class: result.class, text };
 }
 
-function opening(question: Question, word: "reopen" | "revise"): Ruled {
+function opening(question: ResearchQuestion, word: "reopen" | "revise"): Ruled {
   const { id, line, done } = question.line;
   const { round, result, registered } = question.record;
   if (done) throw new Failure(`${id} is ticked. Open its box at ${RESEARCH_FILE}:${line}, and give the verdict again.`);

@@ -1,26 +1,34 @@
 import type { Task } from "../../backlog/task.ts";
 import { build as runBuilder } from "../../lanes/agents/index.ts";
-import type { Carried } from "../../lanes/lane.ts";
-import { type Briefing, builderPrompt, closingLines, resumePrompt } from "../../lanes/prompt.ts";
+import { openDesk } from "../../lanes/executor/builder-socket.ts";
+import { type Briefing, builderPrompt, closingLines, resumePrompt } from "../../lanes/executor/prompt.ts";
 import { newLogFile } from "../../lanes/workshop.ts";
-import { newRecord, type TaskRecord } from "../../ledger/task-record.ts";
-import { openDesk } from "../control/desk.ts";
+import type { Carried } from "../../lanes/workspace/task-worktree.ts";
+import { newRecord, type TaskRecord } from "../../ledger/records/task.ts";
 import type { Factory } from "../factory.ts";
-import { lessonsFor } from "../lessons.ts";
 import type { BuildStep } from "../plan/world.ts";
+import { lessonsFor } from "../tasks/lessons.ts";
 import { keepWork } from "./keep-work.ts";
 
 /** One turn of a builder in a lane. The lane is free again when this ends. */
 export async function build(factory: Factory, step: BuildStep, signal: AbortSignal): Promise<void> {
   const { task, lane: number, agent, tier } = step;
-  const { ledger, places, config, head } = factory;
-  const { id, title, wording } = task;
+  const { ledger, paths, config, head } = factory;
+  const { id, title, contentHash } = task;
   const before = ledger.task(id) ?? newRecord(id);
   const lane = factory.lane("lane", number);
   const [attempt, startedAt] = [before.charged + 1, Date.now()];
-  const log = newLogFile(places, { task: id }, `attempt-${attempt}`);
+  const log = newLogFile(paths, { task: id }, `attempt-${attempt}`);
   const turn = { task: id, attempt, lane: number, agent: agent.name, vendor: agent.vendor, model: agent.model, log };
-  ledger.append({ kind: "build.started", ...turn, title, wording, tier, lineTier: task.tier, commit: head });
+  ledger.append({
+    kind: "build.started",
+    ...turn,
+    title,
+    wording: contentHash,
+    tier,
+    lineTier: task.tier,
+    commit: head,
+  });
 
   const carried = await lane
     .lend({ task: id, run: before.runs + 1, head, work: before.work }, signal)
@@ -36,7 +44,7 @@ export async function build(factory: Factory, step: BuildStep, signal: AbortSign
   const { text, outcome, usage, model, quota, durationMs, ...result } = await runBuilder({
     agent,
     sandbox: factory.sandbox,
-    checkout: places.checkout,
+    checkout: paths.checkout,
     task: id,
     attempt,
     cwd: lane.folder,
@@ -72,9 +80,9 @@ function briefingOf(factory: Factory, task: Task, record: TaskRecord, carried: C
   return {
     task,
     gates: factory.config.gates,
-    lessons: lessonsFor(factory.places, task),
+    lessons: lessonsFor(factory.paths, task),
     continues: record.work !== undefined && record.work.commit !== record.work.base,
-    reworded: record.wording !== task.wording,
+    reworded: record.wording !== task.contentHash,
     carried,
     feedback: record.feedback ?? cause,
     ownerNote: record.ownerNote,

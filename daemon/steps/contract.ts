@@ -1,28 +1,28 @@
 import type { Task } from "../../backlog/task.ts";
-import { judgeChange } from "../../gates/contract/judge.ts";
+import { checkContract } from "../../gates/contract/check.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
 import { substanceOf } from "../../gates/contract/substance.ts";
-import { fail } from "../../gates/land/setbacks.ts";
-import type { NewEvent } from "../../ledger/events.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
 import type { Factory } from "../factory.ts";
+import { fail } from "../retry/failures.ts";
 
 export const NO_REVIEW_NEEDED = "The change touches no zone and holds no exemption";
 
 /** Judges finished work against its contract, and queues what needs nothing more. */
-export async function checkContract(factory: Factory, task: Task): Promise<void> {
+export async function runContractCheck(factory: Factory, task: Task): Promise<void> {
   const { ledger, clone, config } = factory;
   const { work, lastFailure, review } = ledger.task(task.id) ?? {};
   if (!work) throw new Error("Its work is missing from the ledger");
   const startedAt = Date.now();
-  const { passed, findings, evidence, changedFiles, ...verdict } = await judgeChange({
+  const { passed, violations, evidence, changedFiles, ...verdict } = await checkContract({
     objects: clone.objects,
     ...work,
     task,
     config,
   });
   if (!passed) {
-    const [first] = findings;
-    const more = findings.length > 1 ? ` (and ${findings.length - 1} more)` : "";
+    const [first] = violations;
+    const more = violations.length > 1 ? ` (and ${violations.length - 1} more)` : "";
     const reason = `${evidence.split("\n", 1)[0]?.replace(/^- /, "")}${more}`;
     ledger.append(
       await fail(factory, task.id, work, { stage: "contract", topic: first?.rule ?? "contract", reason, evidence }),

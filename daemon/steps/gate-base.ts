@@ -1,7 +1,7 @@
-import { PROBING } from "../../lanes/faults.ts";
 import { withFile } from "../../lanes/git/tree-edits.ts";
-import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
+import { endIncident, reportIncident } from "../../ledger/incidents.ts";
 import type { Factory } from "../factory.ts";
+import { PROBING } from "../retry/infrastructure-errors.ts";
 
 const CONTROL_FILE = ".nightmill-control";
 
@@ -10,15 +10,15 @@ export async function gateBase(factory: Factory, base: string, signal: AbortSign
   const { gatekeeper, ledger, config } = factory;
   const isDoubted = ledger.factory.doubt?.commit === base;
   const commit = isDoubted ? await controlOf(factory, base) : base;
-  const verdict = await gatekeeper.judge({ commit, base, purpose: "base", members: [] }, signal);
+  const verdict = await gatekeeper.gate({ commit, base, purpose: "base", members: [] }, signal);
   // The old gates' word is no word on the new ones.
   if (verdict.kind === "stopped" || factory.config !== config) return;
   if (verdict.kind === "could-not-run") {
     const next = `\`nightmill doctor\` shows more. ${PROBING}`;
-    reportTrouble(ledger, { cause: "gates", reason: `The gates cannot run: ${verdict.reason}`, next });
+    reportIncident(ledger, { cause: "gates", reason: `The gates cannot run: ${verdict.reason}`, next });
   } else if (verdict.kind === "red" && isDoubted) {
     const reason = `${verdict.reason} with no task's change, on a branch that passed before (log: ${verdict.log})`;
-    reportTrouble(ledger, {
+    reportIncident(ledger, {
       cause: "gates",
       reason,
       next: `Look for what the gate needs outside the repository. ${PROBING}`,
@@ -34,7 +34,7 @@ export async function gateBase(factory: Factory, base: string, signal: AbortSign
         evidence: verdict.evidence,
         log: verdict.log,
       });
-    clearTrouble(ledger, "gates");
+    endIncident(ledger, "gates");
   }
 }
 

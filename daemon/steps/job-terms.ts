@@ -1,6 +1,6 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Access } from "../../lanes/process/process.ts";
-import type { Event, NewEvent } from "../../ledger/events.ts";
+import type { Event, NewEvent } from "../../ledger/events/event.ts";
 import type { Factory } from "../factory.ts";
 
 /** A job that is about to run on `commit`, in `folder`. */

@@ -1,8 +1,8 @@
-import { describeEnding, succeeded } from "../../lanes/process/ending.ts";
+import { describeExit, succeeded } from "../../lanes/process/exit-status.ts";
 import { shellArgv } from "../../lanes/process/shell.ts";
 import { newLogFile } from "../../lanes/workshop.ts";
-import type { Work } from "../../ledger/task-events.ts";
-import { newRecord, type TaskRecord } from "../../ledger/task-record.ts";
+import type { Work } from "../../ledger/events/task.ts";
+import { newRecord, type TaskRecord } from "../../ledger/records/task.ts";
 import type { Factory } from "../factory.ts";
 import type { Step } from "../plan/world.ts";
 import { termsOf } from "./job-terms.ts";
@@ -17,8 +17,8 @@ export async function runJob(
   { task, slot }: Extract<Step, { kind: "job" }>,
   signal: AbortSignal,
 ): Promise<void> {
-  const { ledger, places, config, clone, head } = factory;
-  const { id, title, wording } = task;
+  const { ledger, paths, config, clone, head } = factory;
+  const { id, title, contentHash } = task;
   const before = ledger.task(id) ?? newRecord(id);
   const { command, repeatable } = before.job ?? { command: task.run ?? "", repeatable: task.repeatable };
   const lane = factory.lane("job", slot);
@@ -34,14 +34,14 @@ export async function runJob(
     lane.release(turn);
     return;
   }
-  const log = newLogFile(places, { task: id }, "job");
+  const log = newLogFile(paths, { task: id }, "job");
   const job = { command, repeatable };
   ledger.append(
-    { kind: "job.started", task: id, title, wording, lineTier: task.tier, job, slot, commit: head, log },
+    { kind: "job.started", task: id, title, wording: contentHash, lineTier: task.tier, job, slot, commit: head, log },
     ...(terms.opening ?? []),
   );
 
-  const { ending, tail, stdoutTail, durationMs } = await factory.sandbox.run({
+  const { exit, tail, stdoutTail, durationMs } = await factory.sandbox.run({
     argv: shellArgv(command),
     cwd: lane.folder,
     env: { NIGHTMILL_TASK: id, ...terms.env },
@@ -51,7 +51,7 @@ export async function runJob(
     progress: { folder: lane.folder, cpu: true },
     signal,
   });
-  const ended = ending.kind === "stopped" ? "cut-short" : succeeded(ending) ? "passed" : "failed";
+  const ended = exit.kind === "stopped" ? "cut-short" : succeeded(exit) ? "passed" : "failed";
   const { events = [], failure } = (await terms.close?.(ended, stdoutTail)) ?? {};
   const work = await lane.keepWork();
   const made = work ? await clone.objects.changes(start?.commit ?? head, work.commit) : [];
@@ -61,7 +61,7 @@ export async function runJob(
       .map(({ path }) => path)
       .join(", ") || "none that git does not ignore";
   const outcome = failure ? "failed" : ended;
-  const summary = failure ?? (outcome === "cut-short" ? CUT_SHORT : `The job ${describeEnding(ending)}`);
+  const summary = failure ?? (outcome === "cut-short" ? CUT_SHORT : `The job ${describeExit(exit)}`);
   const report = `${summary}\n$ ${command}\n${tail}\nFiles made or changed (${made.length}): ${files}`;
   ledger.append(...events, {
     kind: "job.finished",

@@ -1,8 +1,8 @@
-import { deploy } from "../../gates/land/deploy.ts";
+import { deploy } from "../deploy/run.ts";
 import type { Factory } from "../factory.ts";
 import type { Step } from "../plan/world.ts";
 import { build } from "./build.ts";
-import { checkContract } from "./contract.ts";
+import { runContractCheck } from "./contract.ts";
 import { gateBase } from "./gate-base.ts";
 import { runJob } from "./job.ts";
 import { keepWork } from "./keep-work.ts";
@@ -19,7 +19,7 @@ export async function perform(factory: Factory, step: Step, signal: AbortSignal)
     case "job":
       return runJob(factory, step, signal);
     case "contract":
-      return checkContract(factory, step.task);
+      return runContractCheck(factory, step.task);
     case "vet":
       return vet(factory, step.task, signal);
     case "register":

@@ -1,10 +1,10 @@
 import { readdir, rm, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
-import { DAY_MS, HOUR_MS } from "../../config/duration.ts";
+import { DAY_MS, HOUR_MS } from "../../common/duration.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
-import { ATTEMPT_REFS } from "../../lanes/lane.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
-import { ENDED } from "../../ledger/task-record.ts";
+import { ATTEMPT_REFS } from "../../lanes/workspace/task-worktree.ts";
+import { ENDED } from "../../ledger/records/task.ts";
 
 const AGE_MAX_MS = 30 * DAY_MS;
 const LOGS_MAX_BYTES = 2 ** 30;
@@ -13,30 +13,32 @@ const REFS_MAX = 5000;
 const YOUNG_MS = HOUR_MS;
 
 /** Removes old logs and attempt refs, oldest first, but none of a task that has not ended. */
-export async function prune(workshop: Pick<Workshop, "ledger" | "places" | "clone">): Promise<void> {
+export async function prune(workshop: Pick<Workshop, "ledger" | "paths" | "clone">): Promise<void> {
   const { ledger, clone } = workshop;
   const [logs, refs] = await Promise.all([pruneLogs(workshop), pruneRefs(workshop)]);
   ledger.append({ kind: "state.pruned", logs, refs });
-  ledger.shedCache();
+  ledger.clearCache();
   // Objects younger than two weeks stay, so work in flight is safe.
   await clone.git.run(["-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"]);
 }
 
-async function pruneLogs({ ledger, places }: Pick<Workshop, "ledger" | "places">): Promise<number> {
+async function pruneLogs({ ledger, paths }: Pick<Workshop, "ledger" | "paths">): Promise<number> {
   const unfinished = ledger.unfinished();
   const spared = new Set(unfinished.map(({ id }) => id));
   const held = unfinished.filter(({ phase }) => phase === "held");
-  const evidence = new Set(held.flatMap(({ id }) => ledger.story(id)).map((event) => "log" in event && event.log));
+  const evidence = new Set(
+    held.flatMap(({ id }) => ledger.eventsOfTask(id)).map((event) => "log" in event && event.log),
+  );
   const files = [];
-  for (const name of await readdir(places.logs, { recursive: true })) {
-    const file = join(places.logs, name);
+  for (const name of await readdir(paths.logs, { recursive: true })) {
+    const file = join(paths.logs, name);
     const stats = await stat(file).catch(() => undefined);
     if (stats?.isFile()) files.push({ file, size: stats.size, ageMs: Date.now() - stats.mtimeMs });
   }
   let [bytes, removed] = [files.reduce((sum, { size }) => sum + size, 0), 0];
   for (const { file, size, ageMs } of files.sort((a, b) => b.ageMs - a.ageMs)) {
     if (ageMs < YOUNG_MS || (ageMs < AGE_MAX_MS && bytes <= LOGS_MAX_BYTES)) break;
-    const [folder, task = ""] = relative(places.logs, file).split(sep);
+    const [folder, task = ""] = relative(paths.logs, file).split(sep);
     if (evidence.has(file) || (folder === "tasks" && spared.has(task))) continue;
     await rm(file, { force: true });
     [bytes, removed] = [bytes - size, removed + 1];

@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import type { Task } from "../../backlog/task.ts";
-import { placeOf } from "../../config/words.ts";
-import { judgeChange } from "../../gates/contract/judge.ts";
-import type { Green } from "../../gates/gatekeeper.ts";
-import { fail } from "../../gates/land/setbacks.ts";
-import { type Panel, type ReviewOutcome, type ReviewRequest, reviewChange } from "../../gates/review/review.ts";
+import { locationOf } from "../../common/phrases.ts";
+import { checkContract } from "../../gates/contract/check.ts";
+import { type ReviewContext, type ReviewOutcome, type ReviewRequest, reviewChange } from "../../gates/review/review.ts";
 import { shadowReview } from "../../gates/review/shadow.ts";
-import type { NewEvent } from "../../ledger/events.ts";
-import type { TaskRecord } from "../../ledger/task-record.ts";
+import type { Green } from "../../gates/run/gatekeeper.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
 import type { Factory } from "../factory.ts";
-import { park } from "../parking.ts";
-import { agentWait } from "../plan/agent-choice.ts";
+import { agentWait } from "../host/quota.ts";
+import { fail } from "../retry/failures.ts";
+import { park } from "../tasks/parking-lot.ts";
 
 /** A reviewer that is briefly out this many times in a row is no longer waited for. */
 const OUTAGES_MAX = 3;
@@ -28,7 +28,7 @@ export async function review(
   if (!work || signal.aborted) return;
   const { objects, git } = clone;
   // The ledger has the reasons only in words, and the first few; judging runs no command.
-  const { reviewReasons: reasons } = await judgeChange({ objects, ...work, task, config });
+  const { reviewReasons: reasons } = await checkContract({ objects, ...work, task, config });
   const request: ReviewRequest = {
     objects,
     git,
@@ -57,13 +57,14 @@ export async function review(
   const events: NewEvent[] = [{ ...finished, verdict, agent, sameVendor, blockers, improvements: improvements.length }];
   if (verdict === "blocked") {
     const reason = `${agent} found a blocker: ${blockers[0]?.claim}`;
-    const evidence = blockers.map((blocker) => `- ${placeOf(blocker)}: ${blocker.claim}`).join("\n");
+    const evidence = blockers.map((blocker) => `- ${locationOf(blocker)}: ${blocker.claim}`).join("\n");
     events.push(await fail(factory, id, work, { stage: "review", topic: "review", reason, evidence }));
   }
   ledger.appendAll(events);
   // A blocked change will change, and its remarks may then be about code that never lands.
   if (verdict === "approved")
-    for (const remark of improvements) park(factory, id, `${remark.claim} (${placeOf(remark)})`, `the review of ${id}`);
+    for (const remark of improvements)
+      park(factory, id, `${remark.claim} (${locationOf(remark)})`, `the review of ${id}`);
   if (Math.random() < (config.review.shadow?.sample ?? 0)) shadow(factory, record, request, outcome);
 }
 
@@ -82,13 +83,13 @@ function shadow(
   factory.turns.shadows.add(repeat).then(() => factory.onRest(), factory.onRest);
 }
 
-function panelOf(factory: Factory, { id, attempts }: TaskRecord, signal: AbortSignal): Panel {
-  const { ledger, config, sandbox, places } = factory;
+function panelOf(factory: Factory, { id, attempts }: TaskRecord, signal: AbortSignal): ReviewContext {
+  const { ledger, config, sandbox, paths } = factory;
   return {
     config,
     sandbox,
-    checkout: places.checkout,
-    logFolder: join(places.logs, "tasks", id),
+    checkout: paths.checkout,
+    logFolder: join(paths.logs, "tasks", id),
     attempt: attempts,
     signal,
     record: (event) => ledger.append({ ...event, task: id }),

@@ -1,8 +1,8 @@
 import type { Task } from "../../backlog/task.ts";
 import { dryRun } from "../../gates/land/dry-run.ts";
-import { afterConflict, afterRed, isBaseJudged } from "../../gates/land/setbacks.ts";
 import type { Factory } from "../factory.ts";
 import { candidateOf } from "../plan/candidates.ts";
+import { afterConflict, afterRed, isBaseJudged } from "../retry/failures.ts";
 import { NO_REVIEW_NEEDED } from "./contract.ts";
 import { review } from "./review.ts";
 
@@ -19,7 +19,7 @@ export async function vet(factory: Factory, task: Task, signal: AbortSignal): Pr
   if (result.kind === "conflict") ledger.append(afterConflict(candidate, result.files, head));
   else if (result.kind === "red") {
     // The base may have come under doubt meanwhile. If that is borne out, the change is gated again later.
-    const isJudged = () => isBaseJudged(ledger.factory) || ledger.factory.troubles.gates !== undefined || undefined;
+    const isJudged = () => isBaseJudged(ledger.factory) || ledger.factory.incidents.gates !== undefined || undefined;
     if (!isJudged()) await ledger.until(isJudged, signal);
     if (isBaseJudged(ledger.factory))
       ledger.append(await afterRed(factory, candidate, result, { commit: head, isRed: wasBaseRed }));

@@ -4,7 +4,7 @@ import { MODES } from "../../lanes/git/objects.ts";
 import { FILE_BYTES_MAX } from "../../lanes/git/tree.ts";
 import { conflictMarkers } from "./additions/conflicts.ts";
 import { secrets } from "./additions/secrets.ts";
-import type { ContractVerdict, Finding } from "./contract.ts";
+import type { ContractResult, Violation } from "./contract.ts";
 import { registeredTests, testSwitches } from "./exemptions/build-files.ts";
 import { listEntries } from "./exemptions/lists.ts";
 import { suppressions } from "./exemptions/suppressions.ts";
@@ -15,7 +15,7 @@ const EDITS_MAX = 300;
 /** Longer lines are minified or generated, and only their two ends are kept. */
 const LINE_LENGTH_MAX = 2000;
 
-export interface Contents extends Pick<ContractVerdict, "size" | "findings"> {
+export interface Contents extends Pick<ContractResult, "size" | "violations"> {
   exemptions: Sighting[];
 }
 
@@ -27,7 +27,7 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
   const tests = [testsAndAssertions, registeredTests].map((scan) => new Lookout(scan));
   const oldFiles = new Set(changes.map(({ before }) => before?.oid));
   const size = { added: 0, removed: 0 };
-  const findings: Finding[] = [];
+  const violations: Violation[] = [];
 
   for (const { path, before, after } of changes) {
     if (before?.oid === after?.oid) continue;
@@ -35,7 +35,7 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
     if (bytes > FILE_BYTES_MAX) {
       const wasHuge = oldFiles.has(after?.oid) || (oldBytes > FILE_BYTES_MAX && bytes - oldBytes <= FILE_BYTES_MAX);
       const message = `is ${(bytes / 2 ** 20).toFixed(1)} MB, over the limit of 5 MB. Remove it, or generate it in the build.`;
-      if (!wasHuge) findings.push({ rule: "huge-file", path, message });
+      if (!wasHuge) violations.push({ rule: "huge-file", path, message });
       continue;
     }
     const old = await sourceOf(objects, path, oldBytes > 0 && oldBytes <= FILE_BYTES_MAX ? before : undefined);
@@ -54,8 +54,8 @@ export async function judgeContents(objects: Objects, changes: FileChange[]): Pr
   return {
     size,
     exemptions: [...loopholes.flatMap((lookout) => lookout.added()), ...tests.flatMap((lookout) => lookout.removed())],
-    findings: [
-      ...findings,
+    violations: [
+      ...violations,
       ...markers.added().map(refuse("conflict-marker", "Resolve the conflict and remove its markers.")),
       ...leaks
         .added()
@@ -80,7 +80,7 @@ async function sourceOf(objects: Objects, path: string, side: FileChange["after"
 const clipped = (line: string): string =>
   line.length > LINE_LENGTH_MAX ? line.slice(0, LINE_LENGTH_MAX / 2) + line.slice(-LINE_LENGTH_MAX / 2) : line;
 
-function countLines(old: string[], now: string[]): ContractVerdict["size"] {
+function countLines(old: string[], now: string[]): ContractResult["size"] {
   const [inOld, inNow] = [new Set(old), new Set(now)];
   const [left, right] = [old.filter((line) => inNow.has(line)), now.filter((line) => inOld.has(line))];
   // An exact diff is quadratic in its edits, so past a bound every line that both versions have counts as kept.

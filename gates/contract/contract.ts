@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 
 /** A builder's change, from `base` to `commit`, and the rules that it is judged by. */
-export interface Submission {
+export interface ContractInput {
   objects: Objects;
   base: string;
   commit: string;
@@ -11,7 +11,7 @@ export interface Submission {
   config: Config;
 }
 
-export interface Finding {
+export interface Violation {
   rule: string;
   path?: string;
   line?: number;
@@ -27,12 +27,12 @@ export interface ReviewReason {
   critical: boolean;
 }
 
-export interface ContractVerdict {
+export interface ContractResult {
   passed: boolean;
   changedFiles: string[];
   /** Lines added and removed. */
   size: { added: number; removed: number };
-  findings: Finding[];
+  violations: Violation[];
   /** The findings as a short text for the builder. */
   evidence: string;
   /** Why the change needs a review; empty if it needs none. */

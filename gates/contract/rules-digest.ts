@@ -1,5 +1,5 @@
+import { digest } from "../../common/digest.ts";
 import type { Config } from "../../config/config.ts";
-import { digest } from "../../config/digest.ts";
 
 const digests = new WeakMap<Config, string>();
 

@@ -1,4 +1,4 @@
-import type { ChangeSize } from "../../ledger/task-events.ts";
+import type { ChangeSize } from "../../ledger/events/task.ts";
 import { isAmongTests } from "./exemptions/tests.ts";
 
 const DOCS = /\.(md|mdx|rst|adoc)$|(^|\/)(docs?\/|(README|CHANGELOG|LICEN[CS]E)[^/]*$)/i;

@@ -1,7 +1,7 @@
 import type { Clone } from "../../lanes/git/clone.ts";
-import type { Origin, Work } from "../../ledger/task-events.ts";
-import { hasBuilder } from "../../ledger/task-record.ts";
-import type { Ticker } from "./ticker.ts";
+import type { Origin, Work } from "../../ledger/events/task.ts";
+import { hasBuilder } from "../../ledger/records/task.ts";
+import type { Ticker } from "./completion.ts";
 
 /** A change that asks to land. */
 export interface Candidate {

@@ -1,6 +1,6 @@
 import type { Task } from "../../backlog/task.ts";
-import { inOneLine } from "../../config/words.ts";
-import type { TaskRecord } from "../../ledger/task-record.ts";
+import { inOneLine } from "../../common/phrases.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
 
 const SUBJECT_COLUMNS = 72;
 

@@ -1,8 +1,8 @@
-import type { Gatekeeper, Verdict } from "../gatekeeper.ts";
+import type { Gatekeeper, GateResult } from "../run/gatekeeper.ts";
 import type { Candidate, Stacked } from "./candidate.ts";
 import type { LandQueue } from "./queue.ts";
 
-export type DryRun = Verdict | Extract<Stacked, { kind: "conflict" }>;
+export type DryRun = GateResult | Extract<Stacked, { kind: "conflict" }>;
 
 /** Gates the commit that the queue would make of a candidate on `tip`, and lands nothing. */
 export async function dryRun(
@@ -13,5 +13,5 @@ export async function dryRun(
 ): Promise<DryRun> {
   const stacked = await queue.chain.stackOn(candidate, tip);
   if (stacked.kind === "conflict") return stacked;
-  return gatekeeper.judge({ commit: stacked.commit, base: tip, purpose: "dry-run", members: [candidate] }, signal);
+  return gatekeeper.gate({ commit: stacked.commit, base: tip, purpose: "dry-run", members: [candidate] }, signal);
 }

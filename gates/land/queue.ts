@@ -1,15 +1,15 @@
 import PQueue from "p-queue";
-import { reportFault } from "../../lanes/faults.ts";
+import { afterRed, isBaseJudged } from "../../daemon/retry/failures.ts";
+import { reportFault } from "../../daemon/retry/infrastructure-errors.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
-import type { NewEvent } from "../../ledger/events.ts";
-import { hasBuilder } from "../../ledger/task-record.ts";
-import { retryTime } from "../../ledger/troubles.ts";
-import type { Gatekeeper, Green } from "../gatekeeper.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import { retryTime } from "../../ledger/incidents.ts";
+import { hasBuilder } from "../../ledger/records/task.ts";
+import type { Gatekeeper, Green } from "../run/gatekeeper.ts";
+import { Pace } from "./batch-size.ts";
 import type { Candidate } from "./candidate.ts";
-import { Chain, type Link } from "./chain.ts";
-import { type Moves, nextMoves, usefulLength } from "./moves.ts";
-import { Pace } from "./pace.ts";
-import { afterRed, isBaseJudged } from "./setbacks.ts";
+import { Chain, type Link } from "./stack.ts";
+import { type Moves, nextMoves, usefulLength } from "./strategy.ts";
 import type { Trunk } from "./trunk.ts";
 
 export interface QueueOwner {
@@ -117,7 +117,7 @@ export class LandQueue {
     const run = new AbortController();
     link.run = run;
     this.#gatekeeper
-      .judge(trial, run.signal)
+      .gate(trial, run.signal)
       .then((verdict) => {
         if (run.signal.aborted) return;
         link.run = undefined;

@@ -1,6 +1,6 @@
 import type { Workshop } from "../../lanes/workshop.ts";
-import type { NewEvent } from "../../ledger/events.ts";
-import { hasLanded } from "../../ledger/task-record.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
 import { readHistory } from "./history.ts";
 
 /** Git is the truth about what landed: also after a push that went unrecorded, and with the ledger gone. */

@@ -1,10 +1,10 @@
 import PQueue from "p-queue";
-import { UserError } from "../../config/user-error.ts";
+import { UserError } from "../../common/errors.ts";
 import { type Remote, RemoteFailure } from "../../lanes/git/remote.ts";
 import type { Workshop } from "../../lanes/workshop.ts";
-import type { NewEvent } from "../../ledger/events.ts";
-import { clearTrouble, reportTrouble } from "../../ledger/troubles.ts";
-import type { Gated } from "../gatekeeper.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import { endIncident, reportIncident } from "../../ledger/incidents.ts";
+import type { Gated } from "../run/gatekeeper.ts";
 import { learnLandings, learnResets } from "./reconcile.ts";
 
 const DENIED =
@@ -70,7 +70,7 @@ export class Trunk {
         this.foreignMoves += Number(!push.tasksOnly);
         // Keeps the commit from garbage collection, and spares the next fetch.
         await this.#workshop.clone.objects.setRef(`refs/remotes/target/${branch}`, commit);
-        clearTrouble(ledger, "push", "remote");
+        endIncident(ledger, "push", "remote");
         return true;
       }
       ledger.append({ kind: "push.failed", commit, reason: refusal });
@@ -78,7 +78,7 @@ export class Trunk {
       const existed = this.#exists;
       const isUnmoved = (await this.#sync()) && this.#head === from && this.#exists === existed;
       if (isUnmoved)
-        reportTrouble(ledger, {
+        reportIncident(ledger, {
           cause: "push",
           reason: `The push to ${branch} was refused: ${refusal}`,
           next: wayOut(refusal),
@@ -106,7 +106,7 @@ export class Trunk {
     const { ledger, clone } = this.#workshop;
     try {
       await this.#follow();
-      clearTrouble(ledger, "remote");
+      endIncident(ledger, "remote");
       return true;
     } catch (error) {
       if (!(error instanceof RemoteFailure)) throw error;
@@ -117,7 +117,7 @@ export class Trunk {
       const next = DENIED.test(error.message)
         ? wayOut(error.message)
         : "Nightmill keeps trying; finished work waits in the queue.";
-      reportTrouble(ledger, { cause: "remote", reason: `The remote cannot be reached: ${error.message}`, next });
+      reportIncident(ledger, { cause: "remote", reason: `The remote cannot be reached: ${error.message}`, next });
       return false;
     } finally {
       this.#askedAt = Date.now();

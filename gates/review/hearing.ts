@@ -7,7 +7,7 @@ import type { AgentResult } from "../../lanes/agents/agent.ts";
 import { ask } from "../../lanes/agents/index.ts";
 import { sameModel } from "./independence.ts";
 import type { Question } from "./questions.ts";
-import type { Panel, ReviewCall, ReviewOutcome, ReviewRequest } from "./request.ts";
+import type { ReviewCall, ReviewContext, ReviewOutcome, ReviewRequest } from "./request.ts";
 
 const CALLS_AT_ONCE = 4;
 
@@ -29,13 +29,13 @@ export interface Reply<Answer> {
 /** The calls of one review: it fails over, validates and records each, and remembers who let it down. */
 export class Hearing {
   readonly #request: ReviewRequest;
-  readonly #panel: Panel;
+  readonly #panel: ReviewContext;
   readonly #queue: PQueue;
   /** By stage, then agent: one that garbles a synthesis may still be a good skeptic. */
   readonly #failures = new Map<string, Map<Agent, string>>();
   #stopped = false;
 
-  constructor(request: ReviewRequest, panel: Panel) {
+  constructor(request: ReviewRequest, panel: ReviewContext) {
     const { finders, skeptics } = panel.config.review;
     this.#request = request;
     this.#panel = panel;

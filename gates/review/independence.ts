@@ -1,5 +1,5 @@
 import { type Agent, CONFIG_FILE, type Config } from "../../config/config.ts";
-import type { Author } from "../../ledger/task-events.ts";
+import type { Author } from "../../ledger/events/task.ts";
 import type { ReviewRequest } from "./request.ts";
 
 /** Who may review a change, in failover order. */

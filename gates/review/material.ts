@@ -1,4 +1,4 @@
-import { placeOf } from "../../config/words.ts";
+import { locationOf } from "../../common/phrases.ts";
 import { type ChangedFile, changedFiles, linesOf } from "./changed-files.ts";
 import { type Remark, type ReviewRequest, Unreviewable } from "./request.ts";
 
@@ -116,7 +116,9 @@ function briefing({ task, reasons, gateEvidence }: ReviewRequest, files: Changed
   const why = reasons.map(({ kind, path, line, message }) => {
     // An exemption's message may quote the very comment that is blanked.
     const hidden = view === "blanked" && kind === "exemption";
-    return quoted(`${placeOf({ file: path, line })}: ${hidden ? "a check is switched off or weakened here" : message}`);
+    return quoted(
+      `${locationOf({ file: path, line })}: ${hidden ? "a check is switched off or weakened here" : message}`,
+    );
   });
   const evidence = gateEvidence.map(({ gate, tail }) => quoted(`${gate}:\n${tail.slice(-EVIDENCE_CHARACTERS)}`));
   const blanking =

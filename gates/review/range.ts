@@ -1,7 +1,7 @@
+import { UserError } from "../../common/errors.ts";
 import type { Config } from "../../config/config.ts";
-import { UserError } from "../../config/user-error.ts";
 import type { Git } from "../../lanes/git/git.ts";
-import type { Work } from "../../ledger/task-events.ts";
+import type { Work } from "../../ledger/events/task.ts";
 
 const FORMS = "Give a range such as main..HEAD, or one revision for everything since it.";
 

@@ -1,11 +1,11 @@
 import type { Task } from "../../backlog/task.ts";
+import { UserError } from "../../common/errors.ts";
 import type { Agent, Config } from "../../config/config.ts";
-import { UserError } from "../../config/user-error.ts";
 import type { Git } from "../../lanes/git/git.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
-import type { FactoryEvent } from "../../ledger/factory-events.ts";
-import type { Author, Blocker } from "../../ledger/task-events.ts";
+import type { FactoryEvent } from "../../ledger/events/factory.ts";
+import type { Author, Blocker } from "../../ledger/events/task.ts";
 import type { ReviewReason } from "../contract/contract.ts";
 
 /** All that reviewers may learn of a change. The builder's words have no place in it. */
@@ -25,7 +25,7 @@ export interface ReviewRequest {
 
 export type ReviewCall = Extract<FactoryEvent, { kind: "review.called" }>;
 
-export interface Panel {
+export interface ReviewContext {
   config: Config;
   sandbox: Sandbox;
   checkout: string;
@@ -39,7 +39,7 @@ export interface Panel {
 
 export type Remark = Pick<Blocker, "file" | "line" | "claim">;
 
-export interface Verdict {
+export interface ReviewVerdict {
   kind: "approved" | "blocked";
   reviewer: string;
   sameVendor: boolean;
@@ -48,7 +48,7 @@ export interface Verdict {
 }
 
 export type ReviewOutcome =
-  | Verdict
+  | ReviewVerdict
   | { kind: "wait"; until: number; reason: string }
   | { kind: "no-verdict"; reason: string }
   | { kind: "stopped" };

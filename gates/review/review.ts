@@ -1,16 +1,16 @@
-import type { Blocker } from "../../ledger/task-events.ts";
+import type { Blocker } from "../../ledger/events/task.ts";
 import { type Finding, runFinders } from "./finders.ts";
 import { type Eligible, eligibleReviewers, sharesVendor, whyNobody } from "./independence.ts";
 import { FIND, RECHECK, REFUTE } from "./questions.ts";
-import { type Panel, type ReviewOutcome, type ReviewRequest, Unreviewable } from "./request.ts";
+import { type ReviewContext, type ReviewOutcome, type ReviewRequest, Unreviewable } from "./request.ts";
 import { type Sitting, withSitting } from "./sitting.ts";
 import { type Claim, isRefuted, runSkeptics } from "./skeptics.ts";
 import { synthesise } from "./synthesis.ts";
 
-export type { Panel, ReviewOutcome, ReviewRequest };
+export type { ReviewContext, ReviewOutcome, ReviewRequest };
 
 /** One round of review. It approves only if every finder answered on every part and no blocker is left open. */
-export async function reviewChange(request: ReviewRequest, panel: Panel): Promise<ReviewOutcome> {
+export async function reviewChange(request: ReviewRequest, panel: ReviewContext): Promise<ReviewOutcome> {
   const reviewers = eligibleReviewers(request, panel.config);
   if (reviewers.deciding.length === 0)
     return { kind: "no-verdict", reason: whyNobody(reviewers, request, panel.config) };
@@ -29,7 +29,7 @@ async function deliberate(
   sitting: Sitting,
   reviewers: Eligible,
   { earlier, builtBy }: ReviewRequest,
-  panel: Panel,
+  panel: ReviewContext,
 ): Promise<ReviewOutcome> {
   const { hearing } = sitting;
   const { finders, skeptics } = panel.config.review;

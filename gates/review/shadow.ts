@@ -1,4 +1,4 @@
-import { type Panel, type ReviewOutcome, type ReviewRequest, reviewChange } from "./review.ts";
+import { type ReviewContext, type ReviewOutcome, type ReviewRequest, reviewChange } from "./review.ts";
 
 export interface ShadowVerdict {
   agent: string;
@@ -12,7 +12,7 @@ export interface ShadowVerdict {
  */
 export async function shadowReview(
   request: ReviewRequest,
-  panel: Panel,
+  panel: ReviewContext,
   outcome: ReviewOutcome,
 ): Promise<ShadowVerdict | undefined> {
   const { config } = panel;

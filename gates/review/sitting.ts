@@ -1,6 +1,6 @@
 import { Hearing, type Inquiry } from "./hearing.ts";
 import { type Material, type Part, prepareMaterial, type View } from "./material.ts";
-import type { Panel, ReviewRequest } from "./request.ts";
+import type { ReviewContext, ReviewRequest } from "./request.ts";
 import { TreeExport } from "./tree-export.ts";
 
 /** What the stages of one review share. */
@@ -13,7 +13,7 @@ export interface Sitting {
 
 export async function withSitting<Result>(
   request: ReviewRequest,
-  panel: Panel,
+  panel: ReviewContext,
   use: (sitting: Sitting) => Promise<Result>,
 ): Promise<Result> {
   const material = await prepareMaterial(request);

@@ -1,5 +1,5 @@
 import type { Agent } from "../../config/config.ts";
-import type { Blocker } from "../../ledger/task-events.ts";
+import type { Blocker } from "../../ledger/events/task.ts";
 import { findersFirst, viewFor } from "./finders.ts";
 import { type Part, partShowing, type View } from "./material.ts";
 import { type Question, REFUTE, type Verdicts } from "./questions.ts";

@@ -1,5 +1,5 @@
+import { locationOf } from "../../common/phrases.ts";
 import type { Agent } from "../../config/config.ts";
-import { placeOf } from "../../config/words.ts";
 import type { Finding } from "./finders.ts";
 import type { Hearing } from "./hearing.ts";
 import { MERGE } from "./questions.ts";
@@ -58,7 +58,7 @@ function merge(members: Finding[]): Merged {
   const lead = members.reduce((best, member) => (weight(member) > weight(best) ? member : best));
   let { claim } = lead;
   for (const member of members) {
-    if (!claim.includes(member.claim)) claim += ` Also reported, at ${placeOf(member)}: ${member.claim}`;
+    if (!claim.includes(member.claim)) claim += ` Also reported, at ${locationOf(member)}: ${member.claim}`;
   }
   return { ...lead, claim, finders: [...new Set(members.flatMap(({ finders }) => finders))], members };
 }

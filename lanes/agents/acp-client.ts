@@ -1,6 +1,6 @@
 import { Readable, Writable } from "node:stream";
 import * as sdk from "@agentclientprotocol/sdk/unstable";
-import type { AgentOutcome, Session, Usage } from "../../ledger/agent-facts.ts";
+import type { AgentOutcome, Session, Usage } from "../../ledger/events/agent-run.ts";
 import { outcomeOfStatus, resetAfter } from "./outcome.ts";
 import { OPENING, type Reader } from "./run.ts";
 import type { Watch } from "./watch.ts";

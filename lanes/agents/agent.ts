@@ -1,5 +1,5 @@
 import type { Agent } from "../../config/config.ts";
-import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/agent-facts.ts";
+import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/events/agent-run.ts";
 import type { ConfinedSpec, Sandbox } from "../process/process.ts";
 
 export interface Call extends Pick<ConfinedSpec, "logFile" | "limits" | "progress" | "signal" | "env" | "access"> {

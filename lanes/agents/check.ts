@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Agent } from "../../config/config.ts";
-import { describeEnding, succeeded } from "../process/ending.ts";
+import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { Call, Setup } from "./agent.ts";
 import { findLogin } from "./login.ts";
 import { findProgram } from "./program.ts";
@@ -39,13 +39,13 @@ async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, set
   // An unknown program might take `--version` for a prompt.
   if (!setup) return [installed];
 
-  const { ending, stdoutTail, stderrTail } = await withEmptyFolder((cwd) => {
+  const { exit, stdoutTail, stderrTail } = await withEmptyFolder((cwd) => {
     const limits = { totalMs: VERSION_LIMIT_MS };
     return sandbox.run({ argv: argv(["--version"]), cwd, logFile: join(cwd, "log"), limits, access });
   });
   const version = /\d+\.\d+\.\d+/.exec(stdoutTail)?.[0];
-  if (!succeeded(ending) || !version) {
-    const detail = `\`${name} --version\` ${describeEnding(ending)} and gave no version. ${stderrTail.trim()}`.trim();
+  if (!succeeded(exit) || !version) {
+    const detail = `\`${name} --version\` ${describeExit(exit)} and gave no version. ${stderrTail.trim()}`.trim();
     return [{ topic: "installed", status: "problem", detail, fix }];
   }
   if (version.localeCompare(setup.tested, "en", { numeric: true }) >= 0) {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { AgentOutcome, QuotaReading, Usage } from "../../ledger/agent-facts.ts";
+import type { AgentOutcome, QuotaReading, Usage } from "../../ledger/events/agent-run.ts";
 import type { Adapter, Call, Setup } from "./agent.ts";
 import { findLogin } from "./login.ts";
 import { outcomeOfStatus } from "./outcome.ts";

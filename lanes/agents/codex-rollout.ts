@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { DAY_MS } from "../../config/duration.ts";
-import type { QuotaReading, Session, Usage } from "../../ledger/agent-facts.ts";
+import { DAY_MS } from "../../common/duration.ts";
+import type { QuotaReading, Session, Usage } from "../../ledger/events/agent-run.ts";
 import { namesIn, readJsonLines } from "./own-folder.ts";
 
 /** Codex's token counts for a whole conversation, under its own names. */

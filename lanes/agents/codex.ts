@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { AgentOutcome } from "../../ledger/agent-facts.ts";
+import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import type { Adapter, AskCall, Call, Run, Setup } from "./agent.ts";
 import { type Rollout, readRollout, type Totals, usageBetween } from "./codex-rollout.ts";
 import { findLogin } from "./login.ts";

@@ -1,5 +1,5 @@
-import type { AgentOutcome } from "../../ledger/agent-facts.ts";
-import { lackedProgram } from "../process/ending.ts";
+import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
+import { lackedProgram } from "../process/exit-status.ts";
 import type { Adapter, Call } from "./agent.ts";
 import { runQuestion, wholeQuestion } from "./question.ts";
 import { type Launch, type Reader, runAgent } from "./run.ts";
@@ -29,12 +29,12 @@ function reader(watch: Watch): Reader {
       if (output.length > 2 * MESSAGE_CHARACTERS) output = output.slice(-MESSAGE_CHARACTERS);
       return watch.printable(line);
     },
-    end({ ending }) {
+    end({ exit }) {
       watch.text = output.slice(-MESSAGE_CHARACTERS).trim();
-      watch.engaged = output !== "" || !lackedProgram(ending);
-      if (ending.kind !== "exited") return;
-      if (ending.code === 0) watch.verdict = { kind: "finished" };
-      if (ending.code === OUT_OF_QUOTA) watch.verdict = outOfQuota(watch.text.slice(watch.text.lastIndexOf("\n") + 1));
+      watch.engaged = output !== "" || !lackedProgram(exit);
+      if (exit.kind !== "exited") return;
+      if (exit.code === 0) watch.verdict = { kind: "finished" };
+      if (exit.code === OUT_OF_QUOTA) watch.verdict = outOfQuota(watch.text.slice(watch.text.lastIndexOf("\n") + 1));
     },
   };
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { copyFile, mkdir, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { findPlaces, makePrivateFolder } from "../../config/places.ts";
+import { findPaths, makePrivateFolder } from "../../config/paths.ts";
 import type { AskCall, BuildCall, Call, Setup } from "./agent.ts";
 import { findLogin } from "./login.ts";
 import { namesIn } from "./own-folder.ts";
@@ -12,7 +12,7 @@ const LOGIN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credent
 const KEY_TYPES: Record<string, string> = { GEMINI_API_KEY: "gemini-api-key", GOOGLE_GENAI_USE_VERTEXAI: "vertex-ai" };
 const READ_TOOLS = ["read_file", "list_directory", "glob", "grep_search"];
 const ownFolder = (): string => join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini");
-const chatsFolder = ({ checkout }: Call): string => join(findPlaces(checkout).logs, "gemini-chats");
+const chatsFolder = ({ checkout }: Call): string => join(findPaths(checkout).logs, "gemini-chats");
 
 export const setup: Setup = {
   install: "npm install -g @google/gemini-cli",

@@ -1,4 +1,4 @@
-import type { AgentOutcome, Usage } from "../../ledger/agent-facts.ts";
+import type { AgentOutcome, Usage } from "../../ledger/events/agent-run.ts";
 import type { ProcessResult } from "../process/process.ts";
 import type { Adapter, Call } from "./agent.ts";
 import { findChat, setup, withGeminiHome } from "./gemini-home.ts";
@@ -104,9 +104,9 @@ const STARTUP_FAULTS: Record<number, "needs-login" | "misconfigured"> = {
   55: "misconfigured",
 };
 
-function verdictOf(result: Result | undefined, { ending, stderrTail }: ProcessResult): AgentOutcome | undefined {
+function verdictOf(result: Result | undefined, { exit, stderrTail }: ProcessResult): AgentOutcome | undefined {
   if (result?.status === "success") return { kind: "finished" };
-  const code = ending.kind === "exited" ? ending.code : 0;
+  const code = exit.kind === "exited" ? exit.code : 0;
   const reason = result?.error?.message.split("\n")[0] ?? stderrTail.trim();
   const fault = STARTUP_FAULTS[code];
   if (fault) return { kind: fault, reason };

@@ -1,26 +1,26 @@
-import { durationMs } from "../../config/duration.ts";
-import type { AgentOutcome } from "../../ledger/agent-facts.ts";
-import { describeEnding, succeeded } from "../process/ending.ts";
+import { durationMs } from "../../common/duration.ts";
+import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
+import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { ProcessResult } from "../process/process.ts";
 import type { Watch } from "./watch.ts";
 
-export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): AgentOutcome {
+export function outcomeOf({ exit, stderrTail }: ProcessResult, watch: Watch): AgentOutcome {
   if (watch.cutShort.signal.aborted) return watch.cutShort.signal.reason;
-  if (ending.kind === "stopped") return { kind: "stopped" };
-  if (ending.kind === "could-not-run") {
+  if (exit.kind === "stopped") return { kind: "stopped" };
+  if (exit.kind === "could-not-run") {
     return {
-      kind: /was not found|is not executable/.test(ending.reason) ? "misconfigured" : "unavailable",
-      reason: ending.reason,
+      kind: /was not found|is not executable/.test(exit.reason) ? "misconfigured" : "unavailable",
+      reason: exit.reason,
     };
   }
-  const hung = ending.kind === "silent" || ending.kind === "timed-out";
+  const hung = exit.kind === "silent" || exit.kind === "timed-out";
   // A result stands even if the CLI then hangs, but a failure may be only its reply to being ended.
   if (watch.verdict && !(hung && watch.verdict.kind === "failed")) return watch.verdict;
 
-  const how = `The agent ${describeEnding(ending)}`;
+  const how = `The agent ${describeExit(exit)}`;
   if (hung) {
     // A busy agent is often between two tools when its time is up; that is not the service's doing.
-    const stalled = watch.begun && watch.runningTools.size === 0 && (ending.kind === "silent" || !watch.engaged);
+    const stalled = watch.begun && watch.runningTools.size === 0 && (exit.kind === "silent" || !watch.engaged);
     if (!stalled && !watch.retrying) return { kind: "failed", reason: how };
     return {
       kind: "unavailable",
@@ -29,10 +29,10 @@ export function outcomeOf({ ending, stderrTail }: ProcessResult, watch: Watch): 
   }
   const lines = stderrTail.trim().split("\n");
   const complaint = lines.findLast((line) => /^\w*error\b/i.test(line)) ?? lines.at(-1);
-  const reason = `${succeeded(ending) ? "The agent exited without a result" : how}${complaint ? `: ${complaint}` : ""}`;
+  const reason = `${succeeded(exit) ? "The agent exited without a result" : how}${complaint ? `: ${complaint}` : ""}`;
   if (watch.begun || watch.engaged) return { kind: "failed", reason };
   // It never got to the task, so no task is to blame: it is missing, refuses an option, or was killed.
-  const killed = ending.kind !== "exited" || ending.code > 128;
+  const killed = exit.kind !== "exited" || exit.code > 128;
   return { kind: killed ? "unavailable" : "misconfigured", reason };
 }
 

@@ -1,7 +1,7 @@
 import { createReadStream, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { makePrivateFolder } from "../../config/places.ts";
+import { makePrivateFolder } from "../../config/paths.ts";
 import type { Access } from "../process/process.ts";
 import { isFile } from "../process/programs.ts";
 

@@ -3,7 +3,7 @@ import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { parse, quote } from "shell-quote";
 import type { Agent } from "../../config/config.ts";
-import { findPlaces } from "../../config/places.ts";
+import { findPaths } from "../../config/paths.ts";
 import type { Access } from "../process/process.ts";
 import { findOnPath, isFile } from "../process/programs.ts";
 import { shellArgv } from "../process/shell.ts";
@@ -69,13 +69,13 @@ function unquoted(token: string): string {
 
 /** A script needs its neighbours, and an npm package its dependencies, but neither may uncover what is private. */
 function withFolders(files: string[], checkout: string): string[] {
-  const secluded = [checkout, findPlaces(checkout).state, homedir(), tmpdir()];
-  const paths = files
+  const secluded = [checkout, findPaths(checkout).state, homedir(), tmpdir()];
+  const found = files
     .flatMap((file) => [file, realpathSync(file)])
     .map((file) => {
       const folder = /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? dirname(file);
       // A dot folder, as in `ssh -i ~/.ssh/key`, is where credentials are kept.
       return basename(folder).startsWith(".") || secluded.some((path) => contains(folder, path)) ? file : folder;
     });
-  return [...new Set(paths)];
+  return [...new Set(found)];
 }

@@ -1,4 +1,4 @@
-import type { Usage } from "../../ledger/agent-facts.ts";
+import type { Usage } from "../../ledger/events/agent-run.ts";
 
 const FIGURES = ["inputTokens", "cachedTokens", "outputTokens", "costUsd"] as const;
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/agent-facts.ts";
+import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/events/agent-run.ts";
 import type { BuildCall, Call } from "./agent.ts";
 
 const RESULT_LINES = 6;

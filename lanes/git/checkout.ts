@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { didYouMean, messageOf, UserError } from "../../common/errors.ts";
 import type { Config } from "../../config/config.ts";
-import { didYouMean, messageOf, UserError } from "../../config/user-error.ts";
 import { porcelain } from "./porcelain.ts";
 
 export type Setting = [key: string, value: string];

@@ -1,12 +1,12 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { textIfThere } from "../../config/text-file.ts";
-import type { Work } from "../../ledger/task-events.ts";
+import { readTextOrEmpty } from "../../common/text-file.ts";
+import type { Work } from "../../ledger/events/task.ts";
 import { type Checkout, readSettings, type Setting, settingOf } from "./checkout.ts";
 import { Git, GitFailure } from "./git.ts";
 import { Objects } from "./objects.ts";
 import { porcelain } from "./porcelain.ts";
-import { joinApart } from "./tree-edits.ts";
+import { mergeDisjoint } from "./tree-edits.ts";
 
 export interface Merged {
   /** With conflict markers in it, if there are conflicts. */
@@ -61,7 +61,7 @@ export class Clone {
     this.checkout = checkout;
     this.identity = { name, email };
     const ownerExcludes = join(checkout.commonFolder, "info", "exclude");
-    this.ignore(textIfThere(ownerExcludes).split("\n"));
+    this.ignore(readTextOrEmpty(ownerExcludes).split("\n"));
   }
 
   get excludeFile(): string {
@@ -97,7 +97,7 @@ export class Clone {
     const [ontoTree, baseTree] = [await this.objects.treeOf(onto), await this.objects.treeOf(work.base)];
     if (ontoTree === baseTree) return { tree: await this.objects.treeOf(work.commit), conflicts: [] };
     if (work.commit === work.base) return { tree: ontoTree, conflicts: [] };
-    const joined = await joinApart(this.objects, baseTree, ontoTree, await this.objects.treeOf(work.commit));
+    const joined = await mergeDisjoint(this.objects, baseTree, ontoTree, await this.objects.treeOf(work.commit));
     if (joined) return { tree: joined, conflicts: [] };
     // Re-parenting pins the merge base, so commits that were taken off the branch cannot come back with the work.
     return this.merge((await this.workOf(work.base, ontoTree)).commit, work.commit);

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { Failure, UserError } from "../../config/user-error.ts";
-import type { Work } from "../../ledger/task-events.ts";
+import { Failure, UserError } from "../../common/errors.ts";
+import type { Work } from "../../ledger/events/task.ts";
 import type { Clone } from "./clone.ts";
 import { porcelain } from "./porcelain.ts";
 import { withFile } from "./tree-edits.ts";
@@ -38,7 +38,7 @@ export async function snapshotCheckout(clone: Clone, head: string): Promise<Work
 }
 
 /** The same work, with the files named left as they are in its base. */
-export async function leavingAlone(clone: Clone, work: Work, files: string[]): Promise<Work> {
+export async function withoutChangesTo(clone: Clone, work: Work, files: string[]): Promise<Work> {
   let tree = await clone.objects.treeOf(work.commit);
   for (const file of files) {
     const blob = await clone.objects.info(`${work.base}:${file}`);

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { HOUR_MS } from "../../config/duration.ts";
-import { dailyLog } from "../../config/places.ts";
-import { describeEnding, succeeded } from "../process/ending.ts";
+import { HOUR_MS } from "../../common/duration.ts";
+import { dailyLog } from "../../config/paths.ts";
+import { describeExit, succeeded } from "../process/exit-status.ts";
 import { supervise } from "../process/supervise.ts";
 import type { Target } from "./checkout.ts";
 import type { Clone } from "./clone.ts";
@@ -94,7 +94,7 @@ export class Remote {
   }
 
   async #git(args: string[], limits: { totalMs: number }, env?: Record<string, string>): Promise<string> {
-    const { ending, stdoutTail, stderrTail } = await supervise({
+    const { exit, stdoutTail, stderrTail } = await supervise({
       argv: ["git", ...args],
       cwd: this.#clone.git.folder,
       env: { ...this.#env, ...env },
@@ -102,14 +102,14 @@ export class Remote {
       limits,
       signal: this.#signal,
     });
-    if (succeeded(ending)) return stdoutTail;
+    if (succeeded(exit)) return stdoutTail;
     this.#signal?.throwIfAborted();
     const progress = /objects:|deltas:|Delta compression|^(remote: )?Total \d|^hint:/;
     const said = stderrTail
       .split(/[\r\n]+/)
       .map((line) => line.trim())
       .filter((line) => line && !progress.test(line));
-    if (ending.kind !== "exited") said.push(`git ${args[0]} ${describeEnding(ending)}`);
+    if (exit.kind !== "exited") said.push(`git ${args[0]} ${describeExit(exit)}`);
     throw new RemoteFailure(said.join("\n").replace(/(:\/\/)[^/@\s]+@/g, "$1"));
   }
 }

@@ -15,7 +15,7 @@ export async function withFile(objects: Objects, tree: string, path: string, blo
  * Joins two changes to `base` that touch nothing in common, which spares most landings a process. Wherever git's merge
  * has something to decide, a rename included, both sides have changed one entry, and this gives nothing.
  */
-export async function joinApart(
+export async function mergeDisjoint(
   objects: Objects,
   base: string,
   ours: string,
@@ -34,7 +34,7 @@ export async function joinApart(
     if (!isAsBefore(joined, name)) {
       const [old, own] = [before.get(name), joined.get(name)];
       if (old?.mode !== MODES.folder || own?.mode !== MODES.folder || entry?.mode !== MODES.folder) return undefined;
-      const oid = await joinApart(objects, old.oid, own.oid, entry.oid);
+      const oid = await mergeDisjoint(objects, old.oid, own.oid, entry.oid);
       if (!oid) return undefined;
       entry = { mode: MODES.folder, oid };
     }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Objects, TreeEntry } from "../../lanes/git/objects.ts";
+import type { Objects, TreeEntry } from "./objects.ts";
 import { MODES } from "./objects.ts";
 
 export const FILE_BYTES_MAX = 5 * 2 ** 20;

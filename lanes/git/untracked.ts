@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { textIfThere } from "../../config/text-file.ts";
+import { readTextOrEmpty } from "../../common/text-file.ts";
 import type { Checkout } from "./checkout.ts";
 import { Git } from "./git.ts";
 
@@ -11,14 +11,14 @@ export const literalPattern = (path: string): string =>
 /** Keeps a queue file that Nightmill creates out of the owner's `git status`. */
 export function keepUntracked(gitFolder: string, path: string): void {
   const file = join(gitFolder, "info", "exclude");
-  const text = textIfThere(file);
+  const text = readTextOrEmpty(file);
   if (text.split(/\r?\n/).includes(literalPattern(path))) return;
   mkdirSync(join(gitFolder, "info"), { recursive: true });
   appendFileSync(file, `${text === "" || text.endsWith("\n") ? "" : "\n"}${literalPattern(path)}\n`);
 }
 
 /** Call before writing to a queue file, which is created untracked. Returns its full path. */
-export function queueFileIn({ folder, commonFolder }: Checkout, name: string): string {
+export function prepareTaskFile({ folder, commonFolder }: Checkout, name: string): string {
   const file = join(folder, name);
   if (existsSync(file)) return file;
   keepUntracked(commonFolder, name);

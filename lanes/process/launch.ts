@@ -5,13 +5,13 @@ import { Readable } from "node:stream";
 import type { Family } from "./family.ts";
 import { markVariables } from "./marks.ts";
 import { openInput, openPipe } from "./pipes.ts";
-import type { Ending, ProcessSpec } from "./process.ts";
+import type { ExitStatus, ProcessSpec } from "./process.ts";
 import { guard } from "./reaper.ts";
 import { isCmdArgv, systemPath } from "./shell.ts";
 
 export interface Launched {
   child: ChildProcess;
-  exit: Promise<Ending>;
+  exited: Promise<ExitStatus>;
   stdout: Readable;
   stderr: Readable;
   report: Readable | undefined;
@@ -47,7 +47,7 @@ export async function launch(spec: ProcessSpec, family: Family): Promise<Launche
   family.beginWith(child.pid);
   guard(family);
 
-  const exit = new Promise<Ending>((resolve) => {
+  const exited = new Promise<ExitStatus>((resolve) => {
     child.on("exit", (code, signal) =>
       resolve(signal ? { kind: "signalled", signal } : { kind: "exited", code: code ?? 1 }),
     );
@@ -57,7 +57,7 @@ export async function launch(spec: ProcessSpec, family: Family): Promise<Launche
   if (!spec.talk) child.stdin?.end(spec.input);
   const [stdout, stderr] = [pipes[0]?.reader ?? child.stdout, pipes[1]?.reader ?? child.stderr];
   if (!stdout || !stderr) throw new Error(`${program} was started without its output streams`);
-  return { child, exit, stdout, stderr, report: child.stdio[3] instanceof Readable ? child.stdio[3] : undefined };
+  return { child, exited, stdout, stderr, report: child.stdio[3] instanceof Readable ? child.stdio[3] : undefined };
 }
 
 /** Keeps reading a stream for whoever still writes to it, even past the daemon's end: a closed pipe would kill them. */

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf } from "../../config/user-error.ts";
-import type { Ending, ProcessResult, ProcessSpec } from "./process.ts";
+import { messageOf } from "../../common/errors.ts";
+import type { ExitStatus, ProcessResult, ProcessSpec } from "./process.ts";
 
 export const OUTPUT_LIMIT_MB = 64;
 const LIMIT_BYTES = OUTPUT_LIMIT_MB * 2 ** 20;
@@ -16,14 +16,14 @@ type Stream = keyof typeof LINE_READERS;
 /** Takes a process's output to its log, and keeps only tails. */
 export class Output {
   readonly #spec: ProcessSpec;
-  readonly #fail: (ending: Ending) => void;
+  readonly #fail: (exit: ExitStatus) => void;
   readonly #tails = { log: new Tail(TAIL_BYTES), stdout: new Tail(STDOUT_TAIL_BYTES), stderr: new Tail(TAIL_BYTES) };
   #file: number | undefined;
   readonly #openLines: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
   #receivedBytes = 0;
   #loggedBytes = 0;
 
-  constructor(spec: ProcessSpec, fail: (ending: Ending) => void) {
+  constructor(spec: ProcessSpec, fail: (exit: ExitStatus) => void) {
     this.#spec = spec;
     this.#fail = fail;
     mkdirSync(dirname(spec.logFile), { recursive: true });

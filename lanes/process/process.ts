@@ -25,7 +25,7 @@ export interface ProcessSpec {
   wrapper?: { onReport: (text: string) => void };
 }
 
-export type Ending =
+export type ExitStatus =
   | { kind: "exited"; code: number }
   | { kind: "signalled"; signal: string }
   | { kind: "timed-out"; limitMs: number }
@@ -37,7 +37,7 @@ export type Ending =
   | { kind: "could-not-run"; reason: string };
 
 export interface ProcessResult {
-  ending: Ending;
+  exit: ExitStatus;
   /** The last few kilobytes of what was logged, and of each stream alone. */
   tail: string;
   stdoutTail: string;

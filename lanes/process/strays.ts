@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder } from "../../config/places.ts";
-import { textIfThere } from "../../config/text-file.ts";
+import { readTextOrEmpty } from "../../common/text-file.ts";
+import { makePrivateFolder } from "../../config/paths.ts";
 import { Family } from "./family.ts";
 import { DAEMON_MARK } from "./marks.ts";
 
@@ -13,7 +13,7 @@ const GRACE_MS = 500;
  */
 export async function sweepStrays(state: string): Promise<void> {
   const file = join(state, "process-mark");
-  const last = textIfThere(file);
+  const last = readTextOrEmpty(file);
   if (last === DAEMON_MARK) return;
   // A torn mark would match strangers.
   if (/^[0-9a-f]{16}$/.test(last)) await new Family(`${last}.`).end(GRACE_MS);

@@ -1,11 +1,11 @@
 import { PassThrough, type Readable } from "node:stream";
-import { messageOf } from "../../config/user-error.ts";
-import { faultOf, unstarted } from "./ending.ts";
+import { messageOf } from "../../common/errors.ts";
+import { faultOf, unstarted } from "./exit-status.ts";
 import { endWindowsTree, Family } from "./family.ts";
 import { keepOpen, type Launched, launch } from "./launch.ts";
 import { nextMark } from "./marks.ts";
 import { Output } from "./output.ts";
-import type { Ending, ProcessResult, ProcessSpec } from "./process.ts";
+import type { ExitStatus, ProcessResult, ProcessSpec } from "./process.ts";
 import { guard, release } from "./reaper.ts";
 import { Watchdog } from "./watchdog.ts";
 
@@ -31,36 +31,36 @@ class Supervision {
   readonly #output: Output;
   #watchdog: Watchdog | undefined;
   /** Output that was lost overrules an exit, even if that is noticed after it. */
-  #lostOutput: Ending | undefined;
-  #interrupt: (ending: Ending) => void = () => {};
-  readonly #interrupted = new Promise<Ending>((resolve) => {
+  #lostOutput: ExitStatus | undefined;
+  #interrupt: (exit: ExitStatus) => void = () => {};
+  readonly #interrupted = new Promise<ExitStatus>((resolve) => {
     this.#interrupt = resolve;
   });
 
   constructor(spec: ProcessSpec) {
     this.#spec = spec;
     this.#family = new Family(nextMark(spec.spareDescendants ?? false));
-    this.#output = new Output(spec, (ending) => this.#loseOutput(ending));
+    this.#output = new Output(spec, (exit) => this.#loseOutput(exit));
   }
 
   async run(): Promise<ProcessResult> {
     const began = performance.now();
     const onAbort = (): void => this.#interrupt({ kind: "stopped" });
     this.#spec.signal?.addEventListener("abort", onAbort);
-    const ending = await launch(this.#spec, this.#family)
+    const exit = await launch(this.#spec, this.#family)
       .then((launched) => this.#follow(launched))
       .catch(faultOf);
     this.#spec.signal?.removeEventListener("abort", onAbort);
     const tails = this.#output.close();
     release(this.#family);
     for (const pipe of this.#family.pipes) pipe.giveBack();
-    const cutShort = ending.kind !== "exited" && ending.kind !== "signalled";
+    const cutShort = exit.kind !== "exited" && exit.kind !== "signalled";
     const durationMs = Math.round(performance.now() - began);
-    return { ending: cutShort ? ending : (this.#lostOutput ?? ending), ...tails, durationMs };
+    return { exit: cutShort ? exit : (this.#lostOutput ?? exit), ...tails, durationMs };
   }
 
-  async #follow(launched: Launched): Promise<Ending> {
-    const { child, exit, stdout, stderr, report } = launched;
+  async #follow(launched: Launched): Promise<ExitStatus> {
+    const { child, exited, stdout, stderr, report } = launched;
     const streams = report ? [stdout, stderr, report] : [stdout, stderr];
     const closed = Promise.all(streams.map(closing));
     const heard = this.#spec.talk && new PassThrough();
@@ -70,10 +70,10 @@ class Supervision {
     report?.on("data", (chunk) => this.#spec.wrapper?.onReport(String(chunk)));
     const talked = heard && this.#talk(launched, heard);
 
-    const ending = await Promise.race([exit, this.#interrupted]);
+    const exit = await Promise.race([exited, this.#interrupted]);
     this.#watchdog.stop();
     const running = child.exitCode === null && child.signalCode === null;
-    const spared = this.#spec.spareDescendants && !running && ending.kind === "exited";
+    const spared = this.#spec.spareDescendants && !running && exit.kind === "exited";
     try {
       if (running) await this.#stop(launched);
       else if (!spared) await this.#family.end(LEFTOVER_GRACE_MS);
@@ -85,13 +85,13 @@ class Supervision {
       heard?.end();
     }
     if (talked) await within(HANG_UP_MS, talked);
-    return ending;
+    return exit;
   }
 
-  async #stop({ child: { pid }, exit }: Launched): Promise<void> {
+  async #stop({ child: { pid }, exited }: Launched): Promise<void> {
     if (pid && process.platform === "win32") await endWindowsTree(pid);
     else await this.#family.end(STOP_GRACE_MS, this.#spec.wrapper && pid);
-    await within(HANG_UP_MS, exit);
+    await within(HANG_UP_MS, exited);
   }
 
   #receive(stream: "stdout" | "stderr", chunk: Buffer, listener?: PassThrough): void {
@@ -103,9 +103,9 @@ class Supervision {
     }
   }
 
-  #loseOutput(ending: Ending): void {
-    this.#lostOutput ??= ending;
-    this.#interrupt(ending);
+  #loseOutput(exit: ExitStatus): void {
+    this.#lostOutput ??= exit;
+    this.#interrupt(exit);
   }
 
   /** Notes the descendants while their parents still lead to them, and gives their CPU time. */
@@ -116,7 +116,7 @@ class Supervision {
     return members.reduce((sum, { cpuMs }) => sum + cpuMs, 0);
   }
 
-  async #talk({ child: { stdin }, exit }: Launched, heard: PassThrough): Promise<void> {
+  async #talk({ child: { stdin }, exited }: Launched, heard: PassThrough): Promise<void> {
     let code = 0;
     // Cancelling a web stream made from this one destroys it with an error.
     heard.on("error", () => {});
@@ -127,7 +127,7 @@ class Supervision {
       code = 1;
     }
     // If it was the process that hung up, its own exit says more.
-    if (heard.writableEnded) await within(HANG_UP_MS, exit);
+    if (heard.writableEnded) await within(HANG_UP_MS, exited);
     stdin?.end();
     this.#interrupt({ kind: "exited", code });
   }

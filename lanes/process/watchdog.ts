@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { faultOf } from "./ending.ts";
-import type { Ending, ProcessSpec } from "./process.ts";
+import { faultOf } from "./exit-status.ts";
+import type { ExitStatus, ProcessSpec } from "./process.ts";
 
 const LONGEST_TICK_MS = 1000;
 // An idle runtime still wakes for its timers; that is not work.
@@ -12,7 +12,7 @@ const BUSY_SHARE = 0.03;
 export class Watchdog {
   readonly #spec: ProcessSpec;
   readonly #survey: () => number;
-  readonly #expire: (ending: Ending) => void;
+  readonly #expire: (exit: ExitStatus) => void;
   readonly #tickMs: number;
   readonly #timer: NodeJS.Timeout;
   #tickedAt = performance.now();
@@ -24,7 +24,7 @@ export class Watchdog {
   #looking = false;
 
   /** `survey` is called at each tick, and gives the CPU time of the process and its descendants. */
-  constructor(spec: ProcessSpec, survey: () => number, expire: (ending: Ending) => void) {
+  constructor(spec: ProcessSpec, survey: () => number, expire: (exit: ExitStatus) => void) {
     this.#spec = spec;
     this.#survey = survey;
     this.#expire = expire;

@@ -1,8 +1,8 @@
 import { readdirSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { textIfThere } from "../../config/text-file.ts";
-import { UserError } from "../../config/user-error.ts";
+import { UserError } from "../../common/errors.ts";
+import { readTextOrEmpty } from "../../common/text-file.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import { findOnPath } from "../process/programs.ts";
 import { supervise } from "../process/supervise.ts";
@@ -56,15 +56,15 @@ async function run(wall: string[], spec: ProcessSpec): Promise<ProcessResult> {
     wrapper: { onReport: (text) => report.push(text) },
   });
   // bubblewrap reports an exit code only for a command that it got to run.
-  const { ending, stderrTail } = result;
-  if (ending.kind !== "exited" || ending.code === 0 || report.join("").includes('"exit-code"')) return result;
+  const { exit, stderrTail } = result;
+  if (exit.kind !== "exited" || exit.code === 0 || report.join("").includes('"exit-code"')) return result;
   const complaint = stderrTail.split("\n").findLast((line) => line.startsWith("bwrap: "));
   if (!complaint) return result;
   const reason = complaint.replace(
     /^bwrap: execvp (.+): No such file or directory$/,
     "$1 was not found in the sandbox",
   );
-  return { ...result, ending: { kind: "could-not-run", reason } };
+  return { ...result, exit: { kind: "could-not-run", reason } };
 }
 
 function mounts(rules: Rules, policy: Policy): string[] {
@@ -145,4 +145,4 @@ function remedy(program: string): string {
   return "Check that `bwrap --ro-bind / / --unshare-pid --proc /proc true` works; a container has to allow namespaces and mounts.";
 }
 
-const systemFile = (path: string): string => textIfThere(path).trim();
+const systemFile = (path: string): string => readTextOrEmpty(path).trim();

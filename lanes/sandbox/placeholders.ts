@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
-import { textIfThere } from "../../config/text-file.ts";
+import { readTextOrEmpty } from "../../common/text-file.ts";
 import { contains, futurePath, locate, type Rules } from "./rules.ts";
 
 /**
@@ -14,7 +14,7 @@ export class Placeholders {
 
   constructor(folder: string) {
     this.#record = join(folder, "placeholders");
-    const [owner, ...left] = textIfThere(this.#record).split("\0");
+    const [owner, ...left] = readTextOrEmpty(this.#record).split("\0");
     if (!owner || existsSync(`/proc/${owner}`)) return;
     for (const path of left) removeIfUnused(path);
     this.#save();

@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { digest } from "../../common/digest.ts";
 import type { Config } from "../../config/config.ts";
-import { digest } from "../../config/digest.ts";
-import type { Places } from "../../config/places.ts";
-import { makePrivateFolder } from "../../config/places.ts";
+import type { Paths } from "../../config/paths.ts";
+import { makePrivateFolder } from "../../config/paths.ts";
 import type { ConfinedSpec } from "../process/process.ts";
 import { findOnPath, programFolders } from "../process/programs.ts";
 import { PATH_VARIABLES } from "./environment.ts";
@@ -14,7 +14,7 @@ import { conceals, contains, futurePath, locate, Rules } from "./rules.ts";
 
 export interface PolicyOptions {
   settings: Exclude<Config["sandbox"], "off">;
-  places: Places;
+  paths: Paths;
   runtimeFolder: string;
 }
 
@@ -24,27 +24,27 @@ const TOOLCHAIN_PARTS = ["lib", "lib64", "libexec", "include", "share", "pyvenv.
 export class Policy {
   /** The sandbox's own files. */
   readonly folder: string;
-  readonly #places: Places;
+  readonly #paths: Paths;
   readonly #known = knownPaths(process.env);
   readonly #ownerHidden: string[];
   readonly #ownerWritable: string[];
   readonly #factory: string[];
   readonly #checkouts: string[];
 
-  constructor({ settings, places, runtimeFolder }: PolicyOptions) {
-    const expand = (path: string): string => ownerPath(places, path);
-    this.folder = join(places.state, "sandbox");
-    this.#places = places;
+  constructor({ settings, paths, runtimeFolder }: PolicyOptions) {
+    const expand = (path: string): string => ownerPath(paths, path);
+    this.folder = join(paths.state, "sandbox");
+    this.#paths = paths;
     this.#ownerHidden = settings.hide.map(expand);
     this.#ownerWritable = settings.writable.map(expand);
-    this.#factory = [places.home, runtimeFolder].map(futurePath);
-    this.#checkouts = [places.checkout, ...linkedRepository(places.checkout)];
+    this.#factory = [paths.home, runtimeFolder].map(futurePath);
+    this.#checkouts = [paths.checkout, ...linkedRepository(paths.checkout)];
     makePrivateFolder(this.folder);
     this.#makeCaches();
   }
 
   rulesFor({ cwd, access = {} }: ConfinedSpec): Rules {
-    const paths = (list: string[] = []): string[] => list.map((path) => resolve(cwd, expandHome(path)));
+    const absolute = (list: string[] = []): string[] => list.map((path) => resolve(cwd, expandHome(path)));
     const rules = new Rules();
     const unhidden = (path: string): boolean => !this.#ownerHidden.some((hidden) => contains(hidden, path));
     rules.addAll("readable", [resolve(homedir()), ...this.#known.scripts.filter(unhidden)]);
@@ -57,13 +57,17 @@ export class Policy {
     rules.addAll("writable", this.#ownerWritable);
     rules.addAll("hidden", [...this.#ownerHidden, ...this.#checkouts, ...this.#factory]);
     this.#showToolchains(rules);
-    rules.addAll("writable", paths([cwd, ...(access.writable ?? [])]));
+    rules.addAll("writable", absolute([cwd, ...(access.writable ?? [])]));
     rules.addAll(
       "readable",
-      paths(access.visible).filter((path) => conceals(rules.at(locate(path).path)) || conceals(rules.at(path))),
+      absolute(access.visible).filter((path) => conceals(rules.at(locate(path).path)) || conceals(rules.at(path))),
     );
-    rules.addAll("readable", [join(this.#places.clone, "objects"), ...paths(access.path), ...paths(access.readable)]);
-    rules.addAll("hidden", paths(access.hidden));
+    rules.addAll("readable", [
+      join(this.#paths.clone, "objects"),
+      ...absolute(access.path),
+      ...absolute(access.readable),
+    ]);
+    rules.addAll("hidden", absolute(access.hidden));
     return rules;
   }
 
@@ -117,7 +121,7 @@ export class Policy {
 const expandHome = (path: string): string => path.replace(/^~(?=$|\/)/, () => homedir());
 
 /** A path as the config gives it: from the home folder, from the checkout, or absolute. */
-export const ownerPath = ({ checkout }: Places, path: string): string => resolve(checkout, expandHome(path));
+export const ownerPath = ({ checkout }: Paths, path: string): string => resolve(checkout, expandHome(path));
 
 /** For a linked worktree or a submodule: its git folder, and the main checkout that holds that. */
 function linkedRepository(checkout: string): string[] {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../../config/user-error.ts";
-import { describeEnding, succeeded } from "../process/ending.ts";
+import { UserError } from "../../common/errors.ts";
+import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { Sandbox } from "../process/process.ts";
 import { OR_TURN_OFF, type Wall } from "./wall.ts";
 
@@ -19,16 +19,16 @@ export async function probe(sandbox: Sandbox, wall: Wall, folder: string, checko
     const [cwd, outside] = [join(sample, "tree"), join(sample, "outside")];
     for (const path of [cwd, outside]) mkdirSync(path);
     writeFileSync(join(sample, "secret"), "secret\n");
-    const { ending, stdoutTail, stderrTail } = await sandbox.run({
+    const { exit, stdoutTail, stderrTail } = await sandbox.run({
       argv: ["/bin/sh", "-c", SCRIPT, "probe", checkout],
       cwd,
       access: { readable: [outside] },
       logFile: join(sample, "log"),
       limits: { totalMs: 30_000 },
     });
-    if (!succeeded(ending)) {
-      const said = ending.kind === "could-not-run" || !stderrTail ? "" : ` (${stderrTail.trim()})`;
-      throw new UserError(`The sandbox's probe ${describeEnding(ending)}${said}\n${wall.remedy()} ${OR_TURN_OFF}`);
+    if (!succeeded(exit)) {
+      const said = exit.kind === "could-not-run" || !stderrTail ? "" : ` (${stderrTail.trim()})`;
+      throw new UserError(`The sandbox's probe ${describeExit(exit)}${said}\n${wall.remedy()} ${OR_TURN_OFF}`);
     }
     const breaches = stdoutTail.split("\n").filter(Boolean);
     if (existsSync(join(outside, "file"))) breaches.push("a read-only folder can be written");

@@ -50,9 +50,8 @@ async function run(spec: ProcessSpec, rules: Rules): Promise<ProcessResult> {
     env,
   });
   await rm(temp, { recursive: true, force: true }).catch(() => {});
-  const failed =
-    result.ending.kind === "exited" && result.ending.code !== 0 && result.tail.startsWith("sandbox-exec: ");
-  return failed ? { ...result, ending: { kind: "could-not-run", reason: result.tail.trim() } } : result;
+  const failed = result.exit.kind === "exited" && result.exit.code !== 0 && result.tail.startsWith("sandbox-exec: ");
+  return failed ? { ...result, exit: { kind: "could-not-run", reason: result.tail.trim() } } : result;
 }
 
 /** In a profile the last matching line wins, which is the order of the rules. */

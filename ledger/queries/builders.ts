@@ -1,4 +1,4 @@
-import { DAY_MS } from "../../config/duration.ts";
+import { DAY_MS } from "../../common/duration.ts";
 import type { Tier } from "../../config/tiers.ts";
 import type { LedgerReader } from "../reader.ts";
 import { IN_PERIOD, type Period, rowsIn } from "./period.ts";

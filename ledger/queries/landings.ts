@@ -1,6 +1,6 @@
 import type { Tier } from "../../config/tiers.ts";
+import type { ChangeSize, Origin } from "../events/task.ts";
 import type { LedgerReader } from "../reader.ts";
-import type { ChangeSize, Origin } from "../task-events.ts";
 import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
 
 export interface Landing {

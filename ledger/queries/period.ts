@@ -1,5 +1,5 @@
-import { HOUR_MS } from "../../config/duration.ts";
-import type { EventKind } from "../events.ts";
+import { HOUR_MS } from "../../common/duration.ts";
+import type { EventKind } from "../events/event.ts";
 import type { LedgerReader } from "../reader.ts";
 
 /** In epoch milliseconds, both ends included. */

@@ -1,6 +1,6 @@
-import type { IdleCause } from "../factory-events.ts";
-import { laneSpans } from "../lane-time.ts";
+import type { IdleCause } from "../events/factory.ts";
 import type { LedgerReader } from "../reader.ts";
+import { laneSpans } from "./lane-time.ts";
 import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
 
 /** `other` ended in neither way: it ran out of quota, met a conflict, asked a question or was stopped. */

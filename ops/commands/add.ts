@@ -1,10 +1,10 @@
-import { findPlaces } from "../../config/places.ts";
+import { findPaths } from "../../config/paths.ts";
 import { addTask } from "../add-task.ts";
 import type { Command } from "../invocation.ts";
 import { oneLine, print, printJson } from "../terminal.ts";
 
 export const run: Command = async ({ folder, args, options }) => {
-  const { id, title, tier, line, file, warnings } = await addTask(findPlaces(folder), args.join(" "));
+  const { id, title, tier, line, file, warnings } = await addTask(findPaths(folder), args.join(" "));
   if (options.json) printJson({ id, title, tier, file, line, warnings });
   else
     print(oneLine(`Added ${id} (${tier}) at ${file}:${line}`), ...warnings.map((warning) => `! ${oneLine(warning)}`));

@@ -1,20 +1,20 @@
 import { join, resolve } from "node:path";
+import { didYouMean, Failure, UserError } from "../../common/errors.ts";
+import { packageFile } from "../../common/package-files.ts";
+import { plural } from "../../common/phrases.ts";
 import { type Agent, CONFIG_FILE, type Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces } from "../../config/places.ts";
-import { didYouMean, Failure, UserError } from "../../config/user-error.ts";
-import { plural } from "../../config/words.ts";
-import { withStandalonePanel } from "../../gates/review/standalone.ts";
+import { findPaths } from "../../config/paths.ts";
+import { type Calibration, calibrate } from "../../gates/review/calibration/calibration.ts";
+import { withStagedCases } from "../../gates/review/calibration/repository.ts";
+import { type Case, loadSet } from "../../gates/review/calibration/set.ts";
+import type { Plan } from "../../gates/review/calibration/trial.ts";
+import { costOf, describeCost } from "../../gates/review/cost.ts";
+import { withStandaloneContext } from "../../gates/review/standalone.ts";
 import { ask } from "../ask.ts";
-import { type Calibration, calibrate } from "../calibration/calibration.ts";
-import { describeCalibration } from "../calibration/describe.ts";
-import { withStagedCases } from "../calibration/repository.ts";
-import { type Case, loadSet } from "../calibration/set.ts";
-import type { Plan } from "../calibration/trial.ts";
 import type { Command } from "../invocation.ts";
-import { packageFile } from "../package-files.ts";
-import { costOf, describeCost } from "../review-cost.ts";
 import { oneLine, print, printJson } from "../terminal.ts";
+import { describeCalibration } from "./calibrate/describe.ts";
 
 export interface Options extends Partial<Record<"repeats" | "finders" | "skeptics", string | number>> {
   yes?: boolean;
@@ -24,17 +24,17 @@ export interface Options extends Partial<Record<"repeats" | "finders" | "skeptic
 }
 
 export const run: Command<Options> = async ({ folder, options }) => {
-  const places = findPlaces(folder);
-  const config = loadConfig(places.checkout);
+  const paths = findPaths(folder);
+  const config = loadConfig(paths.checkout);
   const plan = planOf(options, config);
   const cases = loadSet(options.set ? resolve(folder, options.set) : packageFile("examples/calibration"));
   tell(describePlan(plan, cases));
   if (!options.yes) await confirm();
 
-  const logFolder = join(places.logs, "calibrations");
+  const logFolder = join(paths.logs, "calibrations");
   const { finders, skeptics } = plan;
   const sized = { ...config, review: { ...config.review, finders, skeptics } };
-  return withStandalonePanel({ config: sized, places, logFolder }, (panel, calls) =>
+  return withStandaloneContext({ config: sized, paths, logFolder }, (panel, calls) =>
     withStagedCases(cases, async (staged) => {
       const results: Calibration[] = [];
       for (const reviewer of plan.reviewers) {

@@ -1,4 +1,4 @@
-import { UserError } from "../../config/user-error.ts";
+import { UserError } from "../../common/errors.ts";
 import { COMMANDS } from "../command-list/index.ts";
 import { COMPLETIONS } from "../completions.ts";
 import type { Command } from "../invocation.ts";

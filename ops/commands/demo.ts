@@ -1,16 +1,16 @@
 import { quote } from "shell-quote";
+import { PROGRAM } from "../../common/package-files.ts";
 import { loadConfig } from "../../config/load.ts";
 import { runDaemon } from "../../daemon/daemon.ts";
 import { laySample } from "../demo/sample.ts";
 import type { Command } from "../invocation.ts";
 import { watchNight } from "../live.ts";
-import { PROGRAM } from "../package-files.ts";
 import { paint, print, printJson } from "../terminal.ts";
 import { run as report } from "./report.ts";
 
 export const run: Command = async ({ options }) => {
-  const { places, unconfined } = await laySample();
-  const { checkout, home } = places;
+  const { paths, unconfined } = await laySample();
+  const { checkout, home } = paths;
   if (!options.json) {
     print(
       paint("bold", "A short night on a sample shop."),
@@ -22,7 +22,7 @@ export const run: Command = async ({ options }) => {
     );
   }
   const watchers = options.json ? [] : [watchNight];
-  await runDaemon({ places, config: loadConfig(checkout), program: PROGRAM, mode: "night", untilIdle: true, watchers });
+  await runDaemon({ paths, config: loadConfig(checkout), program: PROGRAM, mode: "night", untilIdle: true, watchers });
   if (options.json) {
     printJson({ checkout, home });
     return 0;

@@ -1,8 +1,8 @@
+import { messageOf } from "../../common/errors.ts";
+import { plural } from "../../common/phrases.ts";
 import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces, type Places } from "../../config/places.ts";
-import { messageOf } from "../../config/user-error.ts";
-import { plural } from "../../config/words.ts";
+import { findPaths, type Paths } from "../../config/paths.ts";
 import { checkBase } from "../doctor/base.ts";
 import { blocker, describeFindings, type Finding, warning } from "../doctor/finding.ts";
 import { quickChecks } from "../doctor/quick-checks.ts";
@@ -11,7 +11,7 @@ import { print, printJson } from "../terminal.ts";
 
 export const run: Command<{ quick?: boolean }> = async ({ folder, options: { json, quick } }) => {
   const checks: Finding[] = [];
-  for await (const findings of examine(findPlaces(folder), quick)) {
+  for await (const findings of examine(findPaths(folder), quick)) {
     checks.push(...findings);
     if (!json) print(...describeFindings(findings));
   }
@@ -24,15 +24,15 @@ export const run: Command<{ quick?: boolean }> = async ({ folder, options: { jso
 };
 
 /** The quick findings come first, since the gates can take minutes. */
-async function* examine(places: Places, quick = false): AsyncGenerator<Finding[]> {
+async function* examine(paths: Paths, quick = false): AsyncGenerator<Finding[]> {
   let config: Config;
   try {
-    config = loadConfig(places.checkout);
+    config = loadConfig(paths.checkout);
   } catch (error) {
     yield [blocker("config", messageOf(error), "Nothing else can be checked until nightmill.yaml can be read.")];
     return;
   }
-  const findings = await quickChecks(places, config);
+  const findings = await quickChecks(paths, config);
   yield findings;
   if (quick) return;
   if (findings.some(({ wastesNight, topic }) => wastesNight && topic !== "agent")) {
@@ -40,5 +40,5 @@ async function* examine(places: Places, quick = false): AsyncGenerator<Finding[]
     return;
   }
   if (process.stderr.isTTY) process.stderr.write("Running setup and the gates...\n");
-  yield [await checkBase(places, config)];
+  yield [await checkBase(paths, config)];
 }

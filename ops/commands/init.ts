@@ -1,10 +1,10 @@
 import { lstatSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { UserError } from "../../common/errors.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import { configJsonSchema } from "../../config/json-schema.ts";
 import { loadConfig, parseConfig } from "../../config/load.ts";
-import { findPlaces } from "../../config/places.ts";
-import { UserError } from "../../config/user-error.ts";
+import { findPaths } from "../../config/paths.ts";
 import { type Checkout, readCheckout } from "../../lanes/git/checkout.ts";
 import { keepUntracked } from "../../lanes/git/untracked.ts";
 import { type Answers, choose } from "../init/choices.ts";
@@ -21,7 +21,7 @@ const NEXT = [
 ];
 
 export const run: Command<Answers> = async ({ folder, options }) => {
-  const checkout = await readCheckout(findPlaces(folder).checkout);
+  const checkout = await readCheckout(findPaths(folder).checkout);
   const file = join(checkout.folder, CONFIG_FILE);
   if (lstatSync(file, { throwIfNoEntry: false })) {
     const { yes: _, sandbox, ...settings } = options;

@@ -1,10 +1,10 @@
 import { createReadStream, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { findPlaces } from "../../config/places.ts";
+import { findPaths } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
-import { resolveTask } from "../../daemon/wanted/names.ts";
+import { resolveTask } from "../../daemon/tasks/resolve.ts";
 import { readLedger } from "../../ledger/reader.ts";
-import { hasEnded } from "../../ledger/task-record.ts";
+import { hasEnded } from "../../ledger/records/task.ts";
 import { withFacts } from "../facts.ts";
 import type { Command } from "../invocation.ts";
 import { logsOf, type StepLog } from "../story.ts";
@@ -13,13 +13,13 @@ import { oneLine, paint, plain, print, printJson } from "../terminal.ts";
 const FOLLOW_MS = 200;
 
 export const run: Command<{ follow?: boolean }> = async ({ folder, args: [name = ""], options }) => {
-  const places = findPlaces(folder);
-  const known = await readLedger(places.ledger, (ledger) => ledger.task(name)?.id);
-  const id = known ?? (await withFacts(places, ({ records, wanted }) => resolveTask(name, records, wanted)));
+  const paths = findPaths(folder);
+  const known = await readLedger(paths.ledger, (ledger) => ledger.task(name)?.id);
+  const id = known ?? (await withFacts(paths, ({ records, backlog }) => resolveTask(name, records, backlog)));
   const look = () =>
-    readLedger(places.ledger, (ledger) => ({
+    readLedger(paths.ledger, (ledger) => ({
       phase: ledger.task(id)?.phase ?? "ready",
-      logs: logsOf(ledger.story(id)),
+      logs: logsOf(ledger.eventsOfTask(id)),
     }));
   if (options.json) {
     printJson({ id, logs: (await look()).logs });
@@ -28,7 +28,7 @@ export const run: Command<{ follow?: boolean }> = async ({ folder, args: [name =
   const printed = new Map<string, number>();
   for (let isLast = false; !isLast; ) {
     const { phase, logs } = await look();
-    isLast = !options.follow || phase === "held" || hasEnded(phase) || !(await daemonPid(places));
+    isLast = !options.follow || phase === "held" || hasEnded(phase) || !(await daemonPid(paths));
     for (const log of logs) await printRest(log, printed, isLast);
     if (!isLast) await sleep(FOLLOW_MS);
   }

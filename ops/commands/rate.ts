@@ -1,15 +1,15 @@
 import { on } from "node:events";
 import { emitKeypressEvents, type Key } from "node:readline";
-import { findPlaces, type Places } from "../../config/places.ts";
-import { UserError } from "../../config/user-error.ts";
-import { plural, short } from "../../config/words.ts";
+import { UserError } from "../../common/errors.ts";
+import { PROGRAM } from "../../common/package-files.ts";
+import { plural, shortCommit } from "../../common/phrases.ts";
+import { findPaths, type Paths } from "../../config/paths.ts";
 import { submit } from "../../daemon/control/submit.ts";
 import { unratedLandings } from "../../ledger/queries/landings.ts";
 import { readLedger } from "../../ledger/reader.ts";
 import { clockTime } from "../format.ts";
 import type { Command } from "../invocation.ts";
 import { said } from "../morning/sheet.ts";
-import { PROGRAM } from "../package-files.ts";
 import { askFactory, tell } from "../requests.ts";
 import { oneLine, paint, print } from "../terminal.ts";
 
@@ -22,15 +22,15 @@ const ANSWERS = new Map([
 const AT_A_SITTING = 50;
 
 export const run: Command = async ({ folder, args: [task, answer = ""] }) => {
-  if (task === undefined && process.stdin.isTTY) return walkThrough(findPlaces(folder));
+  if (task === undefined && process.stdin.isTTY) return walkThrough(findPaths(folder));
   const worthIt = ANSWERS.get(answer.toLowerCase());
   if (task === undefined || worthIt === undefined)
     throw new UserError(`Say whether a landing was worth it: nightmill rate ${task ?? "<task>"} yes, or no.`);
   return askFactory(folder, { kind: "rate", task, worthIt });
 };
 
-async function walkThrough(places: Places): Promise<number> {
-  const landings = await readLedger(places.ledger, (ledger) =>
+async function walkThrough(paths: Paths): Promise<number> {
+  const landings = await readLedger(paths.ledger, (ledger) =>
     unratedLandings(ledger, { from: 0, to: Date.now() }, AT_A_SITTING),
   );
   if (landings.length === 0) {
@@ -43,13 +43,13 @@ async function walkThrough(places: Places): Promise<number> {
   print(`${plural(landings.length, "landing")}, latest first. Was it worth it? y yes, n no, s skip, q quit`);
   try {
     for (const { task, title, commit, size, at } of landings.reverse()) {
-      const facts = said(short(commit), size && `+${size.added} -${size.removed}`, clockTime(at)).join(", ");
+      const facts = said(shortCommit(commit), size && `+${size.added} -${size.removed}`, clockTime(at)).join(", ");
       process.stdout.write(`${oneLine(title)} ${paint("dim", `(${facts})`)} `);
       const key = await nextAnswer(keys);
       print(key);
       if (key === "q") break;
       const worthIt = ANSWERS.get(key);
-      const reply = worthIt !== undefined && (await submit(places, { kind: "rate", task, worthIt }, PROGRAM));
+      const reply = worthIt !== undefined && (await submit(paths, { kind: "rate", task, worthIt }, PROGRAM));
       if (reply && reply.exit !== 0) return tell(reply);
     }
     return 0;

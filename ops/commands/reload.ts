@@ -1,14 +1,14 @@
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces } from "../../config/places.ts";
+import { findPaths } from "../../config/paths.ts";
 import { readAddress } from "../../daemon/control/address.ts";
-import { call } from "../../daemon/control/socket.ts";
+import { call } from "../../lanes/socket/socket.ts";
 import type { Command } from "../invocation.ts";
 import { tell } from "../requests.ts";
 
 export const run: Command = async ({ folder }) => {
-  const places = findPlaces(folder);
-  const reply = await call(readAddress(places)?.socket, { kind: "reload" });
+  const paths = findPaths(folder);
+  const reply = await call(readAddress(paths)?.socket, { kind: "reload" });
   if (reply) return tell(reply);
-  loadConfig(places.checkout);
+  loadConfig(paths.checkout);
   return tell({ exit: 0, text: "The daemon is not running. nightmill.yaml is valid, and is read at: nightmill start" });
 };

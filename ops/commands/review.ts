@@ -1,17 +1,17 @@
 import { join } from "node:path";
+import { locationOf, plural } from "../../common/phrases.ts";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces } from "../../config/places.ts";
-import { placeOf, plural } from "../../config/words.ts";
+import { findPaths } from "../../config/paths.ts";
 import { zoneReasons } from "../../gates/contract/zones.ts";
+import { costOf, describeCost } from "../../gates/review/cost.ts";
 import { resolveRange } from "../../gates/review/range.ts";
 import type { Remark } from "../../gates/review/request.ts";
 import { type ReviewOutcome, reviewChange } from "../../gates/review/review.ts";
-import { withStandalonePanel } from "../../gates/review/standalone.ts";
+import { withStandaloneContext } from "../../gates/review/standalone.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { Objects } from "../../lanes/git/objects.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
 import type { Command } from "../invocation.ts";
-import { costOf, describeCost } from "../review-cost.ts";
 import { oneLine, paint, print, printJson } from "../terminal.ts";
 
 const TASK = {
@@ -21,23 +21,23 @@ const TASK = {
 };
 
 export const run: Command = async ({ folder, args, options }) => {
-  const places = findPlaces(folder);
-  const config = loadConfig(places.checkout);
-  const git = new Git(await porcelain(places.checkout).revparse("--absolute-git-dir"));
+  const paths = findPaths(folder);
+  const config = loadConfig(paths.checkout);
+  const git = new Git(await porcelain(paths.checkout).revparse("--absolute-git-dir"));
   const { name, base, commit } = await resolveRange(git, config, args[0]);
   const objects = new Objects(git);
   try {
-    const paths = (await objects.changes(base, commit)).map(({ path }) => path);
-    if (paths.length === 0) {
+    const changed = (await objects.changes(base, commit)).map(({ path }) => path);
+    if (changed.length === 0) {
       if (options.json) printJson({ base, commit, kind: "empty", blockers: [], improvements: [], cost: costOf([]) });
       else print(`Nothing to review: ${oneLine(name)} changes no file. Only committed work is reviewed.`);
       return 0;
     }
-    if (!options.json) print(`Reviewing ${oneLine(name)}: ${plural(paths.length, "file")}, committed work only.`);
-    const reasons = zoneReasons(paths, config);
+    if (!options.json) print(`Reviewing ${oneLine(name)}: ${plural(changed.length, "file")}, committed work only.`);
+    const reasons = zoneReasons(changed, config);
     const request = { objects, git, base, commit, task: TASK, reasons, gateEvidence: [], builtBy: [] };
-    const logFolder = join(places.logs, "own-reviews");
-    return await withStandalonePanel({ config, places, logFolder }, async (panel, calls) => {
+    const logFolder = join(paths.logs, "own-reviews");
+    return await withStandaloneContext({ config, paths, logFolder }, async (panel, calls) => {
       const outcome = await reviewChange(request, panel);
       const [cost, logs] = [costOf(calls), calls.map((call) => call.log)];
       if (options.json) printJson({ base, commit, blockers: [], improvements: [], ...outcome, cost, logs });
@@ -54,7 +54,7 @@ function describe(outcome: ReviewOutcome): string[] {
   if ("reason" in outcome) return [`${paint("red", "No verdict.")} ${oneLine(outcome.reason)}`];
   const { reviewer, blockers, improvements } = outcome;
   const listed = (title: string, remarks: Remark[]): string[] =>
-    remarks.length > 0 ? ["", title, ...remarks.map((one) => `  ${oneLine(`${placeOf(one)}: ${one.claim}`)}`)] : [];
+    remarks.length > 0 ? ["", title, ...remarks.map((one) => `  ${oneLine(`${locationOf(one)}: ${one.claim}`)}`)] : [];
   const verdict = blockers.length > 0 ? paint("red", "Blocked") : paint("green", "Approved");
   return [
     ...listed("Blockers", blockers),

@@ -1,13 +1,13 @@
 import { setFlagsFromString } from "node:v8";
+import { UserError } from "../../common/errors.ts";
+import { PROGRAM } from "../../common/package-files.ts";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces } from "../../config/places.ts";
-import { UserError } from "../../config/user-error.ts";
+import { findPaths } from "../../config/paths.ts";
 import { runDaemon } from "../../daemon/daemon.ts";
-import { cronFiring } from "../../daemon/schedule.ts";
+import { cronFiring } from "../../daemon/schedule/cron.ts";
 import type { Command } from "../invocation.ts";
 import { watchNight } from "../live.ts";
 import { watchToNotify } from "../notify/watcher.ts";
-import { PROGRAM } from "../package-files.ts";
 
 /** The daemon mostly starts processes, and each start copies its page tables: a smaller one is quicker too. */
 const LEAN_ENGINE = [
@@ -19,13 +19,13 @@ const LEAN_ENGINE = [
 ];
 
 export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolean }> = async ({ folder, options }) => {
-  const places = findPlaces(folder);
+  const paths = findPaths(folder);
   const until = options.until === undefined ? undefined : nextTimeOfDay(options.until);
-  if (options.dryRun) return (await import("../tonight.ts")).showTonight(places);
+  if (options.dryRun) return (await import("../tonight.ts")).showTonight(paths);
   setFlagsFromString(LEAN_ENGINE.join(" "));
   await runDaemon({
-    places,
-    config: loadConfig(places.checkout),
+    paths,
+    config: loadConfig(paths.checkout),
     program: PROGRAM,
     mode: "night",
     untilIdle: options.untilIdle,

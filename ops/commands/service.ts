@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { didYouMean, UserError } from "../../common/errors.ts";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces, makePrivateFolder, type Places } from "../../config/places.ts";
-import { didYouMean, UserError } from "../../config/user-error.ts";
+import { findPaths, makePrivateFolder, type Paths } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import type { Command } from "../invocation.ts";
 import { launchd } from "../service/launchd.ts";
@@ -20,15 +20,15 @@ export const run: Command = async ({ folder, args: [name = ""] }) => {
   const [action, manager] = [ACTIONS.get(name), MANAGERS[process.platform]];
   if (!action) throw new UserError(`\`service\` takes install or uninstall.${didYouMean(name, ACTIONS.keys())}`);
   if (!manager) throw new UserError(`There is no service for ${process.platform}. Use: nightmill start`);
-  print(...(await action(findPlaces(folder), manager)).map(plain));
+  print(...(await action(findPaths(folder), manager)).map(plain));
   return 0;
 };
 
-async function install(places: Places, manager: Manager): Promise<string[]> {
-  const { agents, sandbox, schedule } = loadConfig(places.checkout);
-  const service = serviceOf(places);
+async function install(paths: Paths, manager: Manager): Promise<string[]> {
+  const { agents, sandbox, schedule } = loadConfig(paths.checkout);
+  const service = serviceOf(paths);
   const [file] = manager.files(service);
-  makePrivateFolder(places.logs);
+  makePrivateFolder(paths.logs);
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, manager.text(service));
 
@@ -40,12 +40,12 @@ async function install(places: Places, manager: Manager): Promise<string[]> {
       `If pushing needs an SSH agent of this shell, set SSH_AUTH_SOCK in ${service.secretsFile}.`,
     !schedule.start && "With no `schedule` in nightmill.yaml, it works at all hours.",
   ];
-  const commands = [...((await daemonPid(places)) ? ["nightmill stop"] : []), ...manager.afterInstall(service)];
+  const commands = [...((await daemonPid(paths)) ? ["nightmill stop"] : []), ...manager.afterInstall(service)];
   return [`Wrote ${file}`, ...notes.filter((note) => typeof note === "string"), "To start it:", ...indented(commands)];
 }
 
-async function uninstall(places: Places, manager: Manager): Promise<string[]> {
-  const service = serviceOf(places);
+async function uninstall(paths: Paths, manager: Manager): Promise<string[]> {
+  const service = serviceOf(paths);
   const files = manager.files(service);
   if (!existsSync(files[0])) return ["No service is installed for this repository."];
   for (const file of files) rmSync(file, { force: true });

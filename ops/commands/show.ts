@@ -1,5 +1,5 @@
-import { findPlaces } from "../../config/places.ts";
-import { Failure } from "../../config/user-error.ts";
+import { Failure } from "../../common/errors.ts";
+import { findPaths } from "../../config/paths.ts";
 import { describeEvent } from "../event-lines.ts";
 import { withFacts } from "../facts.ts";
 import { clockTime } from "../format.ts";
@@ -8,11 +8,11 @@ import { patchOf, storyOf } from "../story.ts";
 import { oneLine, paint, plain, print, printJson } from "../terminal.ts";
 
 export const run: Command<{ diff?: boolean }> = async ({ folder, args: [name = ""], options }) => {
-  const places = findPlaces(folder);
-  const story = await withFacts(places, (facts) => storyOf(name, facts, places));
+  const paths = findPaths(folder);
+  const story = await withFacts(paths, (facts) => storyOf(name, facts, paths));
   const { id, title, state, reason, next, events, work, evidence } = story;
   if (options.diff) {
-    const patch = await patchOf(story, places);
+    const patch = await patchOf(story, paths);
     if (patch === undefined) throw new Failure(`${id} has no kept work.`);
     // A patch that is piped must stay exact.
     process.stdout.write(process.stdout.isTTY ? plain(patch) : patch);

@@ -1,23 +1,23 @@
 import { spawn } from "node:child_process";
 import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { PROGRAM } from "../../common/package-files.ts";
 import { loadConfig } from "../../config/load.ts";
-import { findPlaces, makePrivateFolder } from "../../config/places.ts";
+import { findPaths, makePrivateFolder } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import { readLedger } from "../../ledger/reader.ts";
 import { delaysOf } from "../alerts.ts";
 import { describeFindings } from "../doctor/finding.ts";
 import { quickChecks } from "../doctor/quick-checks.ts";
 import type { Command } from "../invocation.ts";
-import { PROGRAM } from "../package-files.ts";
 import { tell } from "../requests.ts";
 
 /** Waits until the daemon is up, so that what keeps it from starting is said while the owner is still there. */
 export const run: Command<{ until?: string; checks: boolean }> = async ({ folder, options: { until, checks } }) => {
-  const places = findPlaces(folder);
-  const config = loadConfig(places.checkout);
-  if (checks && !(await daemonPid(places))) {
-    const findings = (await quickChecks(places, config)).filter(({ status }) => status !== "ok");
+  const paths = findPaths(folder);
+  const config = loadConfig(paths.checkout);
+  if (checks && !(await daemonPid(paths))) {
+    const findings = (await quickChecks(paths, config)).filter(({ status }) => status !== "ok");
     if (findings.length > 0) process.stderr.write(`${describeFindings(findings).join("\n")}\n\n`);
     if (findings.some(({ wastesNight }) => wastesNight)) {
       return tell({
@@ -26,12 +26,12 @@ export const run: Command<{ until?: string; checks: boolean }> = async ({ folder
       });
     }
   }
-  makePrivateFolder(places.logs);
-  const log = join(places.logs, `console-${new Date().toISOString().replaceAll(":", "-")}.log`);
+  makePrivateFolder(paths.logs);
+  const log = join(paths.logs, `console-${new Date().toISOString().replaceAll(":", "-")}.log`);
   const output = openSync(log, "a");
-  const args = [PROGRAM, "-C", places.checkout, "run", ...(until ? ["--until", until] : [])];
+  const args = [PROGRAM, "-C", paths.checkout, "run", ...(until ? ["--until", until] : [])];
   const daemon = spawn(process.execPath, args, {
-    cwd: places.checkout,
+    cwd: paths.checkout,
     detached: true,
     stdio: ["ignore", output, output, "ipc"],
   });
@@ -44,7 +44,7 @@ export const run: Command<{ until?: string; checks: boolean }> = async ({ folder
   if (daemon.connected) daemon.disconnect();
   daemon.unref();
   if (exit !== 0) return tell({ exit: exit === 2 ? 2 : 1, text: readFileSync(log, "utf8").trimEnd() });
-  const delays = delaysOf(config, await readLedger(places.ledger, (ledger) => ledger.factory), Date.now());
+  const delays = delaysOf(config, await readLedger(paths.ledger, (ledger) => ledger.factory), Date.now());
   const running = `Nightmill is running (pid ${daemon.pid})${until ? ` until ${until}` : ""}.`;
   const next = "Look in with `nightmill status`; in the morning: nightmill report";
   return tell({ exit: 0, text: [`${running} ${next}`, ...delays.map((delay) => `! ${delay}`)].join("\n") });

@@ -1,6 +1,6 @@
-import { findPlaces } from "../../config/places.ts";
-import { plural, short } from "../../config/words.ts";
-import type { Standing, State } from "../../daemon/plan/standing.ts";
+import { plural, shortCommit } from "../../common/phrases.ts";
+import { findPaths } from "../../config/paths.ts";
+import type { StatusState, TaskStatus } from "../../daemon/plan/task-status.ts";
 import { verdictAlerts } from "../alerts.ts";
 import { withFacts } from "../facts.ts";
 import { ago, clockTime } from "../format.ts";
@@ -10,7 +10,7 @@ import { type JobStatus, type Status, statusOf } from "../status.ts";
 import { clip, table } from "../table.ts";
 import { oneLine, paint, print, printJson } from "../terminal.ts";
 
-const ORDER: State[] = [
+const ORDER: StatusState[] = [
   "held",
   "building",
   "checking",
@@ -26,9 +26,9 @@ const ORDER: State[] = [
 const ROWS_PER_STATE = 12;
 
 export const run: Command = async ({ folder, options }) => {
-  const places = findPlaces(folder);
-  await withFacts(places, async (facts) => {
-    const status = await statusOf(facts, places);
+  const paths = findPaths(folder);
+  await withFacts(paths, async (facts) => {
+    const status = await statusOf(facts, paths);
     if (options.json) printJson(status);
     else print(...linesOf({ ...status, alerts: [...status.alerts, ...verdictAlerts(facts)] }));
   });
@@ -60,9 +60,22 @@ function linesOf({ daemon, tasks, jobs, alerts, pools, problems }: Status): stri
   return lines;
 }
 
-function rowsOf({ id, title, state, reason, next, commit, until, lane, agent, attempts, since }: Standing): string[][] {
+function rowsOf({
+  id,
+  title,
+  state,
+  reason,
+  next,
+  commit,
+  until,
+  lane,
+  agent,
+  attempts,
+  since,
+}: TaskStatus): string[][] {
   const first = [oneLine(id), clip(oneLine(title), 70)];
-  if (commit && (state === "landed" || state === "verified")) return [[oneLine(id), `${short(commit)} ${first[1]}`]];
+  if (commit && (state === "landed" || state === "verified"))
+    return [[oneLine(id), `${shortCommit(commit)} ${first[1]}`]];
   if (state === "ready" && attempts === 0) return [first];
   const why =
     lane && !next

@@ -1,8 +1,8 @@
 import { RESEARCH_FILE } from "../../backlog/task.ts";
-import { findPlaces } from "../../config/places.ts";
-import { plural } from "../../config/words.ts";
+import { plural } from "../../common/phrases.ts";
+import { findPaths } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
-import { findQuestion } from "../../daemon/wanted/names.ts";
+import { findQuestion } from "../../daemon/tasks/resolve.ts";
 import { withFacts } from "../facts.ts";
 import type { Command } from "../invocation.ts";
 import { askFactory } from "../requests.ts";
@@ -15,11 +15,11 @@ import { oneLine, paint, print, printJson } from "../terminal.ts";
 export const run: Command<{ note?: string }> = async ({ folder, args: [question, verdict], options }) => {
   if (question !== undefined && verdict !== undefined)
     return askFactory(folder, { kind: "verdict", question, verdict, note: options.note });
-  const places = findPlaces(folder);
-  const isDaemonUp = (await daemonPid(places)) !== undefined;
-  await withFacts(places, (facts) => {
+  const paths = findPaths(folder);
+  const isDaemonUp = (await daemonPid(paths)) !== undefined;
+  await withFacts(paths, (facts) => {
     if (question === undefined) list(questionsOf(facts, isDaemonUp), options.json);
-    else show(viewOf(findQuestion(question, facts.wanted), facts, isDaemonUp), options.json);
+    else show(viewOf(findQuestion(question, facts.backlog), facts, isDaemonUp), options.json);
   });
   return 0;
 };

@@ -3,16 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { stringify } from "yaml";
+import { UserError } from "../../common/errors.ts";
+import { packageFile } from "../../common/package-files.ts";
 import { CONFIG_FILE } from "../../config/config.ts";
-import { findPlaces, type Places } from "../../config/places.ts";
-import { UserError } from "../../config/user-error.ts";
+import { findPaths, type Paths } from "../../config/paths.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
 import { keepUntracked } from "../../lanes/git/untracked.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
-import { packageFile } from "../package-files.ts";
 
 /** Lays out the sample project, its bare remote and its state in a temp folder. `unconfined` says why there is no sandbox. */
-export async function laySample(): Promise<{ places: Places; unconfined?: string }> {
+export async function laySample(): Promise<{ paths: Paths; unconfined?: string }> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "nightmill-demo-")));
   const [checkout, remote, cast] = [join(root, "shop"), join(root, "remote.git"), join(root, "cast")];
   cpSync(packageFile("examples/demo/shop"), checkout, { recursive: true });
@@ -30,11 +30,11 @@ export async function laySample(): Promise<{ places: Places; unconfined?: string
   await git.add(".").commit("Start the shop").addRemote("origin", remote).push(["--set-upstream", "origin", "main"]);
 
   process.env.NIGHTMILL_HOME = join(root, "state");
-  const places = findPlaces(checkout);
+  const paths = findPaths(checkout);
   const unconfined = await openSandbox({
     settings: { writable: [], hide: [], env: [] },
-    places,
-    runtimeFolder: places.home,
+    paths,
+    runtimeFolder: paths.home,
   }).then(
     () => undefined,
     (error) => (error instanceof UserError ? error.message : Promise.reject(error)),
@@ -53,5 +53,5 @@ export async function laySample(): Promise<{ places: Places; unconfined?: string
   writeFileSync(join(checkout, CONFIG_FILE), stringify(config));
   cpSync(packageFile("examples/demo/BACKLOG.md"), join(checkout, "BACKLOG.md"));
   keepUntracked(join(checkout, ".git"), "BACKLOG.md");
-  return { places, unconfined };
+  return { paths, unconfined };
 }

@@ -1,8 +1,8 @@
+import { PROGRAM } from "../../common/package-files.ts";
 import type { Config } from "../../config/config.ts";
-import type { Places } from "../../config/places.ts";
-import { replyOf } from "../../daemon/control/socket.ts";
+import type { Paths } from "../../config/paths.ts";
 import { submit } from "../../daemon/control/submit.ts";
-import { PROGRAM } from "../package-files.ts";
+import { replyOf } from "../../lanes/socket/socket.ts";
 import { blocker, type Finding, ok } from "./finding.ts";
 
 const LINES_SHOWN = 15;
@@ -20,8 +20,8 @@ const OTHERWISE =
   "Make it pass in a fresh clone. Ignored files that it needs go under `copy`, and variables under `sandbox.env`.";
 
 /** Has the factory run `setup` and the gates on the branch, exactly as a night would. The night reuses a pass. */
-export async function checkBase(places: Places, config: Config): Promise<Finding> {
-  const { exit, text } = await submit(places, { kind: "check-base" }, PROGRAM).catch(replyOf);
+export async function checkBase(paths: Paths, config: Config): Promise<Finding> {
+  const { exit, text } = await submit(paths, { kind: "check-base" }, PROGRAM).catch(replyOf);
   const where = `on the branch${config.sandbox === "off" ? "" : ", in the sandbox"}`;
   if (exit === 0) return ok("gates", `${text}, ${where}`);
   const lines = text.split("\n");

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { taskFiles } from "../../backlog/snapshot.ts";
+import { listSome, plural } from "../../common/phrases.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
-import { listed, plural } from "../../config/words.ts";
-import { queueFiles } from "../../daemon/wanted/wanted.ts";
 import { type Checkout, settingOf } from "../../lanes/git/checkout.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { fetchSubmodules } from "../init/submodules.ts";
@@ -37,12 +37,12 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
   ]);
   const findings: Finding[] = [];
   const note = (topic: string, names: string[], detail: string, fix: string) => {
-    if (names.length > 0) findings.push(warning(topic, `${detail}: ${listed(names)}`, fix));
+    if (names.length > 0) findings.push(warning(topic, `${detail}: ${listSome(names)}`, fix));
   };
 
-  const readInPlace = [CONFIG_FILE, ...queueFiles(config)];
+  const readInPlace = [CONFIG_FILE, ...taskFiles(config)];
   const paths = changes.map((entry) => entry.slice(3));
-  const edited = paths.filter((path) => queueFiles(config).includes(path));
+  const edited = paths.filter((path) => taskFiles(config).includes(path));
   note(
     "backlog",
     edited,

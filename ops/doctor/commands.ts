@@ -1,7 +1,7 @@
 import type { Config } from "../../config/config.ts";
-import type { Places } from "../../config/places.ts";
-import { copiedFingerprint } from "../../lanes/copied-files.ts";
+import type { Paths } from "../../config/paths.ts";
 import { findOnPath } from "../../lanes/process/programs.ts";
+import { copiedFingerprint } from "../../lanes/workspace/copied-files.ts";
 import { blocker, type Finding, warning } from "./finding.ts";
 
 /** Any other first word may be the shell's own, or something that `setup` provides. */
@@ -9,8 +9,8 @@ const TOOLCHAIN = /^(node|npm|npx|pnpm|yarn|bun|deno|python3?|pytest|uv|poetry|c
 const STOPS_ON_ERROR = /\bset -\w*e|\bexit\b/;
 
 /** What is wrong with `setup` and the gates at a glance. Throws if `copy` names a file that is not there. */
-export function checkCommands(places: Places, config: Config): Finding[] {
-  copiedFingerprint({ config, places });
+export function checkCommands(paths: Paths, config: Config): Finding[] {
+  copiedFingerprint({ config, paths });
   const commands = [config.setup ?? "", ...config.gates.map(({ run }) => run)];
   const programs = [...new Set(commands.flatMap((command) => TOOLCHAIN.exec(command)?.[0] ?? []))];
   const missing = programs.filter((name) => !findOnPath(name));

@@ -1,4 +1,4 @@
-import { messageOf } from "../../config/user-error.ts";
+import { messageOf } from "../../common/errors.ts";
 import { oneLine, paint, plain } from "../terminal.ts";
 
 export interface Finding {

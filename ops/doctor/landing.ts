@@ -1,13 +1,13 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf } from "../../common/errors.ts";
 import type { Config } from "../../config/config.ts";
-import type { Places } from "../../config/places.ts";
-import { messageOf } from "../../config/user-error.ts";
+import type { Paths } from "../../config/paths.ts";
 import { type Checkout, targetOf } from "../../lanes/git/checkout.ts";
 import { Clone } from "../../lanes/git/clone.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { Remote, RemoteFailure } from "../../lanes/git/remote.ts";
-import { refuseUnworkable } from "../../lanes/git/unworkable.ts";
+import { refuseUnsupported } from "../../lanes/git/unsupported.ts";
 import { checkUnpushed } from "./checkout.ts";
 import { blocker, type Finding, ok, refusal } from "./finding.ts";
 
@@ -21,7 +21,7 @@ const NO_PROMPT = "Make `git push` work here with no prompt: load your key with 
 export async function checkLanding(
   checkout: Checkout,
   config: Config,
-  places: Places,
+  paths: Paths,
   scratch: string,
 ): Promise<Finding[]> {
   const target = targetOf(checkout, config);
@@ -35,7 +35,7 @@ export async function checkLanding(
     const fix = isOffline ? "Check the network, and the remote's address: git remote -v" : NO_PROMPT;
     const finding = blocker("push", `${target.remote} cannot be read: ${error.message}`, fix);
     // Lanes can build on the last known head, and their work waits in the queue.
-    return [{ ...finding, wastesNight: !(isOffline && existsSync(join(places.clone, "refs/remotes"))) }];
+    return [{ ...finding, wastesNight: !(isOffline && existsSync(join(paths.clone, "refs/remotes"))) }];
   } finally {
     clone.objects.close();
   }
@@ -58,7 +58,7 @@ async function checkBranch(clone: Clone, remote: Remote): Promise<Finding[]> {
   const [access, unpushed, unworkable] = await Promise.all([
     target.remote ? checkPush(remote, own) : checkNotCheckedOut(owner, branch),
     checkUnpushed(owner, { base: base || own, branch: source, remote: target.remote }, upstream),
-    refuseUnworkable(clone, base || own).catch((error) => refusal("repository", error)),
+    refuseUnsupported(clone, base || own).catch((error) => refusal("repository", error)),
   ]);
   const lands = target.remote
     ? `${target.remote} takes your pushes; work lands on ${branch}${starts}. Branch protection shows only on a real push`

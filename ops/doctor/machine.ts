@@ -1,10 +1,10 @@
 import { statfsSync } from "node:fs";
 import { totalmem } from "node:os";
+import { messageOf } from "../../common/errors.ts";
+import { plural } from "../../common/phrases.ts";
 import type { Config } from "../../config/config.ts";
-import type { Places } from "../../config/places.ts";
-import { makePrivateFolder } from "../../config/places.ts";
-import { messageOf } from "../../config/user-error.ts";
-import { plural } from "../../config/words.ts";
+import type { Paths } from "../../config/paths.ts";
+import { makePrivateFolder } from "../../config/paths.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
 import { diskShortage, shortage } from "../../lanes/resources.ts";
@@ -19,7 +19,7 @@ const LANE_GB = 2;
 /** Each lane and each gate has a worktree with its own dependencies. */
 const AMPLE_DISK_GB = 5;
 
-export async function checkVersions({ checkout }: Places): Promise<Finding> {
+export async function checkVersions({ checkout }: Paths): Promise<Finding> {
   const least = manifest.engines.node.replace(">=", "");
   if (process.versions.node.localeCompare(least, "en", { numeric: true }) < 0)
     return blocker("versions", `This is Node ${process.versions.node}`, `Install Node ${least} or later.`);
@@ -32,7 +32,7 @@ export async function checkVersions({ checkout }: Places): Promise<Finding> {
   return ok("versions", `Nightmill ${manifest.version}, Node ${process.versions.node}, git ${git}`);
 }
 
-export function checkRoom({ state }: Places, { lanes }: Config): Finding[] {
+export function checkRoom({ state }: Paths, { lanes }: Config): Finding[] {
   const elsewhere = "or set NIGHTMILL_HOME to a folder on another disk.";
   try {
     makePrivateFolder(state);
@@ -56,18 +56,18 @@ export function checkRoom({ state }: Places, { lanes }: Config): Finding[] {
 
 /** Where the sandbox does not open, agents can still be checked outside it. */
 export async function checkSandbox(
-  places: Places,
+  paths: Paths,
   { sandbox: settings }: Config,
   runtimeFolder: string,
 ): Promise<{ finding: Finding; sandbox: Sandbox }> {
   try {
-    const sandbox = await openSandbox({ settings, places, runtimeFolder });
+    const sandbox = await openSandbox({ settings, paths, runtimeFolder });
     const finding = sandbox.confines
       ? ok("sandbox", "holds: builders and gates cannot reach your checkout, credentials or the ledger")
       : warning("sandbox", "off: builders and gates run with all of your rights", "Remove `sandbox: off`.");
     return { finding, sandbox };
   } catch (error) {
-    const sandbox = await openSandbox({ settings: "off", places, runtimeFolder });
+    const sandbox = await openSandbox({ settings: "off", paths, runtimeFolder });
     return { finding: refusal("sandbox", error), sandbox };
   }
 }

@@ -1,10 +1,10 @@
+import { describeProblem } from "../../backlog/snapshot.ts";
+import { plural } from "../../common/phrases.ts";
 import type { Config } from "../../config/config.ts";
-import type { Places } from "../../config/places.ts";
-import { plural } from "../../config/words.ts";
-import { problemInWords } from "../../daemon/wanted/wanted.ts";
+import type { Paths } from "../../config/paths.ts";
 import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { readCheckout } from "../../lanes/git/checkout.ts";
-import { hasLanded } from "../../ledger/task-record.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
 import { withFacts } from "../facts.ts";
 import { problemsOf } from "../status.ts";
 import { checkAgents } from "./agents.ts";
@@ -17,20 +17,20 @@ import { checkRoom, checkSandbox, checkVersions } from "./machine.ts";
 const PROBLEMS_SHOWN = 5;
 
 /** All that can be known of a night without running the project's own commands, or a model. */
-export function quickChecks(places: Places, config: Config): Promise<Finding[]> {
-  const checkout = readCheckout(places.checkout);
+export function quickChecks(paths: Paths, config: Config): Promise<Finding[]> {
+  const checkout = readCheckout(paths.checkout);
   return withEmptyFolder(async (scratch) => {
     const checks: Record<string, () => Promise<Finding[]>> = {
-      versions: async () => [await checkVersions(places)],
-      disk: async () => checkRoom(places, config),
-      config: async () => checkCommands(places, config),
+      versions: async () => [await checkVersions(paths)],
+      disk: async () => checkRoom(paths, config),
+      config: async () => checkCommands(paths, config),
       sandbox: async () => {
-        const { finding, sandbox } = await checkSandbox(places, config, scratch);
-        return [finding, ...(await checkAgents(config, { sandbox, checkout: places.checkout }))];
+        const { finding, sandbox } = await checkSandbox(paths, config, scratch);
+        return [finding, ...(await checkAgents(config, { sandbox, checkout: paths.checkout }))];
       },
-      push: async () => checkLanding(await checkout, config, places, scratch),
+      push: async () => checkLanding(await checkout, config, paths, scratch),
       checkout: async () => checkCheckout(await checkout, config),
-      backlog: () => checkBacklog(places),
+      backlog: () => checkBacklog(paths),
     };
     const found = Object.entries(checks).map(([topic, check]) => check().catch((error) => [refusal(topic, error)]));
     const findings = (await Promise.all(found)).flat();
@@ -39,11 +39,11 @@ export function quickChecks(places: Places, config: Config): Promise<Finding[]> 
   });
 }
 
-function checkBacklog(places: Places): Promise<Finding[]> {
-  return withFacts(places, (facts) => {
-    const { config, wanted, records } = facts;
-    const open = wanted.ranked.filter(({ id }) => !hasLanded(records.task(id)));
-    const problems = problemsOf(facts).map(problemInWords);
+function checkBacklog(paths: Paths): Promise<Finding[]> {
+  return withFacts(paths, (facts) => {
+    const { config, backlog, records } = facts;
+    const open = backlog.ranked.filter(({ id }) => !hasLanded(records.task(id)));
+    const problems = problemsOf(facts).map(describeProblem);
     const count =
       open.length > 0
         ? ok("backlog", plural(open.length, "open task"))
@@ -56,7 +56,7 @@ function checkBacklog(places: Places): Promise<Finding[]> {
     const fix = "Edit those lines. `nightmill backlog` shows how each was read.";
     return [
       count,
-      { topic: "backlog", status: wanted.problems.length > 0 ? "problem" : "warning", detail: detail.join("\n"), fix },
+      { topic: "backlog", status: backlog.problems.length > 0 ? "problem" : "warning", detail: detail.join("\n"), fix },
     ];
   });
 }

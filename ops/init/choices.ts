@@ -1,4 +1,4 @@
-import { Failure, UserError } from "../../config/user-error.ts";
+import { Failure, UserError } from "../../common/errors.ts";
 import { type Checkout, targetOf } from "../../lanes/git/checkout.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { ask } from "../ask.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { messageOf, UserError } from "../../config/user-error.ts";
+import { messageOf, UserError } from "../../common/errors.ts";
 import type { Project, Recipe } from "./project.ts";
 
 const manifestSchema = z.object({

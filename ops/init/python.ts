@@ -1,7 +1,7 @@
 import { dirname } from "node:path/posix";
 import { parse } from "smol-toml";
 import * as z from "zod";
-import { messageOf, UserError } from "../../config/user-error.ts";
+import { messageOf, UserError } from "../../common/errors.ts";
 import type { Project, Recipe } from "./project.ts";
 
 const names = z

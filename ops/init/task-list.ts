@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import { parseQueue } from "../../backlog/parse.ts";
-import { readQueueText } from "../../backlog/queue-file.ts";
-import { plural } from "../../config/words.ts";
+import { parseTaskFile } from "../../backlog/markdown/parse.ts";
+import { readTaskFile } from "../../backlog/markdown/task-file.ts";
+import { plural } from "../../common/phrases.ts";
 import type { Checkout } from "../../lanes/git/checkout.ts";
-import { queueFileIn } from "../../lanes/git/untracked.ts";
+import { prepareTaskFile } from "../../lanes/git/untracked.ts";
 
 const LIKELY_NAMES = ["backlog.md", "todo.md", "tasks.md"];
 
@@ -34,10 +34,10 @@ export function findTaskList(checkout: string): string | undefined {
 
 /** Creates the list unless it is there, and says which. */
 export function provideTaskList(checkout: Checkout, name: string): string {
-  const file = queueFileIn(checkout, name);
-  const text = readQueueText(file);
+  const file = prepareTaskFile(checkout, name);
+  const text = readTaskFile(file);
   if (text !== undefined) {
-    const open = parseQueue(text).tasks.filter(({ done, problem }) => !done && !problem).length;
+    const open = parseTaskFile(text).tasks.filter(({ done, problem }) => !done && !problem).length;
     return `${name}, with ${plural(open, "open task")}${open > 0 ? " that a night will build" : ""}`;
   }
   writeFileSync(file, NEW_LIST, { flag: "wx" });
@@ -46,7 +46,7 @@ export function provideTaskList(checkout: Checkout, name: string): string {
 
 function hasBoxes(file: string): boolean {
   try {
-    return parseQueue(readQueueText(file) ?? "").tasks.length > 0;
+    return parseTaskFile(readTaskFile(file) ?? "").tasks.length > 0;
   } catch {
     // Nobody asked for this file, so its being unreadable stops nothing.
     return false;

@@ -1,5 +1,5 @@
-import { plural } from "../../config/words.ts";
-import type { LaneTime } from "../../ledger/lane-time.ts";
+import { plural } from "../../common/phrases.ts";
+import type { LaneTime } from "../../ledger/queries/lane-time.ts";
 import type { Rate } from "../../ledger/queries/rate.ts";
 import type { Cost } from "../../ledger/queries/spend.ts";
 import { clockTime, dollars, duration } from "../format.ts";

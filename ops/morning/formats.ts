@@ -1,4 +1,4 @@
-import { UserError } from "../../config/user-error.ts";
+import { UserError } from "../../common/errors.ts";
 import { paint, print } from "../terminal.ts";
 import type { Sheet } from "./sheet.ts";
 import { PLAIN, sheetAsText } from "./sheet-text.ts";

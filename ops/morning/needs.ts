@@ -1,4 +1,4 @@
-import type { Standing } from "../../daemon/plan/standing.ts";
+import type { TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { LedgerFacts } from "../facts.ts";
 import { headlineOf } from "../research/describe.ts";
 import type { QuestionView } from "../research/questions.ts";
@@ -17,15 +17,15 @@ export interface Need {
 
 /** What holds up the most comes first. */
 export function needsOf({ alerts, tasks, problems }: Status, questions: QuestionView[], facts: LedgerFacts): Need[] {
-  const { wanted, records } = facts;
-  const ofTask = (kind: Need["kind"], { id, title, reason, next }: Standing): Need => ({
+  const { backlog, records } = facts;
+  const ofTask = (kind: Need["kind"], { id, title, reason, next }: TaskStatus): Need => ({
     kind,
     task: id,
     title,
     reason,
     next,
   });
-  const held = tasks.filter(({ id, state }) => state === "held" && !wanted.byId.get(id)?.problem);
+  const held = tasks.filter(({ id, state }) => state === "held" && !backlog.byId.get(id)?.problem);
   const proposed = tasks.filter(({ id, state, next }) => state === "waiting" && next === `nightmill approve ${id}`);
   return [
     // An alert with no next step, such as the scheduled hours, ends by itself.

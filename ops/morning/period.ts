@@ -1,5 +1,5 @@
-import { DURATION, durationMs } from "../../config/duration.ts";
-import { UserError } from "../../config/user-error.ts";
+import { DURATION, durationMs } from "../../common/duration.ts";
+import { UserError } from "../../common/errors.ts";
 import type { Period } from "../../ledger/queries/period.ts";
 
 export interface PeriodOptions {

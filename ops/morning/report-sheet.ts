@@ -1,5 +1,5 @@
-import { plural, short } from "../../config/words.ts";
-import type { Standing } from "../../daemon/plan/standing.ts";
+import { plural, shortCommit } from "../../common/phrases.ts";
+import type { TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { LandingTime } from "../../ledger/queries/landings.ts";
 import { clockTime } from "../format.ts";
 import { headlineOf, rowsOf } from "../research/describe.ts";
@@ -95,7 +95,7 @@ function landingRow(landing: ReportedLanding): Row {
     task,
     cells: [
       title,
-      verified ? "verified" : short(commit),
+      verified ? "verified" : shortCommit(commit),
       verified || !size ? "" : `+${size.added} -${size.removed}${only}`,
       model ?? (landing.origin === "line" ? "script" : ""),
       attempts > 0 ? `try ${attempts}` : "",
@@ -107,7 +107,7 @@ function landingRow(landing: ReportedLanding): Row {
 
 /** Tasks that wait for the same thing share a row. */
 function waiting({ waiting: tasks }: Report, room: Room): Section {
-  const groups = new Map<string, [Standing, ...Standing[]]>();
+  const groups = new Map<string, [TaskStatus, ...TaskStatus[]]>();
   for (const task of tasks) {
     const why = `${task.reason}${task.until ? `, until ${clockTime(task.until)}` : ""}${task.next ? ` → ${task.next}` : ""}`;
     if (!groups.get(why)?.push(task)) groups.set(why, [task]);

@@ -1,7 +1,6 @@
 import { basename } from "node:path";
-import type { Places } from "../../config/places.ts";
-import { isOpenAgain, type Standing } from "../../daemon/plan/standing.ts";
-import { type LaneTime, laneTimeOf } from "../../ledger/lane-time.ts";
+import type { Paths } from "../../config/paths.ts";
+import { isOpenAgain, type TaskStatus } from "../../daemon/plan/task-status.ts";
 import {
   type Landing,
   type LandingTime,
@@ -9,6 +8,7 @@ import {
   landingTimeOf,
   verifiedCount,
 } from "../../ledger/queries/landings.ts";
+import { type LaneTime, laneTimeOf } from "../../ledger/queries/lane-time.ts";
 import { firstEventAt, lastNight, type Period, withinLedger } from "../../ledger/queries/period.ts";
 import { type Cost, type Spend, spendOf, totalCost } from "../../ledger/queries/spend.ts";
 import type { LedgerFacts } from "../facts.ts";
@@ -34,7 +34,7 @@ export interface Report {
   needsYou: Need[];
   counts: { needsYou: number; landed: number; verified: number; waiting: number };
   landed: ReportedLanding[];
-  waiting: Standing[];
+  waiting: TaskStatus[];
   /** The research questions that are open, or were closed in the period. */
   questions: QuestionView[];
   spend: { total: Cost; byModel: Spend[] };
@@ -44,15 +44,15 @@ export interface Report {
 }
 
 const LANDINGS_MAX = 1000;
-const TO_DO: Standing["state"][] = ["building", "checking", "reviewing", "queued", "waiting", "ready"];
+const TO_DO: TaskStatus["state"][] = ["building", "checking", "reviewing", "queued", "waiting", "ready"];
 
 export const nightOf = ({ records, now }: LedgerFacts, options: PeriodOptions): Period =>
   periodOf(options, now, (to) => lastNight(records, to).from);
 
 /** What happened in the period, and where things stand now. */
-export async function reportOf(facts: LedgerFacts, places: Places, period: Period): Promise<Report> {
-  const { records, wanted, config } = facts;
-  const status = await statusOf(facts, places);
+export async function reportOf(facts: LedgerFacts, paths: Paths, period: Period): Promise<Report> {
+  const { records, backlog, config } = facts;
+  const status = await statusOf(facts, paths);
   const questions = questionsOf(facts, status.daemon.running).filter(
     ({ stage, updatedAt }) => (stage !== "closed" && stage !== "withdrawn") || (updatedAt ?? 0) >= period.from,
   );
@@ -64,7 +64,7 @@ export async function reportOf(facts: LedgerFacts, places: Places, period: Perio
   const byModel = spendOf(records, period);
   const { deploys } = records.factory;
   return {
-    project: basename(places.checkout),
+    project: basename(paths.checkout),
     branch: status.branch,
     period: withinLedger(records, period),
     hasRun: firstEventAt(records) !== undefined,
@@ -77,7 +77,7 @@ export async function reportOf(facts: LedgerFacts, places: Places, period: Perio
       waiting: waiting.length,
     },
     landed: landingsOf(records, period, LANDINGS_MAX).map((landing) => {
-      const line = wanted.byId.get(landing.task);
+      const line = backlog.byId.get(landing.task);
       return {
         ...landing,
         deployed: config.deploy && !landing.verified ? landing.seq <= deploys.upTo : null,

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { DAY_MS } from "../../config/duration.ts";
-import type { Places } from "../../config/places.ts";
-import { queueFiles } from "../../daemon/wanted/wanted.ts";
+import { taskFiles } from "../../backlog/snapshot.ts";
+import { DAY_MS } from "../../common/duration.ts";
+import type { Paths } from "../../config/paths.ts";
 import type { Period } from "../../ledger/queries/period.ts";
 import { type Rate, rateOf, SAMPLE_MIN } from "../../ledger/queries/rate.ts";
 import {
@@ -53,10 +53,10 @@ type Measured = AgedLanding & { days: number; counts: LineCounts };
 /** By horizon and commit. */
 type Cache = Record<number, Record<string, LineCounts>>;
 
-export async function rotOf(facts: LedgerFacts, places: Places, period: Period, isExact: boolean): Promise<Rot> {
+export async function rotOf(facts: LedgerFacts, paths: Paths, period: Period, isExact: boolean): Promise<Rot> {
   const { records, now } = facts;
   const agedBy = (days: number): Period => ({ ...period, to: Math.min(period.to, now - days * DAY_MS) });
-  const measured = await measure(facts, places, agedBy, isExact);
+  const measured = await measure(facts, paths, agedBy, isExact);
   const undoings = undoingsOf(records, period);
   const groupOf = (by: RotGroup["by"], group: string): RotGroup => {
     const isOwn = (lineage: Lineage): boolean => by === "all" || lineage[by] === group;
@@ -93,11 +93,11 @@ function rewrittenOf(measured: Measured[]): Rewritten {
 
 async function measure(
   { records, config, now }: LedgerFacts,
-  places: Places,
+  paths: Paths,
   agedBy: (days: number) => Period,
   isExact: boolean,
 ): Promise<Measured[]> {
-  const file = join(places.state, "rewritten-lines.json");
+  const file = join(paths.state, "rewritten-lines.json");
   const cache = readCache(file);
   const drawn = HORIZONS.flatMap((days) =>
     drawLandings(records, agedBy(days), Object.keys(cache[days] ?? {}), isExact ? -1 : DRAW_MAX).map((landing) => ({
@@ -108,19 +108,19 @@ async function measure(
   );
   const { head } = records.factory;
   const open = drawn.filter(({ counts }) => !counts).sort((a, b) => (a.commit < b.commit ? -1 : 1));
-  if (open.length > 0 && head && existsSync(places.clone)) {
+  if (open.length > 0 && head && existsSync(paths.clone)) {
     const [{ porcelain }, { rewrittenLines }] = await Promise.all([
       import("../../lanes/git/porcelain.ts"),
       import("./rewritten-lines.ts"),
     ]);
-    const ignored = queueFiles(config);
+    const ignored = taskFiles(config);
     const jobs = open.map((landing, rank) => async () => {
       if (!isExact && rank >= AT_ONCE && Date.now() > now + BUDGET_MS) return;
       const { commit, days } = landing;
       const time = landing.at + days * DAY_MS;
       const later = headAfter(records, time);
       // A commit that git no longer has stays unmeasured, and the coverage shows that.
-      landing.counts = await rewrittenLines(porcelain(places.clone), {
+      landing.counts = await rewrittenLines(porcelain(paths.clone), {
         commit,
         later: later ?? head,
         time,

@@ -1,4 +1,4 @@
-import { plural } from "../../config/words.ts";
+import { plural } from "../../common/phrases.ts";
 import type { Builder } from "../../ledger/queries/builders.ts";
 import { SAMPLE_MIN } from "../../ledger/queries/rate.ts";
 import { clockTime, dollars } from "../format.ts";

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { DAY_MS } from "../../config/duration.ts";
-import type { Places } from "../../config/places.ts";
+import { DAY_MS } from "../../common/duration.ts";
+import type { Paths } from "../../config/paths.ts";
 import { type Builder, buildersOf, type LessonEffect, lessonsOf } from "../../ledger/queries/builders.ts";
 import { type GateFigures, gatesOf } from "../../ledger/queries/gates.ts";
 import { type LandingTime, landingTimeOf } from "../../ledger/queries/landings.ts";
@@ -33,7 +33,7 @@ export interface StatsOptions extends PeriodOptions {
 /** Long enough for most of its landings to be 30 days old. */
 const USUAL_MS = 90 * DAY_MS;
 
-export async function statsOf(facts: LedgerFacts, places: Places, options: StatsOptions): Promise<Stats> {
+export async function statsOf(facts: LedgerFacts, paths: Paths, options: StatsOptions): Promise<Stats> {
   const { records, now } = facts;
   const period = withinLedger(
     records,
@@ -41,7 +41,7 @@ export async function statsOf(facts: LedgerFacts, places: Places, options: Stats
   );
   const builders = buildersOf(records, period);
   return {
-    project: basename(places.checkout),
+    project: basename(paths.checkout),
     period,
     days: daysOf(records, period),
     landingTime: landingTimeOf(records, period),
@@ -52,6 +52,6 @@ export async function statsOf(facts: LedgerFacts, places: Places, options: Stats
     substance: substanceFiguresOf(records, period),
     lessons: lessonsOf(records, period),
     // Last, as it takes the time that the others leave.
-    rot: await rotOf(facts, places, period, options.exact ?? false),
+    rot: await rotOf(facts, paths, period, options.exact ?? false),
   };
 }

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { messageOf } from "../../config/user-error.ts";
+import { messageOf } from "../../common/errors.ts";
 import type { Watcher } from "../../daemon/daemon.ts";
 import type { Factory } from "../../daemon/factory.ts";
-import type { Event } from "../../ledger/events.ts";
+import type { Event } from "../../ledger/events/event.ts";
 import { dayOf } from "../../ledger/queries/output.ts";
 import { lastNight } from "../../ledger/queries/period.ts";
 import { reportOf } from "../morning/report.ts";
@@ -17,7 +17,7 @@ import { Stoppages } from "./stoppages.ts";
 
 /** Tells the owner of the morning, and of what stops the factory. Nothing waits for it but the daemon's exit. */
 export const notifier: Watcher = async (factory, log) => {
-  const { ledger, places } = factory;
+  const { ledger, paths } = factory;
   const stoppages = new Stoppages(ledger.factory);
   const underWay = new Set<Promise<void>>();
   const attempt = (what: string, work: () => Promise<unknown>): Promise<void> =>
@@ -30,7 +30,7 @@ export const notifier: Watcher = async (factory, log) => {
     );
   const send = (message: Message) =>
     Promise.all(
-      factory.config.notify.map((sink) => attempt(`notify ${nameOf(sink)}`, () => deliver(sink, message, places))),
+      factory.config.notify.map((sink) => attempt(`notify ${nameOf(sink)}`, () => deliver(sink, message, paths))),
     );
 
   async function react(event: Event): Promise<void> {
@@ -43,7 +43,7 @@ export const notifier: Watcher = async (factory, log) => {
     const text = said(stoppage.reason, stoppage.next).map(oneLine).join("\n→ ");
     await send({
       kind: "stopped",
-      title: `Nightmill needs you: ${oneLine(basename(places.checkout))}`,
+      title: `Nightmill needs you: ${oneLine(basename(paths.checkout))}`,
       summary: text,
       text,
     });
@@ -61,10 +61,10 @@ export const notifier: Watcher = async (factory, log) => {
 
 /** It takes up where the last one left off, so that no landing falls between two. */
 async function morningOf(factory: Factory, due: Event): Promise<{ message: Message; markdown: string }> {
-  const { ledger, places } = factory;
+  const { ledger, paths } = factory;
   const last = ledger.latest("report.due", 2).find(({ seq }) => seq < due.seq);
   const period = last ? { from: last.at + 1, to: due.at } : lastNight(ledger, due.at);
-  const report = await reportOf({ ...factory.facts(), records: ledger }, places, period);
+  const report = await reportOf({ ...factory.facts(), records: ledger }, paths, period);
   const sheet = reportSheet(report, ONE_SCREEN);
   const [title, text] = [`Nightmill: ${oneLine(report.project)}`, sheetAsText(sheet, PLAIN).join("\n")];
   return {
@@ -73,8 +73,8 @@ async function morningOf(factory: Factory, due: Event): Promise<{ message: Messa
   };
 }
 
-function keep(markdown: string, { places }: Factory, at: number): void {
-  const [folder, date] = [join(places.state, "reports"), new Date(at)];
+function keep(markdown: string, { paths }: Factory, at: number): void {
+  const [folder, date] = [join(paths.state, "reports"), new Date(at)];
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, `${dayOf(date)}-${date.toTimeString().slice(0, 8).replaceAll(":", "")}.md`), markdown);
 }

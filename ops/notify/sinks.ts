@@ -1,7 +1,7 @@
 import type { Config } from "../../config/config.ts";
-import type { Places } from "../../config/places.ts";
-import { dailyLog } from "../../config/places.ts";
-import { describeEnding, succeeded } from "../../lanes/process/ending.ts";
+import type { Paths } from "../../config/paths.ts";
+import { dailyLog } from "../../config/paths.ts";
+import { describeExit, succeeded } from "../../lanes/process/exit-status.ts";
 import { shellArgv } from "../../lanes/process/shell.ts";
 import { supervise } from "../../lanes/process/supervise.ts";
 import { postWebhook } from "./webhook.ts";
@@ -23,19 +23,19 @@ export const nameOf = ({ webhook, command }: Sink): string =>
   webhook ? `the webhook at ${new URL(webhook).host}` : command ? "the notify command" : "the desktop";
 
 /** Throws if the message did not arrive. */
-export async function deliver(sink: Sink, message: Message, places: Places): Promise<void> {
+export async function deliver(sink: Sink, message: Message, paths: Paths): Promise<void> {
   if (sink.webhook) return postWebhook(sink.webhook, sink.shape, message, AbortSignal.timeout(LIMIT_MS));
-  const { ending } = await supervise({
+  const { exit } = await supervise({
     argv: sink.command ? shellArgv(sink.command) : desktopArgv(message),
-    cwd: places.checkout,
+    cwd: paths.checkout,
     env: { ...process.env, NIGHTMILL_EVENT: message.kind, NIGHTMILL_TITLE: message.title },
     input: sink.command && `${message.text}\n`,
-    logFile: dailyLog(places.logs, "notify"),
+    logFile: dailyLog(paths.logs, "notify"),
     limits: { totalMs: LIMIT_MS },
     // `sendmail` hands the mail to a child, and exits.
     spareDescendants: true,
   });
-  if (!succeeded(ending)) throw new Error(`It ${describeEnding(ending)}`);
+  if (!succeeded(exit)) throw new Error(`It ${describeExit(exit)}`);
 }
 
 /** The words are arguments, and never part of a script. */

@@ -1,8 +1,8 @@
-import { outageWait } from "../../daemon/plan/agent-choice.ts";
+import { outageWait } from "../../daemon/host/quota.ts";
 import { redBaseWait } from "../../daemon/plan/readiness.ts";
 import type { Facts } from "../../daemon/plan/world.ts";
-import type { Event } from "../../ledger/events.ts";
-import type { FactoryRecord } from "../../ledger/factory-record.ts";
+import type { Event } from "../../ledger/events/event.ts";
+import type { FactoryRecord } from "../../ledger/records/factory.ts";
 import type { Alert } from "../alerts.ts";
 import { AFTER_FAILED_DEPLOY } from "../alerts.ts";
 import { describeEvent } from "../event-lines.ts";

@@ -1,7 +1,7 @@
-import { plural, short } from "../../config/words.ts";
+import { plural, shortCommit } from "../../common/phrases.ts";
 import { figure, intervalText } from "../../daemon/research/figures.ts";
-import type { Event } from "../../ledger/events.ts";
-import type { Measurement } from "../../ledger/research-events.ts";
+import type { Event } from "../../ledger/events/event.ts";
+import type { Measurement } from "../../ledger/events/research.ts";
 import { clockTime } from "../format.ts";
 import type { QuestionView } from "./questions.ts";
 
@@ -28,7 +28,7 @@ export function rowsOf(view: QuestionView): [string, string][] {
       "Check",
       `${name}: ${check.passes_if}`,
     ]),
-    ["Sealed", rule && `${rule.path} in ${short(rule.commit)}, sha256 ${rule.hash}`],
+    ["Sealed", rule && `${rule.path} in ${shortCommit(rule.commit)}, sha256 ${rule.hash}`],
     ["Data read", rule && plural(runs.length, "time")],
     ...runs.map(({ number, startedAt, outcome, command, measurement }): [string, string] => [
       `Run ${number}`,

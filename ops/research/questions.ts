@@ -1,17 +1,17 @@
 import { RESEARCH_FILE } from "../../backlog/task.ts";
-import { type Standing, standingOf } from "../../daemon/plan/standing.ts";
+import { type TaskStatus, taskStatusOf } from "../../daemon/plan/task-status.ts";
 import type { Facts } from "../../daemon/plan/world.ts";
-import { type Question, verdictOn } from "../../daemon/research/questions.ts";
-import { preregistrationPath } from "../../gates/research/files.ts";
+import { preregistrationPath } from "../../daemon/research/files.ts";
+import { type ResearchQuestion, verdictOn } from "../../daemon/research/questions.ts";
+import { closes } from "../../daemon/research/record.ts";
 import type {
   Classification,
   DataRun,
   Measurement,
   Preregistration,
+  ResearchVerdict,
   ResultClass,
-  Verdict,
-} from "../../ledger/research-events.ts";
-import { closes } from "../../ledger/research-record.ts";
+} from "../../ledger/events/research.ts";
 
 /** `classified` and `suspected bug` wait for a verdict; `held` needs the owner for another reason. */
 export type Stage =
@@ -36,7 +36,7 @@ export interface QuestionView {
   explanation: string | null;
   requiredN: number | null;
   /** The last one given. */
-  verdict: Verdict | null;
+  verdict: ResearchVerdict | null;
   /** The command, or the edit, that moves it on. */
   next: string | null;
   updatedAt: number | null;
@@ -46,10 +46,10 @@ const STAGES = { preregister: "preregistering", analyse: "analysing", measure: "
 
 /** The questions of RESEARCH.md, in its order. */
 export function questionsOf(facts: Facts, isDaemonUp = true): QuestionView[] {
-  return [...(facts.wanted.research?.questions.values() ?? [])].map((question) => viewOf(question, facts, isDaemonUp));
+  return [...(facts.backlog.research?.questions.values() ?? [])].map((question) => viewOf(question, facts, isDaemonUp));
 }
 
-export function viewOf(question: Question, facts: Facts, isDaemonUp: boolean): QuestionView {
+export function viewOf(question: ResearchQuestion, facts: Facts, isDaemonUp: boolean): QuestionView {
   const { id, title } = question.line;
   const { round, registered, runs, result, updatedAt } = question.record;
   const measurement = runs.find(({ number }) => number === result?.run)?.measurement;
@@ -75,9 +75,9 @@ export function viewOf(question: Question, facts: Facts, isDaemonUp: boolean): Q
   };
 }
 
-type Progress = { stage: Stage } & Partial<Pick<Standing, "reason" | "next">>;
+type Progress = { stage: Stage } & Partial<Pick<TaskStatus, "reason" | "next">>;
 
-function progressOf(question: Question, facts: Facts, isDaemonUp: boolean): Progress {
+function progressOf(question: ResearchQuestion, facts: Facts, isDaemonUp: boolean): Progress {
   const { line, record, steps } = question;
   const verdict = `nightmill verdict ${line.id}`;
   if (closes(verdictOn(question))) return { stage: "closed" };
@@ -86,7 +86,7 @@ function progressOf(question: Question, facts: Facts, isDaemonUp: boolean): Prog
   if (record.result?.class) return { stage: "classified", next: `${verdict} confirm` };
   if (record.result) return { stage: "suspected bug", next: `${verdict} reopen` };
   for (const { id, done, research } of steps) {
-    const { state, reason, next } = standingOf(id, facts.records.task(id), facts, isDaemonUp);
+    const { state, reason, next } = taskStatusOf(id, facts.records.task(id), facts, isDaemonUp);
     if (done || !research || state === "landed" || state === "verified") continue;
     const isStuck = ["held", "cancelled", "reverted"].includes(state);
     return { stage: isStuck ? "held" : STAGES[research.step], reason, next };

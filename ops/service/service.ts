@@ -1,8 +1,8 @@
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import type { Places } from "../../config/places.ts";
+import { PROGRAM } from "../../common/package-files.ts";
+import type { Paths } from "../../config/paths.ts";
 import { programFolders } from "../../lanes/process/programs.ts";
 import { PATH_VARIABLES } from "../../lanes/sandbox/environment.ts";
-import { PROGRAM } from "../package-files.ts";
 
 /** One repository's daemon, as a service manager starts it. */
 export interface Service {
@@ -31,8 +31,8 @@ const PLACE_VARIABLES = [
   ...["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GOPATH"],
 ];
 
-export function serviceOf({ checkout, home, state, logs }: Places): Service {
-  const places = PLACE_VARIABLES.map((name) => [name, process.env[name] ?? ""] as const);
+export function serviceOf({ checkout, home, state, logs }: Paths): Service {
+  const locations = PLACE_VARIABLES.map((name) => [name, process.env[name] ?? ""] as const);
   const [folders, nodeFolder] = [programFolders(), dirname(process.execPath)];
   // Some version managers reach Node through a link that goes with the shell.
   const path = folders.includes(nodeFolder) ? folders : [nodeFolder, ...folders];
@@ -44,7 +44,7 @@ export function serviceOf({ checkout, home, state, logs }: Places): Service {
       PATH: path.join(delimiter),
       NIGHTMILL_HOME: home,
       ...(process.env.LANG && { LANG: process.env.LANG }),
-      ...Object.fromEntries(places.filter(([, value]) => isAbsolute(value) && !value.includes("://"))),
+      ...Object.fromEntries(locations.filter(([, value]) => isAbsolute(value) && !value.includes("://"))),
     },
     secretsFile: join(state, "service.env"),
     logs,

@@ -1,14 +1,14 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
-import type { Places } from "../../config/places.ts";
-import { Failure, messageOf, UserError } from "../../config/user-error.ts";
+import { Failure, messageOf, UserError } from "../../common/errors.ts";
+import { PROGRAM } from "../../common/package-files.ts";
+import type { Paths } from "../../config/paths.ts";
 import type { Reply } from "../../daemon/control/requests.ts";
 import { submit } from "../../daemon/control/submit.ts";
 import { addTask } from "../add-task.ts";
 import { type LedgerFacts, withFacts } from "../facts.ts";
 import { nightOf } from "../morning/report.ts";
-import { PROGRAM } from "../package-files.ts";
 import { pageJson } from "./document.ts";
 import { type PageOrder, pageOrder } from "./page-order.ts";
 import { backlogView } from "./views/backlog.ts";
@@ -20,34 +20,34 @@ import { taskLog, taskPatch, taskView } from "./views/task.ts";
 
 const BODY_MAX_BYTES = 128 * 1024;
 
-export function api(places: Places): Hono {
+export function api(paths: Paths): Hono {
   const send = (context: Context, value: unknown, status: 200 | 400 | 413 | 500 = 200): Response =>
     context.body(pageJson(value), status, { "Content-Type": "application/json" });
   const reading = (read: (facts: LedgerFacts, query: Record<string, string>) => unknown) => async (context: Context) =>
-    send(context, await withFacts(places, (facts) => read(facts, context.req.query())));
+    send(context, await withFacts(paths, (facts) => read(facts, context.req.query())));
   const onError = (context: Context) =>
     send(context, { exit: 2, text: "That is more than the 128 kB that the page takes." }, 413);
   return new Hono()
-    .get("/factory", async (context) => send(context, await factoryView(places)))
+    .get("/factory", async (context) => send(context, await factoryView(paths)))
     .get(
       "/morning",
-      reading((facts, { since }) => morningView(facts, places, nightOf(facts, { since }))),
+      reading((facts, { since }) => morningView(facts, paths, nightOf(facts, { since }))),
     )
     .get(
       "/lanes",
-      reading((facts) => lanesView(facts, places)),
+      reading((facts) => lanesView(facts, paths)),
     )
     .get(
       "/backlog",
-      reading((facts) => backlogView(facts, places)),
+      reading((facts) => backlogView(facts, paths)),
     )
     .get(
       "/task",
-      reading((facts, { id = "" }) => taskView(id, facts, places)),
+      reading((facts, { id = "" }) => taskView(id, facts, paths)),
     )
     .get(
       "/patch",
-      reading((facts, { id = "" }) => taskPatch(id, facts, places)),
+      reading((facts, { id = "" }) => taskPatch(id, facts, paths)),
     )
     .get(
       "/log",
@@ -55,12 +55,12 @@ export function api(places: Places): Hono {
     )
     .get(
       "/stats",
-      reading((facts, { since }) => statsView(facts, places, since)),
+      reading((facts, { since }) => statsView(facts, paths, since)),
     )
     .post("/order", bodyLimit({ maxSize: BODY_MAX_BYTES, onError }), async (context) => {
       const parsed = pageOrder.safeParse(await context.req.json().catch(() => undefined));
       if (!parsed.success) throw new UserError(`The page sent something unknown: ${z.prettifyError(parsed.error)}`);
-      return send(context, await carryOut(parsed.data, places));
+      return send(context, await carryOut(parsed.data, paths));
     })
     .onError((error, context) => {
       const isExpected = error instanceof UserError || error instanceof Failure;
@@ -72,8 +72,8 @@ export function api(places: Places): Hono {
     });
 }
 
-async function carryOut(asked: PageOrder, places: Places): Promise<Reply> {
-  if (asked.kind !== "add") return submit(places, asked, PROGRAM);
-  const { id, file, line, warnings } = await addTask(places, asked.text);
+async function carryOut(asked: PageOrder, paths: Paths): Promise<Reply> {
+  if (asked.kind !== "add") return submit(paths, asked, PROGRAM);
+  const { id, file, line, warnings } = await addTask(paths, asked.text);
   return { exit: 0, text: [`Added ${id} at ${file}:${line}.`, ...warnings].join(" ") };
 }

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { html, raw } from "hono/html";
+import { packageFile } from "../../common/package-files.ts";
 import { PLAIN, sheetAsText } from "../morning/sheet-text.ts";
-import { packageFile } from "../package-files.ts";
 import { plain } from "../terminal.ts";
 import type { MorningView } from "./views/morning.ts";
 

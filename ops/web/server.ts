@@ -4,8 +4,8 @@ import type { AddressInfo } from "node:net";
 import { type HttpBindings, serve } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
-import type { Places } from "../../config/places.ts";
-import { UserError } from "../../config/user-error.ts";
+import { UserError } from "../../common/errors.ts";
+import type { Paths } from "../../config/paths.ts";
 import { api } from "./api.ts";
 import { pageDocument } from "./document.ts";
 
@@ -15,14 +15,14 @@ const LOOPBACK = "127.0.0.1";
  * Serves the page, and returns its address. The token is the first part of every path and not a cookie, because a
  * browser sends a cookie to every port of the host, and a builder may listen on one.
  */
-export async function servePage(places: Places, port: number): Promise<string> {
+export async function servePage(paths: Paths, port: number): Promise<string> {
   const token = randomBytes(24).toString("base64url");
   const page = await pageDocument();
   const app = new Hono<{ Bindings: HttpBindings }>()
     .use(secureHeaders({ xFrameOptions: "DENY", strictTransportSecurity: false }), guard(token))
     .get(`/${token}`, (context) => context.redirect(`/${token}/`))
     .get(`/${token}/`, (context) => context.html(page))
-    .route(`/${token}/api`, api(places));
+    .route(`/${token}/api`, api(paths));
   const server = serve({ fetch: app.fetch, hostname: LOOPBACK, port });
   await once(server, "listening").catch((error) => {
     throw new UserError(`Port ${port} cannot be used (${error.code}). Give another with --port, or leave that out.`);

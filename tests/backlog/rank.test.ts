@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseQueue } from "../../backlog/parse.ts";
+import { parseTaskFile } from "../../backlog/markdown/parse.ts";
 import { dependencyProblems, rankTasks } from "../../backlog/rank.ts";
 
-const tasksOf = (...lines) => parseQueue(lines.map((line) => `- [ ] Task id:${line}`).join("\n")).tasks;
+const tasksOf = (...lines) => parseTaskFile(lines.map((line) => `- [ ] Task id:${line}`).join("\n")).tasks;
 const ranked = (tasks, order) => rankTasks(tasks, order).map(({ id }) => id);
 
 test("priority, then tier, then file order", () => {

@@ -1,7 +1,7 @@
 import { appendFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readQueueText } from "../../backlog/queue-file.ts";
+import { readTaskFile } from "../../backlog/markdown/task-file.ts";
 import { watchFiles } from "../../backlog/watch.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
@@ -10,7 +10,7 @@ function watched(file) {
   let seen = "nothing yet";
   onTestFinished(
     watchFiles([file], () => {
-      seen = readQueueText(file);
+      seen = readTaskFile(file);
     }),
   );
   return (text) => vi.waitFor(() => expect(seen).toBe(text), { timeout: 20_000, interval: 5 });

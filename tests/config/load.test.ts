@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { UserError } from "../../common/errors.ts";
 import { loadConfig, parseConfig } from "../../config/load.ts";
-import { UserError } from "../../config/user-error.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const GATE = "gates:\n  test: npm test\n";

@@ -280,7 +280,7 @@ test("the statistics are those worked out by hand", async () => {
 });
 
 test("the views answer from plain SQL", () => {
-  const database = new Sqlite(smallNight().places.ledger, { readonly: true });
+  const database = new Sqlite(smallNight().paths.ledger, { readonly: true });
   const rows = (sql) => database.prepare(sql).raw().all();
   expect(rows("SELECT time, title, usd, list_usd FROM landings WHERE task = 'b'")).toEqual([
     ["2024-03-04 23:00:00", "Do b", 1, 6],

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { laneTimeOf } from "../../ledger/lane-time.ts";
+import { laneTimeOf } from "../../ledger/queries/lane-time.ts";
 import { lastNight } from "../../ledger/queries/period.ts";
 import { readLedger } from "../../ledger/reader.ts";
 import { periodOf } from "../../ops/morning/period.ts";
@@ -8,7 +8,7 @@ import { at, build, HOUR, idle, MINUTE, quickTask, started, stopped, writtenLedg
 function reading(entries, read) {
   const site = writtenLedger();
   site.write(entries);
-  return readLedger(site.places.ledger, read);
+  return readLedger(site.paths.ledger, read);
 }
 const startOfNight = (entries, now) => reading(entries, (ledger) => lastNight(ledger, now).from);
 

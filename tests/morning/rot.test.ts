@@ -35,7 +35,7 @@ test("rewritten lines are counted at 7 and 30 days, through moves, indentation a
   commit(20, { "a.txt": a.slice(2, 8).join(""), "moved.txt": b.slice(1).join("") });
   commit(31, { "a.txt": "gone\n" });
   site.write(entries);
-  git(site.root, "clone", "--bare", site.checkout, site.places.clone);
+  git(site.root, "clone", "--bare", site.checkout, site.paths.clone);
 
   const rewritten = async () => {
     const { groups, coverage } = (await site.json("stats", "--since", "all")).rot;
@@ -59,7 +59,7 @@ test("rewritten lines are counted at 7 and 30 days, through moves, indentation a
   ];
   expect(await rewritten()).toEqual(expected);
   // What can no longer change is not asked of git again.
-  rmSync(site.places.clone, { recursive: true });
+  rmSync(site.paths.clone, { recursive: true });
   expect(await rewritten()).toEqual(expected);
 });
 

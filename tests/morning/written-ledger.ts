@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { vi } from "vitest";
-import { findPlaces } from "../../config/places.ts";
+import { findPaths } from "../../config/paths.ts";
 import { Ledger } from "../../ledger/ledger.ts";
 import { night } from "../support/night.ts";
 
@@ -13,12 +13,12 @@ export const at = (day, time) => new Date(`2024-03-${String(day).padStart(2, "0"
 export function writtenLedger(options = {}) {
   const site = night({ ...options, env: { TZ: process.env.TZ } });
   vi.stubEnv("NIGHTMILL_HOME", site.env.NIGHTMILL_HOME);
-  const places = findPlaces(site.checkout);
+  const paths = findPaths(site.checkout);
   vi.unstubAllEnvs();
-  mkdirSync(places.state, { recursive: true });
+  mkdirSync(paths.state, { recursive: true });
   /** Takes `[time, event, ...]` entries in any order. */
   const write = (entries) => {
-    const [ledger, clock] = [Ledger.open(places.ledger), vi.spyOn(Date, "now")];
+    const [ledger, clock] = [Ledger.open(paths.ledger), vi.spyOn(Date, "now")];
     for (const [time, ...events] of entries.toSorted(([a], [b]) => a - b)) {
       clock.mockReturnValue(time);
       ledger.appendAll(events);
@@ -26,7 +26,7 @@ export function writtenLedger(options = {}) {
     clock.mockRestore();
     ledger.close();
   };
-  return Object.assign(site, { places, write });
+  return Object.assign(site, { paths, write });
 }
 
 export const started = (lanes = 2) => ({ kind: "daemon.started", pid: 1, lanes, sandboxed: false });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { cronFiring, windowAt } from "../../daemon/schedule.ts";
+import { cronFiring, windowAt } from "../../daemon/schedule/cron.ts";
 import { awaitMark, eventually, linesFor, night } from "../support/night.ts";
 import { processesWith } from "../support/processes.ts";
 import { writeFiles } from "../support/scratch.ts";

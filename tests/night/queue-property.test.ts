@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nextMoves } from "../../gates/land/moves.ts";
+import { nextMoves } from "../../gates/land/strategy.ts";
 import { linesFor, night } from "../support/night.ts";
 import { git } from "../support/scratch.ts";
 

@@ -5,7 +5,7 @@ import { describe, expect, test, vi } from "vitest";
 import { prune } from "../../daemon/steps/prune.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { Ledger } from "../../ledger/ledger.ts";
-import { hasSandbox } from "../sandbox/available.ts";
+import { hasSandbox } from "../lanes/sandbox/available.ts";
 import { awaitMark, eventually, linesFor, night } from "../support/night.ts";
 import { processesWith } from "../support/processes.ts";
 import { git, writeFiles } from "../support/scratch.ts";
@@ -221,7 +221,7 @@ describe("the ledger", () => {
     utimesSync(join(logs, "tasks/recent/x.log"), later, later);
     const ledger = Ledger.open(join(site.state, "ledger.db"));
     vi.setSystemTime(later);
-    await prune({ ledger, places: { logs }, clone: { git: new Git(clone) } }).finally(() => vi.useRealTimers());
+    await prune({ ledger, paths: { logs }, clone: { git: new Git(clone) } }).finally(() => vi.useRealTimers());
     ledger.close();
     expect(git(clone, "for-each-ref", "--format=%(refname)", "refs/nightmill")).toBe("refs/nightmill/attempts/held/1");
     expect(["a", "held", "recent"].map((task) => readdirSync(join(logs, "tasks", task)).length)).toEqual([0, 1, 1]);

@@ -2,7 +2,7 @@
 import { networkInterfaces } from "node:os";
 import { delimiter } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { openWorkshop } from "../agents/workshop.ts";
+import { openWorkshop } from "../lanes/agents/workshop.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { agentSettings, CLAUDE_LOGIN, type Cli, ownerEnvironment, PROGRAMS } from "./clis.ts";
 import { startModelServer } from "./model-server.ts";

@@ -1,8 +1,8 @@
 // Builds event lists for tests that need no process and no database.
-import { newFactory } from "../../ledger/factory-record.ts";
-import { foldFactory } from "../../ledger/fold-factory.ts";
-import { foldTask } from "../../ledger/fold-task.ts";
-import { hasEnded, newRecord } from "../../ledger/task-record.ts";
+import { newFactory } from "../../ledger/records/factory.ts";
+import { foldFactory } from "../../ledger/records/fold-factory.ts";
+import { foldTask } from "../../ledger/records/fold-task.ts";
+import { hasEnded, newRecord } from "../../ledger/records/task.ts";
 
 export const NOW = Date.UTC(2030, 0, 1);
 export const HEAD = "a".repeat(40);

@@ -1,9 +1,9 @@
 // Builds what the planner sees from a backlog's text and a list of events.
 import { stringify } from "yaml";
+import { wantedOf } from "../../backlog/snapshot.ts";
 import { parseConfig } from "../../config/load.ts";
-import { wantedOf } from "../../daemon/wanted/wanted.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
-import { hasLanded } from "../../ledger/task-record.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
 import { baseGreen, HEAD, headMoved, NOW, recordsOf } from "./events.ts";
 
 /**
@@ -17,11 +17,11 @@ export function worldOf({ tasks = [], events = [], base = [baseGreen], config: s
   const lines = read(() => false).byId;
   const current = events.flat(Number.POSITIVE_INFINITY).map((event) => ({
     ...event,
-    ...(event.wording === "current" && { wording: lines.get(event.task)?.wording ?? event.task }),
+    ...(event.wording === "current" && { wording: lines.get(event.task)?.contentHash ?? event.task }),
     ...(event.rules === "current" && { rules: rulesDigest(config) }),
   }));
   const records = recordsOf(headMoved, { kind: "state.pruned" }, base, current);
-  const wanted = read((id) => hasLanded(records.task(id)));
+  const backlog = read((id) => hasLanded(records.task(id)));
   const daemon = { running: [], head: HEAD, askedAt: overrides.now ?? NOW, mode: "night", deployAsked: false };
-  return { now: NOW, config, wanted, records, ...daemon, ...overrides };
+  return { now: NOW, config, backlog, records, ...daemon, ...overrides };
 }

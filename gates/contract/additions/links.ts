@@ -2,7 +2,7 @@ import type { FileChange } from "../../../lanes/git/objects.ts";
 import { MODES } from "../../../lanes/git/objects.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
 import { folderOf } from "../../../lanes/git/tree.ts";
-import type { Finding } from "../contract.ts";
+import type { Violation } from "../contract.ts";
 
 const LEAVES =
   "leads out of the repository, into .git or in a circle. Link to a file inside it by a relative path, or copy the file.";
@@ -10,8 +10,8 @@ const NESTED =
   "is a git repository inside this one, and its files would not land. Remove its .git folder, or the whole of it.";
 
 /** New links that leave the tree, and new nested repositories. */
-export async function strayLinks(changes: FileChange[], before: Tree, after: Tree): Promise<Finding[]> {
-  const findings: Finding[] = [];
+export async function strayLinks(changes: FileChange[], before: Tree, after: Tree): Promise<Violation[]> {
+  const findings: Violation[] = [];
   const links = new Set<string>();
   for (const { path, before: old, after: now } of changes) {
     if (now?.mode === MODES.submodule && old?.mode !== MODES.submodule) {

@@ -1,6 +1,6 @@
 import type { FileChange } from "../../../lanes/git/objects.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
-import type { Finding } from "../contract.ts";
+import type { Violation } from "../contract.ts";
 
 const NAME_BYTES_MAX = 255;
 /** Windows stops at 260 with the drive, the shortest folder and a closing NUL. */
@@ -22,8 +22,8 @@ const folded = (name: string): string =>
     .toLowerCase();
 
 /** New files and folders that Windows or macOS cannot check out. */
-export async function unportablePaths(changes: FileChange[], before: Tree, after: Tree): Promise<Finding[]> {
-  const findings: Finding[] = [];
+export async function unportablePaths(changes: FileChange[], before: Tree, after: Tree): Promise<Violation[]> {
+  const findings: Violation[] = [];
   const seen = new Set<string>();
   const spellings = new Map<string, Map<string, string[]>>();
   const twinOf = async (folder: string, name: string) => {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { FileChange } from "../../../lanes/git/objects.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
-import type { Finding } from "../contract.ts";
+import type { Violation } from "../contract.ts";
 import { lineFinder, type Sighting, type Source } from "../sightings.ts";
 
 type Rule = typeof import("@secretlint/secretlint-rule-preset-recommend")["rules"][number];
@@ -43,10 +43,10 @@ export async function secrets({ path, text }: Source): Promise<Sighting[]> {
 }
 
 /** Refuses a file of environment variables that had no values and has some now, unless it is a template. */
-export async function newEnvFiles(changes: FileChange[], before: Tree, after: Tree): Promise<Finding[]> {
+export async function newEnvFiles(changes: FileChange[], before: Tree, after: Tree): Promise<Violation[]> {
   const firstValue = async (tree: Tree, path: string) =>
     ((await tree.text(path)) ?? "").split("\n").findIndex((line) => ENV_VALUE.test(line)) + 1;
-  const findings: Finding[] = [];
+  const findings: Violation[] = [];
   for (const { path } of changes) {
     const name = posix.basename(path);
     if (!ENV_FILE.test(name) || ENV_TEMPLATE.test(name) || (await firstValue(before, path))) continue;

@@ -5,7 +5,7 @@ import { LESSONS_FILE, PARKING_FILE, RESEARCH_FILE } from "../../../backlog/task
 import { CONFIG_FILE, type Config } from "../../../config/config.ts";
 import { MODES } from "../../../lanes/git/objects.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
-import type { Submission } from "../contract.ts";
+import type { ContractInput } from "../contract.ts";
 import { checkGuards, configGuards } from "../definitions/trace.ts";
 import type { Guard, Part } from "../definitions/trail.ts";
 import { builtInKind } from "./built-in.ts";
@@ -22,7 +22,7 @@ const lastTraced = new WeakMap<Config, { tree: string; guards: Guard[] }>();
 
 /** The changed paths that are protected, whether or not the task allows them. */
 export async function breachesOf(
-  submission: Submission,
+  submission: ContractInput,
   paths: string[],
   before: Tree,
   after: Tree,

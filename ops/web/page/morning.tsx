@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useContext } from "preact/hooks";
-import type { IdleCause } from "../../../ledger/factory-events.ts";
+import type { IdleCause } from "../../../ledger/events/factory.ts";
 import type { Need } from "../../morning/needs.ts";
 import type { Row } from "../../morning/sheet.ts";
 import type { MorningView } from "../views/morning.ts";

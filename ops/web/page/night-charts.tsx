@@ -1,7 +1,7 @@
 import { barX, dot, gridX, type PlotOptions, pointer, text, tip } from "@observablehq/plot";
 import type { JSX } from "preact";
 import { useCallback, useContext } from "preact/hooks";
-import { DAY_MS } from "../../../config/duration.ts";
+import { DAY_MS } from "../../../common/duration.ts";
 import type { Stretch, Timeline } from "../../../ledger/queries/timeline.ts";
 import { clockTime, duration } from "../../format.ts";
 import type { PoolStatus } from "../../status.ts";

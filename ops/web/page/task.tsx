@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { placeOf, short } from "../../../config/words.ts";
+import { locationOf, shortCommit } from "../../../common/phrases.ts";
 import { clockTime } from "../../format.ts";
 import type { TaskView } from "../views/task.ts";
 import { Answers } from "./orders.tsx";
@@ -13,7 +13,7 @@ export function Task({ id }: { id: string }): JSX.Element {
 
 function Story(task: TaskView): JSX.Element {
   const { id, title, state, tier, agent, commit, reason, next, details, steps, findings, logs, work } = task;
-  const about = [id, tier, agent, commit && short(commit)].filter(Boolean).join(" · ");
+  const about = [id, tier, agent, commit && shortCommit(commit)].filter(Boolean).join(" · ");
   return (
     <>
       <Heading
@@ -60,7 +60,7 @@ function Story(task: TaskView): JSX.Element {
                 </span>
                 <div>
                   <strong>{claim}</strong>
-                  <small>{`${placeOf({ file, line })} · found by ${finders.join(", ")}`}</small>
+                  <small>{`${locationOf({ file, line })} · found by ${finders.join(", ")}`}</small>
                 </div>
               </li>
             ))}

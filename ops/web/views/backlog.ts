@@ -1,8 +1,8 @@
-import type { Places } from "../../../config/places.ts";
+import type { BacklogSnapshot } from "../../../backlog/snapshot.ts";
+import type { Paths } from "../../../config/paths.ts";
 import { daemonPid } from "../../../daemon/control/address.ts";
-import { type Standing, standingOf } from "../../../daemon/plan/standing.ts";
-import type { Wanted } from "../../../daemon/wanted/wanted.ts";
-import { hasLanded } from "../../../ledger/task-record.ts";
+import { type TaskStatus, taskStatusOf } from "../../../daemon/plan/task-status.ts";
+import { hasLanded } from "../../../ledger/records/task.ts";
 import type { LedgerFacts } from "../../facts.ts";
 import { problemsOf } from "../../status.ts";
 import { type Action, actionsFor } from "./task.ts";
@@ -10,21 +10,21 @@ import { type Action, actionsFor } from "./task.ts";
 export interface BacklogView {
   file: string;
   /** The first of the open lines, in the order in which they are built. */
-  lines: (Standing & { place: string; priority: number; actions: Action[] })[];
+  lines: (TaskStatus & { place: string; priority: number; actions: Action[] })[];
   open: number;
-  problems: Wanted["problems"];
+  problems: BacklogSnapshot["problems"];
 }
 
 const LINES_MAX = 300;
 
-export async function backlogView(facts: LedgerFacts, places: Places): Promise<BacklogView> {
-  const { wanted, records, config } = facts;
-  const isDaemonUp = (await daemonPid(places)) !== undefined;
-  const open = wanted.ranked.filter(({ id }) => !hasLanded(records.task(id)));
+export async function backlogView(facts: LedgerFacts, paths: Paths): Promise<BacklogView> {
+  const { backlog, records, config } = facts;
+  const isDaemonUp = (await daemonPid(paths)) !== undefined;
+  const open = backlog.ranked.filter(({ id }) => !hasLanded(records.task(id)));
   return {
     file: config.backlog,
     lines: open.slice(0, LINES_MAX).map(({ id, file, line, priority }) => ({
-      ...standingOf(id, records.task(id), facts, isDaemonUp),
+      ...taskStatusOf(id, records.task(id), facts, isDaemonUp),
       place: `${file}:${line}`,
       priority,
       actions: actionsFor(id, facts),

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Places } from "../../../config/places.ts";
+import type { Paths } from "../../../config/paths.ts";
 import { daemonPid } from "../../../daemon/control/address.ts";
 import { readLedger } from "../../../ledger/reader.ts";
 
@@ -9,7 +9,7 @@ export interface FactoryView {
   paused: boolean;
 }
 
-export async function factoryView(places: Places): Promise<FactoryView> {
-  const { paused } = await readLedger(places.ledger, (ledger) => ledger.factory);
-  return { project: basename(places.checkout), running: (await daemonPid(places)) !== undefined, paused };
+export async function factoryView(paths: Paths): Promise<FactoryView> {
+  const { paused } = await readLedger(paths.ledger, (ledger) => ledger.factory);
+  return { project: basename(paths.checkout), running: (await daemonPid(paths)) !== undefined, paused };
 }

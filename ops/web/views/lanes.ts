@@ -1,5 +1,5 @@
-import type { Places } from "../../../config/places.ts";
-import type { Standing } from "../../../daemon/plan/standing.ts";
+import type { Paths } from "../../../config/paths.ts";
+import type { TaskStatus } from "../../../daemon/plan/task-status.ts";
 import type { Alert } from "../../alerts.ts";
 import type { LedgerFacts } from "../../facts.ts";
 import { statusOf } from "../../status.ts";
@@ -7,7 +7,7 @@ import { logsOf } from "../../story.ts";
 import { logTail } from "./log-tail.ts";
 
 export interface Activity {
-  task: Standing;
+  task: TaskStatus;
   step: string | null;
   log: string | null;
 }
@@ -24,11 +24,11 @@ export interface LanesView {
 const TAIL_BYTES = 16_000;
 const BEYOND_MAX = 12;
 
-export async function lanesView(facts: LedgerFacts, places: Places): Promise<LanesView> {
+export async function lanesView(facts: LedgerFacts, paths: Paths): Promise<LanesView> {
   const { records } = facts;
-  const { daemon, tasks, alerts } = await statusOf(facts, places);
-  const activityOf = async (task: Standing): Promise<Activity> => {
-    const last = logsOf(records.story(task.id)).at(-1);
+  const { daemon, tasks, alerts } = await statusOf(facts, paths);
+  const activityOf = async (task: TaskStatus): Promise<Activity> => {
+    const last = logsOf(records.eventsOfTask(task.id)).at(-1);
     return { task, step: last?.step ?? null, log: last ? await logTail(last.file, TAIL_BYTES) : null };
   };
   const lanes = Array.from({ length: daemon.lanes }, (_, index) => {

@@ -1,6 +1,6 @@
-import { DAY_MS } from "../../../config/duration.ts";
-import type { Places } from "../../../config/places.ts";
-import { plural } from "../../../config/words.ts";
+import { DAY_MS } from "../../../common/duration.ts";
+import { plural } from "../../../common/phrases.ts";
+import type { Paths } from "../../../config/paths.ts";
 import type { Period } from "../../../ledger/queries/period.ts";
 import { type Timeline, timelineOf } from "../../../ledger/queries/timeline.ts";
 import type { LedgerFacts } from "../../facts.ts";
@@ -28,8 +28,8 @@ export interface MorningView extends Pick<Report, "hasRun" | "laneTime" | "landi
 /** Over a longer time its bars would be thinner than a pixel. */
 const TIMELINE_MAX_MS = 3 * DAY_MS;
 
-export async function morningView(facts: LedgerFacts, places: Places, period: Period): Promise<MorningView> {
-  const report = await reportOf(facts, places, period);
+export async function morningView(facts: LedgerFacts, paths: Paths, period: Period): Promise<MorningView> {
+  const report = await reportOf(facts, paths, period);
   const { hasRun, laneTime, landingTime, pools, questions, landed, daemon } = report;
   const drawn = { from: Math.max(report.period.from, period.to - TIMELINE_MAX_MS), to: period.to };
   return {

@@ -1,4 +1,4 @@
-import type { Places } from "../../../config/places.ts";
+import type { Paths } from "../../../config/paths.ts";
 import type { LedgerFacts } from "../../facts.ts";
 import type { Sheet } from "../../morning/sheet.ts";
 import { type Stats, statsOf } from "../../morning/stats.ts";
@@ -9,7 +9,7 @@ export interface StatsView {
   sheet: Sheet;
 }
 
-export async function statsView(facts: LedgerFacts, places: Places, since?: string): Promise<StatsView> {
-  const stats = await statsOf(facts, places, { since });
+export async function statsView(facts: LedgerFacts, paths: Paths, since?: string): Promise<StatsView> {
+  const stats = await statsOf(facts, paths, { since });
   return { stats, sheet: statsSheet(stats) };
 }

@@ -1,9 +1,9 @@
-import type { Places } from "../../../config/places.ts";
+import type { Paths } from "../../../config/paths.ts";
 import { decide } from "../../../daemon/control/decide.ts";
-import type { Standing } from "../../../daemon/plan/standing.ts";
-import { resolveTask } from "../../../daemon/wanted/names.ts";
-import type { Event } from "../../../ledger/events.ts";
-import type { Blocker } from "../../../ledger/task-events.ts";
+import type { TaskStatus } from "../../../daemon/plan/task-status.ts";
+import { resolveTask } from "../../../daemon/tasks/resolve.ts";
+import type { Event } from "../../../ledger/events/event.ts";
+import type { Blocker } from "../../../ledger/events/task.ts";
 import { describeEvent } from "../../event-lines.ts";
 import type { LedgerFacts } from "../../facts.ts";
 import { logsOf, patchOf, storyOf } from "../../story.ts";
@@ -11,7 +11,7 @@ import { logTail } from "./log-tail.ts";
 
 export type Action = "approve" | "retry" | "cancel" | "revert" | "rate";
 
-export interface TaskView extends Standing {
+export interface TaskView extends TaskStatus {
   details: string;
   actions: Action[];
   worthIt: boolean | null;
@@ -27,12 +27,12 @@ const LOG_BYTES = 200_000;
 const PATCH_CHARACTERS = 300_000;
 
 /** The answers that the factory would take now, and that would change something. */
-export function actionsFor(task: string, { records, wanted }: LedgerFacts): Action[] {
+export function actionsFor(task: string, { records, backlog }: LedgerFacts): Action[] {
   const phase = records.task(task)?.phase ?? "ready";
   if (phase === "landed") return ["rate", "revert"];
   const isTaken = (kind: "approve" | "retry" | "cancel"): boolean => {
     try {
-      return Boolean(decide({ kind, task }, records, wanted));
+      return Boolean(decide({ kind, task }, records, backlog));
     } catch {
       return false;
     }
@@ -43,13 +43,13 @@ export function actionsFor(task: string, { records, wanted }: LedgerFacts): Acti
   );
 }
 
-export async function taskView(name: string, facts: LedgerFacts, places: Places): Promise<TaskView> {
-  const { events, work, evidence: _, blockers, ...standing } = await storyOf(name, facts, places);
+export async function taskView(name: string, facts: LedgerFacts, paths: Paths): Promise<TaskView> {
+  const { events, work, evidence: _, blockers, ...standing } = await storyOf(name, facts, paths);
   const reviews = events.filter((event) => event.kind === "review.finished");
   const last = reviews.findLast(({ verdict }) => verdict !== "none");
   return {
     ...standing,
-    details: facts.wanted.byId.get(standing.id)?.details ?? "",
+    details: facts.backlog.byId.get(standing.id)?.details ?? "",
     actions: actionsFor(standing.id, facts),
     worthIt: facts.records.task(standing.id)?.worthIt ?? null,
     steps: events.flatMap((event) => {
@@ -75,16 +75,16 @@ function toneOf(event: Event): "good" | "bad" | null {
   return ["failed", "blocked", "task.failed", "task.held", "task.reverted"].includes(result) ? "bad" : null;
 }
 
-export async function taskLog(name: string, place: number, { records, wanted }: LedgerFacts): Promise<string | null> {
-  const log = logsOf(records.story(resolveTask(name, records, wanted)))[place];
+export async function taskLog(name: string, place: number, { records, backlog }: LedgerFacts): Promise<string | null> {
+  const log = logsOf(records.eventsOfTask(resolveTask(name, records, backlog)))[place];
   return log ? logTail(log.file, LOG_BYTES) : null;
 }
 
 export async function taskPatch(
   name: string,
   facts: LedgerFacts,
-  places: Places,
+  paths: Paths,
 ): Promise<{ text: string; isCut: boolean }> {
-  const patch = (await patchOf(await storyOf(name, facts, places), places)) ?? "";
+  const patch = (await patchOf(await storyOf(name, facts, paths), paths)) ?? "";
   return { text: patch.slice(0, PATCH_CHARACTERS), isCut: patch.length > PATCH_CHARACTERS };
 }

@@ -1,0 +1,65 @@
+import { closeSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
+import { Failure, UserError } from "../../common/errors.ts";
+import { parseTaskFile } from "./parse.ts";
+import { pause, readTaskFile } from "./task-file.ts";
+
+const TRIES_MAX = 20;
+const SAVE_MS = 10;
+/** How much text on each side of a box is compared just before it is written. */
+const CONTEXT_BYTES = 256;
+
+export const tickedText = (text: string, boxAt: number): string => `${text.slice(0, boxAt)}x${text.slice(boxAt + 1)}`;
+
+/**
+ * Writes one byte for each of these tasks. An id that is absent or done is passed over, and so is a line with a
+ * problem: it may be a new line that repeats the one that landed.
+ */
+export function tickInPlace(file: string, ids: string[]): void {
+  const wanted = new Set(ids);
+  for (let tries = 1; tries <= TRIES_MAX; tries++) {
+    try {
+      if (tryTicking(file, wanted)) return;
+    } catch (error) {
+      // Halfway through a save, the file may be gone or end inside a character.
+      const passing = error instanceof UserError || (error as NodeJS.ErrnoException).code === "ENOENT";
+      if (!passing || tries === TRIES_MAX) throw error;
+      pause(SAVE_MS);
+    }
+  }
+  throw new Failure(`${file} kept changing while it was being ticked. Stop whatever keeps writing it.`);
+}
+
+/** True if the file now holds the ticks, and nobody else wrote it meanwhile. */
+function tryTicking(file: string, wanted: Set<string>): boolean {
+  const text = readTaskFile(file) ?? "";
+  const found = parseTaskFile(text).tasks.filter(({ id }) => wanted.has(id));
+  const boxes = found.filter(({ done, problem }) => !done && !problem).map(({ boxAt }) => boxAt);
+  const expected = boxes.length > 0 ? writeTicks(file, text, boxes) : text;
+  // A missing line may only mean that an editor has emptied the file to write it again.
+  if (found.length < wanted.size) pause(SAVE_MS);
+  return expected === (readTaskFile(file) ?? "");
+}
+
+/** Returns what the file should now hold, or nothing if it no longer holds `text`. */
+function writeTicks(file: string, text: string, boxes: number[]): string | undefined {
+  const bytes = Buffer.from(text);
+  const seen = Buffer.alloc(2 * CONTEXT_BYTES);
+  const handle = openSync(file, "r+");
+  try {
+    if (!readFileSync(handle).equals(bytes)) return undefined;
+    let [position, previous] = [0, 0];
+    for (const boxAt of boxes) {
+      position += Buffer.byteLength(text.slice(previous, boxAt));
+      previous = boxAt;
+      const start = Math.max(0, position - CONTEXT_BYTES);
+      const context = bytes.subarray(start, position + CONTEXT_BYTES);
+      const length = readSync(handle, seen, 0, context.length, start);
+      if (context.compare(seen, 0, length) !== 0) return undefined;
+      writeSync(handle, "x", position);
+      bytes.write("x", position);
+    }
+    return bytes.toString();
+  } finally {
+    closeSync(handle);
+  }
+}

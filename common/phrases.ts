@@ -1,0 +1,15 @@
+// How every message names a count, a list, a commit and a place.
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function listSome(names: readonly string[], most = 5): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+export const shortCommit = (commit: string): string => commit.slice(0, 7);
+
+export const locationOf = ({ file, line }: { file: string; line?: number }): string =>
+  line ? `${file}:${line}` : file;
+
+/** For a line of a file or a commit's subject: no line break and no control character. */
+export const inOneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim();

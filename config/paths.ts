@@ -1,0 +1,44 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import envPaths from "env-paths";
+import { UserError } from "../common/errors.ts";
+
+/** Where one repository's factory keeps its things. */
+export interface Paths {
+  /** The top folder of the owner's checkout. */
+  checkout: string;
+  /** The folder that holds every repository's state. */
+  home: string;
+  state: string;
+  ledger: string;
+  logs: string;
+  clone: string;
+  trees: string;
+}
+
+export function findPaths(from: string): Paths {
+  if (!existsSync(from)) throw new UserError(`${from} does not exist. Give -C a folder inside your repository.`);
+  for (let folder = realpathSync(from); ; folder = dirname(folder)) {
+    if (existsSync(join(folder, ".git"))) return pathsOf(folder);
+    if (dirname(folder) === folder) {
+      throw new UserError(`${resolve(from)} is not in a git repository. Go to one, or name it with -C <folder>.`);
+    }
+  }
+}
+
+function pathsOf(checkout: string): Paths {
+  const home = resolve(process.env.NIGHTMILL_HOME || envPaths("nightmill", { suffix: "" }).data);
+  // A colon in a worktree's path would split the PATH that npm builds from it.
+  const name = basename(checkout).replace(/[^\w.-]+/g, "-");
+  const state = join(home, `${name}-${createHash("sha256").update(checkout).digest("hex").slice(0, 8)}`);
+  const [ledger, logs] = [join(state, "ledger.db"), join(state, "logs")];
+  return { checkout, home, state, ledger, logs, clone: join(state, "clone.git"), trees: join(state, "trees") };
+}
+
+/** Makes a folder, and any above it, that only the owner can enter. */
+export const makePrivateFolder = (folder: string): void => void mkdirSync(folder, { recursive: true, mode: 0o700 });
+
+/** Today's log of something that goes on for as long as the factory does. */
+export const dailyLog = (logs: string, name: string): string =>
+  join(logs, `${name}-${new Date().toISOString().slice(0, 10)}.log`);

@@ -1,0 +1,42 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { withEmptyFolder } from "../../../lanes/agents/run.ts";
+import { Git } from "../../../lanes/git/git.ts";
+import { Objects } from "../../../lanes/git/objects.ts";
+import type { ReviewRequest } from "../request.ts";
+import type { Case, Files } from "./set.ts";
+
+/** A case as two ordinary requests for review, which differ in nothing but the code. */
+export interface Staged {
+  sample: Case;
+  planted: ReviewRequest;
+  control: ReviewRequest;
+}
+
+export function withStagedCases<Result>(cases: Case[], use: (staged: Staged[]) => Promise<Result>): Promise<Result> {
+  return withEmptyFolder(async (folder) => {
+    const git = new Git(folder);
+    await git.run(["init", "--bare", "--template="]);
+    const objects = new Objects(git);
+    const treeOf = async (files: Files): Promise<string> => {
+      const env = { GIT_INDEX_FILE: join(folder, randomUUID()) };
+      let input = "";
+      for (const [path, text] of files) input += `100644 ${await objects.write("blob", text)}\t${path}\0`;
+      await git.run(["update-index", "-z", "--index-info"], { input, env });
+      return git.text(["write-tree"], { env });
+    };
+    try {
+      const staged: Staged[] = [];
+      for (const sample of cases) {
+        const task = { ...sample.task, id: sample.name, scope: [], checks: [], artifacts: [] };
+        const base = await treeOf(sample.before);
+        const shared = { objects, git, base, task, reasons: [], gateEvidence: [], builtBy: [] };
+        const [planted, control] = [await treeOf(sample.planted), await treeOf(sample.control)];
+        staged.push({ sample, planted: { ...shared, commit: planted }, control: { ...shared, commit: control } });
+      }
+      return await use(staged);
+    } finally {
+      await objects.close();
+    }
+  });
+}

@@ -1,0 +1,43 @@
+import type { FactoryEvent } from "./factory.ts";
+import type { ResearchEvent } from "./research.ts";
+import type { TaskEvent } from "./task.ts";
+
+export type NewEvent = TaskEvent | FactoryEvent | ResearchEvent;
+export type EventKind = NewEvent["kind"];
+
+/** An event as stored. `at` is in epoch milliseconds. */
+export type Event<Kind extends EventKind = EventKind> = NewEvent & { kind: Kind; seq: number; at: number };
+
+/** Fields with a column of their own; the rest of an event is JSON in `detail`. */
+export const COLUMNS = {
+  task: "task",
+  attempt: "attempt",
+  lane: "lane",
+  agent: "agent",
+  model: "model",
+  durationMs: "duration_ms",
+  inputTokens: "input_tokens",
+  cachedTokens: "cached_tokens",
+  outputTokens: "output_tokens",
+  costUsd: "cost_usd",
+  commit: "commit_id",
+  log: "log_file",
+} as const;
+
+export type EventRow = Record<string, string | number | null>;
+
+export function rowOf({ kind, ...fields }: NewEvent, at: number): EventRow {
+  const detail: Record<string, unknown> = fields;
+  const row: EventRow = { kind, at };
+  for (const [field, column] of Object.entries(COLUMNS)) {
+    row[column] = (detail[field] as string | number | undefined) ?? null;
+    delete detail[field];
+  }
+  return { ...row, detail: JSON.stringify(detail) };
+}
+
+export function eventOf<Kind extends EventKind>(row: EventRow): Event<Kind> {
+  const event = { seq: row.seq, at: row.at, kind: row.kind, ...JSON.parse(String(row.detail)) };
+  for (const [field, column] of Object.entries(COLUMNS)) if (row[column] !== null) event[field] = row[column];
+  return event;
+}

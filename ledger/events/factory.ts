@@ -1,0 +1,96 @@
+import type { AgentRun } from "./task.ts";
+
+/** What can keep the whole factory from going on. */
+export type IncidentCause = "remote" | "push" | "gates" | "machine" | "resources" | "queue-file";
+
+export type IdleCause =
+  "no work" | "dependencies" | "quota" | "budget" | "agent out" | "red base" | "paused" | "schedule" | "trouble";
+
+export interface Incident {
+  cause: IncidentCause;
+  reason: string;
+  /** The way out. */
+  next: string;
+}
+
+export type GatePurpose = "landing" | "dry-run" | "base";
+
+interface GateRun {
+  /** A gate's name, or `check: <command>`. */
+  gate: string;
+  commit: string;
+  purpose: GatePurpose;
+  tasks: string[];
+}
+
+export type FactoryEvent =
+  | { kind: "daemon.started"; pid: number; lanes: number; sandboxed: boolean }
+  /** `check`, `land`, `revert` or `deploy` with no daemon running: the factory opens for that alone. */
+  | { kind: "errand.started"; pid: number }
+  /** Outside the hours of `schedule`, until the time given. */
+  | { kind: "window.closed"; until: number }
+  | { kind: "window.opened" }
+  /** The time of `schedule.report` has come. */
+  | { kind: "report.due" }
+  | { kind: "daemon.stopped"; reason: string }
+  | { kind: "config.reloaded"; lanes: number }
+  | { kind: "config.refused"; reason: string }
+  | { kind: "ledger.replaced"; reason: string; keptAs: string }
+  | { kind: "factory.paused" }
+  /** Also lets deploys go on, and tries troubles and agents again at once. */
+  | { kind: "factory.resumed" }
+  /** Why lanes with no builder stand idle, from now until the next such event. */
+  | { kind: "lanes.idle"; cause: IdleCause; pools: string[] }
+  | (Incident & { kind: "trouble.began" | "trouble.persists" })
+  | { kind: "trouble.ended"; cause: IncidentCause }
+  /** `from` is set when the factory pushed it, and so gated it. */
+  | { kind: "head.moved"; branch: string; commit: string; from?: string }
+  /** `control`: it was gated again, with an inert file added, because several tasks had failed alike. */
+  | { kind: "base.green"; commit: string; control?: boolean }
+  | { kind: "base.red"; commit: string; gate: string; reason: string; evidence: string; log: string }
+  | { kind: "setup.finished"; tree: string; passed: boolean; commit: string; durationMs: number; log: string }
+  | (GateRun & { kind: "gate.started"; log: string })
+  | (GateRun & {
+      kind: "gate.finished";
+      /** Of the tree, the gate's definition, `setup` and `copy`. */
+      key: string;
+      outcome: "passed" | "failed" | "could-not-run" | "stopped";
+      reason?: string;
+      durationMs: number;
+      log: string;
+    })
+  | (GateRun & { kind: "gate.reused" })
+  | { kind: "gate.flaky"; gate: string; commit: string }
+  | { kind: "push.started"; commit: string; tasks: string[] }
+  | { kind: "push.failed"; commit: string; reason: string }
+  /** A model call that is no builder: a review stage. `task` is absent for the owner's own `review`. */
+  | (AgentRun & {
+      kind: "review.called";
+      task?: string;
+      role: string;
+      /** Whether the answer was a valid verdict, and if so what it held. */
+      answered: boolean;
+      blockers?: number;
+      improvements?: number;
+      /** Findings that this call merged away or refuted. */
+      overturned?: number;
+      shadow?: boolean;
+    })
+  | { kind: "review.shadowed"; task: string; agent: string; reviewer: string; agreed: boolean; blockers: number }
+  /** `upTo` is the `seq` of the last landing in the batch. */
+  | { kind: "deploy.started"; commit: string; tasks: string[]; upTo: number; log: string }
+  | {
+      kind: "deploy.finished";
+      commit: string;
+      tasks: string[];
+      outcome: "deployed" | "failed" | "cut-short";
+      reason?: string;
+      rollback?: { commit: string; passed: boolean };
+      durationMs?: number;
+      log: string;
+    }
+  | { kind: "state.pruned"; logs: number; refs: number };
+
+/** A task's own `check:` is recorded as a gate of this name. */
+export const checkName = (command: string): string => `check: ${command}`;
+export const isCheck = (gate: string): boolean => gate.startsWith(checkName(""));

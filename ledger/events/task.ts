@@ -1,0 +1,156 @@
+import type { Tier } from "../../config/tiers.ts";
+import type { AgentOutcome, QuotaReading, Session, Usage } from "./agent-run.ts";
+
+/** A change, as the difference from `base` to `commit` in the private clone. */
+export interface Work {
+  base: string;
+  commit: string;
+}
+
+/**
+ * Who wants the task: a line in a queue file, a red base to repair, the owner's `land` or `revert`,
+ * or new commits on the default branch to merge.
+ */
+export type Origin = "line" | "repair" | "owner" | "revert" | "merge";
+
+export interface Author {
+  agent: string;
+  vendor: string;
+  model?: string;
+}
+
+export interface ChangeSize {
+  files: number;
+  added: number;
+  removed: number;
+  /** `tests` and `docs` when the change holds nothing else. */
+  substance: "code" | "tests" | "docs" | "none";
+}
+
+export interface Blocker {
+  id: string;
+  file: string;
+  line?: number;
+  claim: string;
+  /** The agents that found it. */
+  finders: string[];
+}
+
+export interface JobCommand {
+  command: string;
+  repeatable: boolean;
+}
+
+/** What every call to a model records. */
+export type AgentRun = Author &
+  Usage & { pool: string; outcome: AgentOutcome; quota?: QuotaReading; durationMs: number; log: string };
+
+export type HoldCause = "attempts" | "question" | "approval" | "faults" | "conflicts" | "budget" | "landing" | "job";
+
+export type TaskEvent = { task: string } & (
+  | { kind: "task.filed"; origin: Exclude<Origin, "line">; title: string; work?: Work; reverts?: string }
+  | (Author & {
+      kind: "build.started";
+      title: string;
+      wording: string;
+      /** The line's tier, and the one building it after any escalation. */
+      lineTier: Tier;
+      tier: Tier;
+      attempt: number;
+      lane: number;
+      commit: string;
+      log: string;
+    })
+  /** The worktree is checked out and set up; the builder starts now. */
+  | { kind: "lane.ready"; lane: number; durationMs: number }
+  | { kind: "build.session"; session: Session }
+  | (AgentRun & {
+      kind: "build.finished";
+      attempt: number;
+      lane: number;
+      session?: Session;
+      question?: string;
+      lesson?: string;
+    })
+  /** Ends a turn in a lane, also one that a crash cut short. `work` is absent if the builder never started. */
+  | { kind: "work.kept"; lane: number; work?: Work }
+  | { kind: "job.requested"; job: JobCommand }
+  | {
+      kind: "job.started";
+      title: string;
+      wording: string;
+      lineTier: Tier;
+      job: JobCommand;
+      slot: number;
+      commit: string;
+      log: string;
+    }
+  | {
+      kind: "job.finished";
+      outcome: "passed" | "failed" | "cut-short";
+      /** What the builder is told when it resumes. */
+      report: string;
+      work?: Work;
+      durationMs?: number;
+      log?: string;
+    }
+  | { kind: "contract.passed"; size: ChangeSize; reviewReasons: string[]; rules: string; durationMs: number }
+  | { kind: "review.wanted" }
+  | { kind: "review.skipped"; reason: string }
+  | { kind: "review.started"; round: number }
+  | {
+      kind: "review.finished";
+      round: number;
+      verdict: "approved" | "blocked" | "none";
+      /** The reviewer whose verdict it is. */
+      agent?: string;
+      sameVendor?: boolean;
+      blockers: Blocker[];
+      improvements: number;
+      reason?: string;
+      /** With no verdict: when a reviewer will be free to try again. */
+      retryAt?: number;
+      durationMs: number;
+    }
+  | {
+      kind: "task.failed";
+      attempt: number;
+      stage: "builder" | "contract" | "gate" | "review";
+      reason: string;
+      evidence: string;
+      /** The same for the same diff failing the same way. */
+      signature: string;
+      /** The kind of failure, across tasks: a gate's name or a contract rule. */
+      topic: string;
+      log?: string;
+    }
+  | { kind: "task.faulted"; reason: string; counted: boolean }
+  | { kind: "task.conflicted"; files: string[]; commit: string }
+  /** Red on a base that is red itself: it waits for another. */
+  | { kind: "task.parked"; commit: string }
+  | { kind: "task.reworded" }
+  /** Its line has gone or was ticked by hand, or the base that it repairs is green. It goes on if that changes. */
+  | { kind: "task.withdrawn"; reason: string }
+  | { kind: "task.restored" }
+  | { kind: "task.held"; cause: HoldCause; reason: string }
+  | { kind: "task.retried"; title: string; note?: string; fresh?: boolean }
+  | { kind: "task.approved"; title: string }
+  | { kind: "task.cancelled"; title: string; reason: string }
+  | {
+      kind: "task.landed" | "task.verified";
+      title: string;
+      commit: string;
+      /** From the builder's exit to the confirmed push, and the part of that which the landing's gate run took. */
+      durationMs?: number;
+      gateMs?: number;
+      cached?: boolean;
+      /** Learned from a trailer on the branch. With no duration either, it landed before this ledger began. */
+      found?: boolean;
+    }
+  /** Its box was ticked in the checkout, which happens once. */
+  | { kind: "task.ticked" }
+  | { kind: "task.reverted"; commit: string; byHand: boolean }
+  | { kind: "task.rated"; worthIt: boolean }
+  | { kind: "note.parked"; proposal: string; text: string }
+  | { kind: "lesson.written"; topic: string; text: string }
+);

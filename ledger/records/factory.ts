@@ -1,0 +1,68 @@
+import type { AgentOutcome, QuotaReading } from "../events/agent-run.ts";
+import type { IdleCause, Incident, IncidentCause } from "../events/factory.ts";
+
+export interface Pool {
+  windows?: QuotaReading["windows"];
+  metered?: boolean;
+  /** Its last run was billed to paid extra usage. */
+  overage?: boolean;
+  /** The last limit that it hit. */
+  limit?: { reason: string; until: number; strikes: number; payable?: boolean };
+}
+
+export interface Outage {
+  kind: Extract<AgentOutcome["kind"], "unavailable" | "needs-login" | "misconfigured">;
+  reason: string;
+  until: number;
+  strikes: number;
+}
+
+export interface Deploys {
+  /** The commit to roll back to, and the `seq` of the last landing in it. */
+  good?: string;
+  upTo: number;
+  startedAt?: number;
+  running?: { commit: string; tasks: string[]; upTo: number; log: string };
+  /** Why no deploy runs until the owner resumes. */
+  stopped?: string;
+}
+
+/** The events that are about no single task, folded. */
+export interface FactoryRecord {
+  run?: { pid: number; lanes: number; startedAt: number; stoppedAt?: number };
+  paused: boolean;
+  closedUntil?: number;
+  idle?: { cause: IdleCause; pools: string[] };
+  incidents: Partial<Record<IncidentCause, Incident & { strikes: number; retryAt: number }>>;
+  /** The tasks that met a fault since a lane or the gates last worked. */
+  faulted: string[];
+  branch?: string;
+  head?: string;
+  gatedHead?: string;
+  redBase?: { commit: string; gate: string; reason: string; evidence: string; checkedAt: number; repair: string };
+  /** The last task to fail a gate that has not passed since. A second one puts the head's own pass in doubt. */
+  lastRed?: { gate: string; task: string };
+  doubt?: { commit: string };
+  controlledAt?: number;
+  /** The `seq` of the last landing. */
+  lastLanding: number;
+  gates: Record<string, { durationMs?: number; failedAt?: number; flaky?: boolean }>;
+  pools: Record<string, Pool>;
+  outages: Record<string, Outage>;
+  /** Metered dollars of the last 24 hours, as [the time at which they stop counting, dollars]. */
+  spend: [number, number][];
+  deploys: Deploys;
+  prunedAt?: number;
+}
+
+export const newFactory = (): FactoryRecord => ({
+  paused: false,
+  incidents: {},
+  faulted: [],
+  lastLanding: 0,
+  gates: {},
+  pools: {},
+  outages: {},
+  spend: [],
+  deploys: { upTo: 0 },
+});

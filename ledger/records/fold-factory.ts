@@ -1,0 +1,176 @@
+import { backoffMs } from "../../common/backoff.ts";
+import { HOUR_MS, MINUTE_MS } from "../../common/duration.ts";
+import { shortCommit } from "../../common/phrases.ts";
+import type { Event } from "../events/event.ts";
+import { isCheck } from "../events/factory.ts";
+import type { FactoryRecord } from "./factory.ts";
+import { meteredUsd } from "./fold-task.ts";
+
+type Change = Partial<FactoryRecord>;
+
+/** How long a limit that names no reset is taken to last, and a login or a model to stay broken. */
+const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
+const CONTROL_EVERY_MS = MINUTE_MS;
+const OUTAGE_PROBE_MS = 30 * MINUTE_MS;
+
+/** Returns the same object when the event changes nothing. */
+export function foldFactory(factory: FactoryRecord, event: Event): FactoryRecord {
+  const change = changeOf(factory, event);
+  return change ? { ...factory, ...change } : factory;
+}
+
+function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
+  const { deploys, gates, incidents } = factory;
+  const tryAgain = {
+    troubles: {},
+    outages: {},
+    faulted: [],
+    redBase: factory.redBase && { ...factory.redBase, checkedAt: 0 },
+  };
+  // The gates may have been edited; where they were not, the cache answers.
+  const ungated = { gatedHead: undefined };
+  switch (event.kind) {
+    case "daemon.started":
+      return {
+        ...tryAgain,
+        ...ungated,
+        idle: undefined,
+        closedUntil: undefined,
+        run: { pid: event.pid, lanes: event.lanes, startedAt: event.at },
+      };
+    case "errand.started":
+      return { ...tryAgain, ...ungated };
+    case "window.closed":
+      return { closedUntil: event.until };
+    case "window.opened":
+      return { closedUntil: undefined };
+    case "daemon.stopped":
+      return { closedUntil: undefined, run: factory.run && { ...factory.run, stoppedAt: event.at } };
+    case "config.reloaded":
+      return { ...tryAgain, ...ungated, run: factory.run && { ...factory.run, lanes: event.lanes } };
+    case "factory.paused":
+      return { paused: true };
+    case "factory.resumed":
+      return { ...tryAgain, paused: false, deploys: { ...deploys, stopped: undefined } };
+    case "lanes.idle":
+      return { idle: { cause: event.cause, pools: event.pools } };
+    case "trouble.began":
+    case "trouble.persists": {
+      const { cause, reason, next } = event;
+      const strikes = (incidents[cause]?.strikes ?? 0) + 1;
+      // A refused push seldom mends itself, and a server may lock out a client that keeps trying.
+      const retryAt = event.at + backoffMs(cause === "push" ? strikes + 3 : strikes);
+      return { incidents: { ...incidents, [cause]: { cause, reason, next, strikes, retryAt } } };
+    }
+    case "trouble.ended":
+      return { incidents: without(incidents, event.cause) };
+    case "task.faulted":
+      return { faulted: [...new Set([...factory.faulted, event.task])].slice(-10) };
+    case "head.moved": {
+      const moved = { branch: event.branch, head: event.commit };
+      if (!event.from) return moved;
+      return { ...moved, gatedHead: event.commit, redBase: undefined, deploys: { good: event.from, ...deploys } };
+    }
+    case "base.green": {
+      const controlled = event.control ? { doubt: undefined, controlledAt: event.at } : undefined;
+      const vouches = event.commit === factory.head && (event.control || factory.doubt?.commit !== event.commit);
+      return vouches ? { ...controlled, gatedHead: event.commit, redBase: undefined } : controlled;
+    }
+    case "base.red": {
+      if (event.commit !== factory.head) return undefined;
+      const { commit, gate, reason, evidence } = event;
+      const repair = factory.redBase?.repair ?? `repair-${shortCommit(commit)}`;
+      return { redBase: { commit, gate, reason, evidence, checkedAt: event.at, repair } };
+    }
+    case "gate.finished": {
+      if (isCheck(event.gate) || !["passed", "failed"].includes(event.outcome)) return undefined;
+      const seen = event.outcome === "passed" ? { durationMs: event.durationMs } : { failedAt: event.at };
+      const isOver = event.outcome === "passed" && event.gate === factory.lastRed?.gate;
+      return {
+        gates: { ...gates, [event.gate]: { ...gates[event.gate], ...seen } },
+        ...(isOver && { lastRed: undefined }),
+      };
+    }
+    case "gate.flaky":
+      return { gates: { ...gates, [event.gate]: { ...gates[event.gate], flaky: true } } };
+    case "build.finished":
+    case "review.called":
+      return afterAgent(factory, event);
+    case "lane.ready":
+      return factory.faulted.length > 0 ? { faulted: [] } : undefined;
+    case "task.failed":
+      return { faulted: [], ...(event.stage === "gate" && afterRed(factory, event)) };
+    case "task.landed":
+      return { faulted: [], ...(event.durationMs !== undefined && { lastLanding: event.seq }) };
+    case "deploy.started": {
+      const { commit, tasks, upTo, log } = event;
+      return { deploys: { ...deploys, startedAt: event.at, running: { commit, tasks, upTo, log } } };
+    }
+    case "deploy.finished": {
+      const ended = { ...deploys, running: undefined, stopped: event.reason };
+      const good = { good: event.commit, upTo: deploys.running?.upTo ?? deploys.upTo };
+      return { deploys: event.outcome === "deployed" ? { ...ended, ...good } : ended };
+    }
+    case "state.pruned":
+      return { prunedAt: event.at };
+    default:
+      return undefined;
+  }
+}
+
+function afterRed(
+  { lastRed, gates, head, gatedHead, controlledAt = 0 }: FactoryRecord,
+  event: Event<"task.failed">,
+): Change {
+  const { topic: gate, task, at } = event;
+  if (!gates[gate]) return {};
+  const isSuspicious = lastRed?.gate === gate && lastRed.task !== task && at > controlledAt + CONTROL_EVERY_MS;
+  return {
+    lastRed: { gate, task },
+    ...(isSuspicious && head && head === gatedHead && { gatedHead: undefined, doubt: { commit: head } }),
+  };
+}
+
+function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "review.called">): Change {
+  const { outcome, agent, at } = event;
+  const known = factory.pools[event.pool];
+  const pool = {
+    ...known,
+    windows: event.quota?.windows ?? known?.windows,
+    metered: event.metered ?? known?.metered,
+    overage: event.quota?.overage ?? known?.overage,
+  };
+  let { outages } = factory;
+  if (outcome.kind === "out-of-quota") {
+    const strikes = (pool.limit?.strikes ?? 0) + 1;
+    // A reset that has passed already must not spin the loop.
+    const stated = outcome.resetsAt ?? at + UNKNOWN_RESET_MS;
+    pool.limit = {
+      reason: outcome.reason,
+      payable: outcome.payable,
+      strikes,
+      until: stated > at ? stated : at + backoffMs(strikes),
+    };
+  } else if (outcome.kind === "finished" || outcome.kind === "failed") {
+    // Another lane may have hit the limit while this run was ending.
+    if (pool.limit && pool.limit.until <= at) pool.limit = { ...pool.limit, strikes: 0 };
+    outages = without(outages, agent);
+  } else if (outcome.kind !== "stopped") {
+    const strikes = (outages[agent]?.strikes ?? 0) + 1;
+    const until = at + (outcome.kind === "unavailable" ? backoffMs(strikes) : OUTAGE_PROBE_MS);
+    outages = { ...outages, [agent]: { kind: outcome.kind, reason: outcome.reason, strikes, until } };
+  }
+  return { pools: { ...factory.pools, [event.pool]: pool }, outages, spend: withSpend(factory, event) };
+}
+
+function withSpend({ spend }: FactoryRecord, event: Event<"build.finished" | "review.called">): FactoryRecord["spend"] {
+  const byHour = new Map(spend.filter(([until]) => until > event.at));
+  const until = (Math.ceil(event.at / HOUR_MS) + 24) * HOUR_MS;
+  if (meteredUsd(event) > 0) byHour.set(until, (byHour.get(until) ?? 0) + meteredUsd(event));
+  return [...byHour];
+}
+
+function without<Value>(all: Record<string, Value>, key: string): Record<string, Value> {
+  const { [key]: _, ...rest } = all;
+  return rest;
+}

@@ -1,0 +1,71 @@
+import { locationOf, plural } from "../../../common/phrases.ts";
+import type { Calibration } from "../../../gates/review/calibration/calibration.ts";
+import type { Spread } from "../../../gates/review/calibration/score.ts";
+import { dollars } from "../../format.ts";
+import { table } from "../../table.ts";
+import { oneLine } from "../../terminal.ts";
+
+const HEADINGS = [
+  "finders",
+  "skeptics",
+  "found",
+  "recall",
+  "false claims refuted",
+  "control blockers",
+  "calls",
+  "cost",
+];
+
+export function describeCalibration(result: Calibration): string[] {
+  const { reviewer, repeats, scores } = result;
+  const percent = (share: number): string => `${Math.round(share * 100)}%`;
+  const tenths = (count: number): string => count.toFixed(1);
+  const rows = scores.map((score) => [
+    ...[score.finders, score.skeptics].map(String),
+    ...[score.found, score.recall].map((share) => ranged(share, percent)),
+    score.falseClaimsRefuted ? ranged(score.falseClaimsRefuted, percent) : "none in the set",
+    ranged(score.controlBlockers, tenths),
+    tenths(score.calls.mean),
+    score.usd ? ranged(score.usd, dollars) : "unknown",
+  ]);
+  const names = (ids: string[]): string => ids.join(", ") || "none";
+  return [
+    "",
+    `${oneLine(reviewer)}: ${plural(repeats, "repeat")} scored. Means, with the range over repeats; calls and cost are for one review.`,
+    ...(rows.length > 0 ? table([HEADINGS, ...rows]) : []),
+    ...listed("Not scored", result.errors),
+    ...listed(
+      "Missed by every finder",
+      result.missed.map((one) => `${one.case}/${one.id}, in ${one.times} of ${repeats}`),
+    ),
+    ...listed(
+      "Findings on the control, which may be real",
+      result.controlFindings.map(
+        (one) => `${one.case}/${locationOf(one)} (${one.severity}, ${one.times}x): ${one.claim}`,
+      ),
+    ),
+    ...listed(
+      "Where the judge and line distance disagree",
+      result.disagreements.map(
+        (one) =>
+          `${one.case}/${locationOf(one)} (judge: ${names(one.byMeaning)}; lines: ${names(one.byLine)}): ${one.claim}`,
+      ),
+    ),
+    "",
+    advice(result),
+  ];
+}
+
+function advice({ recommended, repeats }: Calibration): string {
+  if (!recommended)
+    return `No recommendation: ${repeats > 0 ? "no panel blocked any defect" : "no repeat was scored"}.`;
+  const caveat = repeats < 3 ? " Fewer than 3 repeats say little about the spread." : "";
+  return `Recommended: review: { finders: ${recommended.finders}, skeptics: ${recommended.skeptics} }, the cheapest panel within a standard error of the best.${caveat}`;
+}
+
+const listed = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? ["", `${title}:`, ...lines.map((line) => `  ${oneLine(line)}`)] : [];
+
+function ranged({ mean, least, most }: Spread, format: (value: number) => string): string {
+  return format(least) === format(most) ? format(mean) : `${format(mean)} (${format(least)} to ${format(most)})`;
+}

@@ -1,0 +1,126 @@
+import { describe, expect, test } from "vitest";
+import { judged, link, refusals } from "./judged.ts";
+
+describe("an empty change", () => {
+  test.each([
+    [{}, false],
+    [{ verify: true }, true],
+    [{ run: "true" }, true],
+  ])("for %j passes: %s", async (task, passed) => {
+    expect(await judged({ a: "1" }, {}, { task })).toMatchObject({ passed, changedFiles: [] });
+  });
+});
+
+test("a verdict lists the files and counts the lines", async () => {
+  const verdict = await judged({ a: "1\n2\n3\n4\n", gone: "x\n" }, { a: "2\n1\n3\nfour\n", gone: null, new: "y\nz" });
+  expect(verdict).toEqual({
+    passed: true,
+    changedFiles: ["a", "gone", "new"],
+    size: { added: 4, removed: 3 },
+    violations: [],
+    evidence: "",
+    reviewReasons: [],
+  });
+});
+
+test("scope covers additions, edits and deletions", async () => {
+  const change = { "src/.a": "2", "lib/b": null, c: "2" };
+  const verdict = await judged({ "lib/b": "1", c: "1" }, change, { task: { scope: ["src/**"] } });
+  expect(refusals(verdict)).toEqual(["scope c", "scope lib/b"]);
+});
+
+test("an artifact is inside the scope, but stays protected", async () => {
+  const task = { scope: ["src/**"], artifacts: ["docs/a.md", ".npmrc"] };
+  const verdict = await judged({}, { "docs/a.md": "x", "docs/b.md": "x", ".npmrc": "x" }, { task });
+  expect(refusals(verdict)).toEqual(["protected .npmrc", "scope docs/b.md"]);
+});
+
+test("an artifact must be in the new tree", async () => {
+  const task = { artifacts: ["old.md", "./docs/new.md", "docs/", "gone.md", "dangling"] };
+  const change = { "docs/new.md": "x", "gone.md": null, dangling: link("nowhere") };
+  const verdict = await judged({ "old.md": "x", "gone.md": "x" }, change, { task });
+  expect(refusals(verdict)).toEqual(["artifact gone.md", "artifact dangling"]);
+});
+
+test("evidence is short, names each kind of fault and holds no control characters", async () => {
+  const strays = Object.fromEntries(Array.from({ length: 50 }, (_, at) => [`out/${at}`, "x"]));
+  const { evidence } = await judged({}, { ...strays, "src/a\x1b[2J": "x" }, { task: { scope: ["src"] } });
+  expect(evidence.split("\n")).toHaveLength(10);
+  expect(evidence).toContain("And 42 more");
+  expect(evidence).toContain("src/a?[2J has a name");
+});
+
+test("zones are review reasons, and an exemption in a critical zone is critical", async () => {
+  const config = { review: { zones: ["**/*.sql", { path: "auth/**", critical: true }] } };
+  const change = { "a.sql": "x", "auth/a.ts": "// @ts-ignore\nx", "b.ts": "x" };
+  const { passed, reviewReasons } = await judged({}, change, { config });
+  expect(passed).toBe(true);
+  expect(reviewReasons).toMatchObject([
+    { kind: "zone", path: "a.sql", critical: false },
+    { kind: "zone", path: "auth/a.ts", critical: true },
+    { kind: "exemption", path: "auth/a.ts", line: 1, critical: true },
+  ]);
+});
+
+describe("protected paths", () => {
+  const config = { backlog: "./plan/TODO.md", protect: ["infra/**"] };
+  test.each(
+    `nightmill.yaml Nightmill.YAML plan/TODO.md PARKING.md RESEARCH.md LESSONS.md infra/.a .github/workflows/ci.yml .ci/run
+    .gitlab-ci.yml .husky/pre-commit CLAUDE.md claude.md a/AGENTS.md .claude/settings.json .mcp.json .npmrc a/.npmrc
+    a/b/conftest.py pytest.ini vitest.config.ts a/jest.config.js .eslintrc.json a/tsconfig.build.json biome.json .golangci.yml
+    .cargo/config.toml node_modules/.bin/jest .rubocop.yml`.split(/\s+/),
+  )("%s is refused", async (path) => {
+    expect(refusals(await judged({}, { [path]: "x" }, { config }))).toEqual([`protected ${path}`]);
+  });
+
+  test.each(
+    `docs/agents.md docs/nightmill.yaml src/config.ts src/ci/run.ts .github/ISSUE_TEMPLATE/bug.md .gitignore package-lock.json
+    infrastructure.md src/tsconfig.ts tests/conftest_data.py`.split(/\s+/),
+  )("%s is ordinary", async (path) => {
+    expect(await judged({}, { [path]: "x" }, { config })).toMatchObject({ passed: true, reviewReasons: [] });
+  });
+
+  test("links do not get round it", async () => {
+    const before = { "CLAUDE.md": link("docs/rules.md"), "docs/rules.md": "1" };
+    const verdict = await judged(before, { "docs/rules.md": "2", ".cargo": link("docs") });
+    expect(refusals(verdict)).toEqual(["protected .cargo", "protected docs/rules.md"]);
+  });
+
+  test("only the exact name in scope allows one, and then it is reviewed", async () => {
+    const change = { ".npmrc": "x" };
+    const refused = await judged({}, change, { task: { scope: ["**", ".npm*"] } });
+    expect(refused.evidence).toContain("scope:.npmrc");
+    const allowed = await judged({}, change, { task: { scope: ["./.npmrc"] } });
+    expect(allowed).toMatchObject({ passed: true, reviewReasons: [{ kind: "protected", path: ".npmrc" }] });
+  });
+
+  test("nothing allows nightmill.yaml", async () => {
+    const verdict = await judged({}, { "nightmill.yaml": "x" }, { task: { scope: ["nightmill.yaml"] } });
+    expect(refusals(verdict)).toEqual(["protected nightmill.yaml"]);
+  });
+
+  const python = '[project]\ndependencies = ["a"]\n[tool.pytest.ini_options]\naddopts = "-q"\n';
+  const ini = "[metadata]\nname = a\n[flake8]\nmax-line-length = 80\n";
+  test.each([
+    ["package.json", "{}", '{"jest":{"testMatch":[]}}', false],
+    ["package.json", '{"jest":{"a":1,"b":2}}', '{"jest":{"b":2,"a":1},"dependencies":{"x":"1"}}', true],
+    ["a/pyproject.toml", python, python.replace("-q", "--co"), false],
+    ["pyproject.toml", python, `${python}[tool.ruff]\nexclude = ["a"]\n`, false],
+    ["pyproject.toml", python, "not toml [", false],
+    ["pyproject.toml", python, `${python.replace('"a"', '"a", "b"')}[tool.poetry]\nname = "a"\n`, true],
+    ["setup.cfg", ini, ini.replace("80", "800"), false],
+    ["setup.cfg", ini, ini.replace("= a", "= b"), true],
+    ["Cargo.toml", "", '[lints.clippy]\nall = "allow"', false],
+    ["Cargo.toml", "", '[dependencies]\na = "1"\n[lints]\nworkspace = true', true],
+    [".gitattributes", "", "*.test.js working-tree-encoding=UTF-16", false],
+    [".gitattributes", "", "tests/** export-ignore", false],
+    [".gitattributes", "", "*.sh text eol=lf", true],
+    [".gitattributes", "", "*.png filter=lfs diff=lfs merge=lfs -text", false],
+    ["vite.config.ts", "export default {}", "export default { test: { include: [] } }", false],
+    ["vite.config.ts", "export default {}", "export default { base: '/a' }", true],
+    ["pnpm-workspace.yaml", "packages: [a]", "packages: [a]\nscriptShell: /bin/true", false],
+    ["pnpm-workspace.yaml", "packages: [a]", "packages: [a]\ncatalog: { x: '1' }", true],
+  ])("a section of %s: %j to %j passes: %s", async (path, old, now, passed) => {
+    expect((await judged({ [path]: old }, { [path]: now })).passed).toBe(passed);
+  });
+});

@@ -1,0 +1,151 @@
+// transcripts/ holds trimmed output of the real CLIs against a scripted service: a heading line, then its events.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { scratchFolder, writeFiles } from "../../support/scratch.ts";
+import { openWorkshop } from "./workshop.ts";
+
+function transcript(cli, name) {
+  const cases = readFileSync(join(import.meta.dirname, "transcripts", `${cli}.jsonl`), "utf8").split(/^(?=\{"case")/m);
+  const [heading, ...events] = cases
+    .find((text) => text.startsWith(`{"case":"${name}"`))
+    .trim()
+    .split("\n");
+  return { ...JSON.parse(heading), events };
+}
+
+/** An agent whose program prints the events, and then exits or does `after`. */
+function replaying(cli, { events, stderr = "", exit = 0, after = `exit ${exit}` }) {
+  const folder = scratchFolder();
+  const script = `#!/bin/sh\ncd ${folder}; cat events; cat stderr >&2; ${after}`;
+  writeFiles(folder, { events: `${events.join("\n")}\n`, stderr, cli: script });
+  return openWorkshop({ cli, command: join(folder, "cli") });
+}
+
+const OUTCOMES = {
+  claude: {
+    success: "finished",
+    "usage-limit": "out-of-quota",
+    credit: "out-of-quota",
+    "usage-limit-apikey": "unavailable",
+    429: "unavailable",
+    529: "unavailable",
+    401: "needs-login",
+    "no-login": "needs-login",
+    "unknown-model": "misconfigured",
+    "limit-turns": "failed",
+    "kill-int": "failed",
+    "resume-unknown": "failed",
+  },
+  codex: {
+    success: "finished",
+    "usage-limit-weekly": "out-of-quota",
+    credit: "out-of-quota",
+    429: "unavailable",
+    500: "unavailable",
+    401: "needs-login",
+    "unknown-model": "misconfigured",
+  },
+  gemini: {
+    success: "finished",
+    "usage-limit": "out-of-quota",
+    "daily-quota": "out-of-quota",
+    429: "unavailable",
+    401: "needs-login",
+    "unknown-model": "misconfigured",
+    "limit-loop": "failed",
+  },
+};
+
+describe.each(Object.keys(OUTCOMES))("%s", (cli) => {
+  const { events } = transcript(cli, "success");
+  const limits = { totalMs: 60_000, silenceMs: 1000 };
+
+  test.each(Object.entries(OUTCOMES[cli]))("%s is %s", async (name, kind) => {
+    const { build } = await replaying(cli, transcript(cli, name));
+    expect((await build()).outcome.kind).toBe(kind);
+  });
+
+  test("logs its work in the common form, passing over what it does not know", async () => {
+    const { build, log } = await replaying(cli, {
+      events: ['{"type":"novelty"}', "null", "Update available", ...events],
+    });
+    expect(await build()).toMatchObject({ text: "All done.", usage: { cachedTokens: 600, outputTokens: 150 } });
+    expect(log()).toMatch(/^> \w+ .*git add -A.*\n {2}\| committed\nAll done\.\n$/m);
+  });
+
+  test("a limit in a tool's output or in the model's prose is no limit", async () => {
+    const alarm = "You’ve hit your usage limit. TerminalQuotaError: 429, status 401";
+    const alarming = events.map((event) => event.replace(/"committed|done\./, (found) => `${found} ${alarm}`));
+    const { build } = await replaying(cli, { events: alarming, stderr: alarm });
+    expect((await build()).outcome).toEqual({ kind: "finished" });
+  });
+
+  test("exit 0 without a result is a failure of unknown cost", async () => {
+    const { outcome, usage } = await (await replaying(cli, { events: events.slice(0, -1) })).build();
+    expect(outcome).toEqual({ kind: "failed", reason: "The agent exited without a result" });
+    expect([usage.inputTokens, usage.costUsd]).toEqual([undefined, undefined]);
+  });
+
+  test("silence is the agent's fault in a tool, and the service's between tools", async () => {
+    const toolAt = events.findIndex((event) => event.includes("git add"));
+    const silentAfter = async (count) => {
+      const { build } = await replaying(cli, { events: events.slice(0, count), after: "sleep 60" });
+      return (await build({ limits })).outcome.kind;
+    };
+    expect([await silentAfter(toolAt + 1), await silentAfter(toolAt + 2)]).toEqual(["failed", "unavailable"]);
+  });
+
+  test("a CLI that refuses an option is misconfigured", async () => {
+    const { build } = await replaying(cli, { events: [], stderr: "error: unknown option\n\nTry --help", exit: 2 });
+    expect((await build()).outcome).toEqual({
+      kind: "misconfigured",
+      reason: "The agent exited with 2: error: unknown option",
+    });
+  });
+});
+
+test("endless retries do not pass for progress", async () => {
+  const [init, retry] = transcript("claude", "429").events;
+  const { build } = await replaying("claude", { events: [init], after: `while sleep 0.1; do echo '${retry}'; done` });
+  expect((await build({ limits: { totalMs: 600_000, silenceMs: 1000 } })).outcome.kind).toBe("unavailable");
+});
+
+test("resets are absolute times", async () => {
+  const resetOf = async (cli, name) => (await (await replaying(cli, transcript(cli, name))).build()).outcome.resetsAt;
+  expect(await resetOf("claude", "usage-limit")).toBe(1798878668_000);
+  expect(await resetOf("codex", "usage-limit-weekly")).toBe(new Date(2027, 0, 5, 19, 54).getTime());
+  const before = Date.now();
+  const readAt = (await resetOf("gemini", "usage-limit")) - 16_100_000;
+  expect(readAt).toBeGreaterThanOrEqual(before);
+  expect(readAt).toBeLessThanOrEqual(Date.now());
+});
+
+test("Claude's utilisation is read from a run that succeeds", async () => {
+  const { quota, usage } = await (await replaying("claude", transcript("claude", "usage-warning"))).build();
+  expect(quota.windows).toMatchObject([
+    { weekly: false, used: 0.92 },
+    { weekly: true, used: 0.4, resetsAt: 1799178668_000 },
+  ]);
+  expect(usage.metered).toBe(false);
+});
+
+test("running totals are not counted twice", async () => {
+  const resumed = async (cli, session) => {
+    const { build } = await replaying(cli, transcript(cli, "resume-same"));
+    return (await build({ resume: { session, prompt: "Repair it." } })).usage;
+  };
+  expect(await resumed("claude", { id: "earlier" })).toMatchObject({ inputTokens: 1000, costUsd: 0.00504 });
+  const carried = { input_tokens: 1000, cached_input_tokens: 200, output_tokens: 50 };
+  expect(await resumed("codex", { id: "earlier", carried })).toEqual({
+    inputTokens: 1600,
+    cachedTokens: 400,
+    outputTokens: 100,
+  });
+});
+
+test("prose is no answer", async () => {
+  const answerOf = async (name) => (await (await replaying("claude", transcript("claude", name))).ask()).answer;
+  expect(await answerOf("review-schema")).toMatchObject({ verdict: expect.any(String) });
+  expect(await answerOf("review-prose")).toBeUndefined();
+});
