@@ -7,25 +7,25 @@ import { preregistrationPath, productOf } from "./files.ts";
 const SEALED = /^research\/([^/]+)\/(preregistration\.yaml|result-\d+\.txt)$/i;
 
 /** Preregistrations and results are written once, each by its own step. No `scope:` allows more. */
-export async function researchFindings(
+export async function researchRule(
   { task, config }: ContractInput,
   paths: string[],
   before: Tree,
   after: Tree,
 ): Promise<Violation[]> {
   const own = task.research && productOf(task.research);
-  const findings: Violation[] = [];
+  const violations: Violation[] = [];
   for (const path of paths) {
     const question = SEALED.exec(path)?.[1];
     if (!question || (path === own && (await isUnwritten(path, before)))) continue;
     if (config.research.data.length === 0 && !(await before.entry(preregistrationPath(question)))) continue;
     const message = "is a research record, which only its own step writes, and only once. Undo that change.";
-    findings.push({ rule: "sealed", path, message });
+    violations.push({ rule: "sealed", path, message });
   }
-  if (!own || task.research?.step !== "preregister" || !(await after.entry(own))) return findings;
+  if (!own || task.research?.step !== "preregister" || !(await after.entry(own))) return violations;
   const faults = await faultsOf(own, after);
   return [
-    ...findings,
+    ...violations,
     ...faults.map((fault) => ({ rule: "preregistration", path: own, message: `is not valid: ${fault}` })),
   ];
 }

@@ -4,6 +4,7 @@ import { rulesDigest } from "../../gates/contract/rules-digest.ts";
 import { substanceOf } from "../../gates/contract/substance.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { Factory } from "../factory.ts";
+import { researchRule } from "../research/contract-rule.ts";
 import { fail } from "../retry/failures.ts";
 
 export const NO_REVIEW_NEEDED = "The change touches no zone and holds no exemption";
@@ -16,6 +17,7 @@ export async function runContractCheck(factory: Factory, task: Task): Promise<vo
   const startedAt = Date.now();
   const { passed, violations, evidence, changedFiles, ...verdict } = await checkContract({
     objects: clone.objects,
+    extraRule: researchRule,
     ...work,
     task,
     config,

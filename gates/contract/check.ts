@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import { inScope } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
-import { researchFindings } from "../../daemon/research/contract-rule.ts";
 import { Tree } from "../../lanes/git/tree.ts";
 import { strayLinks } from "./additions/links.ts";
 import { unportablePaths } from "./additions/portable.ts";
@@ -29,7 +28,7 @@ export async function checkContract(submission: ContractInput): Promise<Contract
     ...breaches.filter((breach) => !allowed(breach)).map(refusal),
     ...changedFiles.filter((path) => !named.has(path) && !within(path)).map((path) => outOfScope(path, task)),
     ...(await missingArtifacts(task, after)),
-    ...(await researchFindings(submission, changedFiles, before, after)),
+    ...((await submission.extraRule?.(submission, changedFiles, before, after)) ?? []),
     ...(await newEnvFiles(changes, before, after)),
     ...contents.violations,
     ...(await strayLinks(changes, before, after)),

@@ -1,6 +1,7 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
+import type { Tree } from "../../lanes/git/tree.ts";
 
 /** A builder's change, from `base` to `commit`, and the rules that it is judged by. */
 export interface ContractInput {
@@ -9,7 +10,16 @@ export interface ContractInput {
   commit: string;
   task: Task;
   config: Config;
+  /** A rule that a higher layer adds to the built-in ones. */
+  extraRule?: ContractRule;
 }
+
+export type ContractRule = (
+  input: ContractInput,
+  changedFiles: string[],
+  before: Tree,
+  after: Tree,
+) => Promise<Violation[]>;
 
 export interface Violation {
   rule: string;

@@ -8,6 +8,7 @@ import { checkCandidate } from "../../daemon/control/check.ts";
 import { DESK_VARIABLE, type Reply, type Request } from "../../daemon/control/requests.ts";
 import type { Factory } from "../../daemon/factory.ts";
 import { candidateOf } from "../../daemon/plan/candidates.ts";
+import { researchRule } from "../../daemon/research/contract-rule.ts";
 import { park } from "../../daemon/tasks/parking-lot.ts";
 import { checkContract } from "../../gates/contract/check.ts";
 import type { Access } from "../process/process.ts";
@@ -68,7 +69,7 @@ async function attend(factory: Factory, task: Task, lane: Lane, request: Request
   }
   const work = request.kind === "check" && (await lane.keepWork());
   if (!record || !work) throw new UserError("Only check, note and job answer in a lane.");
-  const contract = await checkContract({ objects: clone.objects, ...work, task, config });
+  const contract = await checkContract({ objects: clone.objects, ...work, task, config, extraRule: researchRule });
   if (!contract.passed) return { exit: 1, text: `The change breaks its contract:\n${contract.evidence}` };
   return checkCandidate(factory, candidateOf(record, work, task, factory.facts()), signal);
 }

@@ -37,14 +37,14 @@ function commit(ref, files) {
 }
 
 /** Commits `before`, then `change` on top of it (`null` deletes, an object is JSON), and judges the second commit. */
-export function judged(before, change, { gate = "true", config = {}, task = {} } = {}) {
+export function judged(before, change, { gate = "true", config = {}, task = {}, extraRule } = {}) {
   const ref = `refs/heads/case-${made++}`;
   const input = commit(ref, before) + commit(ref, change);
   const run = spawnSync("git", ["fast-import", "--quiet"], { cwd: folder, input, env: { PATH: process.env.PATH } });
   if (run.status !== 0) throw new Error(String(run.stderr));
   const [base, head] = git(folder, "rev-parse", `${ref}^`, ref).split("\n");
   const settings = parseConfig(JSON.stringify({ gates: { test: gate }, ...config }));
-  return checkContract({ objects, base, commit: head, task: { ...TASK, ...task }, config: settings });
+  return checkContract({ objects, base, commit: head, task: { ...TASK, ...task }, config: settings, extraRule });
 }
 
 export const refusals = ({ violations }) => violations.map(({ rule, path }) => `${rule} ${path}`);

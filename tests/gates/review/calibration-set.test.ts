@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { loadSet } from "../../../gates/review/calibration/set.ts";
 import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 
-const SET = join(import.meta.dirname, "../../examples/calibration");
+const SET = join(import.meta.dirname, "../../../examples/calibration");
 const cases = loadSet(SET);
 
 function prove(name, files) {
