@@ -34,7 +34,7 @@ export interface ResearchStep {
   round: number;
 }
 
-/** A task as it stands in a queue file. */
+/** A task as it is written in its source. */
 export interface TaskLine extends Task {
   line: number;
   done: boolean;
@@ -60,3 +60,7 @@ export interface ParsedTasks {
 export const PARKING_FILE = "PARKING.md";
 export const RESEARCH_FILE = "RESEARCH.md";
 export const LESSONS_FILE = "LESSONS.md";
+
+/** Everything that a line says, apart from its position. Two lines with the same meaning are built alike. */
+export const meaningOf = ({ contentHash, tier, priority, after, proposed, done }: TaskLine): string =>
+  [contentHash, tier, priority, after, proposed, done].join("|");

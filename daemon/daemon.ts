@@ -1,44 +1,48 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { type Logger, pino } from "pino";
 import { Failure, messageOf } from "../common/errors.ts";
+import { log } from "../common/log.ts";
 import type { Config } from "../config/config.ts";
 import type { Paths } from "../config/paths.ts";
-import { dailyLog } from "../config/paths.ts";
-import { writeShim } from "../lanes/executor/builder-socket.ts";
 import { refuseUnsupported } from "../lanes/git/unsupported.ts";
-import { serve } from "../lanes/socket/socket.ts";
+import type { Reply } from "../lanes/socket/client.ts";
+import { serve } from "../lanes/socket/server.ts";
 import { isCorruption } from "../ledger/database.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { announce, readAddress, withdraw } from "./control/address.ts";
-import { answer } from "./control/answer.ts";
-import { Factory } from "./factory.ts";
+import { publishAddress, readAddress, removeAddress } from "./control/address.ts";
+import { handleRequest } from "./control/handle.ts";
+import { type Request, requestSchema } from "./control/requests.ts";
+import { onStopSignal } from "./host/signals.ts";
 import { takeLock } from "./lock.ts";
+import { logEvent, openLogFile } from "./log-file.ts";
 import { Loop, type LoopOptions } from "./loop.ts";
+import type { Step } from "./plan/step.ts";
+import type { Facts } from "./plan/world.ts";
+import { openRepository } from "./repository.ts";
 
-export interface Daemon {
-  factory: Factory;
-  loop: Loop;
-  log: Logger;
+/** What an observer may read of the daemon. */
+export interface DaemonView {
+  paths: Paths;
+  ledger: Pick<Ledger, "listen" | "latest" | "factory">;
+  facts(): Facts<Ledger>;
+  runningSteps(): Step[];
 }
 
-/** Called before anything is recorded. What it returns is called once all has stopped. */
-export type Watcher = (factory: Factory, log: Logger) => Promise<() => Promise<void> | void>;
+/** Called before anything is recorded. The function that it resolves with is called once everything has stopped. */
+export type Observer = (daemon: DaemonView) => Promise<() => Promise<void> | void>;
 
 export interface DaemonOptions extends LoopOptions {
   paths: Paths;
   config: Config;
   program: string;
-  mode: "night" | "errands";
-  watchers?: Watcher[];
+  observers?: Observer[];
   /** Called once the daemon is up. */
-  onStart?: (daemon: Daemon) => void;
+  onStart?: (daemon: { handle(request: Request): Promise<Reply>; drain(reason: string): void }) => void;
 }
 
 export class AlreadyRunning extends Failure {}
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const RUNTIME_PREFIX = "nightmill-run-";
 
 /** Runs the repository's one daemon until it ends. */
@@ -51,63 +55,58 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
       `Nightmill is already running for this repository${pid ? ` (pid ${pid})` : ""}. See \`nightmill status\`, or end it with \`nightmill stop\`.`,
     );
   }
-  const undo: (() => unknown)[] = [unlock];
-  let corruption: unknown;
+  const cleanups: (() => unknown)[] = [unlock];
   try {
-    await operate(options, undo);
+    await runLocked(options, cleanups);
   } catch (error) {
+    log.error({ err: error }, "daemon failed");
     if (!isCorruption(error)) throw error;
-    corruption = error;
-    undo.splice(1, 0, () => Ledger.replace(paths.ledger, messageOf(error)).close());
+    // It runs after the ledger is closed, and before the lock is released.
+    cleanups.splice(1, 0, () => Ledger.replace(paths.ledger, messageOf(error)).close());
+    throw new Failure(`The ledger is corrupt (${messageOf(error)}), and was set aside. Start Nightmill again.`);
   } finally {
-    for (const step of undo.reverse()) await step();
+    for (const cleanUp of cleanups.reverse()) await cleanUp();
   }
-  if (corruption)
-    throw new Failure(`The ledger is corrupt (${messageOf(corruption)}), and was set aside. Start Nightmill again.`);
 }
 
-async function operate(options: DaemonOptions, undo: (() => unknown)[]): Promise<void> {
+async function runLocked(options: DaemonOptions, cleanups: (() => unknown)[]): Promise<void> {
   const { paths, config, program, mode } = options;
+  openLogFile(paths.logs);
   const ledger = Ledger.open(paths.ledger);
-  undo.push(() => ledger.close());
+  cleanups.push(() => ledger.close());
+  ledger.listen(logEvent);
   const leftOver = dirname(readAddress(paths)?.socket ?? "");
   if (basename(leftOver).startsWith(RUNTIME_PREFIX)) rmSync(leftOver, { recursive: true, force: true });
   const runtimeFolder = mkdtempSync(join(tmpdir(), RUNTIME_PREFIX));
-  undo.push(() => rmSync(runtimeFolder, { recursive: true, force: true }));
-  const socket = announce(paths, runtimeFolder);
-  undo.push(() => withdraw(paths));
+  cleanups.push(() => rmSync(runtimeFolder, { recursive: true, force: true }));
+  const socket = publishAddress(paths, runtimeFolder);
+  cleanups.push(() => removeAddress(paths));
 
-  const factory = await Factory.open({ paths, config, ledger, runtimeFolder, program, mode });
-  undo.push(() => factory.clone.objects.close());
-  writeShim(factory);
-  const log = openLog(paths);
-  for (const watch of options.watchers ?? []) undo.push(await watch(factory, log));
+  const halted = new AbortController();
+  const repository = await openRepository({ paths, config, ledger, runtimeFolder, program, halted: halted.signal });
+  const { trunk, clone } = repository;
+  cleanups.push(() => clone.objects.close());
+  const loop = new Loop(repository, options, halted);
+  const facts = () => ({ ...repository.facts(), records: ledger });
+  for (const observe of options.observers ?? [])
+    cleanups.push(await observe({ paths, ledger, facts, runningSteps: () => loop.steps.all }));
+
   const { pid } = process;
-  const started = { kind: "daemon.started" as const, pid, lanes: config.lanes, sandboxed: factory.sandbox.confines };
-  ledger.append(mode === "night" ? started : { kind: "errand.started", pid });
-  log.info({ mode, lanes: config.lanes }, "started");
+  const { lanes } = facts().host;
+  log.info({ mode, lanes, node: process.version, gates: config.gates.map(({ name }) => name) }, "daemon starting");
+  if (mode === "command") ledger.append({ kind: "errand.started", pid });
+  else ledger.append({ kind: "daemon.started", pid, lanes, sandboxed: repository.sandbox.confines });
   let reason = "it could not start";
-  undo.push(() => {
-    if (mode === "night") ledger.tryAppend({ kind: "daemon.stopped", reason });
-    log.info({ reason }, "stopped");
-  });
+  if (mode === "night") cleanups.push(() => ledger.tryAppend({ kind: "daemon.stopped", reason }));
 
-  await factory.trunk.sync();
-  if (factory.trunk.head) await refuseUnsupported(factory.clone, factory.trunk.head);
-  await factory.queueFiles.refresh();
-  const daemon = { factory, log, loop: new Loop(factory, options, log) };
-  const interrupt = () => daemon.loop.halt("it was interrupted");
-  for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
-  undo.push(() => STOP_SIGNALS.map((signal) => process.off(signal, interrupt)));
-  undo.push(await serve(socket, (request, signal) => answer(daemon, request, signal)));
-  options.onStart?.(daemon);
-  reason = "of a fault";
-  reason = await daemon.loop.ended;
-}
-
-function openLog({ logs }: Paths): Logger {
-  const dest = dailyLog(logs, "daemon");
-  // The ledger is the record; a log that cannot be written must not stop the night.
-  const destination = pino.destination({ dest, sync: true, maxLength: 2 ** 20 }).on("error", () => {});
-  return pino({ level: "debug", base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, destination);
+  await trunk.sync();
+  if (trunk.head) await refuseUnsupported(clone, trunk.head);
+  await repository.backlog.refresh();
+  cleanups.push(onStopSignal(() => loop.halt("it was interrupted")));
+  const handle = (request: Request, disconnected?: AbortSignal) =>
+    handleRequest(repository, loop, request, AbortSignal.any([halted.signal, ...(disconnected ? [disconnected] : [])]));
+  cleanups.push(await serve(socket, requestSchema, handle));
+  options.onStart?.({ handle, drain: (why) => loop.drain(why) });
+  reason = "of an error";
+  reason = await loop.run();
 }

@@ -7,7 +7,7 @@ import { openDatabase, sqliteCode } from "../ledger/database.ts";
 const WAIT_MS = 1000;
 
 /**
- * Makes this process the repository's one writer, and returns how to let go; nothing if another is.
+ * Makes this process the repository's one writer, and returns a function that unlocks; nothing if another is.
  * It is SQLite's file lock, which the system drops when its holder dies, so it is never stale.
  */
 export function takeLock({ state }: Paths): (() => void) | undefined {

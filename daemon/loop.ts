@@ -1,238 +1,243 @@
-import type { Logger } from "pino";
-import { watchFiles } from "../backlog/watch.ts";
 import { messageOf } from "../common/errors.ts";
-import { shortage } from "../lanes/resources.ts";
+import { log } from "../common/log.ts";
 import { isCorruption } from "../ledger/database.ts";
 import { endIncident } from "../ledger/incidents.ts";
-import type { Factory } from "./factory.ts";
+import { resourceShortage } from "./host/load.ts";
 import { WakeLock } from "./host/wake-lock.ts";
+import { lessonFrom, writeLesson } from "./lessons/learn.ts";
 import { plan } from "./plan/planner.ts";
-import { type Plan, type Step, taskIdOf } from "./plan/world.ts";
-import { reportFault, reportShortage } from "./retry/infrastructure-errors.ts";
-import { Timetable } from "./schedule/schedule-events.ts";
+import { type Step, taskIdOf } from "./plan/step.ts";
+import type { Mode, Plan, World } from "./plan/world.ts";
+import type { Repository } from "./repository.ts";
+import { reportInfrastructureError, reportShortage } from "./retry/infrastructure-errors.ts";
+import { RunningSteps } from "./running-steps.ts";
+import { ScheduleEvents } from "./schedule/schedule-events.ts";
 import { perform } from "./steps/perform.ts";
-import { learnFrom } from "./tasks/lessons.ts";
 
 export interface LoopOptions {
+  mode: "night" | "command";
   /** End once nothing can go on within a minute. */
   untilIdle?: boolean;
   /** Take on nothing new after this time, and end. */
   until?: number;
 }
 
+const NEVER = Number.POSITIVE_INFINITY;
 const WORTH_WAITING_MS = 60_000;
 /** Timers stand still while the machine sleeps, so the clock is read at least this often. */
-const NAP_MS = 60_000;
-/** When even the ledger cannot be written, as on a full disk. */
+const SLEEP_MAX_MS = 60_000;
+/** The pause after an error outside any task, such as a ledger that cannot be written on a full disk. */
 const COOL_DOWN_MS = 2000;
 
-/** Performs the planner's steps. It wakes when something is recorded, a file is saved, a step ends or a time is due. */
+/** Plans, and performs the plan. It ticks when an event is recorded, a task file is saved, a step ends or a time is due. */
 export class Loop {
-  /** Settles once everything has stopped, with the reason. */
-  readonly ended: Promise<string>;
-  readonly #factory: Factory;
-  readonly #options: LoopOptions;
-  readonly #log: Logger;
-  readonly #timetable: Timetable;
+  readonly steps = new RunningSteps();
+  readonly #repository: Repository;
+  readonly #halted: AbortController;
+  readonly #untilIdle: boolean;
+  readonly #schedule: ScheduleEvents;
   readonly #wakeLock: WakeLock;
-  readonly #underWay = new Set<Promise<unknown>>();
-  #end: (reason: string) => void = () => {};
-  #reason = "it had nothing more to do";
-  #fatal?: unknown;
+  readonly #pending = new Set<Promise<unknown>>();
+  #mode: Mode;
+  #until: number;
+  #stopReason = "it had nothing more to do";
+  #fatalError?: unknown;
   #timer?: NodeJS.Timeout;
-  #isTurnQueued = false;
+  #isTickQueued = false;
   #coolsUntil = 0;
 
-  constructor(factory: Factory, options: LoopOptions, log: Logger) {
-    this.#factory = factory;
-    this.#options = options;
-    this.#log = log;
-    this.#timetable = new Timetable(factory);
-    this.#wakeLock = new WakeLock(factory.paths, (reason) => log.warn({ reason }, "the machine cannot be kept awake"));
-    factory.onRest = (error) => (error ? this.#stumble(error) : this.#turnSoon());
-    const stopListening = factory.ledger.listen((event) => {
-      // After the event's other listeners, so that they hear of things in order.
-      queueMicrotask(() => this.#guard(() => learnFrom(factory, event)));
+  constructor(repository: Repository, options: LoopOptions, halted: AbortController) {
+    this.#repository = repository;
+    this.#halted = halted;
+    this.#mode = options.mode;
+    this.#untilIdle = options.untilIdle ?? false;
+    this.#until = options.until ?? NEVER;
+    this.#schedule = new ScheduleEvents(repository.ledger);
+    this.#wakeLock = new WakeLock(repository.paths);
+  }
+
+  /** Resolves once everything has stopped, with the reason. */
+  async run(): Promise<string> {
+    const repository = this.#repository;
+    const { ledger, backlog } = repository;
+    const stopListening = ledger.listen((event) => {
+      const lesson = lessonFrom(ledger, event);
+      // After the event's other listeners, so that they get events in order.
+      if (lesson) this.track(Promise.resolve().then(() => writeLesson(repository, lesson)));
       this.wake();
     });
-    const stopWatching = watchFiles(factory.queueFiles.files, () => this.attend(factory.queueFiles.refresh()));
-    this.ended = new Promise<string>((resolve) => {
-      this.#end = resolve;
-    }).then(async (reason) => {
-      stopWatching();
-      await this.#windDown();
-      stopListening();
-      if (this.#fatal) throw this.#fatal;
-      return reason;
-    });
+    const watching = backlog.watch(() => this.track(backlog.refresh()));
+    // A file may have been saved before the watch began.
+    this.track(watching.then(() => backlog.refresh()));
     this.wake();
+    const { signal } = this.#halted;
+    if (!signal.aborted) await new Promise((resolve) => signal.addEventListener("abort", resolve));
+
+    await watching.then((stopWatching) => stopWatching()).catch(() => {});
+    await this.#wakeLock.release();
+    while (this.#pending.size > 0) await Promise.all(this.#pending);
+    await repository.gatekeeper.settled();
+    clearTimeout(this.#timer);
+    // A push may have ended after the last tick.
+    await backlog.completeLanded().catch((error) => log.warn({ err: error }, "landed tasks could not be ticked"));
+    stopListening();
+    if (this.#fatalError) throw this.#fatalError;
+    return signal.reason;
   }
 
-  /** Something has changed. */
+  /** Plans again soon. Calls that arrive together make one tick. */
   wake(): void {
-    if (this.#factory.halt.signal.aborted || Date.now() < this.#coolsUntil) return;
-    this.#factory.queue.kick();
-    this.#turnSoon();
+    if (this.#isTickQueued) return;
+    this.#isTickQueued = true;
+    setImmediate(() => {
+      this.#isTickQueued = false;
+      if (this.#halted.signal.aborted || Date.now() < this.#coolsUntil) return;
+      try {
+        this.#tick();
+      } catch (error) {
+        this.#recover(error);
+      }
+    });
   }
 
-  /** Keeps the loop from ending while `work` is under way, and wakes it afterwards. */
-  attend(work: Promise<unknown>): void {
-    const attended: Promise<unknown> = work
-      .catch((error) => this.#stumble(error))
+  /** Keeps the loop from ending while `work` is in progress, and wakes it afterwards. */
+  track(work: Promise<unknown>): void {
+    const tracked: Promise<unknown> = work
+      .catch((error) => this.#recover(error))
       .finally(() => {
-        this.#underWay.delete(attended);
+        this.#pending.delete(tracked);
         this.wake();
       });
-    this.#underWay.add(attended);
+    this.#pending.add(tracked);
   }
 
   /** Takes on nothing new, lands what is built, deploys, and ends. */
   drain(reason: string): void {
-    this.#reason = reason;
-    if (this.#factory.mode === "night") this.#factory.mode = "draining";
-    this.#options.until = 0;
+    log.info({ reason }, "draining");
+    this.#stopReason = reason;
+    if (this.#mode === "night") this.#mode = "draining";
+    this.#until = 0;
     this.wake();
   }
 
-  /** Stops every step and keeps its work. A deploy may finish, unless this is the second call. */
+  /** Stops every step and saves its work. A deploy may finish, unless this is the second call. */
   halt(reason: string): void {
-    const { halt, running } = this.#factory;
-    const isInsistent = halt.signal.aborted;
-    halt.abort();
-    for (const [step, { controller }] of running) if (isInsistent || step.kind !== "deploy") controller.abort();
-    this.#end(reason);
+    const isSecondCall = this.#halted.signal.aborted;
+    this.#halted.abort(reason);
+    this.steps.stop((step) => isSecondCall || step.kind !== "deploy");
   }
 
-  #turnSoon(): void {
-    if (this.#isTurnQueued) return;
-    this.#isTurnQueued = true;
-    setImmediate(() => {
-      this.#isTurnQueued = false;
-      if (!this.#factory.halt.signal.aborted && Date.now() >= this.#coolsUntil) this.#guard(() => this.#turn());
-    });
-  }
-
-  #turn(): void {
-    const factory = this.#factory;
-    const { ledger, queueFiles } = factory;
+  #tick(): void {
+    const { ledger, backlog, config, queue } = this.#repository;
     const now = Date.now();
-    const { until = Number.POSITIVE_INFINITY } = this.#options;
-    if (factory.mode === "night" && now >= until) this.drain("its time was up");
+    if (this.#mode === "night" && now >= this.#until) this.drain("its time was up");
     const scheduledAt =
-      factory.mode === "night" ? Math.min(this.#timetable.keep(now), until) : Number.POSITIVE_INFINITY;
-    // Planning on an old reading could build a line that has just been removed on the branch.
-    if (queueFiles.isBehind) {
-      this.attend(queueFiles.refresh());
+      this.#mode === "night" ? Math.min(this.#schedule.update(config.schedule, now), this.#until) : NEVER;
+    // A plan made on a stale snapshot could build a line that has just been removed on the branch.
+    if (backlog.isStale) {
+      this.track(backlog.refresh());
       return;
     }
-    queueFiles.tick();
 
-    const planned = plan(factory.world());
+    const world = this.#world();
+    const planned = plan(world);
     ledger.appendAll(planned.events);
-    for (const step of planned.moot) factory.running.get(step)?.controller.abort();
-    for (const step of this.#affordable(planned.steps)) this.#start(step);
-    this.#noteIdleLanes(planned);
+    for (const step of this.#withoutUnaffordable(planned.start)) this.#start(step);
+    this.steps.stop((step) => planned.stop.includes(step));
+    this.#recordIdleLanes(planned, world.host.lanes);
     this.#sleepUntil(Math.min(planned.wakeAt, scheduledAt));
 
-    const isQuiet = this.#underWay.size === 0 && !factory.queue.isBusy && factory.turns.shadows.pending === 0;
+    const isQuiet = this.#pending.size === 0;
     const hasWork =
-      [...factory.running.keys()].some(({ kind }) => kind !== "sync" && kind !== "prune") ||
-      factory.queue.chain.links.length > 0;
-    if (factory.mode !== "errands" && (hasWork || Number.isFinite(planned.resumesAt))) this.#wakeLock.hold();
+      this.steps.all.some(({ kind }) => kind !== "sync" && kind !== "prune") || queue.stack.entries.length > 0;
+    if (this.#mode !== "command" && (hasWork || Number.isFinite(planned.resumesAt))) this.#wakeLock.hold();
     else if (isQuiet) void this.#wakeLock.release();
-    if (!isQuiet || this.#isTurnQueued) return;
-    if (now >= until) this.halt(this.#reason);
-    else if (this.#options.untilIdle && planned.resumesAt > now + WORTH_WAITING_MS) {
+    if (!isQuiet || this.#isTickQueued) return;
+    if (now >= this.#until) this.halt(this.#stopReason);
+    else if (this.#untilIdle && planned.resumesAt > now + WORTH_WAITING_MS) {
       const { cause } = planned.idle;
-      this.drain(cause === "no work" ? this.#reason : `what is left has to wait (${cause})`);
+      this.drain(cause === "no work" ? this.#stopReason : `what is left has to wait (${cause})`);
     }
   }
 
-  /** New work waits while memory or disk is short. */
-  #affordable(steps: Step[]): Step[] {
-    const { ledger, paths } = this.#factory;
-    const isNew = (step: Step) => step.kind === "build" || step.kind === "job";
+  #world(): World {
+    const { trunk, queue, load, backlog, shadowReviews, deployRequests } = this.#repository;
+    const { head, syncedAt, ahead } = trunk;
+    return {
+      ...this.#repository.facts(),
+      ...{ head, syncedAt, ahead, load, shadowReviews },
+      mode: this.#mode,
+      running: this.steps.all,
+      stack: queue.stack,
+      batchSize: queue.batchSize.value,
+      hasTasksToComplete: backlog.hasTasksToComplete,
+      isDeployRequested: deployRequests.size > 0,
+    };
+  }
+
+  /** New builds and jobs wait while memory or disk is short. */
+  #withoutUnaffordable(steps: Step[]): Step[] {
+    const { ledger, paths } = this.#repository;
+    const isNewWork = (step: Step) => step.kind === "build" || step.kind === "job";
     const known = ledger.factory.incidents.resources;
-    if (known ? known.retryAt > Date.now() : !steps.some(isNew)) return steps;
-    const reason = shortage(paths.state);
-    if (!reason) endIncident(ledger, "resources");
-    else reportShortage(this.#factory, reason);
-    return reason ? steps.filter((step) => !isNew(step)) : steps;
+    if (known ? known.retryAt > Date.now() : !steps.some(isNewWork)) return steps;
+    const shortage = resourceShortage(paths.state);
+    if (shortage) reportShortage(ledger, shortage);
+    else endIncident(ledger, "resources");
+    return shortage ? steps.filter((step) => !isNewWork(step)) : steps;
   }
 
   #start(step: Step): void {
-    const factory = this.#factory;
-    const [controller, task] = [new AbortController(), taskIdOf(step)];
-    this.#log.debug({ step: step.kind, task }, "step started");
-    const performed = perform(factory, step, controller.signal).catch((error) => {
-      if (controller.signal.aborted && !isCorruption(error)) return;
-      if (!task || isCorruption(error)) throw error;
-      this.#log.warn({ err: error, step: step.kind, task }, "step failed");
-      reportFault(factory, task, messageOf(error));
-    });
-    const ended = performed.finally(() => factory.running.delete(step));
-    factory.running.set(step, { controller, ended });
-    this.attend(ended);
+    const task = taskIdOf(step);
+    const performStep = (signal: AbortSignal) =>
+      perform(this.#repository, step, signal).catch((error) => {
+        if (signal.aborted && !isCorruption(error)) return;
+        if (!task || isCorruption(error)) throw error;
+        log.warn({ err: error, step: step.kind, task }, "step failed");
+        reportInfrastructureError(this.#repository, task, messageOf(error));
+      });
+    this.track(this.steps.start(step, performStep));
   }
 
-  #noteIdleLanes({ idle: { cause, pools = [] } }: Plan): void {
-    const { ledger, mode, running, config } = this.#factory;
-    const { idle } = ledger.factory;
-    const building = [...running.keys()].filter(({ kind }) => kind === "build").length;
-    const isSame = idle?.cause === cause && String(idle.pools) === String([...new Set(pools)]);
-    if (mode === "night" && building < config.lanes && !isSame)
-      ledger.append({ kind: "lanes.idle", cause, pools: [...new Set(pools)] });
+  #recordIdleLanes({ idle }: Plan, lanes: number): void {
+    const { ledger } = this.#repository;
+    const pools = [...new Set(idle.pools)];
+    const recorded = ledger.factory.idle;
+    const isRecorded = recorded?.cause === idle.cause && String(recorded.pools) === String(pools);
+    const building = this.steps.all.filter(({ kind }) => kind === "build").length;
+    if (this.#mode === "night" && building < lanes && !isRecorded)
+      ledger.append({ kind: "lanes.idle", cause: idle.cause, pools });
   }
 
   #sleepUntil(time: number): void {
     clearTimeout(this.#timer);
-    // A little more, since a timer may fire just before the clock shows its time.
-    this.#timer = setTimeout(
-      () => this.attend(this.#factory.queueFiles.refresh()),
-      Math.min(time - Date.now(), NAP_MS) + 2,
-    );
+    // A little longer, since a timer may fire just before the clock shows its time.
+    const delayMs = Math.min(time - Date.now(), SLEEP_MAX_MS) + 2;
+    this.#timer = setTimeout(() => this.track(this.#repository.backlog.refresh()), delayMs);
   }
 
-  #guard(action: () => void): void {
-    try {
-      action();
-    } catch (error) {
-      this.#stumble(error);
-    }
-  }
-
-  /** What failed outside any task is tried again; the ledger still says what is to be done. */
-  #stumble(error: unknown): void {
-    if (this.#factory.halt.signal.aborted) return;
-    this.#log.error({ err: error }, "the loop stumbled");
+  /** An error outside any task is retried after a pause. The ledger still says what is to be done. */
+  #recover(error: unknown): void {
+    if (this.#halted.signal.aborted) return;
+    log.error({ err: error }, "error outside any task");
     if (isCorruption(error)) {
-      this.#fatal = error;
+      this.#fatalError = error;
       this.halt("the ledger is corrupt");
       return;
     }
-    const { ledger } = this.#factory;
-    const trouble = {
-      cause: "machine" as const,
+    const { ledger } = this.#repository;
+    this.#coolsUntil = Date.now() + COOL_DOWN_MS;
+    ledger.tryAppend({
+      kind: ledger.factory.incidents.machine ? "trouble.persists" : "trouble.began",
+      cause: "machine",
       reason: messageOf(error),
       next: "Nightmill keeps trying; the daemon's log has more.",
-    };
-    this.#coolsUntil = Date.now() + COOL_DOWN_MS;
-    ledger.tryAppend({ kind: ledger.factory.incidents.machine ? "trouble.persists" : "trouble.began", ...trouble });
+    });
     this.#sleepUntil(this.#coolsUntil);
     const retryAt = ledger.factory.incidents.machine?.retryAt ?? 0;
-    const isEnding = this.#options.untilIdle || this.#factory.mode !== "night";
-    if (!isEnding || retryAt < Date.now() + WORTH_WAITING_MS) return;
-    this.#fatal = error;
-    this.halt("a fault kept it from going on");
-  }
-
-  async #windDown(): Promise<void> {
-    const { queue, gatekeeper, turns } = this.#factory;
-    await Promise.all([queue.forget(), this.#wakeLock.release(), turns.shadows.onIdle()]);
-    while (this.#underWay.size > 0) await Promise.all(this.#underWay);
-    await gatekeeper.settled();
-    clearTimeout(this.#timer);
-    // A push may have ended after the last turn.
-    this.#guard(() => this.#factory.queueFiles.tick());
+    const isMeantToEnd = this.#untilIdle || this.#mode !== "night";
+    if (!isMeantToEnd || retryAt < Date.now() + WORTH_WAITING_MS) return;
+    this.#fatalError = error;
+    this.halt("an error kept it from going on");
   }
 }

@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import Sqlite, { type Database } from "better-sqlite3";
 import { Failure, messageOf } from "../common/errors.ts";
-import { FORMAT_VERSION, formatOf, migrate } from "./schema/migrations.ts";
+import { ensureRecords } from "./records/store.ts";
+import { formatOf, migrate } from "./schema/migrations.ts";
 
 export const sqliteCode = (error: unknown): string => (error instanceof Sqlite.SqliteError ? error.code : "");
 export const isCorruption = (error: unknown): boolean => /^SQLITE_(CORRUPT|NOTADB)/.test(sqliteCode(error));
@@ -29,6 +30,7 @@ export function openForWriting(file: string): Database {
     database.pragma("synchronous = NORMAL");
     // The writer appends, and would fill the addon's 16 MB of cache with pages that it never reads again.
     database.pragma("cache_size = -1000");
+    ensureRecords(database, "main");
     return database;
   } catch (error) {
     database.close();
@@ -36,13 +38,16 @@ export function openForWriting(file: string): Database {
   }
 }
 
-/** A ledger that does not exist yet reads as an empty one. */
+/** Never writes the file, which an older daemon may be using. A ledger that does not exist yet reads as an empty one. */
 export function openForReading(file: string): Database {
-  const database = existsSync(file) ? openDatabase(file, { readonly: true }) : undefined;
-  const version = database ? formatOf(database) : 0;
-  if (database && version === FORMAT_VERSION) return database;
-  database?.close();
-  return openForWriting(version === 0 ? ":memory:" : file);
+  if (!existsSync(file)) return openForWriting(":memory:");
+  const database = openDatabase(file, { readonly: true });
+  if (formatOf(database) === 0) {
+    database.close();
+    return openForWriting(":memory:");
+  }
+  ensureRecords(database, "temp");
+  return database;
 }
 
 /** Renames a ledger, with its journal, and returns the new name. */

@@ -4,19 +4,19 @@ import { isCorruption, openForWriting, setAside, sqliteCode } from "./database.t
 import { COLUMNS, type Event, type NewEvent, rowOf } from "./events/event.ts";
 import { LedgerReader } from "./reader.ts";
 import type { FactoryRecord } from "./records/factory.ts";
-import { foldFactory } from "./records/fold-factory.ts";
-import { foldTask } from "./records/fold-task.ts";
-import { ENDED, newRecord, type TaskRecord } from "./records/task.ts";
+import { RecordUpdate, SAVE_FACTORY, SAVE_TASK, taskRow } from "./records/store.ts";
+import type { TaskRecord } from "./records/task.ts";
+import { hasEnded } from "./records/task-state.ts";
 
 const FIELDS = ["at", "kind", "detail", ...Object.values(COLUMNS)];
 const INSERT_EVENT = `INSERT INTO events (${FIELDS.join()}) VALUES (${FIELDS.map((field) => `:${field}`).join()})`;
 
-/** The ledger as its one writer holds it. The caller must have the repository's lock. */
+/** Appends to the ledger, and keeps the records in memory. The caller must have the repository's lock. */
 export class Ledger extends LedgerReader {
   readonly #tasks = new Map<string, TaskRecord | undefined>();
   readonly #unfinished: Map<string, TaskRecord>;
   readonly #listeners = new Set<(event: Event) => void>();
-  readonly #store: (events: NewEvent[], tasks: Map<string, TaskRecord>) => [Event[], FactoryRecord];
+  readonly #store: (events: NewEvent[], update: RecordUpdate) => Event[];
   #factory: FactoryRecord;
 
   static open(file: string): Ledger {
@@ -43,7 +43,7 @@ export class Ledger extends LedgerReader {
     super(database);
     this.#factory = super.factory;
     this.#unfinished = new Map(super.unfinished().map((record) => [record.id, record]));
-    this.#store = database.transaction((events, tasks) => this.#write(events, tasks));
+    this.#store = database.transaction((events, update) => this.#write(events, update));
   }
 
   override get factory(): FactoryRecord {
@@ -75,24 +75,24 @@ export class Ledger extends LedgerReader {
 
   appendAll(events: NewEvent[]): void {
     if (events.length === 0) return;
-    const tasks = new Map<string, TaskRecord>();
-    const [stored, factory] = this.#store(events, tasks);
-    this.#factory = factory;
-    for (const [id, record] of tasks) {
+    const update = new RecordUpdate(this.#factory, (id) => this.task(id));
+    const stored = this.#store(events, update);
+    this.#factory = update.factory;
+    for (const [id, record] of update.tasks) {
       this.#tasks.set(id, record);
-      if (ENDED.includes(record.phase)) this.#unfinished.delete(id);
+      if (hasEnded(record.state.kind)) this.#unfinished.delete(id);
       else this.#unfinished.set(id, record);
     }
     for (const event of stored) for (const listener of this.#listeners) listener(event);
   }
 
-  /** Returns a function that ends the listening. */
+  /** Returns a function that removes the listener. */
   listen(listener: (event: Event) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
 
-  /** The first answer that `answerTo` gives to a coming event; nothing if `signal` fires first. */
+  /** Waits for an event that `answerTo` returns something for. Resolves with nothing if `signal` fires first. */
   until<Answer>(answerTo: (event: Event) => Answer | undefined, signal: AbortSignal): Promise<Answer | undefined> {
     return new Promise((resolve) => {
       const finish = (answer?: Answer) => {
@@ -108,7 +108,7 @@ export class Ledger extends LedgerReader {
     });
   }
 
-  /** Frees the records that were read since the last call; those still asked for are read again. */
+  /** Frees the cached task records. Those still in use are read again. */
   clearCache(): void {
     this.#tasks.clear();
   }
@@ -117,31 +117,19 @@ export class Ledger extends LedgerReader {
     return this.prepared("SELECT 1 FROM gate_outcomes WHERE key = ? AND outcome = ?").get(key, outcome) !== undefined;
   }
 
-  #write(events: NewEvent[], tasks: Map<string, TaskRecord>): [Event[], FactoryRecord] {
+  #write(events: NewEvent[], update: RecordUpdate): Event[] {
     const at = Date.now();
-    let factory = this.#factory;
     const stored = events.map((unsaved) => {
       const seq = Number(this.prepared(INSERT_EVENT).run(rowOf(unsaved, at)).lastInsertRowid);
       const event: Event = { ...unsaved, seq, at };
-      factory = foldFactory(factory, event);
-      if ("task" in event && event.task) {
-        tasks.set(event.task, foldTask(tasks.get(event.task) ?? this.task(event.task) ?? newRecord(event.task), event));
-      }
+      update.apply(event);
       if (event.kind === "gate.finished") {
         this.prepared("INSERT OR IGNORE INTO gate_outcomes VALUES (?, ?)").run(event.key, event.outcome);
       }
       return event;
     });
-    for (const record of tasks.values()) {
-      this.prepared("REPLACE INTO task_records VALUES (?, ?, ?, ?)").run(
-        record.id,
-        record.phase,
-        at,
-        JSON.stringify(record),
-      );
-    }
-    if (factory !== this.#factory)
-      this.prepared("REPLACE INTO factory_record VALUES (1, ?)").run(JSON.stringify(factory));
-    return [stored, factory];
+    for (const record of update.tasks.values()) this.prepared(SAVE_TASK).run(taskRow(record));
+    if (update.factory !== this.#factory) this.prepared(SAVE_FACTORY).run(JSON.stringify(update.factory));
+    return stored;
   }
 }

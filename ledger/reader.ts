@@ -3,9 +3,8 @@ import { Failure } from "../common/errors.ts";
 import { isCorruption, openForReading } from "./database.ts";
 import { type Event, type EventKind, type EventRow, eventOf } from "./events/event.ts";
 import { type FactoryRecord, newFactory } from "./records/factory.ts";
-import type { Phase, TaskRecord } from "./records/task.ts";
-
-const UNFINISHED: Phase[] = ["ready", "building", "job", "checking", "reviewing", "queued", "held"];
+import type { TaskRecord } from "./records/task.ts";
+import { type StateKind, UNFINISHED } from "./records/task-state.ts";
 
 /** The state that scheduling rests on. */
 export interface Records {
@@ -35,11 +34,11 @@ export class LedgerReader implements Records {
     return this.tasksIn(UNFINISHED);
   }
 
-  /** The `most` that changed last, oldest change first. */
-  tasksIn(phases: readonly Phase[], since = 0, most = -1): TaskRecord[] {
-    const where = "phase IN (SELECT value FROM json_each(?)) AND updated_at >= ?";
+  /** The tasks in these states, oldest change first. With `most`, only that many of the latest. */
+  tasksIn(states: readonly StateKind[], since = 0, most = -1): TaskRecord[] {
+    const where = "state IN (SELECT value FROM json_each(?)) AND updated_at >= ?";
     const sql = `SELECT record FROM task_records WHERE ${where} ORDER BY updated_at DESC LIMIT ?`;
-    return this.#records<TaskRecord>(sql, JSON.stringify(phases), since, most).reverse();
+    return this.#records<TaskRecord>(sql, JSON.stringify(states), since, most).reverse();
   }
 
   taskIds(): string[] {

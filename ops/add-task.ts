@@ -4,9 +4,8 @@ import { appendTask } from "../backlog/markdown/add.ts";
 import type { TaskLine } from "../backlog/task.ts";
 import { didYouMean } from "../common/errors.ts";
 import type { Paths } from "../config/paths.ts";
-import { readAddress } from "../daemon/control/address.ts";
+import { sendToDaemon } from "../daemon/control/address.ts";
 import { isTracked, prepareTaskFile } from "../lanes/git/untracked.ts";
-import { call } from "../lanes/socket/socket.ts";
 import { withFacts } from "./facts.ts";
 
 export interface Added extends TaskLine {
@@ -36,6 +35,6 @@ export async function addTask(paths: Paths, text: string): Promise<Added> {
     return { ...line, file: name, warnings };
   });
   // The line is saved; a daemon that misses this only lets it settle first.
-  await call(readAddress(paths)?.socket, { kind: "added", task: added.id }).catch(() => {});
+  await sendToDaemon(paths, { kind: "added", task: added.id }).catch(() => {});
   return added;
 }

@@ -1,14 +1,12 @@
-import { readWanted } from "../backlog/snapshot.ts";
 import { UserError } from "../common/errors.ts";
 import { loadConfig } from "../config/load.ts";
 import type { Paths } from "../config/paths.ts";
-import { readAddress } from "../daemon/control/address.ts";
-import type { Facts } from "../daemon/plan/world.ts";
-import { call } from "../lanes/socket/socket.ts";
+import { sendToDaemon } from "../daemon/control/address.ts";
+import { type Facts, factsOf } from "../daemon/plan/world.ts";
+import { readBacklog } from "../daemon/tasks/sources.ts";
 import { type LedgerReader, readLedger } from "../ledger/reader.ts";
 
-export interface LedgerFacts extends Facts {
-  records: LedgerReader;
+export interface LedgerFacts extends Facts<LedgerReader> {
   /** Why nightmill.yaml cannot be read, while a daemon goes on with its last good config. */
   configFault?: string;
 }
@@ -17,8 +15,8 @@ export interface LedgerFacts extends Facts {
 export async function withFacts<Result>(paths: Paths, read: (facts: LedgerFacts) => Result): Promise<Awaited<Result>> {
   const { config, configFault } = await configInForce(paths);
   return readLedger(paths.ledger, async (records): Promise<Awaited<Result>> => {
-    const backlog = await readWanted(paths, config, records);
-    return await read({ now: Date.now(), config, configFault, backlog, records });
+    const backlog = await readBacklog({ paths, config, ledger: records });
+    return await read({ ...factsOf(config, backlog, records, Date.now()), configFault });
   });
 }
 
@@ -27,7 +25,7 @@ async function configInForce(paths: Paths): Promise<Pick<LedgerFacts, "config" |
     return { config: loadConfig(paths.checkout) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    const reply = await call(readAddress(paths)?.socket, { kind: "config" });
+    const reply = await sendToDaemon(paths, { kind: "config" });
     if (reply?.exit !== 0) throw error;
     return { config: JSON.parse(reply.text), configFault: error.message };
   }

@@ -1,9 +1,8 @@
 import { describeProblem } from "../backlog/snapshot.ts";
-import type { Watcher } from "../daemon/daemon.ts";
-import type { Factory } from "../daemon/factory.ts";
+import type { DaemonView, Observer } from "../daemon/daemon.ts";
 import { taskStatuses } from "../daemon/plan/task-status.ts";
 import type { Event } from "../ledger/events/event.ts";
-import { hasEnded } from "../ledger/records/task.ts";
+import { hasEnded } from "../ledger/records/task-state.ts";
 import { alertsOf, verdictAlerts } from "./alerts.ts";
 import { describeEvent } from "./event-lines.ts";
 import { clockTime } from "./format.ts";
@@ -22,8 +21,8 @@ const COLOURS: Partial<Record<Event["kind"], "green" | "red" | "yellow">> = {
 };
 
 /** A line for each thing that happens and, on a terminal, the lanes below them. */
-export const watchNight: Watcher = async (factory) => {
-  const board = process.stdout.isTTY ? (await import("./lane-board.ts")).showLanes(factory) : undefined;
+export const watchNight: Observer = async (daemon) => {
+  const board = process.stdout.isTTY ? (await import("./lane-board.ts")).showLanes(daemon) : undefined;
   let landed = 0;
   const tell = (event: Event) => {
     const isHistory = "found" in event && event.found && event.durationMs === undefined;
@@ -37,17 +36,17 @@ export const watchNight: Watcher = async (factory) => {
     board?.draw();
   };
   // A corrupt ledger is replaced before anyone can listen.
-  if (!factory.ledger.factory.run) factory.ledger.latest("ledger.replaced", 1).forEach(tell);
-  const stopListening = factory.ledger.listen(tell);
+  if (!daemon.ledger.factory.run) daemon.ledger.latest("ledger.replaced", 1).forEach(tell);
+  const stopListening = daemon.ledger.listen(tell);
   return () => {
     stopListening();
     board?.close();
-    print(...summaryOf(factory, landed));
+    print(...summaryOf(daemon, landed));
   };
 };
 
-function summaryOf(factory: Factory, landed: number): string[] {
-  const facts = factory.facts();
+function summaryOf(daemon: DaemonView, landed: number): string[] {
+  const facts = daemon.facts();
   const tasks = taskStatuses(facts, [], false);
   const held = tasks.filter(({ state }) => state === "held").length;
   const left = tasks.filter(({ state }) => state !== "held" && !hasEnded(state));

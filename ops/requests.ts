@@ -1,15 +1,10 @@
 import { UserError } from "../common/errors.ts";
 import { PROGRAM } from "../common/package-files.ts";
 import { findPaths } from "../config/paths.ts";
-import {
-  type BuilderRequest,
-  DESK_VARIABLE,
-  type Decision,
-  type Errand,
-  type Reply,
-} from "../daemon/control/requests.ts";
+import type { GateCommand, LedgerCommand } from "../daemon/control/requests.ts";
 import { submit } from "../daemon/control/submit.ts";
-import { call } from "../lanes/socket/socket.ts";
+import type { BuilderRequest } from "../lanes/executor/builder-socket.ts";
+import { BUILDER_SOCKET_VARIABLE, type Reply, send } from "../lanes/socket/client.ts";
 import { plain } from "./terminal.ts";
 
 /** Prints a reply, and returns its exit code. */
@@ -18,14 +13,14 @@ export function tell({ exit, text }: Reply): number {
   return exit;
 }
 
-export async function askFactory(folder: string, request: Decision | Errand): Promise<number> {
+export async function askFactory(folder: string, request: LedgerCommand | GateCommand): Promise<number> {
   return tell(await submit(findPaths(folder), request, PROGRAM));
 }
 
-export const isInLane = (): boolean => Boolean(process.env[DESK_VARIABLE]);
+export const isInLane = (): boolean => Boolean(process.env[BUILDER_SOCKET_VARIABLE]);
 
 export async function askDesk(request: BuilderRequest): Promise<number> {
-  const reply = await call(process.env[DESK_VARIABLE], request);
+  const reply = await send(process.env[BUILDER_SOCKET_VARIABLE], request);
   if (reply) return tell(reply);
   throw new UserError(
     `\`nightmill ${request.kind}\` here is for a builder, during its turn in a lane. To add a task: nightmill add "<text>"`,

@@ -3,12 +3,13 @@ import type { BacklogSnapshot } from "../backlog/snapshot.ts";
 import { DAY_MS } from "../common/duration.ts";
 import type { Paths } from "../config/paths.ts";
 import { daemonPid } from "../daemon/control/address.ts";
-import { isOpenAgain, openAgain, type TaskStatus, taskStatuses } from "../daemon/plan/task-status.ts";
+import { describeOpenAgain, isOpenAgain, type TaskStatus, taskStatuses } from "../daemon/plan/task-status.ts";
 import type { Facts } from "../daemon/plan/world.ts";
 import type { QuotaReading } from "../ledger/events/agent-run.ts";
 import { laneTimeOf } from "../ledger/queries/lane-time.ts";
 import { lastNight } from "../ledger/queries/period.ts";
-import { ENDED, type TaskRecord } from "../ledger/records/task.ts";
+import type { TaskRecord } from "../ledger/records/task.ts";
+import { ENDED, hasEnded } from "../ledger/records/task-state.ts";
 import type { Alert } from "./alerts.ts";
 import { alertsOf } from "./alerts.ts";
 import type { LedgerFacts } from "./facts.ts";
@@ -52,7 +53,7 @@ export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status
   const ticked = [...backlog.byId.values()].flatMap((line) => (line.done && records.task(line.id)) || []);
   const ended = [
     ...records.tasksIn(ENDED, now - RECENT_MS, RECENT_MAX),
-    ...ticked.filter(({ phase }) => ENDED.includes(phase)),
+    ...ticked.filter(({ state }) => hasEnded(state.kind)),
   ];
   const finished = [...new Map(ended.map((record) => [record.id, record])).values()].sort(
     (a, b) => b.updatedAt - a.updatedAt,
@@ -83,8 +84,8 @@ export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status
   };
 }
 
-function jobStatusOf({ id, job, updatedAt }: TaskRecord): JobStatus[] {
-  const log = job?.slot && job.log ? statSync(job.log, { throwIfNoEntry: false }) : undefined;
+function jobStatusOf({ id, state, updatedAt }: TaskRecord): JobStatus[] {
+  const log = state.kind === "job" && state.run ? statSync(state.run.log, { throwIfNoEntry: false }) : undefined;
   return log
     ? [
         {
@@ -102,7 +103,7 @@ export function problemsOf({ backlog, records }: Facts): BacklogSnapshot["proble
   const reopened = backlog.ranked.flatMap((line) => {
     const record = records.task(line.id);
     return record && isOpenAgain(line, record)
-      ? [{ file: line.file, line: line.line, message: openAgain(record) }]
+      ? [{ file: line.file, line: line.line, message: describeOpenAgain(record) }]
       : [];
   });
   return [...backlog.problems, ...reopened];

@@ -26,8 +26,8 @@ export async function storyOf(name: string, facts: LedgerFacts, paths: Paths): P
   const { records, backlog } = facts;
   const id = resolveTask(name, records, backlog);
   const record = records.task(id);
-  const landed = record?.phase === "landed" &&
-    record.origin !== "owner" && { base: `${record.commit}^`, commit: record.commit ?? "" };
+  const commit = record?.state.kind === "landed" && record.origin !== "owner" && record.state.landing.commit;
+  const landed = commit && { base: `${commit}^`, commit };
   return {
     ...taskStatusOf(id, record, facts, (await daemonPid(paths)) !== undefined),
     events: records.eventsOfTask(id),

@@ -3,10 +3,11 @@ import { plural } from "../common/phrases.ts";
 import type { Paths } from "../config/paths.ts";
 import { plan } from "../daemon/plan/planner.ts";
 import { readiness } from "../daemon/plan/readiness.ts";
+import { taskIdOf } from "../daemon/plan/step.ts";
 import { type TaskStatus, taskStatuses } from "../daemon/plan/task-status.ts";
-import { taskIdOf } from "../daemon/plan/world.ts";
+import { worldAtStart } from "../daemon/plan/world.ts";
 import { readCheckout, targetOf } from "../lanes/git/checkout.ts";
-import { hasEnded } from "../ledger/records/task.ts";
+import { hasEnded } from "../ledger/records/task-state.ts";
 import { delaysOf } from "./alerts.ts";
 import { withFacts } from "./facts.ts";
 import { problemsOf } from "./status.ts";
@@ -18,15 +19,8 @@ export async function showTonight(paths: Paths): Promise<number> {
   const checkout = await readCheckout(paths.checkout);
   return withFacts(paths, (facts) => {
     const { config, now } = facts;
-    const { steps } = plan({
-      ...facts,
-      running: [],
-      head: facts.records.factory.head ?? "HEAD",
-      askedAt: now,
-      mode: "night",
-      deployAsked: false,
-    });
-    const starts = new Map(steps.map((step) => [taskIdOf(step), step]));
+    const { start } = plan(worldAtStart(facts, facts.records.factory.head ?? "HEAD"));
+    const starts = new Map(start.map((step) => [taskIdOf(step), step]));
     const fateOf = ({ id, state, reason }: TaskStatus): string => {
       const [step, line] = [starts.get(id), facts.backlog.byId.get(id)];
       if (step?.kind === "build") return `starts in lane ${step.lane} with ${step.agent.name}`;

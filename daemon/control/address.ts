@@ -1,8 +1,9 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { readTextOrEmpty } from "../../common/text-file.ts";
 import type { Paths } from "../../config/paths.ts";
-import { dial } from "../../lanes/socket/socket.ts";
+import { type Reply, send, socketPath, tryConnect } from "../../lanes/socket/client.ts";
+import type { Request } from "./requests.ts";
 
 export interface Address {
   pid: number;
@@ -11,18 +12,15 @@ export interface Address {
 
 const addressFile = ({ state }: Paths): string => join(state, "daemon.json");
 
-export const socketPath = (runtimeFolder: string, name: string): string =>
-  process.platform === "win32" ? `\\\\.\\pipe\\${basename(runtimeFolder)}-${name}` : join(runtimeFolder, name);
-
-/** Says where the daemon will listen, and returns that. */
-export function announce(paths: Paths, runtimeFolder: string): string {
+/** Writes down where the daemon will listen, and returns that path. */
+export function publishAddress(paths: Paths, runtimeFolder: string): string {
   const socket = socketPath(runtimeFolder, "control");
   writeFileSync(`${addressFile(paths)}.next`, JSON.stringify({ pid: process.pid, socket }));
   renameSync(`${addressFile(paths)}.next`, addressFile(paths));
   return socket;
 }
 
-export const withdraw = (paths: Paths): void => rmSync(addressFile(paths), { force: true });
+export const removeAddress = (paths: Paths): void => rmSync(addressFile(paths), { force: true });
 
 /** It may be that of a daemon that was killed. */
 export function readAddress(paths: Paths): Address | undefined {
@@ -33,7 +31,11 @@ export function readAddress(paths: Paths): Address | undefined {
 /** The pid of the daemon, if one is up. */
 export async function daemonPid(paths: Paths): Promise<number | undefined> {
   const address = readAddress(paths);
-  const socket = await dial(address?.socket);
+  const socket = await tryConnect(address?.socket);
   socket?.destroy();
   return socket && address?.pid;
 }
+
+/** Nothing if no daemon is listening. */
+export const sendToDaemon = (paths: Paths, request: Request): Promise<Reply | undefined> =>
+  send(readAddress(paths)?.socket, request);

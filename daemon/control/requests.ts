@@ -1,31 +1,33 @@
-/** Answers that need only the ledger, so that they can be given while no daemon runs. */
-export type Decision =
-  | { kind: "retry"; task: string; note?: string; fresh?: boolean }
-  | { kind: "cancel" | "approve"; task: string }
-  | { kind: "rate"; task: string; worthIt: boolean }
-  | { kind: "verdict"; question: string; verdict: string; note?: string }
-  | { kind: "pause" | "resume" };
+import * as z from "zod";
 
-/** Work for the gates and the queue. With no daemon running, the factory opens for it alone. */
-export type Errand =
-  { kind: "check" | "check-base" | "deploy" } | { kind: "land"; branch?: string } | { kind: "revert"; task: string };
+const task = z.string();
+const note = z.string().optional();
+
+/** These only record the owner's answer, so they also work while no daemon runs. */
+const ledgerCommand = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("retry"), task, note, fresh: z.boolean().optional() }),
+  z.object({ kind: z.literal(["cancel", "approve"]), task }),
+  z.object({ kind: z.literal("rate"), task, worthIt: z.boolean() }),
+  z.object({ kind: z.literal("verdict"), question: z.string(), verdict: z.string(), note }),
+  z.object({ kind: z.literal(["pause", "resume"]) }),
+]);
+
+/** These use the gates or the merge queue. With no daemon running, one starts for that command alone. */
+const gateCommand = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal(["check", "check-base", "deploy"]) }),
+  z.object({ kind: z.literal("land"), branch: z.string().optional() }),
+  z.object({ kind: z.literal("revert"), task }),
+]);
 
 /** These mean something only to a running daemon. */
-export type Order = { kind: "stop"; now?: boolean } | { kind: "reload" | "config" } | { kind: "added"; task: string };
+const daemonCommand = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("stop"), now: z.boolean().optional() }),
+  z.object({ kind: z.literal(["reload", "config"]) }),
+  z.object({ kind: z.literal("added"), task }),
+]);
 
-/** All that answers from inside a lane. */
-export type BuilderRequest =
-  { kind: "check" } | { kind: "note"; text: string } | { kind: "job"; command: string; repeatable?: boolean };
+export const requestSchema = z.discriminatedUnion("kind", [ledgerCommand, gateCommand, daemonCommand]);
 
-export type Request = Decision | Errand | Order | BuilderRequest;
-
-export interface Reply {
-  /** The command's exit code. */
-  exit: 0 | 1 | 2;
-  text: string;
-}
-
-export const DESK_VARIABLE = "NIGHTMILL_SOCKET";
-
-export const isDecision = (request: Request): request is Decision =>
-  ["retry", "cancel", "approve", "rate", "verdict", "pause", "resume"].includes(request.kind);
+export type LedgerCommand = z.output<typeof ledgerCommand>;
+export type GateCommand = z.output<typeof gateCommand>;
+export type Request = z.output<typeof requestSchema>;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { DAY_MS } from "../../common/duration.ts";
+import { log } from "../../common/log.ts";
 import type { Paths } from "../../config/paths.ts";
 import { supervise } from "../../lanes/process/supervise.ts";
 
@@ -19,13 +20,11 @@ const RENEW_MS = 7 * DAY_MS;
 /** Keeps the machine from sleeping while there is work. */
 export class WakeLock {
   readonly #paths: Paths;
-  readonly #onFailure: (reason: string) => void;
   #argv = INHIBITORS[process.platform];
   #held?: { release: AbortController; ended: Promise<void> };
 
-  constructor(paths: Paths, onFailure: (reason: string) => void) {
+  constructor(paths: Paths) {
     this.#paths = paths;
-    this.#onFailure = onFailure;
   }
 
   hold(): void {
@@ -39,7 +38,10 @@ export class WakeLock {
         this.#held = undefined;
         if (exit.kind === "timed-out") return;
         this.#argv = undefined;
-        this.#onFailure(exit.kind === "could-not-run" ? exit.reason : tail.trim());
+        log.warn(
+          { reason: exit.kind === "could-not-run" ? exit.reason : tail.trim() },
+          "the machine cannot be kept awake",
+        );
       },
     );
     this.#held = { release, ended };

@@ -3,22 +3,22 @@ import type { Candidate } from "../../gates/land/candidate.ts";
 import { commitMessage } from "../../gates/land/commit-message.ts";
 import type { Work } from "../../ledger/events/task.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
-import { gatingTrouble, isParked, isServed, needsJudging } from "./blocks.ts";
-import { faultWait, taskOf } from "./readiness.ts";
-import type { Facts, World } from "./world.ts";
+import { backoffOf } from "../retry/policy.ts";
+import { gatingIncident, isParked, needsContractCheck } from "./blockers.ts";
+import { taskOf } from "./readiness.ts";
+import type { Facts } from "./world.ts";
 
-/** What the land queue may work on now, longest waiting first. */
-export function candidates(world: World): Candidate[] {
-  return world.records
-    .unfinished()
-    .filter((record) => record.phase === "queued" && isServed(record, world) && !needsJudging(record, world))
-    .filter((record) => !isParked(record, world) && !faultWait(record, world.now) && !gatingTrouble(record, world))
+/** Those of the tasks that the merge queue may work on now, longest waiting first. */
+export function candidatesAmong(records: TaskRecord[], facts: Facts): Candidate[] {
+  return records
+    .filter((record) => record.state.kind === "queued" && !needsContractCheck(record, facts))
+    .filter((record) => !isParked(record, facts) && !backoffOf(record, facts.now) && !gatingIncident(record, facts))
     .sort((a, b) => a.updatedAt - b.updatedAt)
     .flatMap((record) => {
-      const task = taskOf(record, world);
-      // A record with a wording was built to a line, which must still say the same.
-      const isWanted = record.wording === task?.contentHash;
-      return isWanted && record.work ? [candidateOf(record, record.work, task, world)] : [];
+      const task = taskOf(record, facts);
+      // Work that was built for a line lands only while the line still says the same.
+      const isCurrent = record.line?.contentHash === task?.contentHash;
+      return isCurrent && record.work ? [candidateOf(record, record.work, task, facts)] : [];
     });
 }
 
@@ -35,13 +35,8 @@ export function candidateOf(
     origin,
     work,
     checks: task?.checks ?? [],
-    key: [id, work.base, work.commit, record.wording, record.runs].join(" "),
-    message: () =>
-      commitMessage(
-        record,
-        task,
-        config.gates.map((gate) => gate.name),
-      ),
-    queueFile: line?.tracked ? line.file : undefined,
+    key: [id, work.base, work.commit, record.line?.contentHash, record.totals.runs].join(" "),
+    message: () => commitMessage(record, task, config.gates),
+    taskFile: line?.tracked ? line.file : undefined,
   };
 }

@@ -1,25 +1,26 @@
 import type { NewEvent } from "../../ledger/events/event.ts";
-import { type Plan, type Step, taskIdOf, type Wait, type World } from "./world.ts";
+import { type Step, type StepOf, taskIdOf } from "./step.ts";
+import type { Plan, World } from "./world.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 
-/** A plan in the making, which knows what is under way already. */
+/** A plan that is being built up. It counts the steps that it starts along with those that are running. */
 export class Draft {
   readonly plan: Plan = {
     events: [],
-    steps: [],
-    moot: [],
+    start: [],
+    stop: [],
     idle: { cause: "no work" },
     resumesAt: NEVER,
     wakeAt: NEVER,
   };
   readonly #steps: Step[];
-  readonly #busy: Set<string | undefined>;
+  readonly #busyTasks: Set<string | undefined>;
   readonly #now: number;
 
-  constructor({ running, now }: World) {
+  constructor({ running, now }: Pick<World, "running" | "now">) {
     this.#steps = [...running];
-    this.#busy = new Set(running.map(taskIdOf));
+    this.#busyTasks = new Set(running.map(taskIdOf));
     this.#now = now;
   }
 
@@ -28,43 +29,43 @@ export class Draft {
     return this.#steps;
   }
 
+  stepsOf<Kind extends Step["kind"]>(kind: Kind): StepOf<Kind>[] {
+    return this.#steps.filter((step): step is StepOf<Kind> => step.kind === kind);
+  }
+
   has(kind: Step["kind"]): boolean {
     return this.#steps.some((step) => step.kind === kind);
   }
 
+  /** Whether the task has a step, or an event in this plan. */
   isBusy(task: string): boolean {
-    return this.#busy.has(task);
+    return this.#busyTasks.has(task);
   }
 
   start(step: Step): void {
-    this.plan.steps.push(step);
+    this.plan.start.push(step);
     this.#steps.push(step);
-    this.#busy.add(taskIdOf(step));
+    this.#busyTasks.add(taskIdOf(step));
   }
 
-  stop(isMoot: (step: Step) => boolean): void {
-    this.plan.moot.push(...this.#steps.filter(isMoot));
+  stop(isObsolete: (step: Step) => boolean): void {
+    this.plan.stop.push(...this.#steps.filter(isObsolete));
   }
 
   record(event: NewEvent): void {
     this.plan.events.push(event);
-    if ("task" in event) this.#busy.add(event.task);
+    if ("task" in event) this.#busyTasks.add(event.task);
   }
 
-  /** Work waits for this. */
-  wait({ until }: Pick<Wait, "until">): void {
-    if (until === undefined || until <= this.#now) return;
-    this.plan.resumesAt = Math.min(this.plan.resumesAt, until);
-    this.#wakeAt(until);
+  /** Notes that work is waiting for this time, if it is known and still to come. */
+  waitUntil(time: number | undefined): void {
+    if (time === undefined || this.isDue(time)) return;
+    this.plan.resumesAt = Math.min(this.plan.resumesAt, time);
   }
 
-  /** Whether a time has come; if not, the loop wakes for it. */
+  /** Whether a time has come. If not, the loop wakes for it. */
   isDue(time: number): boolean {
-    if (time > this.#now) this.#wakeAt(time);
+    if (time > this.#now) this.plan.wakeAt = Math.min(this.plan.wakeAt, time);
     return time <= this.#now;
-  }
-
-  #wakeAt(time: number): void {
-    this.plan.wakeAt = Math.min(this.plan.wakeAt, time);
   }
 }

@@ -1,82 +1,118 @@
 import { scopesOverlap } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
-import { lacksFunds, withAllowances } from "../host/budget.ts";
+import { isMetered, LEAST_USD, remainingUsd } from "../host/budget.ts";
+import { freeSlots } from "../host/capacity.ts";
+import { backoffOf } from "../retry/policy.ts";
 import type { Draft } from "./draft.ts";
-import { factoryWait, faultWait, readiness, taskOf } from "./readiness.ts";
-import type { BuildStep, Step, Wait, World } from "./world.ts";
+import { factoryWait, readiness, taskOf } from "./readiness.ts";
+import type { Step, StepOf } from "./step.ts";
+import type { Wait, World } from "./world.ts";
 
 /** A builder starts from a head that was seen at most this long ago. */
 const FRESH_MS = 5000;
 
-type Build = Omit<BuildStep, "lane">;
+type Build = Pick<StepOf<"build">, "task" | "agent" | "tier">;
 
 /** Fills the free lanes and job slots, in rank order. */
 export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft): void {
-  const { config, records, now } = world;
-  const { factory } = records;
+  const { host, records, now, head = "" } = world;
+  const { incidents } = records.factory;
+  // A worktree stays taken until the work in it is saved, also after a crash.
+  const lanes = freeSlots(host.lanes, [
+    ...draft.stepsOf("build").map(({ lane }) => lane),
+    ...unfinished.flatMap(({ state }) => (state.kind === "building" ? state.lane : [])),
+  ]);
+  const slots = freeSlots(host.jobSlots, [
+    ...draft.stepsOf("job").map(({ slot }) => slot),
+    ...unfinished.flatMap(({ state }) => (state.kind === "job" && state.run ? state.run.slot : [])),
+  ]);
   const halt = factoryWait(world);
-  const isProbing = factory.incidents.machine !== undefined;
-  // A worktree stays taken until the work in it is kept, also after a crash.
-  const lanes = free(config.lanes, [
-    ...draft.steps.map((step) => step.kind === "build" && step.lane),
-    ...unfinished.map((record) => record.phase === "building" && record.turn?.lane),
-  ]);
-  const slots = free(config.jobs, [
-    ...draft.steps.map((step) => step.kind === "job" && step.slot),
-    ...unfinished.map((record) => record.phase === "job" && record.job?.slot),
-  ]);
-  const jobs = unfinished.filter((record) => record.phase === "job" && !record.job?.slot && !faultWait(record, now));
-  const scripts: Task[] = jobs.flatMap((record) => (!draft.isBusy(record.id) && taskOf(record, world)) || []);
-  const underWay = unfinished.filter(({ phase }) => phase !== "ready" && phase !== "held");
-  const scopes = underWay.map((record) => taskOf(record, world)?.scope ?? []).filter((scope) => scope.length > 0);
-  const [apart, overlapping]: [Build[], Build[]] = [[], []];
-  let firstWait: Wait | undefined;
-
-  for (const task of inOrder(unfinished, world)) {
-    if (apart.length >= lanes.length && (!task.run || scripts.length >= slots.length)) continue;
-    const record = records.task(task.id);
-    if (draft.isBusy(task.id) || (record && record.phase !== "ready")) continue;
-    const found = readiness(task, record, world);
-    if ("cause" in found) {
-      if (found.until) draft.wait(halt ? { until: halt.until && Math.max(halt.until, found.until) } : found);
-      if (!firstWait || (found.pools && !firstWait.pools) || firstWait.cause === "no work") firstWait = found;
-    } else if (!found.agent) scripts.push(task);
-    else if (lacksFunds(found.agent, world))
-      firstWait = { cause: "budget", reason: "Other builds hold the day's dollars" };
-    else {
-      // Two changes to the same files would conflict, and pay for a repair.
-      const overlaps = scopes.some((scope) => scopesOverlap(scope, task.scope));
-      (overlaps ? overlapping : apart).push({ kind: "build", task, agent: found.agent, tier: found.tier });
-      if (!overlaps && task.scope.length > 0) scopes.push(task.scope);
-    }
-  }
-
-  const builds = [...apart, ...overlapping]
-    .slice(0, lanes.length)
-    .map((build, at) => ({ ...build, lane: lanes[at] ?? 0 }));
+  const { builds, scripts, wait } = pickTasks(
+    unfinished,
+    { lanes: lanes.length, slots: slots.length, halt },
+    world,
+    draft,
+  );
+  const allowanceOf = allowances(builds, lanes.length, world);
   const steps: Step[] = [
-    ...withAllowances(builds, lanes.length, world),
-    ...scripts.slice(0, slots.length).map((task, at) => ({ kind: "job" as const, task, slot: slots[at] ?? 0 })),
+    ...builds.map((build, at): Step => {
+      return { kind: "build", ...build, head, lane: lanes[at] ?? 0, allowanceUsd: allowanceOf(build) };
+    }),
+    ...scripts.map((task, at): Step => ({ kind: "job", task, head, slot: slots[at] ?? 0 })),
   ];
-  draft.plan.idle = halt ?? firstWait ?? draft.plan.idle;
+  draft.plan.idle = halt ?? wait ?? draft.plan.idle;
   if (steps.length === 0) return;
-  if (halt || !world.head) draft.wait(halt ?? {});
-  else if (now - world.askedAt > FRESH_MS && !factory.incidents.remote) {
+  if (halt || !head) draft.waitUntil(halt?.until);
+  else if (now - world.syncedAt > FRESH_MS && !incidents.remote) {
     if (!draft.has("sync")) draft.start({ kind: "sync" });
-  } else if (!isProbing) for (const step of steps) draft.start(step);
+  } else if (!incidents.machine) for (const step of steps) draft.start(step);
+  // While the machine is failing, one step at a time tests whether it works again.
   else if (steps[0] && !draft.has("build")) draft.start(steps[0]);
 }
 
+/** The tasks that fit in the free lanes and slots, and the most telling reason why others do not start. */
+function pickTasks(
+  unfinished: TaskRecord[],
+  { lanes, slots, halt }: { lanes: number; slots: number; halt?: Wait },
+  world: World,
+  draft: Draft,
+): { builds: Build[]; scripts: Task[]; wait?: Wait } {
+  const waitsForSlot = (record: TaskRecord) =>
+    record.state.kind === "job" && !record.state.run && !backoffOf(record, world.now) && !draft.isBusy(record.id);
+  const scripts = unfinished.filter(waitsForSlot).flatMap((record) => taskOf(record, world) ?? []);
+  const inProgress = unfinished.filter(({ state }) => state.kind !== "ready" && state.kind !== "held");
+  const scopes = inProgress.map((record) => taskOf(record, world)?.scope ?? []).filter((scope) => scope.length > 0);
+  const isBudgetReserved = reservedUsd(world) > 0 && spareUsd(world) < LEAST_USD;
+  const separate: Build[] = [];
+  const overlapping: Build[] = [];
+  let wait: Wait | undefined;
+
+  for (const task of inRankOrder(unfinished, world)) {
+    if (separate.length >= lanes && (!task.run || scripts.length >= slots)) continue;
+    const record = world.records.task(task.id);
+    if (draft.isBusy(task.id) || (record && record.state.kind !== "ready")) continue;
+    const found = readiness(task, record, world);
+    if ("cause" in found) {
+      if (found.until) draft.waitUntil(halt ? halt.until && Math.max(halt.until, found.until) : found.until);
+      if (!wait || (found.pools && !wait.pools) || wait.cause === "no work") wait = found;
+    } else if (!found.agent) scripts.push(task);
+    else if (isBudgetReserved && isMetered(found.agent, world.host))
+      wait = { cause: "budget", reason: "The rest of the day's dollars is reserved for running builds" };
+    else {
+      // Two changes to the same files would conflict, and the repair costs a builder run.
+      const overlaps = scopes.some((scope) => scopesOverlap(scope, task.scope));
+      (overlaps ? overlapping : separate).push({ task, agent: found.agent, tier: found.tier });
+      if (!overlaps && task.scope.length > 0) scopes.push(task.scope);
+    }
+  }
+  return { builds: [...separate, ...overlapping].slice(0, lanes), scripts: scripts.slice(0, slots), wait };
+}
+
 /** The repair of a red base comes before every line. */
-function inOrder(unfinished: TaskRecord[], world: World): Task[] {
+function inRankOrder(unfinished: TaskRecord[], world: World): Task[] {
   const { redBase } = world.records.factory;
   // After a push from elsewhere, a restart or a reload, the base may be green by now.
-  const isSure = redBase?.commit === world.head && Boolean(redBase?.checkedAt);
-  const repairs = unfinished.flatMap((record) => (isSure && record.origin === "repair" && taskOf(record, world)) || []);
+  const isStillRed = redBase?.commit === world.head && Boolean(redBase?.checkedAt);
+  const repairs = unfinished.flatMap(
+    (record) => (isStillRed && record.origin === "repair" && taskOf(record, world)) || [],
+  );
   return repairs.length > 0 ? [...repairs, ...world.backlog.ranked] : world.backlog.ranked;
 }
 
-/** The numbers from 1 to `count` that are not taken. */
-const free = (count: number, taken: unknown[]): number[] =>
-  Array.from({ length: count }, (_, index) => index + 1).filter((number) => !taken.includes(number));
+/** A run's cost is known only when it ends, so each running build reserves its whole allowance. */
+const reservedUsd = ({ running }: World): number =>
+  running.reduce((sum, step) => sum + ((step.kind === "build" && step.allowanceUsd) || 0), 0);
+
+const spareUsd = (world: World): number => remainingUsd(world.host, world.now) - reservedUsd(world);
+
+/** Shares the day's spare dollars among the metered builds, and keeps one share back if a lane stays free. */
+function allowances(builds: Build[], freeLanes: number, world: World): (build: Build) => number | undefined {
+  const metered = builds.filter(({ agent }) => isMetered(agent, world.host));
+  const share = spareUsd(world) / (metered.length + Number(freeLanes > builds.length));
+  return (build) => {
+    const spent = world.records.task(build.task.id)?.sinceRetry.meteredUsd ?? 0;
+    const allowance = Math.min(world.config.budget.usd_per_task - spent, share);
+    return metered.includes(build) ? Math.max(LEAST_USD, allowance) : undefined;
+  };
+}

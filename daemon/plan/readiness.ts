@@ -3,11 +3,12 @@ import type { Task } from "../../backlog/task.ts";
 import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
 import { hasLanded, type TaskRecord } from "../../ledger/records/task.ts";
-import { agentsFor, chooseAgent, tierAfter } from "../host/quota.ts";
+import { chooseAgent } from "../host/quota.ts";
 import { researchWait } from "../research/plan.ts";
+import { backoffOf, tierAfter } from "../retry/policy.ts";
 import type { Facts, Wait } from "./world.ts";
 
-/** The contract that a task is built to: its line, or for a red base, one that the factory writes. */
+/** What a record is to be built to: its open line or, for a red base, a task that the factory writes. */
 export function taskOf(record: TaskRecord, { backlog, records }: Pick<Facts, "backlog" | "records">): Task | undefined {
   if (record.origin === "line") {
     const line = backlog.byId.get(record.id);
@@ -16,7 +17,7 @@ export function taskOf(record: TaskRecord, { backlog, records }: Pick<Facts, "ba
   const { redBase } = records.factory;
   if (record.origin !== "repair" || redBase?.repair !== record.id) return undefined;
   const { id, title } = record;
-  const details = "The gates fail on the branch before any task has touched it. Find the cause and mend it.";
+  const details = "The gates fail on the branch before any task has touched it. Find the cause and fix it.";
   const flags = { verify: false, proposed: false, repeatable: false };
   const lists = { after: [], scope: [], checks: [], artifacts: [] };
   return { id, title, details, section: "", tier: "T2", priority: 0, contentHash: id, ...lists, ...flags };
@@ -28,17 +29,17 @@ export function factoryWait({ records: { factory }, now }: Facts): Wait | undefi
   if (factory.closedUntil)
     return { cause: "schedule", reason: "It is outside the scheduled hours", until: factory.closedUntil };
   for (const { cause, reason, next, retryAt } of Object.values(factory.incidents)) {
-    // Once their time has come, these two are probed by starting work.
-    const isProbed = cause === "machine" || cause === "resources";
-    const holds = cause === "remote" ? !factory.head : !isProbed || retryAt > now;
-    if (holds) return { cause: "trouble", reason, next, until: retryAt };
+    // Once their backoff is over, these two are tested by starting work.
+    const isTestedByWork = cause === "machine" || cause === "resources";
+    const blocks = cause === "remote" ? !factory.head : !isTestedByWork || retryAt > now;
+    if (blocks) return { cause: "trouble", reason, next, until: retryAt };
   }
   return undefined;
 }
 
-export function faultWait(record: TaskRecord | undefined, now: number): Wait | undefined {
-  if (!record?.notBefore || record.notBefore <= now) return undefined;
-  return { cause: "trouble", reason: record.reason ?? "", until: record.notBefore };
+export function backoffWait(record: TaskRecord | undefined, now: number): Wait | undefined {
+  const backoff = backoffOf(record, now);
+  return backoff && { cause: "trouble", ...backoff };
 }
 
 export function redBaseWait({ records: { factory } }: Facts): Wait | undefined {
@@ -47,40 +48,38 @@ export function redBaseWait({ records: { factory } }: Facts): Wait | undefined {
   return { cause: "red base", reason: `${factory.branch} is red: ${reason}`, next: `nightmill show ${repair}` };
 }
 
-/** Who builds a task that is not under way (nobody, for a script), or what it waits for. */
+/** For a task that is not in progress: what it waits for, or who builds it. A script has no agent. */
 export function readiness(
   task: Task | BacklogTask,
   record: TaskRecord | undefined,
   facts: Facts,
 ): Wait | { agent?: Agent; tier: Tier } {
-  const { now, records, config } = facts;
+  const { now, config } = facts;
   const line = "file" in task ? task : undefined;
   if (line?.problem) return { cause: "no work", reason: line.problem, next: `Edit ${line.file}:${line.line}` };
-  if (task.proposed && !record?.proposalApproved) {
+  if (task.proposed && !record?.proposalApproved)
     return { cause: "no work", reason: "The factory proposed it", next: `nightmill approve ${task.id}` };
-  }
-  if (line?.settlesAt && line.settlesAt > now)
-    return { cause: "no work", reason: "The line is new, and settles", until: line.settlesAt };
+  if (line?.startsAt && line.startsAt > now)
+    return { cause: "no work", reason: "Starts within 10 s, in case you are still editing it", until: line.startsAt };
   const wait =
-    dependencyWait(task, facts) ?? researchWait(task, facts) ?? faultWait(record, now) ?? (line && redBaseWait(facts));
+    dependencyWait(task, facts) ??
+    researchWait(task, facts) ??
+    backoffWait(record, now) ??
+    (line && redBaseWait(facts));
   if (wait) return wait;
-  const tier = tierAfter(task.tier, record?.escalations ?? 0);
+  const tier = tierAfter(task.tier, record?.sinceRetry.failures ?? []);
   if (task.run) return { tier };
-  const choice = chooseAgent(agentsFor(task, tier, config), records.factory, config, now);
+  const choice = chooseAgent(task.research ? config.research.agents : config.tiers[tier], facts.host, now);
   return "agent" in choice ? { ...choice, tier } : choice;
 }
 
 function dependencyWait({ after }: Task, { backlog, records }: Facts): Wait | undefined {
   for (const id of after) {
     const record = records.task(id);
-    if (hasLanded(record) || (record?.phase !== "reverted" && backlog.byId.get(id)?.done)) continue;
-    const isStuck = record && ["held", "cancelled", "reverted"].includes(record.phase);
-    if (isStuck)
-      return {
-        cause: "dependencies",
-        reason: `It waits for ${id}, which is ${record.phase}`,
-        next: `nightmill show ${id}`,
-      };
+    const state = record?.state.kind;
+    if (hasLanded(record) || (state !== "reverted" && backlog.byId.get(id)?.done)) continue;
+    if (state === "held" || state === "cancelled" || state === "reverted")
+      return { cause: "dependencies", reason: `It waits for ${id}, which is ${state}`, next: `nightmill show ${id}` };
     return { cause: "dependencies", reason: `It waits for ${id}` };
   }
   return undefined;

@@ -1,14 +1,16 @@
 import type { BacklogTask } from "../../backlog/snapshot.ts";
 import { shortCommit } from "../../common/phrases.ts";
 import type { Tier } from "../../config/tiers.ts";
-import { hasLanded, type Phase, type TaskRecord } from "../../ledger/records/task.ts";
-import { gatingTrouble, isParked, pushTrouble } from "./blocks.ts";
-import { factoryWait, faultWait, readiness, redBaseWait, taskOf } from "./readiness.ts";
+import { hasLanded, isWithdrawn, landingOf, type TaskRecord } from "../../ledger/records/task.ts";
+import type { ActiveState, Held, Ready, StateKind } from "../../ledger/records/task-state.ts";
+import { gatingIncident, isBaseGated, isParked, pushIncident } from "./blockers.ts";
+import { backoffWait, factoryWait, readiness, redBaseWait, taskOf } from "./readiness.ts";
 import type { Facts, Wait } from "./world.ts";
 
-export type StatusState = Exclude<Phase, "job"> | "waiting";
+/** A task's state as the owner sees it. */
+export type StatusState = Exclude<StateKind, "job"> | "waiting";
 
-/** Where a task stands, why, and the next step. */
+/** Where a task is, why, and the next step. These are the fields of a task in `status --json`. */
 export interface TaskStatus {
   id: string;
   title: string;
@@ -23,27 +25,20 @@ export interface TaskStatus {
   tier: Tier | null;
   agent: string | null;
   lane: number | null;
-  /** Since when it has stood so. */
+  /** When it last changed. */
   since: number | null;
 }
 
-const UNDER_WAY: Partial<Record<Phase, string>> = {
-  building: "A builder is at work",
-  checking: "Its change is being checked",
-  reviewing: "Its change is being reviewed",
-  queued: "It is in the land queue",
-};
+type Explanation = { state: StatusState } & Partial<Wait>;
 
-/** The unfinished tasks and the open lines, in rank order, and then the finished ones given. */
+/** The open lines in rank order, then the other unfinished tasks, then the finished ones given. */
 export function taskStatuses(facts: Facts, finished: TaskRecord[], isDaemonUp: boolean): TaskStatus[] {
   const { backlog, records } = facts;
   const unfinished = records.unfinished();
   const known = new Map([...finished, ...unfinished].map((record) => [record.id, record]));
   const unlisted = [...unfinished, ...finished].filter((record) => backlog.byId.get(record.id)?.done !== false);
   return [
-    ...backlog.ranked.map((line) =>
-      taskStatusOf(line.id, known.get(line.id) ?? records.task(line.id), facts, isDaemonUp),
-    ),
+    ...backlog.ranked.map(({ id }) => taskStatusOf(id, known.get(id) ?? records.task(id), facts, isDaemonUp)),
     ...unlisted.map((record) => taskStatusOf(record.id, record, facts, isDaemonUp)),
   ];
 }
@@ -60,19 +55,17 @@ export function taskStatusOf(
     id,
     title: (hasLanded(record) ? record?.title : line?.title) ?? record?.title ?? id,
     state,
-    attempts: record?.attempts ?? 0,
+    attempts: record?.totals.attempts ?? 0,
     reason: reason ?? null,
     next: next ?? null,
-    commit: record?.commit ?? null,
+    commit: landingOf(record)?.commit ?? null,
     until: until ?? null,
-    tier: line?.tier ?? record?.lineTier ?? null,
+    tier: line?.tier ?? record?.line?.tier ?? null,
     agent: record?.builder?.agent ?? null,
-    lane: (record?.phase === "building" && record.turn?.lane) || null,
+    lane: record?.state.kind === "building" ? record.state.lane : null,
     since: record?.updatedAt ?? null,
   };
 }
-
-type Explanation = { state: StatusState } & Partial<Wait>;
 
 function explain(
   line: BacklogTask | undefined,
@@ -80,55 +73,87 @@ function explain(
   facts: Facts,
   isDaemonUp: boolean,
 ): Explanation {
-  const start = isDaemonUp ? undefined : "nightmill start";
-  if (!record || record.phase === "ready") {
-    const task = record ? taskOf(record, facts) : line;
-    if (!task || line?.done)
-      return { state: "cancelled", reason: line ? "Its line was ticked by hand" : "Its line has gone" };
-    const found = readiness(task, record, facts);
-    const wait = "cause" in found ? found : factoryWait(facts);
-    if (wait) return { ...wait, state: line?.problem ? "held" : "waiting" };
-    return {
-      state: "ready",
-      reason: record?.reason ?? (isDaemonUp ? "It waits for a free lane" : "The daemon is not running"),
-      next: start,
-    };
+  const state = record?.state;
+  if (!record || !state || state.kind === "ready") return explainReady(line, record, facts, isDaemonUp);
+  switch (state.kind) {
+    case "held":
+      return { state: "held", reason: state.reason, next: nextForHeld(record, state) };
+    case "cancelled":
+    case "reverted":
+      return {
+        state: state.kind,
+        reason: state.reason,
+        next: isWithdrawn(record) ? undefined : nextToRetry(record, line),
+      };
+    case "landed":
+    case "verified":
+      return { state: state.kind, reason: isOpenAgain(line, record) ? describeOpenAgain(record) : undefined };
+    default:
+      return explainInProgress(record, state, facts, isDaemonUp);
   }
-  const { phase, reason } = record;
-  if (phase === "held") return { state: phase, reason, next: answerTo(record) };
-  if (phase === "cancelled" || phase === "reverted")
-    return { state: phase, reason, next: record.withdrawn ? undefined : retryOf(record, line) };
-  if (phase === "landed" || phase === "verified")
-    return { state: phase, reason: isOpenAgain(line, record) ? openAgain(record) : undefined };
-  const blocked = phase === "queued" ? (gatingTrouble(record, facts) ?? pushTrouble(facts.records.factory)) : undefined;
-  const wait = (isParked(record, facts) ? redBaseWait(facts) : undefined) ?? faultWait(record, facts.now) ?? blocked;
-  const state = phase === "job" ? "waiting" : phase;
-  if (wait) return { state, reason: wait.reason, next: wait.next, until: "until" in wait ? wait.until : undefined };
-  if (!isDaemonUp) return { state, reason: "The daemon stopped here; the work is kept", next: start };
-  return {
-    state,
-    reason:
-      UNDER_WAY[phase] ?? `Its job ${record.job?.slot ? "is running" : "waits for a slot"}: ${record.job?.command}`,
-  };
 }
 
+function explainReady(
+  line: BacklogTask | undefined,
+  record: TaskRecord | undefined,
+  facts: Facts,
+  isDaemonUp: boolean,
+): Explanation {
+  const task = record ? taskOf(record, facts) : line;
+  if (!task || line?.done)
+    return { state: "cancelled", reason: line ? "Its line was ticked by hand" : "Its line has gone" };
+  const found = readiness(task, record, facts);
+  const wait = "cause" in found ? found : factoryWait(facts);
+  if (wait) return { ...wait, state: line?.problem ? "held" : "waiting" };
+  const sentBack = record?.state.kind === "ready" ? record.state.reason : undefined;
+  if (isDaemonUp) return { state: "ready", reason: sentBack ?? "It waits for a free lane" };
+  return { state: "ready", reason: sentBack ?? "The daemon is not running", next: "nightmill start" };
+}
+
+function explainInProgress(
+  record: TaskRecord,
+  active: Exclude<ActiveState, Ready>,
+  facts: Facts,
+  isDaemonUp: boolean,
+): Explanation {
+  const state = active.kind === "job" ? "waiting" : active.kind;
+  const { factory } = facts.records;
+  const wait = (isParked(record, facts) ? redBaseWait(facts) : undefined) ?? backoffWait(record, facts.now);
+  if (wait) return { state, reason: wait.reason, next: wait.next, until: wait.until };
+  const incident = state === "queued" ? (gatingIncident(record, facts) ?? pushIncident(factory)) : undefined;
+  if (incident) return { state, reason: incident.reason, next: incident.next };
+  if (!isDaemonUp) return { state, reason: "The daemon stopped here; the work is kept", next: "nightmill start" };
+  if (active.kind === "building") return { state, reason: "A builder is at work" };
+  if (active.kind === "queued") return { state, reason: "It is in the merge queue" };
+  if (active.kind === "job")
+    return { state, reason: `Its job ${active.run ? "is running" : "waits for a slot"}: ${active.job.command}` };
+  if (active.kind === "reviewing" && active.gates) {
+    return active.isRunning
+      ? { state, reason: "Its change is being reviewed" }
+      : { state: "waiting", reason: "It has passed the gates, and waits for another review to end" };
+  }
+  if (active.isRunning || !record.contract) return { state, reason: "Its change is being checked" };
+  const awaited = isBaseGated(factory) ? "another change's gates to end" : `the gates' result on ${factory.branch}`;
+  return { state: "waiting", reason: `It is built, and waits for ${awaited}` };
+}
+
+/** Whether the owner has unticked the line of a task that has landed. */
 export const isOpenAgain = (line: BacklogTask | undefined, record: TaskRecord | undefined): boolean =>
-  hasLanded(record) && line?.done === false && (line.tracked || record?.ticked === true);
+  hasLanded(record) && line?.done === false && (line.tracked || landingOf(record)?.isTicked === true);
 
-export const openAgain = ({ id, commit }: TaskRecord): string =>
-  `${id} has landed already, in ${shortCommit(commit ?? "")}, and is not built again. Tick the line, or give it a new id to have it built.`;
+export const describeOpenAgain = (record: TaskRecord): string =>
+  `${record.id} has landed already, in ${shortCommit(landingOf(record)?.commit ?? "")}, and is not built again. Tick the line, or give it a new id to have it built.`;
 
-function answerTo({ id, hold, origin }: TaskRecord): string {
-  if (hold === "approval") return `nightmill approve ${id}`;
-  if (hold === "question") return `nightmill retry ${id} --note "<your answer>"`;
+function nextForHeld({ id, origin }: TaskRecord, { cause }: Held): string {
+  if (cause === "approval") return `nightmill approve ${id}`;
+  if (cause === "question") return `nightmill retry ${id} --note "<your answer>"`;
   if (origin === "owner" || origin === "revert")
-    return `Mend it on a branch and run \`nightmill land\`, then: nightmill cancel ${id}`;
+    return `Fix it on a branch and run \`nightmill land\`, then: nightmill cancel ${id}`;
   if (origin === "merge") return `Merge it by hand and push, then: nightmill cancel ${id}`;
   return `nightmill retry ${id}`;
 }
 
-function retryOf({ id, origin }: TaskRecord, line: BacklogTask | undefined): string {
-  const first =
-    origin !== "line" || line?.done === false ? "" : `${line ? "Open its box" : "Put its line back"}, then: `;
-  return `${first}nightmill retry ${id}`;
+function nextToRetry({ id, origin }: TaskRecord, line: BacklogTask | undefined): string {
+  if (origin !== "line" || line?.done === false) return `nightmill retry ${id}`;
+  return `${line ? `Untick it in ${line.file}` : "Put its line back"}, then run: nightmill retry ${id}`;
 }

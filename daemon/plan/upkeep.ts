@@ -1,95 +1,83 @@
 import { HOUR_MS } from "../../common/duration.ts";
-import { shortCommit } from "../../common/phrases.ts";
 import { retryTime } from "../../ledger/incidents.ts";
-import type { TaskRecord } from "../../ledger/records/task.ts";
-import { isBaseJudged } from "../retry/failures.ts";
-import { isParked, pushTrouble } from "./blocks.ts";
-import { candidates } from "./candidates.ts";
+import { isWithdrawn, type TaskRecord } from "../../ledger/records/task.ts";
+import { planDeploy } from "../deploy/plan.ts";
+import { isBaseGated, isParked } from "./blockers.ts";
 import type { Draft } from "./draft.ts";
-import { taskIdOf, type World } from "./world.ts";
+import { taskIdOf } from "./step.ts";
+import type { World } from "./world.ts";
 
-/** A remote cannot call us when lines or commits arrive there. */
+/** The remote is polled, because it cannot tell us when commits arrive. */
 const SYNC_MS = 60_000;
-/** What turned the base red may have been outside it: a service that was down. */
+/** A red base is gated again, because the cause may have been outside it, such as a service that was down. */
 const RED_BASE_RECHECK_MS = 600_000;
 const PRUNE_MS = 6 * HOUR_MS;
 
-/** Plans what belongs to no task: the remote, the base, deploys and pruning. */
+/** Plans what belongs to no task: the remote, the base, ticks, shadow reviews, deploys and pruning. */
 export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft): void {
   const { factory } = world.records;
   const { incidents } = factory;
-  const hasQueued = unfinished.some((record) => record.phase === "queued" && !isParked(record, world));
-  const stillFaults = unfinished.some(({ id, phase }) => phase !== "held" && factory.faulted.includes(id));
-  if (incidents.machine && !stillFaults && draft.isDue(incidents.machine.retryAt)) {
-    draft.record({ kind: "trouble.ended", cause: "machine" });
-  }
-  if (incidents.push && !hasQueued) draft.record({ kind: "trouble.ended", cause: "push" });
-  const syncAt = incidents.remote?.retryAt ?? world.askedAt + SYNC_MS;
-  const isOpen = world.mode === "night" && !factory.closedUntil && !factory.paused;
-  if ((isOpen || incidents.remote) && !draft.has("sync") && draft.isDue(syncAt)) draft.start({ kind: "sync" });
+  planIncidentEnds(unfinished, world, draft);
+  if (world.hasTasksToComplete && !draft.has("complete")) draft.start({ kind: "complete" });
+  const [review] = world.shadowReviews;
+  if (review && !draft.has("shadow-review")) draft.start({ kind: "shadow-review", review });
+  const syncAt = incidents.remote?.retryAt ?? world.syncedAt + SYNC_MS;
+  const takesWork = world.mode === "night" && !factory.closedUntil && !factory.paused;
+  if ((takesWork || incidents.remote) && !draft.has("sync") && draft.isDue(syncAt)) draft.start({ kind: "sync" });
   if (!world.head) return;
 
-  const hasWork = draft.steps.some(taskIdOf) || unfinished.some(({ phase }) => !["ready", "held"].includes(phase));
-  const wantsDeploy = planDeploy(world, draft);
-  planBase(world.head, world, draft, hasWork || wantsDeploy);
+  const hasWork =
+    draft.steps.some(taskIdOf) || unfinished.some(({ state }) => state.kind !== "ready" && state.kind !== "held");
+  const { needsGatedBase } = planDeploy(unfinished, world, draft);
+  planBase(world.head, hasWork || needsGatedBase, world, draft);
   if (world.mode !== "night") return;
-  planMerge(world, draft);
-  const isQuiet = !hasWork && draft.steps.length === 0;
-  if (!draft.has("prune") && draft.isDue((factory.prunedAt ?? 0) + (isQuiet ? PRUNE_MS : 2 * PRUNE_MS)))
+  planRepair(world, draft);
+  planDefaultBranchMerge(world.head, world, draft);
+  const isIdle = !hasWork && draft.steps.length === 0;
+  if (!draft.has("prune") && draft.isDue((factory.prunedAt ?? 0) + (isIdle ? PRUNE_MS : 2 * PRUNE_MS)))
     draft.start({ kind: "prune" });
 }
 
-/** The base is gated beside the first builds, so that a red one stops the next. */
-function planBase(head: string, world: World, draft: Draft, isNeeded: boolean): void {
+/** An incident is over once no task is left that could run into it. */
+function planIncidentEnds(unfinished: TaskRecord[], world: World, draft: Draft): void {
+  const { incidents, faulted } = world.records.factory;
+  const isAffected = ({ id, state }: TaskRecord) => state.kind !== "held" && faulted.includes(id);
+  if (incidents.machine && !unfinished.some(isAffected) && draft.isDue(incidents.machine.retryAt))
+    draft.record({ kind: "trouble.ended", cause: "machine" });
+  if (incidents.push && !unfinished.some((record) => record.state.kind === "queued" && !isParked(record, world)))
+    draft.record({ kind: "trouble.ended", cause: "push" });
+}
+
+/** The base is gated beside the first builds, so that a red one stops the next builds. */
+function planBase(head: string, isNeeded: boolean, world: World, draft: Draft): void {
   const { factory } = world.records;
   const { redBase, incidents } = factory;
-  if (isBaseJudged(factory)) draft.stop((step) => step.kind === "gate-base" && step.commit !== head);
-  if (!draft.has("gate-base")) {
-    const isUnjudged = (isNeeded || redBase !== undefined || incidents.gates !== undefined) && !isBaseJudged(factory);
-    const wantsRun =
-      isUnjudged || (redBase && !factory.closedUntil && draft.isDue(redBase.checkedAt + RED_BASE_RECHECK_MS));
-    if (wantsRun && draft.isDue(retryTime(factory, "gates"))) draft.start({ kind: "gate-base", commit: head });
-    else if (isUnjudged && isNeeded) draft.wait({ until: retryTime(factory, "gates") });
-    else if (incidents.gates && isBaseJudged(factory)) draft.record({ kind: "trouble.ended", cause: "gates" });
-  }
-  const repair = redBase && world.records.task(redBase.repair);
-  if (redBase && world.mode === "night" && (!repair || repair.withdrawn) && !draft.isBusy(redBase.repair)) {
-    const title = `Make gate ${redBase.gate} pass on ${factory.branch} again`;
-    draft.record({ kind: "task.filed", task: redBase.repair, origin: "repair", title });
-  }
+  const isGated = isBaseGated(factory);
+  if (isGated) draft.stop((step) => step.kind === "gate-base" && step.commit !== head);
+  if (draft.has("gate-base")) return;
+  const needsResult = !isGated && (isNeeded || redBase !== undefined || incidents.gates !== undefined);
+  const wantsRun =
+    needsResult || (redBase && !factory.closedUntil && draft.isDue(redBase.checkedAt + RED_BASE_RECHECK_MS));
+  if (wantsRun && draft.isDue(retryTime(factory, "gates"))) draft.start({ kind: "gate-base", commit: head });
+  else if (needsResult && isNeeded) draft.waitUntil(retryTime(factory, "gates"));
+  else if (incidents.gates && isGated) draft.record({ kind: "trouble.ended", cause: "gates" });
 }
 
-/** Returns whether a deploy waits for the gates' word on the head. */
-function planDeploy(world: World, draft: Draft): boolean {
-  const { factory } = world.records;
-  const { deploys, gatedHead } = factory;
-  const settings = world.config.deploy;
-  if (draft.has("deploy")) return false;
-  if (deploys.running) {
-    const { commit, tasks, log } = deploys.running;
-    const reason = `The deploy of ${shortCommit(commit)} was cut short, and may be half done`;
-    draft.record({ kind: "deploy.finished", commit, tasks, outcome: "cut-short", reason, log });
-    return false;
-  }
-  if (!settings) return false;
-  const isOwed = world.mode !== "errands" && factory.lastLanding > deploys.upTo && !deploys.stopped;
-  // Work that waits for a quota, the owner or the remote will not land tonight.
-  const mayLand = () =>
-    draft.steps.some(taskIdOf) || draft.has("gate-base") || (!pushTrouble(factory) && candidates(world).length > 0);
-  const nightHasEnded = (world.mode === "draining" || factory.closedUntil !== undefined) && !mayLand();
-  const isDue = isOwed && (nightHasEnded || draft.isDue((deploys.startedAt ?? 0) + settings.every));
-  if (!isDue && !world.deployAsked) return false;
-  if (!isBaseJudged(factory)) return true;
-  if (gatedHead && (isDue || gatedHead === world.head)) draft.start({ kind: "deploy", commit: gatedHead });
-  return false;
+function planRepair({ records }: World, draft: Draft): void {
+  const { redBase, branch } = records.factory;
+  if (!redBase || draft.isBusy(redBase.repair)) return;
+  const repair = records.task(redBase.repair);
+  if (repair && !isWithdrawn(repair)) return;
+  const title = `Make gate ${redBase.gate} pass on ${branch} again`;
+  draft.record({ kind: "task.filed", task: redBase.repair, origin: "repair", title });
 }
 
-/** A branch other than the default one takes in the default one's new commits. */
-function planMerge({ ahead, records, head = "" }: World, draft: Draft): void {
+/** A target branch other than the default one takes in the default branch's new commits. */
+function planDefaultBranchMerge(head: string, { ahead, records }: World, draft: Draft): void {
   if (!ahead) return;
   const task = `merge-${ahead.branch.replace(/[^\w-]+/g, "-")}`;
   const record = records.task(task);
-  if (record?.work?.commit === ahead.commit || record?.phase === "queued") return;
+  if (record?.work?.commit === ahead.commit || record?.state.kind === "queued") return;
   const title = `Merge ${ahead.branch} into ${records.factory.branch}`;
   draft.record({ kind: "task.filed", task, origin: "merge", title, work: { base: head, commit: ahead.commit } });
 }

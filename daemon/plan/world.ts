@@ -1,62 +1,48 @@
-import type { BacklogSnapshot } from "../../backlog/snapshot.ts";
-import type { Task } from "../../backlog/task.ts";
-import type { Agent, Config } from "../../config/config.ts";
-import type { Tier } from "../../config/tiers.ts";
+import type { Config } from "../../config/config.ts";
+import type { StackView } from "../../gates/land/stack.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { IdleCause } from "../../ledger/events/factory.ts";
 import type { Records } from "../../ledger/reader.ts";
+import { type HostCapacity, hostCapacity } from "../host/capacity.ts";
+import type { LoadReading } from "../host/load.ts";
+import type { Backlog } from "../tasks/sources.ts";
+import type { ShadowReview, Step } from "./step.ts";
 
-/** All that decides where a task stands; `status` has it as well as the daemon. */
-export interface Facts {
+/** All that decides a task's status. A command can read it as well as the daemon. */
+export interface Facts<Stored extends Records = Records> {
   now: number;
   config: Config;
-  backlog: BacklogSnapshot;
-  records: Records;
+  backlog: Backlog;
+  records: Stored;
+  host: HostCapacity;
 }
 
-/** All that the planner sees. */
+/** `night` takes on new work, `draining` finishes what is built, and `command` serves one command of the owner's. */
+export type Mode = "night" | "draining" | "command";
+
+/** All that the planner sees: the facts, and what only the daemon knows. */
 export interface World extends Facts {
+  mode: Mode;
   running: Step[];
-  /** The branch's head, once it is known, and when the remote was last asked. */
+  /** The branch's head, once it is known. */
   head?: string;
-  askedAt: number;
+  /** When the remote was last asked for the head. */
+  syncedAt: number;
+  /** The default branch, if it has commits that the target branch lacks. */
   ahead?: { branch: string; commit: string };
-  /** `night` takes on new work; `draining` finishes what is built; `errands` serves only the owner's commands. */
-  mode: "night" | "draining" | "errands";
-  /** The owner has asked for a deploy now. */
-  deployAsked: boolean;
+  stack: StackView;
+  batchSize: number;
+  load: LoadReading;
+  hasTasksToComplete: boolean;
+  shadowReviews: readonly ShadowReview[];
+  isDeployRequested: boolean;
 }
-
-export interface BuildStep {
-  kind: "build";
-  task: Task;
-  lane: number;
-  agent: Agent;
-  tier: Tier;
-  /** What the run may cost; nothing on a subscription. */
-  allowanceUsd?: number;
-}
-
-export type Step =
-  | BuildStep
-  | { kind: "keep-work"; id: string }
-  | { kind: "job"; task: Task; slot: number }
-  | { kind: "contract"; task: Task }
-  | { kind: "vet"; task: Task }
-  | { kind: "register"; id: string; question: string }
-  | { kind: "sync" }
-  | { kind: "gate-base"; commit: string }
-  | { kind: "deploy"; commit: string }
-  | { kind: "prune" };
-
-export const taskIdOf = (step: Step): string | undefined =>
-  "task" in step ? step.task.id : "id" in step ? step.id : undefined;
 
 /** Why something cannot start. */
 export interface Wait {
   cause: IdleCause;
   reason: string;
-  /** When it ends by itself; absent if it needs the owner, or some other step to end. */
+  /** When it ends by itself. Absent if it needs the owner, or another step to end. */
   until?: number;
   /** What the owner can do about it. */
   next?: string;
@@ -64,15 +50,41 @@ export interface Wait {
 }
 
 export interface Plan {
-  /** Decisions that need no more than being written down. */
+  /** Decisions that only have to be recorded. */
   events: NewEvent[];
-  steps: Step[];
+  start: Step[];
   /** Running steps whose result no longer matters. */
-  moot: Step[];
-  /** Why lanes that have no builder have none. */
+  stop: Step[];
+  /** Why the free lanes get no work. */
   idle: Pick<Wait, "cause" | "pools">;
   /** When work that waits can next go on by itself. */
   resumesAt: number;
   /** When to plan again if nothing else happens. */
   wakeAt: number;
+}
+
+export function factsOf<Stored extends Records>(
+  config: Config,
+  backlog: Backlog,
+  records: Stored,
+  now: number,
+): Facts<Stored> {
+  return { now, config, backlog, records, host: hostCapacity(config, records.factory) };
+}
+
+/** The world as a daemon that has just started would see it. */
+export function worldAtStart(facts: Facts, head: string): World {
+  return {
+    ...facts,
+    mode: "night",
+    running: [],
+    head,
+    syncedAt: facts.now,
+    stack: { base: head, entries: [], deferred: new Map() },
+    batchSize: 1,
+    load: { hasRoomUntil: 0, busySamples: 0 },
+    hasTasksToComplete: false,
+    shadowReviews: [],
+    isDeployRequested: false,
+  };
 }

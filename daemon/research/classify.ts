@@ -5,7 +5,7 @@ import { intervalOf, requiredN, type Sample } from "./statistics.ts";
 /** The variance of equal floating-point numbers often comes out as rounding noise, not as zero. */
 const NOISE = 1e-12;
 
-/** What a measurement comes to under its preregistered rule. No model has a say. */
+/** Classifies a measurement by its preregistered rule. No model has a say. */
 export function classify(rule: Preregistration, measurement: Measurement | undefined): Classification {
   const sample = measurement ? sampleOf(measurement) : "the analysis printed no result";
   if (typeof sample === "string")
@@ -21,10 +21,8 @@ export function classify(rule: Preregistration, measurement: Measurement | undef
   if (failed.length > 0) return { class: "INCONCLUSIVE", interval, explanation: failed.join(" ") };
 
   const [least, most] = direction === "increase" ? [interval.low, interval.high] : [-interval.high, -interval.low];
-  const [range, effect] = [
-    `The ${intervalText(interval)}`,
-    `${direction === "increase" ? "an" : "a"} ${direction} of ${figure(smallest)}`,
-  ];
+  const range = `The ${intervalText(interval)}`;
+  const effect = `${direction === "increase" ? "an" : "a"} ${direction} of ${figure(smallest)}`;
   if (most < smallest)
     return { class: "KILL", interval, explanation: `${range} rules out ${effect}, the smallest effect of interest.` };
   if (least > 0)

@@ -4,7 +4,7 @@ import type { ResearchStep } from "../../backlog/task.ts";
 export const questionFolder = (question: string): string => `research/${question}`;
 export const preregistrationPath = (question: string): string => `${questionFolder(question)}/preregistration.yaml`;
 export const analysisPath = (question: string): string => `${questionFolder(question)}/measure.sh`;
-/** It holds YAML, under a name that no formatter among the owner's gates lays claim to. */
+/** It holds YAML, under an extension that the owner's formatters will leave alone. */
 export const resultPath = (question: string, round: number): string =>
   `${questionFolder(question)}/result-${round}.txt`;
 

@@ -3,6 +3,7 @@ import { DAY_MS } from "../../common/duration.ts";
 import { hasLanded } from "../../ledger/records/task.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { Facts, Wait, World } from "../plan/world.ts";
+import { backoffOf } from "../retry/policy.ts";
 import { type ResearchQuestion, stepId } from "./questions.ts";
 
 const questionOf = ({ research }: Task, { backlog }: Facts): ResearchQuestion | undefined =>
@@ -20,8 +21,9 @@ export function researchWait(task: Task, facts: Facts): Wait | undefined {
   const question = questionOf(task, facts);
   if (!question) return undefined;
   if (task.research?.step !== "preregister" && !question.record.registered)
-    return { cause: "dependencies", reason: "It waits for its preregistration to be hashed" };
-  const [today, quota] = [startsToday(facts), facts.config.budget.research_per_day];
+    return { cause: "dependencies", reason: "It waits for its preregistration to land" };
+  const today = startsToday(facts);
+  const quota = facts.config.budget.research_per_day;
   if (task.run || !isUncounted(question) || today.length < quota) return undefined;
   const freedAt = today[today.length - quota];
   return {
@@ -32,15 +34,15 @@ export function researchWait(task: Task, facts: Facts): Wait | undefined {
   };
 }
 
-/** Counts the questions that this plan begins, and has the preregistrations that have landed hashed. */
+/** Counts the questions that this plan starts against the daily quota, and registers landed preregistrations. */
 export function planResearch(world: World, draft: Draft): void {
   const { backlog, records, config, head } = world;
   if (!backlog.research || !head) return;
   let room = config.budget.research_per_day - startsToday(world).length;
-  draft.plan.steps = draft.plan.steps.filter((step) => {
+  draft.plan.start = draft.plan.start.filter((step) => {
     const question = step.kind === "build" && questionOf(step.task, world);
     if (!question || !isUncounted(question)) return true;
-    // What is recorded here brings another turn, which gives the lane to other work.
+    // Over the quota. The event recorded for another question brings a new plan, which gives the lane to other work.
     if (room-- <= 0) return false;
     draft.record({ kind: "research.started", question: question.line.id, round: question.record.round });
     return true;
@@ -48,7 +50,7 @@ export function planResearch(world: World, draft: Draft): void {
   for (const [question, { record }] of backlog.research.questions) {
     if (record.registered || record.refusal) continue;
     const task = records.task(stepId({ question, step: "preregister", round: 1 }));
-    if (task && hasLanded(task) && !draft.isBusy(task.id) && draft.isDue(task.notBefore ?? 0))
-      draft.start({ kind: "register", id: task.id, question });
+    if (task && hasLanded(task) && !draft.isBusy(task.id) && draft.isDue(backoffOf(task, world.now)?.until ?? 0))
+      draft.start({ kind: "register", id: task.id, question, head });
   }
 }

@@ -1,4 +1,5 @@
 import { digest } from "../../backlog/ids.ts";
+import type { SourceReading } from "../../backlog/source.ts";
 import type { ResearchStep, TaskLine } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
 import type { ResearchVerdict } from "../../ledger/events/research.ts";
@@ -28,15 +29,35 @@ export interface Research {
 export const stepId = ({ question, step, round }: ResearchStep): string =>
   step === "preregister" ? `${question}.preregister` : `${question}.${step}-${round}`;
 
-/** The last word on a question. A confirmed KILL is the last for good, wherever it is written. */
+/** The owner's latest verdict on a question. A confirmed KILL is final, whether the ledger or the file has it. */
 export const verdictOn = ({
   record,
   logged,
 }: Pick<ResearchQuestion, "record" | "logged">): ResearchVerdict | undefined =>
   logged.find(kills) ?? record.verdict ?? logged.at(-1);
 
-export function researchOf(lines: TaskLine[], text: string, config: Config, ledger: LedgerReader): Research {
-  const [records, verdicts] = [readQuestionRecords(ledger), loggedVerdicts(text)];
+/** Turns the lines of RESEARCH.md into the ordinary tasks that answer them. */
+export function expandQuestions(
+  reading: SourceReading,
+  config: Config,
+  ledger: LedgerReader,
+): { research: Research; steps: SourceReading } {
+  const research = researchOf(reading.tasks, reading.text ?? "", config, ledger);
+  const questions = [...research.questions.values()];
+  const obstacles = questions.flatMap(({ line }, at) =>
+    line.problem && !reading.tasks[at]?.problem ? { line: line.line, message: line.problem } : [],
+  );
+  const tasks = questions.flatMap(({ steps }) => steps);
+  // Steps are written in no file, so there is no box for a landing to tick.
+  return {
+    research,
+    steps: { file: reading.file, tracked: false, tasks, problems: [...reading.problems, ...obstacles] },
+  };
+}
+
+function researchOf(lines: TaskLine[], text: string, config: Config, ledger: LedgerReader): Research {
+  const records = readQuestionRecords(ledger);
+  const verdicts = loggedVerdicts(text);
   const questions = lines.map((read): [string, ResearchQuestion] => {
     const known = { record: records.get(read.id) ?? NEW_QUESTION, logged: verdicts.get(read.id) ?? [] };
     const isOpen = !read.done && !closes(verdictOn(known));
@@ -68,7 +89,8 @@ function stepsOf(
   const question = line.id;
   const stepOf = (step: ResearchStep["step"], stepRound: number, verb: string, own: Partial<TaskLine>): TaskLine => {
     const research = { question, step, round: stepRound };
-    const [id, product] = [stepId(research), productOf(research)];
+    const id = stepId(research);
+    const product = productOf(research);
     return {
       ...line,
       id,
@@ -85,7 +107,7 @@ function stepsOf(
     };
   };
   const told = (...parts: (string | undefined)[]) => [line.details, ...parts].filter(Boolean).join("\n\n");
-  // One that the owner has written already is taken as it is.
+  // With `verify`, a preregistration that the owner has written already is accepted unchanged.
   const preregister = stepOf("preregister", 1, "Preregister", {
     details: told(preregisterBrief(question)),
     verify: true,
@@ -96,7 +118,7 @@ function stepsOf(
     scope: [`${questionFolder(question)}/**`],
     after: registered ? [] : [preregister.id],
     verify: true,
-    // One that changed nothing left no commit from which a new ledger could learn of it.
+    // An analysis step that changed nothing left no commit, so a new ledger knows of it only through the result.
     ...(result && { done: true }),
   });
   const measure = stepOf("measure", round, "Measure", { run: measureCommand(question), after: [analyse.id] });

@@ -3,7 +3,7 @@ import { RESULT_CLASSES, type ResearchVerdict, VERDICTS } from "../../ledger/eve
 
 const ENTRY = /^> Verdict on `([^`\s]+)`, round (\d+): (\w+)(?: ([A-Z]+))?(?:\. (.+))?$/gm;
 
-/** A verdict is also written at the end of RESEARCH.md, where it outlives the ledger. Nothing is built from a quotation. */
+/** A verdict is also written at the end of RESEARCH.md, where it outlives the ledger. As a quotation, it is not read as a task. */
 export function logVerdict(
   file: string,
   question: string,
@@ -17,7 +17,8 @@ export function logVerdict(
 export function loggedVerdicts(text: string): Map<string, ResearchVerdict[]> {
   const logged = new Map<string, ResearchVerdict[]>();
   for (const [, question = "", round, word, name, note] of text.matchAll(ENTRY)) {
-    const [verdict, found] = [VERDICTS.find((one) => one === word), RESULT_CLASSES.find((one) => one === name)];
+    const verdict = VERDICTS.find((one) => one === word);
+    const found = RESULT_CLASSES.find((one) => one === name);
     const earlier = logged.get(question) ?? [];
     if (verdict) logged.set(question, [...earlier, { verdict, round: Number(round), class: found, note }]);
   }

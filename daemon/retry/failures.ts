@@ -2,61 +2,51 @@ import { digest } from "../../common/digest.ts";
 import { listSome } from "../../common/phrases.ts";
 import type { Candidate } from "../../gates/land/candidate.ts";
 import type { Red } from "../../gates/run/gatekeeper.ts";
-import type { Workshop } from "../../lanes/workshop.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
 import type { TaskEvent, Work } from "../../ledger/events/task.ts";
-import type { FactoryRecord } from "../../ledger/records/factory.ts";
+import type { Records } from "../../ledger/reader.ts";
 import { hasBuilder } from "../../ledger/records/task.ts";
 
-type Charge = Omit<Extract<TaskEvent, { kind: "task.failed" }>, "kind" | "task" | "attempt" | "signature">;
+type TaskFailure = Omit<Extract<TaskEvent, { kind: "task.failed" }>, "kind" | "task" | "attempt" | "signature">;
 
-/** Charges a task one attempt. */
-export async function fail(
-  { ledger, clone }: Workshop,
+export interface FailureNeeds {
+  ledger: Records;
+  objects: Objects;
+}
+
+/** The event that charges a task one attempt. */
+export async function failureEvent(
+  { ledger, objects }: FailureNeeds,
   task: string,
   work: Work | undefined,
-  failure: Charge,
+  failure: TaskFailure,
 ): Promise<TaskEvent> {
-  const changes = work ? await clone.objects.changes(work.base, work.commit) : [];
+  const changes = work ? await objects.changes(work.base, work.commit) : [];
   const signature = digest(
     failure.reason,
     changes.map(({ path, after }) => [path, after]),
   );
-  return { kind: "task.failed", task, attempt: (ledger.task(task)?.charged ?? 0) + 1, signature, ...failure };
+  return { kind: "task.failed", task, attempt: (ledger.task(task)?.totals.failures ?? 0) + 1, signature, ...failure };
 }
 
-/** Nobody can be blamed for a red gate until the gates' word on the base is in. */
-export const isBaseJudged = (factory: FactoryRecord): boolean =>
-  factory.head !== undefined && (factory.gatedHead === factory.head || factory.redBase?.commit === factory.head);
-
-/** What follows for a candidate that is red by itself on the judged `base`. */
-export async function afterRed(
-  workshop: Workshop,
+/** The event for a candidate whose gates fail with nothing but `base` under it. The base must have been gated. */
+export async function redGateEvent(
+  needs: FailureNeeds,
   candidate: Candidate,
-  red: Red,
+  { gate, reason, evidence, log }: Red,
   base: { commit: string; isRed: boolean },
 ): Promise<TaskEvent> {
   const { id: task, work } = candidate;
   if (!hasBuilder(candidate)) {
-    const reason = `${red.reason}${base.isRed ? ", and the branch is red without it too" : ""} (log: ${red.log})`;
-    return { kind: "task.held", task, cause: "landing", reason };
+    const onBase = base.isRed ? ", and the branch is red without it too" : "";
+    return { kind: "task.held", task, cause: "landing", reason: `${reason}${onBase} (log: ${log})` };
   }
   if (base.isRed && candidate.origin === "line") return { kind: "task.parked", task, commit: base.commit };
-  return fail(workshop, task, work, {
-    stage: "gate",
-    topic: red.gate,
-    reason: red.reason,
-    evidence: red.evidence,
-    log: red.log,
-  });
+  return failureEvent(needs, task, work, { stage: "gate", topic: gate, reason, evidence, log });
 }
 
-export function afterConflict(candidate: Candidate, files: string[], base: string): TaskEvent {
+export function conflictEvent(candidate: Candidate, files: string[], base: string): TaskEvent {
   const task = candidate.id;
   if (hasBuilder(candidate)) return { kind: "task.conflicted", task, files, commit: base };
-  return {
-    kind: "task.held",
-    task,
-    cause: "landing",
-    reason: `It conflicts with the branch in ${listSome(files)}`,
-  };
+  return { kind: "task.held", task, cause: "landing", reason: `It conflicts with the branch in ${listSome(files)}` };
 }

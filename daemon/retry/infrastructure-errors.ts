@@ -1,27 +1,34 @@
-import { diskShortage } from "../../lanes/resources.ts";
-import type { Workshop } from "../../lanes/workshop.ts";
+import type { Paths } from "../../config/paths.ts";
+import { diskShortage } from "../../lanes/disk.ts";
 import { reportIncident } from "../../ledger/incidents.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { blameForError } from "./policy.ts";
 
-const FAULTS_IN_A_ROW = 3;
-export const PROBING = "Nightmill keeps probing, and goes on by itself once this is mended.";
+export const KEEPS_TRYING = "Nightmill keeps trying, and goes on by itself once this is fixed.";
 
-export function reportShortage({ ledger }: Workshop, reason: string): void {
-  reportIncident(ledger, { cause: "resources", reason, next: "Free some; work goes on by itself." });
+export interface InfrastructureErrorNeeds {
+  ledger: Ledger;
+  paths: Pick<Paths, "state">;
 }
 
-/** Records a fault of the machine in a task's step. On several tasks in a row it is the factory's, and counts against none. */
-export function reportFault(workshop: Workshop, task: string, reason: string): void {
-  const { ledger, paths } = workshop;
+export function reportShortage(ledger: Ledger, reason: string): void {
+  reportIncident(ledger, { cause: "resources", reason, next: "Free some up, and work goes on by itself." });
+}
+
+/** Records that a task's step could not run, through no fault of its change. */
+export function reportInfrastructureError(
+  { ledger, paths }: InfrastructureErrorNeeds,
+  task: string,
+  reason: string,
+): void {
   const fullDisk = diskShortage(paths.state);
-  if (fullDisk) reportShortage(workshop, fullDisk);
-  const { faulted, incidents } = ledger.factory;
-  const isKnown = Boolean(incidents.gates ?? incidents.resources);
-  const isGeneral = Boolean(incidents.machine) || new Set([...faulted, task]).size >= FAULTS_IN_A_ROW;
-  ledger.append({ kind: "task.faulted", task, reason, counted: !isGeneral && !isKnown });
-  if (!isGeneral || isKnown) return;
+  if (fullDisk) reportShortage(ledger, fullDisk);
+  const blame = blameForError(task, ledger.factory);
+  ledger.append({ kind: "task.faulted", task, reason, counted: blame === "task" });
+  if (blame !== "machine") return;
   reportIncident(ledger, {
     cause: "machine",
     reason: `Several tasks in a row could not run: ${reason}`,
-    next: PROBING,
+    next: KEEPS_TRYING,
   });
 }

@@ -1,43 +1,78 @@
+// The whole retry policy: what each kind of setback costs a task, when it runs again, and when it needs the owner.
 import type { Task } from "../../backlog/task.ts";
+import { backoffMs } from "../../common/backoff.ts";
 import { plural } from "../../common/phrases.ts";
+import type { Config } from "../../config/config.ts";
+import { TIERS, type Tier } from "../../config/tiers.ts";
 import type { HoldCause } from "../../ledger/events/task.ts";
+import type { FactoryRecord, Outage } from "../../ledger/records/factory.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
-import { tierAfter } from "../host/quota.ts";
-import type { Facts } from "../plan/world.ts";
 
-const FAULTS_MAX = 5;
+const FAILURES_PER_TIER = 2;
 const CONFLICTS_MAX = 8;
+const INFRASTRUCTURE_ERRORS_MAX = 5;
+/** Infrastructure errors on this many tasks in a row are an incident of the machine. */
+const TASKS_IN_A_ROW = 3;
+const REVIEWER_OUTAGES_MAX = 3;
 
-/** Why a task that has not ended needs the owner now, if it does. */
+/** The next tier takes over after two failures, or at once when the same change fails in the same way again. */
+export function tierAfter(lineTier: Tier, failures: string[]): Tier {
+  let tier = TIERS.indexOf(lineTier);
+  let failuresInTier = 0;
+  for (const [index, signature] of failures.entries()) {
+    failuresInTier += 1;
+    if (failuresInTier < FAILURES_PER_TIER && signature !== failures[index - 1]) continue;
+    tier += 1;
+    failuresInTier = 0;
+  }
+  return TIERS[tier] ?? "T3";
+}
+
+/** The wait after an infrastructure error, or for a reviewer to be free. Nothing once it is over. */
+export function backoffOf(record: TaskRecord | undefined, now: number): { until: number; reason: string } | undefined {
+  if (!record) return undefined;
+  const { lastError, infrastructureErrors } = record.sinceRetry;
+  const until = lastError ? lastError.at + backoffMs(Math.max(1, infrastructureErrors)) : 0;
+  if (lastError && until > now) return { until, reason: lastError.reason };
+  const postponed = record.state.kind === "reviewing" ? record.state.postponed : undefined;
+  return postponed && postponed.until > now ? postponed : undefined;
+}
+
+/** Why an unfinished task needs the owner now, if it does. */
 export function holdFor(
-  record: TaskRecord,
+  { state, sinceRetry, lastFailure, review }: TaskRecord,
   task: Task | undefined,
-  { config }: Facts,
+  config: Config,
 ): { cause: HoldCause; reason: string } | undefined {
-  const { failures, reason, lastFailure, review } = record;
-  if (record.faults >= FAULTS_MAX)
-    return { cause: "faults", reason: `It could not run, ${FAULTS_MAX} times: ${reason}` };
-  if (record.phase !== "ready" || !task) return undefined;
+  const { failures, conflicts, meteredUsd, infrastructureErrors, lastError } = sinceRetry;
+  if (infrastructureErrors >= INFRASTRUCTURE_ERRORS_MAX)
+    return { cause: "faults", reason: `It could not run, ${INFRASTRUCTURE_ERRORS_MAX} times: ${lastError?.reason}` };
+  if (state.kind !== "ready" || !task) return undefined;
+  const { reason } = state;
+  const isOutOfAttempts = failures.length >= config.limits.attempts;
   // The gates passed it, so the owner can overrule the reviewer.
   const isBlocked = lastFailure?.stage === "review" && review && review.open.length > 0;
-  if (isBlocked && (review.rounds >= config.review.rounds || failures >= config.limits.attempts))
+  if (isBlocked && (review.rounds >= config.review.rounds || isOutOfAttempts))
     return { cause: "approval", reason: `${reason} (round ${review.rounds})` };
-  if (task.run) {
-    const wouldRepeat = failures > 0 || (record.conflicts > 0 && !task.repeatable);
-    if (wouldRepeat) return { cause: "job", reason: `${reason}. A script is not run again unasked` };
-  }
-  if (failures >= config.limits.attempts) {
-    return { cause: "attempts", reason: `${reason} (${plural(failures, "attempt")})` };
-  }
-  if (lastFailure?.repeated && tierAfter(task.tier, record.escalations - 1) === "T3") {
+  if (task.run && (failures.length > 0 || (conflicts > 0 && !task.repeatable)))
+    return { cause: "job", reason: `${reason}. A script is not run again unless you retry it` };
+  if (isOutOfAttempts) return { cause: "attempts", reason: `${reason} (${plural(failures.length, "attempt")})` };
+  const isRepeated = failures.length > 1 && failures.at(-1) === failures.at(-2);
+  if (isRepeated && tierAfter(task.tier, failures.slice(0, -1)) === "T3")
     return { cause: "attempts", reason: `${reason}, twice with the same change and no higher tier to try` };
-  }
-  if (record.conflicts >= CONFLICTS_MAX) return { cause: "conflicts", reason: `${reason} (${CONFLICTS_MAX} times)` };
-  if (record.meteredUsd > 0 && record.meteredUsd >= config.budget.usd_per_task) {
-    return {
-      cause: "budget",
-      reason: `It has cost $${record.meteredUsd.toFixed(2)}, and budget.usd_per_task is ${config.budget.usd_per_task}`,
-    };
-  }
+  if (conflicts >= CONFLICTS_MAX) return { cause: "conflicts", reason: `${reason} (${CONFLICTS_MAX} times)` };
+  const cap = config.budget.usd_per_task;
+  if (meteredUsd > 0 && meteredUsd >= cap)
+    return { cause: "budget", reason: `It has cost $${meteredUsd.toFixed(2)}, and budget.usd_per_task is ${cap}` };
   return undefined;
 }
+
+/** Whose an infrastructure error in this task's step is: the task's, the whole machine's, or an open incident's. */
+export function blameForError(task: string, { faulted, incidents }: FactoryRecord): "task" | "machine" | "incident" {
+  if (incidents.gates || incidents.resources) return "incident";
+  return incidents.machine || new Set([...faulted, task]).size >= TASKS_IN_A_ROW ? "machine" : "task";
+}
+
+/** A reviewer that is briefly unavailable is waited for, a few times. */
+export const needsOwner = ({ kind, strikes }: Outage): boolean =>
+  kind !== "unavailable" || strikes >= REVIEWER_OUTAGES_MAX;

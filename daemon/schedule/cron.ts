@@ -5,9 +5,9 @@ import type { Config } from "../../config/config.ts";
 const DAYS_SEARCHED = 370;
 
 /**
- * The firing nearest to `now`, at or before it (-1) or after it (1). node-cron's own timers skip a time that falls in
- * the daylight-saving gap or while the machine sleeps, so only its parser and its calendar are used. A skipped time
- * fires an hour later, and a repeated one fires once.
+ * The firing nearest to `now`: at or before it (-1), or after it (1). A time in the daylight-saving gap fires an hour
+ * later, and a repeated time fires once. node-cron's `getNextRuns` skips such a night altogether and cannot look
+ * back, so only its parser and its calendar are used.
  */
 export function cronFiring(expression: string, now: number, direction: 1 | -1): number {
   const { hour, minute, second } = parse(expression);
@@ -34,7 +34,7 @@ export interface Window {
   changesAt: number;
 }
 
-/** Told from the last firings, so that it is right when the daemon starts or wakes inside the hours. */
+/** Worked out from the last firings, so that it is right when the daemon starts or wakes inside the hours. */
 export function windowAt({ start, stop }: Config["schedule"], now: number): Window {
   if (!start || !stop) return { isOpen: true, changesAt: Number.POSITIVE_INFINITY };
   const isOpen = cronFiring(start, now, -1) > cronFiring(stop, now, -1);

@@ -1,22 +1,21 @@
 import type { Config } from "../../config/config.ts";
-import type { Workshop } from "../../lanes/workshop.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import { cronFiring, type Window, windowAt } from "./cron.ts";
 
-/** Turns `schedule` into events as its times come, also those that passed while the machine slept. */
-export class Timetable {
-  readonly #workshop: Pick<Workshop, "config" | "ledger">;
+/** Records the times of `schedule` as events when they come, also those that passed while the machine slept. */
+export class ScheduleEvents {
+  readonly #ledger: Ledger;
   #schedule?: Config["schedule"];
   #window: Window = { isOpen: true, changesAt: 0 };
   #reportAt = Number.POSITIVE_INFINITY;
 
-  constructor(workshop: Pick<Workshop, "config" | "ledger">) {
-    this.#workshop = workshop;
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
   }
 
   /** Returns when to be called again. */
-  keep(now: number): number {
-    const { config, ledger } = this.#workshop;
-    const { schedule } = config;
+  update(schedule: Config["schedule"], now: number): number {
+    const ledger = this.#ledger;
     const isNew = schedule !== this.#schedule;
     this.#schedule = schedule;
     if (isNew || now >= this.#window.changesAt) this.#window = windowAt(schedule, now);

@@ -1,90 +1,89 @@
-import type { Task } from "../../backlog/task.ts";
-import { build as runBuilder } from "../../lanes/agents/index.ts";
-import { openDesk } from "../../lanes/executor/builder-socket.ts";
-import { type Briefing, builderPrompt, closingLines, resumePrompt } from "../../lanes/executor/prompt.ts";
-import { newLogFile } from "../../lanes/workshop.ts";
-import type { Carried } from "../../lanes/workspace/task-worktree.ts";
+import type { Config } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
+import type { BuildListener, BuildRequest } from "../../lanes/executor/executor.ts";
+import { type Briefing, closingLines } from "../../lanes/executor/prompt.ts";
+import { carryOver } from "../../lanes/git/carry-over.ts";
+import type { Clone } from "../../lanes/git/clone.ts";
+import { newLogFile } from "../../lanes/log-files.ts";
+import { recipeOf } from "../../lanes/workspace/workspace.ts";
 import { newRecord, type TaskRecord } from "../../ledger/records/task.ts";
-import type { Factory } from "../factory.ts";
-import type { BuildStep } from "../plan/world.ts";
-import { lessonsFor } from "../tasks/lessons.ts";
-import { keepWork } from "./keep-work.ts";
+import { lessonsFor } from "../lessons/lessons-file.ts";
+import type { StepOf } from "../plan/step.ts";
+import { answerBuilder, type BuilderRequestNeeds } from "./builder-requests.ts";
+import { buildRunOf, type SaveWorkNeeds, saveWork } from "./save-work.ts";
 
-/** One turn of a builder in a lane. The lane is free again when this ends. */
-export async function build(factory: Factory, step: BuildStep, signal: AbortSignal): Promise<void> {
-  const { task, lane: number, agent, tier } = step;
-  const { ledger, paths, config, head } = factory;
-  const { id, title, contentHash } = task;
-  const before = ledger.task(id) ?? newRecord(id);
-  const lane = factory.lane("lane", number);
-  const [attempt, startedAt] = [before.charged + 1, Date.now()];
-  const log = newLogFile(paths, { task: id }, `attempt-${attempt}`);
-  const turn = { task: id, attempt, lane: number, agent: agent.name, vendor: agent.vendor, model: agent.model, log };
-  ledger.append({
-    kind: "build.started",
-    ...turn,
-    title,
-    wording: contentHash,
-    tier,
-    lineTier: task.tier,
-    commit: head,
-  });
-
-  const carried = await lane
-    .lend({ task: id, run: before.runs + 1, head, work: before.work }, signal)
-    .catch((error) => {
-      ledger.append({ kind: "work.kept", task: id, lane: number });
-      throw error;
-    });
-  ledger.append({ kind: "lane.ready", task: id, lane: number, durationMs: Date.now() - startedAt });
-
-  const briefing = briefingOf(factory, task, before, carried);
-  const session = ledger.task(id)?.builder?.session;
-  const desk = await openDesk(factory, task, lane);
-  const { text, outcome, usage, model, quota, durationMs, ...result } = await runBuilder({
-    agent,
-    sandbox: factory.sandbox,
-    checkout: paths.checkout,
-    task: id,
-    attempt,
-    cwd: lane.folder,
-    prompt: builderPrompt(briefing),
-    resume: session && { session, prompt: resumePrompt(briefing) },
-    onSession: (started) => ledger.tryAppend({ kind: "build.session", task: id, session: started }),
-    allowanceUsd: step.allowanceUsd,
-    logFile: log,
-    limits: { totalMs: config.limits.build, silenceMs: config.limits.silence },
-    progress: { folder: lane.folder, excused: desk.isServing },
-    env: desk.env,
-    access: desk.access,
-    signal,
-  }).finally(desk.close);
-
-  const said = outcome.kind === "finished" ? closingLines(text) : {};
-  const run = {
-    ...usage,
-    model: model ?? agent.model,
-    pool: agent.pool,
-    outcome,
-    quota,
-    durationMs,
-    session: result.session,
-  };
-  ledger.append({ kind: "build.finished", ...turn, ...run, ...said });
-  await keepWork(factory, id);
+export interface BuildNeeds extends SaveWorkNeeds, BuilderRequestNeeds {
+  config: Config;
+  paths: Paths;
+  clone: Clone;
 }
 
-function briefingOf(factory: Factory, task: Task, record: TaskRecord, carried: Carried): Briefing {
-  const { redBase } = factory.ledger.factory;
-  const cause = record.origin === "repair" && redBase ? { kind: "failure" as const, ...redBase } : undefined;
+/** One run of a builder in a lane. The lane is free again when this ends. */
+export async function build(needs: BuildNeeds, step: StepOf<"build">, signal: AbortSignal): Promise<void> {
+  const { task, lane, agent, tier, head } = step;
+  const { ledger, executor, paths, config } = needs;
+  const { id } = task;
+  const before = ledger.task(id) ?? newRecord(id);
+  const attempt = before.totals.failures + 1;
+  const startedAt = Date.now();
+  const log = newLogFile(paths.logs, { task: id }, `attempt-${attempt}`);
+  const facts = { task: id, attempt, lane, agent: agent.name, vendor: agent.vendor, model: agent.model, log };
+  const line = { title: task.title, wording: task.contentHash, lineTier: task.tier };
+  ledger.append({ kind: "build.started", ...facts, ...line, tier, commit: head });
+
+  const run = buildRunOf(id, before.totals.runs + 1, { lane, base: head });
+  let hasWorkspace = false;
+  const listener: BuildListener = {
+    onSetup: (setup) => ledger.append({ kind: "setup.finished", ...setup }),
+    onReady() {
+      hasWorkspace = true;
+      ledger.append({ kind: "lane.ready", task: id, lane, durationMs: Date.now() - startedAt });
+    },
+    onSession: (session) => ledger.tryAppend({ kind: "build.session", task: id, session }),
+    onRequest: (request, disconnected) => answerBuilder(needs, task, run, request, disconnected),
+  };
+  const runBuilder = async () => {
+    const briefing = await briefingFor(needs, step, before);
+    const request: BuildRequest = {
+      run,
+      agent,
+      attempt,
+      briefing,
+      session: ledger.task(id)?.builder?.session,
+      allowanceUsd: step.allowanceUsd,
+      workspace: { commit: briefing.carried.commit, base: head, recipe: recipeOf(config) },
+      logFile: log,
+      limits: { totalMs: config.limits.build, silenceMs: config.limits.silence },
+    };
+    return executor.build(request, listener, signal);
+  };
+  const { text, outcome, usage, model, quota, durationMs, session } = await runBuilder().catch((error) => {
+    // There is nothing to save, so the lane is freed at once.
+    if (!hasWorkspace) ledger.append({ kind: "work.kept", task: id, lane });
+    throw error;
+  });
+
+  const result = { ...usage, model: model ?? agent.model, pool: agent.pool, outcome, quota, durationMs, session };
+  ledger.append({
+    kind: "build.finished",
+    ...facts,
+    ...result,
+    ...(outcome.kind === "finished" && closingLines(text)),
+  });
+  await saveWork(needs, id);
+}
+
+async function briefingFor(needs: BuildNeeds, { task, head }: StepOf<"build">, record: TaskRecord): Promise<Briefing> {
+  const { redBase } = needs.ledger.factory;
+  const baseFailure = record.origin === "repair" && redBase ? { kind: "failure" as const, ...redBase } : undefined;
   return {
     task,
-    gates: factory.config.gates,
-    lessons: lessonsFor(factory.paths, task),
+    gates: needs.config.gates,
+    lessons: lessonsFor(needs.paths.checkout, task),
     continues: record.work !== undefined && record.work.commit !== record.work.base,
-    reworded: record.wording !== task.contentHash,
-    carried,
-    feedback: record.feedback ?? cause,
+    reworded: record.line?.contentHash !== task.contentHash,
+    carried: await carryOver(needs.clone, record.work, head),
+    feedback: record.feedback ?? baseFailure,
     ownerNote: record.ownerNote,
   };
 }

@@ -1,51 +1,59 @@
 import type { Task } from "../../backlog/task.ts";
+import type { Config } from "../../config/config.ts";
 import { checkContract } from "../../gates/contract/check.ts";
+import type { ContractResult } from "../../gates/contract/contract.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
 import { substanceOf } from "../../gates/contract/substance.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
-import type { Factory } from "../factory.ts";
+import type { Work } from "../../ledger/events/task.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { researchRule } from "../research/contract-rule.ts";
-import { fail } from "../retry/failures.ts";
+import { failureEvent } from "../retry/failures.ts";
 
-export const NO_REVIEW_NEEDED = "The change touches no zone and holds no exemption";
+export const NO_REVIEW_NEEDED = "No review needed";
 
-/** Judges finished work against its contract, and queues what needs nothing more. */
-export async function runContractCheck(factory: Factory, task: Task): Promise<void> {
-  const { ledger, clone, config } = factory;
-  const { work, lastFailure, review } = ledger.task(task.id) ?? {};
-  if (!work) throw new Error("Its work is missing from the ledger");
+const REASONS_RECORDED = 20;
+
+export interface ContractNeeds {
+  ledger: Ledger;
+  objects: Objects;
+  config: Config;
+}
+
+export function checkWork(
+  { objects, config }: Omit<ContractNeeds, "ledger">,
+  task: Task,
+  work: Work,
+): Promise<ContractResult> {
+  return checkContract({ objects, ...work, task, config, extraRule: researchRule });
+}
+
+/** Checks finished work against its contract, and queues it unless it needs a pre-merge check first. */
+export async function runContractCheck(needs: ContractNeeds, task: Task, record: TaskRecord): Promise<void> {
+  const { ledger, config } = needs;
+  const { lastFailure, review } = record;
+  const work = workOf(record);
   const startedAt = Date.now();
-  const { passed, violations, evidence, changedFiles, ...verdict } = await checkContract({
-    objects: clone.objects,
-    extraRule: researchRule,
-    ...work,
-    task,
-    config,
-  });
+  const { passed, violations, evidence, changedFiles, ...result } = await checkWork(needs, task, work);
   if (!passed) {
-    const [first] = violations;
     const more = violations.length > 1 ? ` (and ${violations.length - 1} more)` : "";
     const reason = `${evidence.split("\n", 1)[0]?.replace(/^- /, "")}${more}`;
-    ledger.append(
-      await fail(factory, task.id, work, { stage: "contract", topic: first?.rule ?? "contract", reason, evidence }),
-    );
-    return;
+    const topic = violations[0]?.rule ?? "contract";
+    return ledger.append(await failureEvent(needs, task.id, work, { stage: "contract", topic, reason, evidence }));
   }
-  const size = { ...verdict.size, files: changedFiles.length, substance: substanceOf(changedFiles) };
-  const reviewReasons = verdict.reviewReasons.map(({ path, message }) => `${path} ${message}`).slice(0, 20);
+  const size = { ...result.size, files: changedFiles.length, substance: substanceOf(changedFiles) };
+  const reviewReasons = result.reviewReasons
+    .slice(0, REASONS_RECORDED)
+    .map(({ path, message }) => `${path} ${message}`);
+  const durationMs = Date.now() - startedAt;
   const events: NewEvent[] = [
-    {
-      kind: "contract.passed",
-      task: task.id,
-      size,
-      reviewReasons,
-      rules: rulesDigest(config),
-      durationMs: Date.now() - startedAt,
-    },
+    { kind: "contract.passed", task: task.id, size, reviewReasons, rules: rulesDigest(config), durationMs },
   ];
   // Work that was red before is gated alone first, so that it cannot spoil a batch again.
-  const needsVetting = reviewReasons.length > 0 || lastFailure?.stage === "gate" || review?.open.length;
+  const needsPrecheck = reviewReasons.length > 0 || lastFailure?.stage === "gate" || review?.open.length;
   const reason = review?.approvedBy ? `This very change was approved by ${review.approvedBy}` : NO_REVIEW_NEEDED;
-  if (review?.approvedBy || !needsVetting) events.push({ kind: "review.skipped", task: task.id, reason });
+  if (review?.approvedBy || !needsPrecheck) events.push({ kind: "review.skipped", task: task.id, reason });
   ledger.appendAll(events);
 }

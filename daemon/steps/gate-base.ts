@@ -1,46 +1,48 @@
+import type { Gatekeeper } from "../../gates/run/gatekeeper.ts";
+import type { Clone } from "../../lanes/git/clone.ts";
 import { withFile } from "../../lanes/git/tree-edits.ts";
 import { endIncident, reportIncident } from "../../ledger/incidents.ts";
-import type { Factory } from "../factory.ts";
-import { PROBING } from "../retry/infrastructure-errors.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { KEEPS_TRYING } from "../retry/infrastructure-errors.ts";
 
 const CONTROL_FILE = ".nightmill-control";
 
-/** Code, and no model, says whether a failure was there before. */
-export async function gateBase(factory: Factory, base: string, signal: AbortSignal): Promise<void> {
-  const { gatekeeper, ledger, config } = factory;
-  const isDoubted = ledger.factory.doubt?.commit === base;
-  const commit = isDoubted ? await controlOf(factory, base) : base;
-  const verdict = await gatekeeper.gate({ commit, base, purpose: "base", members: [] }, signal);
-  // The old gates' word is no word on the new ones.
-  if (verdict.kind === "stopped" || factory.config !== config) return;
-  if (verdict.kind === "could-not-run") {
-    const next = `\`nightmill doctor\` shows more. ${PROBING}`;
-    reportIncident(ledger, { cause: "gates", reason: `The gates cannot run: ${verdict.reason}`, next });
-  } else if (verdict.kind === "red" && isDoubted) {
-    const reason = `${verdict.reason} with no task's change, on a branch that passed before (log: ${verdict.log})`;
-    reportIncident(ledger, {
-      cause: "gates",
-      reason,
-      next: `Look for what the gate needs outside the repository. ${PROBING}`,
-    });
-  } else {
-    if (verdict.kind === "green") ledger.append({ kind: "base.green", commit: base, control: isDoubted });
-    else
-      ledger.append({
-        kind: "base.red",
-        commit,
-        gate: verdict.gate,
-        reason: verdict.reason,
-        evidence: verdict.evidence,
-        log: verdict.log,
-      });
-    endIncident(ledger, "gates");
-  }
+export interface GateBaseNeeds {
+  ledger: Ledger;
+  clone: Clone;
+  gatekeeper: Gatekeeper;
 }
 
-/** A change that can break nothing. If even this is red, the cause is outside the tree, and no task is to blame. */
-async function controlOf({ clone }: Factory, base: string): Promise<string> {
-  const note = await clone.objects.write("blob", `${new Date().toISOString()}\n`);
-  return (await clone.workOf(base, await withFile(clone.objects, await clone.objects.treeOf(base), CONTROL_FILE, note)))
-    .commit;
+/** Gates the branch's head, so that it is code, and no model, that says whether a failure was there before. */
+export async function gateBase(
+  { ledger, clone, gatekeeper }: GateBaseNeeds,
+  base: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const isControl = ledger.factory.doubt?.commit === base;
+  const commit = isControl ? await controlCommit(clone, base) : base;
+  const result = await gatekeeper.gate({ commit, base, purpose: "base", members: [] }, signal);
+  if (result.kind === "stopped" || signal.aborted) return;
+  if (result.kind === "could-not-run") {
+    const next = `\`nightmill doctor\` shows more. ${KEEPS_TRYING}`;
+    return reportIncident(ledger, { cause: "gates", reason: `The gates cannot run: ${result.reason}`, next });
+  }
+  if (result.kind === "green") ledger.append({ kind: "base.green", commit: base, control: isControl });
+  else if (isControl) {
+    const reason = `${result.reason} with no task's change, on a branch that passed before (log: ${result.log})`;
+    const next = `Look for what the gate needs outside the repository. ${KEEPS_TRYING}`;
+    return reportIncident(ledger, { cause: "gates", reason, next });
+  } else {
+    const { gate, reason, evidence, log } = result;
+    ledger.append({ kind: "base.red", commit, gate, reason, evidence, log });
+  }
+  endIncident(ledger, "gates");
+}
+
+/** A change that cannot break anything. If even this is red, the cause is outside the tree, and no task is to blame. */
+async function controlCommit(clone: Clone, base: string): Promise<string> {
+  const { objects } = clone;
+  const blob = await objects.write("blob", `${new Date().toISOString()}\n`);
+  const tree = await withFile(objects, await objects.treeOf(base), CONTROL_FILE, blob);
+  return (await clone.workOf(base, tree)).commit;
 }

@@ -1,97 +1,103 @@
+import type { Executor } from "../../lanes/executor/executor.ts";
+import { carryOver } from "../../lanes/git/carry-over.ts";
+import { newLogFile } from "../../lanes/log-files.ts";
 import { describeExit, succeeded } from "../../lanes/process/exit-status.ts";
-import { shellArgv } from "../../lanes/process/shell.ts";
-import { newLogFile } from "../../lanes/workshop.ts";
-import type { Work } from "../../ledger/events/task.ts";
+import { recipeOf, type TaskRun } from "../../lanes/workspace/workspace.ts";
+import type { JobCommand, JobOutcome, Work } from "../../ledger/events/task.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import { newRecord, type TaskRecord } from "../../ledger/records/task.ts";
-import type { Factory } from "../factory.ts";
-import type { Step } from "../plan/world.ts";
-import { termsOf } from "./job-terms.ts";
+import type { InJob } from "../../ledger/records/task-state.ts";
+import type { StepOf } from "../plan/step.ts";
+import type { DataAccess, DataRunNeeds } from "../research/data-run.ts";
 
 const FILES_NAMED = 40;
 const CUT_SHORT =
   "The job was cut short when the factory stopped, and was not run again, as it is not marked safe to repeat";
 
-/** Runs a script with no model in the middle: a `run:` line, or what a builder has handed off. */
-export async function runJob(
-  factory: Factory,
-  { task, slot }: Extract<Step, { kind: "job" }>,
-  signal: AbortSignal,
-): Promise<void> {
-  const { ledger, paths, config, clone, head } = factory;
-  const { id, title, contentHash } = task;
-  const before = ledger.task(id) ?? newRecord(id);
-  const { command, repeatable } = before.job ?? { command: task.run ?? "", repeatable: task.repeatable };
-  const lane = factory.lane("job", slot);
-  // A line's script starts from the branch each time; a builder's job, from the builder's work.
-  const carry = task.run ? undefined : before.work;
-  const turn = { task: id, run: before.runs + 1 };
-  await lane.lend({ ...turn, head, work: carry }, signal);
-  if (signal.aborted) return;
-  const start = carry && (await lane.keepWork());
-  const terms = await termsOf(factory, task, { task: id, command, commit: start?.commit ?? head, folder: lane.folder });
-  if (terms.refusal) {
-    ledger.append({ kind: "task.held", task: id, cause: "job", reason: terms.refusal });
-    lane.release(turn);
-    return;
-  }
-  const log = newLogFile(paths, { task: id }, "job");
-  const job = { command, repeatable };
-  ledger.append(
-    { kind: "job.started", task: id, title, wording: contentHash, lineTier: task.tier, job, slot, commit: head, log },
-    ...(terms.opening ?? []),
-  );
-
-  const { exit, tail, stdoutTail, durationMs } = await factory.sandbox.run({
-    argv: shellArgv(command),
-    cwd: lane.folder,
-    env: { NIGHTMILL_TASK: id, ...terms.env },
-    access: terms.access,
-    logFile: log,
-    limits: { totalMs: config.limits.job, silenceMs: config.limits.job_silence },
-    progress: { folder: lane.folder, cpu: true },
-    signal,
-  });
-  const ended = exit.kind === "stopped" ? "cut-short" : succeeded(exit) ? "passed" : "failed";
-  const { events = [], failure } = (await terms.close?.(ended, stdoutTail)) ?? {};
-  const work = await lane.keepWork();
-  const made = work ? await clone.objects.changes(start?.commit ?? head, work.commit) : [];
-  const files =
-    made
-      .slice(0, FILES_NAMED)
-      .map(({ path }) => path)
-      .join(", ") || "none that git does not ignore";
-  const outcome = failure ? "failed" : ended;
-  const summary = failure ?? (outcome === "cut-short" ? CUT_SHORT : `The job ${describeExit(exit)}`);
-  const report = `${summary}\n$ ${command}\n${tail}\nFiles made or changed (${made.length}): ${files}`;
-  ledger.append(...events, {
-    kind: "job.finished",
-    task: id,
-    outcome,
-    report,
-    work: keptOf(work, outcome, repeatable),
-    durationMs,
-    log,
-  });
-  lane.release(turn);
+export interface JobNeeds extends DataRunNeeds {
+  executor: Executor;
 }
 
-/** Reports a job that a crash cut short, and keeps what it had made. */
-export async function keepJob(factory: Factory, { id, runs, job }: TaskRecord): Promise<void> {
-  const lane = factory.lane("job", job?.slot ?? 1);
-  const work = keptOf(
-    await lane.keepWorkOf({ task: id, run: runs, base: job?.base ?? "" }),
-    "cut-short",
-    job?.repeatable,
+function jobRunOf(task: string, number: number, slot: number, base: string): TaskRun {
+  return { task, number, base, slot: `job-${slot}` };
+}
+
+/** Runs a script with no model: a `run:` line, or a job that a builder has handed off. */
+export async function runJob(needs: JobNeeds, { task, slot, head }: StepOf<"job">, signal: AbortSignal): Promise<void> {
+  const { ledger, executor, paths, config, clone } = needs;
+  const { id } = task;
+  const before = ledger.task(id) ?? newRecord(id);
+  const job = before.state.kind === "job" ? before.state.job : { command: task.run ?? "", repeatable: task.repeatable };
+  // A line's script starts from the branch each time. A builder's job starts from the builder's work.
+  const { commit } = await carryOver(clone, task.run ? undefined : before.work, head);
+  const run = jobRunOf(id, before.totals.runs + 1, slot, head);
+  let data: DataAccess | undefined;
+  if (task.research && task.research.step !== "preregister") {
+    const { openDataRun } = await import("../research/data-run.ts");
+    const opened = await openDataRun(needs, task.research, { run, command: job.command, commit });
+    if ("refusal" in opened)
+      return ledger.append({ kind: "task.held", task: id, cause: "job", reason: opened.refusal });
+    data = opened;
+  }
+
+  const log = newLogFile(paths.logs, { task: id }, "job");
+  const line = { title: task.title, wording: task.contentHash, lineTier: task.tier };
+  const { exit, tail, stdoutTail, durationMs } = await executor.runJob(
+    {
+      run,
+      command: job.command,
+      env: data?.env,
+      restrictedData: data?.paths,
+      workspace: { commit, base: head, recipe: recipeOf(config) },
+      logFile: log,
+      limits: { totalMs: config.limits.job, silenceMs: config.limits.job_silence },
+    },
+    {
+      onSetup: (setup) => ledger.append({ kind: "setup.finished", ...setup }),
+      // Not earlier: a job that a crash interrupts after this is not run again.
+      onReady: () =>
+        ledger.append(
+          { kind: "job.started", task: id, ...line, job, slot, commit: head, log },
+          ...(data?.started ?? []),
+        ),
+    },
+    signal,
   );
-  factory.ledger.append({
+
+  const ended = exit.kind === "stopped" ? "cut-short" : succeeded(exit) ? "passed" : "failed";
+  const saved = await executor.saveWork(run);
+  const { events = [], failure, work = saved } = (await data?.finish(ended, stdoutTail, saved)) ?? {};
+  const changes = work ? await clone.objects.changes(commit, work.commit) : [];
+  const files = changes.slice(0, FILES_NAMED).map(({ path }) => path);
+  const outcome = failure ? "failed" : ended;
+  const report = [
+    failure ?? (outcome === "cut-short" ? CUT_SHORT : `The job ${describeExit(exit)}`),
+    `$ ${job.command}`,
+    tail,
+    `Files made or changed (${changes.length}): ${files.join(", ") || "none, apart from any that git ignores"}`,
+  ].join("\n");
+  const finished = { task: id, outcome, report, work: workToKeep(work, outcome, job), durationMs, log } as const;
+  ledger.append(...events, { kind: "job.finished", ...finished });
+  executor.release(run);
+}
+
+/** Records a job that a crash cut short, and saves what it had made. */
+export async function saveInterruptedJob(
+  { ledger, executor }: { ledger: Ledger; executor: Executor },
+  { id, totals }: TaskRecord,
+  { job, run }: InJob,
+): Promise<void> {
+  if (!run) return;
+  const work = workToKeep(await executor.saveWork(jobRunOf(id, totals.runs, run.slot, run.base)), "cut-short", job);
+  ledger.append({
     kind: "job.finished",
     task: id,
     outcome: "cut-short",
-    report: `${CUT_SHORT}\n$ ${job?.command}`,
+    report: `${CUT_SHORT}\n$ ${job.command}`,
     work,
   });
 }
 
 /** A job that will be repeated starts again from where it started, not from half of its own output. */
-const keptOf = (work: Work | undefined, outcome: string, repeatable = false): Work | undefined =>
+const workToKeep = (work: Work | undefined, outcome: JobOutcome, { repeatable }: JobCommand): Work | undefined =>
   outcome === "cut-short" && repeatable ? undefined : work;

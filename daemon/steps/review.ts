@@ -1,107 +1,113 @@
 import { join } from "node:path";
 import type { Task } from "../../backlog/task.ts";
 import { locationOf } from "../../common/phrases.ts";
-import { checkContract } from "../../gates/contract/check.ts";
-import { type ReviewContext, type ReviewOutcome, type ReviewRequest, reviewChange } from "../../gates/review/review.ts";
+import type { Config } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
+import type { ReviewContext, ReviewRequest } from "../../gates/review/request.ts";
+import { reviewChange } from "../../gates/review/review.ts";
 import { shadowReview } from "../../gates/review/shadow.ts";
-import type { Green } from "../../gates/run/gatekeeper.ts";
+import type { Clone } from "../../lanes/git/clone.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
+import type { Sandbox } from "../../lanes/process/process.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
-import type { TaskRecord } from "../../ledger/records/task.ts";
-import type { Factory } from "../factory.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { agentWait } from "../host/quota.ts";
-import { fail } from "../retry/failures.ts";
-import { park } from "../tasks/parking-lot.ts";
+import type { ShadowReview } from "../plan/step.ts";
+import type { Facts } from "../plan/world.ts";
+import { failureEvent } from "../retry/failures.ts";
+import { needsOwner } from "../retry/policy.ts";
+import type { ParkingLot } from "../tasks/parking-lot.ts";
+import { checkWork } from "./contract.ts";
 
-/** A reviewer that is briefly out this many times in a row is no longer waited for. */
-const OUTAGES_MAX = 3;
+interface ReviewerNeeds {
+  ledger: Ledger;
+  config: Config;
+  sandbox: Sandbox;
+  paths: Pick<Paths, "checkout" | "logs">;
+  /** The sampled reviews that are still to be repeated. They are not worth keeping across a restart. */
+  shadowReviews: ShadowReview[];
+  facts(): Facts;
+}
 
-/** One round of review. Anything but an approval keeps the change out of the queue. */
-export async function review(
-  factory: Factory,
-  task: Task,
-  record: TaskRecord,
-  green: Green,
-  signal: AbortSignal,
-): Promise<void> {
-  const { ledger, clone, config } = factory;
-  const { id, work, builtBy } = record;
-  if (!work || signal.aborted) return;
-  const { objects, git } = clone;
-  // The ledger has the reasons only in words, and the first few; judging runs no command.
-  const { reviewReasons: reasons } = await checkContract({ objects, ...work, task, config });
-  const request: ReviewRequest = {
-    objects,
-    git,
-    ...work,
-    task,
-    reasons,
-    gateEvidence: green.evidence,
-    builtBy,
-    earlier: record.review,
-  };
-  const [round, startedAt] = [(record.review?.rounds ?? 0) + 1, Date.now()];
+export interface ReviewNeeds extends ReviewerNeeds {
+  clone: Clone;
+  objects: Objects;
+  parkingLot: ParkingLot;
+}
+
+/** One round of review. Anything but an approval keeps the change out of the merge queue. */
+export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord, signal: AbortSignal): Promise<void> {
+  const { ledger, config } = needs;
+  const { id } = record;
+  const attempt = record.totals.attempts;
+  const round = (record.review?.rounds ?? 0) + 1;
+  const startedAt = Date.now();
   ledger.append({ kind: "review.started", task: id, round });
-  const outcome = await reviewChange(request, panelOf(factory, record, signal));
+  const request = await requestFor(needs, task, record);
+  const outcome = await reviewChange(request, contextFor(needs, id, attempt, signal));
   if (outcome.kind === "stopped") return;
 
   const finished = { kind: "review.finished" as const, task: id, round, durationMs: Date.now() - startedAt };
-  const why = record.reviewReasons?.[0] ?? "a blocker is open";
   if (outcome.kind === "wait" || outcome.kind === "no-verdict") {
-    const retryAt = outcome.kind === "wait" ? outcome.until : undefined;
+    const why = record.contract?.reviewReasons[0] ?? "a blocker is open";
     const reason = `It needs a review (${why.replace(/\.$/, "")}). ${outcome.reason}`;
+    const retryAt = outcome.kind === "wait" ? outcome.until : undefined;
     const held: NewEvent[] = retryAt ? [] : [{ kind: "task.held", task: id, cause: "approval", reason }];
-    ledger.append({ ...finished, verdict: "none", blockers: [], improvements: 0, reason, retryAt }, ...held);
-    return;
+    return ledger.append({ ...finished, verdict: "none", blockers: [], improvements: 0, reason, retryAt }, ...held);
   }
   const { kind: verdict, reviewer: agent, sameVendor, blockers, improvements } = outcome;
   const events: NewEvent[] = [{ ...finished, verdict, agent, sameVendor, blockers, improvements: improvements.length }];
   if (verdict === "blocked") {
     const reason = `${agent} found a blocker: ${blockers[0]?.claim}`;
     const evidence = blockers.map((blocker) => `- ${locationOf(blocker)}: ${blocker.claim}`).join("\n");
-    events.push(await fail(factory, id, work, { stage: "review", topic: "review", reason, evidence }));
+    events.push(await failureEvent(needs, id, workOf(record), { stage: "review", topic: "review", reason, evidence }));
   }
   ledger.appendAll(events);
-  // A blocked change will change, and its remarks may then be about code that never lands.
-  if (verdict === "approved")
-    for (const remark of improvements)
-      park(factory, id, `${remark.claim} (${locationOf(remark)})`, `the review of ${id}`);
-  if (Math.random() < (config.review.shadow?.sample ?? 0)) shadow(factory, record, request, outcome);
+  if (Math.random() < (config.review.shadow?.sample ?? 0))
+    needs.shadowReviews.push({ request, verdict: outcome, attempt });
+  // A blocked change will be rewritten, and its improvements may then be about code that never lands.
+  if (verdict === "blocked") return;
+  for (const improvement of improvements) {
+    const text = `${improvement.claim} (${locationOf(improvement)})`;
+    await needs.parkingLot.park(id, { text, origin: `the review of ${id}` });
+  }
 }
 
-/** Off the landing path: nothing waits for it but the end of the night. */
-function shadow(
-  factory: Factory,
-  record: TaskRecord,
-  request: ReviewRequest,
-  outcome: ReviewOutcome & { reviewer: string },
-): void {
-  const repeat = async () => {
-    const second = await shadowReview(request, panelOf(factory, record, factory.halt.signal), outcome);
-    if (second)
-      factory.ledger.append({ kind: "review.shadowed", task: record.id, reviewer: outcome.reviewer, ...second });
-  };
-  factory.turns.shadows.add(repeat).then(() => factory.onRest(), factory.onRest);
+/** Has the reference reviewer repeat a review, to measure the first reviewer. No landing waits for it. */
+export async function repeatReview(needs: ReviewerNeeds, sampled: ShadowReview, signal: AbortSignal): Promise<void> {
+  const { request, verdict, attempt } = sampled;
+  const task = request.task.id;
+  needs.shadowReviews.splice(needs.shadowReviews.indexOf(sampled), 1);
+  const second = await shadowReview(request, contextFor(needs, task, attempt, signal), verdict);
+  if (second) needs.ledger.append({ kind: "review.shadowed", task, reviewer: verdict.reviewer, ...second });
 }
 
-function panelOf(factory: Factory, { id, attempts }: TaskRecord, signal: AbortSignal): ReviewContext {
-  const { ledger, config, sandbox, paths } = factory;
+async function requestFor(needs: ReviewNeeds, task: Task, record: TaskRecord): Promise<ReviewRequest> {
+  const { objects, git } = needs.clone;
+  const { state, builtBy } = record;
+  const work = workOf(record);
+  // The ledger has only the first few reasons, as text. The contract check runs no command, so it is cheap to repeat.
+  const { reviewReasons: reasons } = await checkWork(needs, task, work);
+  const gateEvidence = (state.kind === "reviewing" && state.gates) || [];
+  return { objects, git, ...work, task, reasons, gateEvidence, builtBy, earlier: record.review };
+}
+
+function contextFor(needs: ReviewerNeeds, task: string, attempt: number, signal: AbortSignal): ReviewContext {
+  const { ledger, config, sandbox, paths } = needs;
   return {
     config,
     sandbox,
     checkout: paths.checkout,
-    logFolder: join(paths.logs, "tasks", id),
-    attempt: attempts,
+    logFolder: join(paths.logs, "tasks", task),
+    attempt,
     signal,
-    record: (event) => ledger.append({ ...event, task: id }),
+    record: (event) => ledger.append({ ...event, task }),
     waitFor: (agent) => {
-      const wait = agentWait(agent, ledger.factory, config, Date.now());
-      const outage = wait?.cause === "agent out" ? ledger.factory.outages[agent.name] : undefined;
-      return (
-        wait && {
-          ...wait,
-          needsOwner: outage !== undefined && (outage.kind !== "unavailable" || outage.strikes >= OUTAGES_MAX),
-        }
-      );
+      const { host, now } = needs.facts();
+      const wait = agentWait(agent, host, now);
+      const outage = wait?.cause === "agent out" ? host.outages[agent.name] : undefined;
+      return wait && { ...wait, needsOwner: outage !== undefined && needsOwner(outage) };
     },
   };
 }

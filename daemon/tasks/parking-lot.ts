@@ -1,21 +1,33 @@
-import { appendProposal } from "../../backlog/markdown/proposal.ts";
-import { PARKING_FILE } from "../../backlog/task.ts";
+import PQueue from "p-queue";
+import type { Proposal, TaskSource } from "../../backlog/source.ts";
 import { messageOf } from "../../common/errors.ts";
-import { prepareTaskFile } from "../../lanes/git/untracked.ts";
-import type { Workshop } from "../../lanes/workshop.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 
 const NOTES_PER_TASK = 5;
 
-/** Puts a finding in the parking lot, where it waits for the owner's approval. Returns what became of it. */
-export function park({ ledger, clone }: Workshop, task: string, text: string, origin: string): string {
-  if ((ledger.task(task)?.notes ?? 0) >= NOTES_PER_TASK) return `Not parked: a task may leave ${NOTES_PER_TASK} notes.`;
-  try {
-    const line = appendProposal(prepareTaskFile(clone.checkout, PARKING_FILE), { text, origin });
+/** Where side findings wait, as proposed tasks, for the owner's approval. */
+export class ParkingLot {
+  readonly #ledger: Ledger;
+  readonly #source: TaskSource;
+  /** One note at a time, so that the limit holds when a builder sends several at once. */
+  readonly #lock = new PQueue({ concurrency: 1 });
+
+  constructor(ledger: Ledger, source: TaskSource) {
+    this.#ledger = ledger;
+    this.#source = source;
+  }
+
+  /** Resolves with a sentence on what became of the note. It never rejects: a note must not fail its task. */
+  park(task: string, proposal: Proposal): Promise<string> {
+    return this.#lock.add(() => this.#park(task, proposal)).catch((error) => `Not parked: ${messageOf(error)}`);
+  }
+
+  async #park(task: string, proposal: Proposal): Promise<string> {
+    if ((this.#ledger.task(task)?.totals.notes ?? 0) >= NOTES_PER_TASK)
+      return `Not parked: a task may leave ${NOTES_PER_TASK} notes.`;
+    const line = await this.#source.propose(proposal);
     if (!line) return "Not parked: it is empty, or there already.";
-    ledger.append({ kind: "note.parked", task, proposal: line.id, text: line.title });
+    this.#ledger.append({ kind: "note.parked", task, proposal: line.id, text: line.title });
     return "Parked for the owner.";
-  } catch (error) {
-    // A side finding must never cost the task its turn.
-    return `Not parked: ${messageOf(error)}`;
   }
 }

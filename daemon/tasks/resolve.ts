@@ -1,27 +1,27 @@
-import type { BacklogSnapshot } from "../../backlog/snapshot.ts";
 import { RESEARCH_FILE } from "../../backlog/task.ts";
 import { didYouMean, UserError } from "../../common/errors.ts";
 import { listSome } from "../../common/phrases.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import type { ResearchQuestion } from "../research/questions.ts";
+import type { Backlog } from "./sources.ts";
 
 /** The id of the task that the owner means. */
-export function resolveTask(name: string, ledger: LedgerReader, wanted: BacklogSnapshot): string {
-  if (wanted.byId.has(name) || ledger.task(name)) return name;
-  if (wanted.research?.questions.has(name))
+export function resolveTask(name: string, ledger: LedgerReader, backlog: Backlog): string {
+  if (backlog.byId.has(name) || ledger.task(name)) return name;
+  if (backlog.research?.questions.has(name))
     throw new UserError(`"${name}" is a research question. See: nightmill verdict ${name}`);
-  const ids = new Set([...wanted.ranked.map(({ id }) => id), ...ledger.taskIds()]);
-  return complete(name, [...ids], { what: "task", listedBy: "nightmill status" });
+  const ids = new Set([...backlog.ranked.map(({ id }) => id), ...ledger.taskIds()]);
+  return expandPrefix(name, [...ids], { what: "task", listedBy: "nightmill status" });
 }
 
-export function findQuestion(name: string, { research }: BacklogSnapshot): ResearchQuestion {
+export function findQuestion(name: string, { research }: Backlog): ResearchQuestion {
   const questions = research?.questions ?? new Map();
   const kind = { what: `question in ${RESEARCH_FILE} named`, listedBy: "nightmill verdict" };
-  return questions.get(name) ?? questions.get(complete(name, [...questions.keys()], kind));
+  return questions.get(name) ?? questions.get(expandPrefix(name, [...questions.keys()], kind));
 }
 
 /** The only id that begins with `name`. */
-function complete(name: string, ids: string[], { what, listedBy }: { what: string; listedBy: string }): string {
+function expandPrefix(name: string, ids: string[], { what, listedBy }: { what: string; listedBy: string }): string {
   const begun = name === "" ? [] : ids.filter((id) => id.startsWith(name.toLowerCase()));
   if (begun.length > 1) throw new UserError(`"${name}" begins several ids: ${listSome(begun)}. Give more of it.`);
   if (begun[0]) return begun[0];

@@ -4,8 +4,8 @@ import type { TaskRecord } from "../../ledger/records/task.ts";
 
 const SUBJECT_COLUMNS = 72;
 
-/** The message of a task's one commit. No model writes it, so it can leak nothing and claim nothing. */
-export function commitMessage(record: TaskRecord, task: Task | undefined, gates: string[]): string {
+/** The message of a task's commit. No model writes it, so it cannot leak a secret or make a false claim. */
+export function commitMessage(record: TaskRecord, task: Task | undefined, gates: { name: string }[]): string {
   const title = inOneLine(task?.title ?? record.title);
   const letters = [...title];
   const subject = letters.length > SUBJECT_COLUMNS ? `${letters.slice(0, SUBJECT_COLUMNS - 1).join("")}…` : title;
@@ -15,10 +15,10 @@ export function commitMessage(record: TaskRecord, task: Task | undefined, gates:
   const trailers = [
     `Nightmill-Task: ${record.id}`,
     ...(record.reverts ? [`Nightmill-Revert: ${record.reverts}`] : []),
-    ...(record.size?.files === 0 ? ["Nightmill-Outcome: verified"] : []),
+    ...(record.contract?.size.files === 0 ? ["Nightmill-Outcome: verified"] : []),
     ...record.builtBy.map(({ agent, model }) => `Nightmill-Builder: ${model ?? agent}`),
     ...(reviewer ? [`Nightmill-Reviewer: ${reviewer}`] : []),
-    `Nightmill-Gates: ${gates.join(", ")}`,
+    `Nightmill-Gates: ${gates.map(({ name }) => name).join(", ")}`,
   ];
   // Indented, a line of the task's own text cannot pass for a trailer or a revert.
   const quoted = body.replaceAll("\0", "").replace(/^(?=Nightmill-|This reverts commit)/gm, "  ");

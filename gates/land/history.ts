@@ -20,8 +20,8 @@ export async function readHistory(clone: Clone, since: string | undefined, head:
 }
 
 /**
- * In the message's order, as a squash joins several. A revert says the opposite of all that its commit said, so
- * reverting a revert brings the task back.
+ * What a commit message says about tasks, in order; a squash joins several messages. A revert says the opposite of
+ * the commit that it reverts, so reverting a revert brings the task back.
  */
 async function claimsOf(clone: Clone, message: string, depth = 0): Promise<Claim[]> {
   const kind = /^Nightmill-Outcome: verified$/m.test(message) ? "verified" : "landed";

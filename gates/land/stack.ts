@@ -1,107 +1,65 @@
-import { messageOf } from "../../common/errors.ts";
-import { afterConflict } from "../../daemon/retry/failures.ts";
-import { reportFault } from "../../daemon/retry/infrastructure-errors.ts";
-import type { Workshop } from "../../lanes/workshop.ts";
 import type { GateTarget, Green, Red } from "../run/gatekeeper.ts";
-import { type Candidate, type Stacked, stack } from "./candidate.ts";
-import { Ticker } from "./completion.ts";
-import type { Mark } from "./strategy.ts";
+import type { Candidate } from "./candidate.ts";
 
-/** A candidate's commit, on top of those before it. */
-export interface Link {
+/** A candidate's commit, on top of the entries before it. */
+export interface StackEntry {
   candidate: Candidate;
   commit: string;
+  /** The candidate changes nothing, apart from marking its task as done. */
   empty: boolean;
-  verdict?: Green | Red;
-  run?: AbortController;
+  /** Its gates are cached or running already, so asking for the result starts no process. */
+  isFreeToGate?: boolean;
+  /** Of the stack up to and including this entry. */
+  result?: Green | Red;
 }
 
-/** The waiting candidates, stacked on the branch's head. */
-export class Chain {
+/** What the planner reads of the stack. */
+export interface StackView {
+  readonly base: string;
+  readonly entries: readonly StackEntry[];
+  /** By key, the candidates that conflict only with the stack. Each waits until this entry has landed or failed. */
+  readonly deferred: ReadonlyMap<string, StackEntry>;
+}
+
+/** The queued candidates, stacked on the branch's head on the assumption that all of them will land. */
+export class SpeculativeStack implements StackView {
   base = "";
-  links: Link[] = [];
-  readonly #workshop: Workshop;
-  readonly #ticker: Ticker;
-  /** A candidate that clashes only with one that may yet fail waits for that link's fate. */
-  readonly #deferred = new Map<string, Link>();
+  readonly entries: StackEntry[] = [];
+  readonly deferred = new Map<string, StackEntry>();
 
-  constructor(workshop: Workshop) {
-    this.#workshop = workshop;
-    this.#ticker = new Ticker(workshop.clone.objects);
+  get tip(): string {
+    return this.entries.at(-1)?.commit ?? this.base;
   }
 
-  get marks(): Mark[] {
-    return this.links.map((link) => link.verdict?.kind ?? (link.run ? "running" : "unknown"));
+  /** The entries up to and including this one. None if it has left the stack. */
+  upTo(entry: StackEntry): StackEntry[] {
+    return this.entries.slice(0, this.entries.indexOf(entry) + 1);
   }
 
-  trialAt(at: number): GateTarget {
-    const members = this.links.slice(0, at + 1).map((link) => link.candidate);
-    return { commit: this.links[at]?.commit ?? this.base, base: this.base, purpose: "landing", members };
+  targetOf(entry: StackEntry): GateTarget {
+    const members = this.upTo(entry).map(({ candidate }) => candidate);
+    return { commit: entry.commit, base: this.base, purpose: "landing", members };
   }
 
-  stackOn(candidate: Candidate, tip: string): Promise<Stacked> {
-    return stack(this.#workshop.clone, this.#ticker, candidate, tip);
+  /** Keeps only the first `length` entries. */
+  truncate(length: number): void {
+    this.#remove(length, this.entries.length);
   }
 
-  /** Keeps the links that still stand, with their verdicts and runs. */
-  prune(base: string, wanted: Candidate[]): void {
-    const keys = new Set(wanted.map(({ key }) => key));
-    const firstStale = base === this.base ? this.links.findIndex((link) => !keys.has(link.candidate.key)) : 0;
-    if (firstStale >= 0) this.cut(firstStale);
-    this.base = base;
-  }
-
-  cut(from: number): void {
-    for (const link of this.links.splice(from)) link.run?.abort();
-  }
-
-  /** Forgets the links up to `at`, which are the branch now. */
-  advance(at: number): void {
-    this.base = this.links[at]?.commit ?? this.base;
-    for (const link of this.links.splice(0, at + 1)) link.run?.abort();
-    // A red `check:` says nothing of the others once the tasks that ask for it have landed.
-    const waiting = new Set(this.links.map((link) => link.candidate.id));
-    for (const link of this.links) {
-      if (link.verdict?.kind === "red" && link.verdict.askedBy?.every((id) => !waiting.has(id)))
-        link.verdict = undefined;
+  /** Drops the entries up to and including this one, which is the branch's head now. */
+  advanceTo(entry: StackEntry): void {
+    this.base = entry.commit;
+    this.#remove(0, this.entries.indexOf(entry) + 1);
+    // A failed `check:` says nothing about the other tasks once those that ask for it have landed.
+    const waiting = new Set(this.entries.map(({ candidate }) => candidate.id));
+    for (const other of this.entries) {
+      if (other.result?.kind === "red" && other.result.askedBy?.every((id) => !waiting.has(id)))
+        other.result = undefined;
     }
   }
 
-  /** Stacks candidates that have no link yet, up to `length` links in all or the `deadline`, and returns the new ones. */
-  async extend(wanted: Candidate[], length: number, deadline: number): Promise<Link[]> {
-    for (const [key, link] of this.#deferred) if (!this.links.includes(link)) this.#deferred.delete(key);
-    const linked = new Set(this.links.map((link) => link.candidate.key));
-    const before = this.links.length;
-    for (const candidate of wanted) {
-      if (this.links.length >= length || (this.links.length > before && Date.now() > deadline)) break;
-      if (linked.has(candidate.key) || this.#deferred.has(candidate.key)) continue;
-      await this.#add(candidate).catch((error) => reportFault(this.#workshop, candidate.id, messageOf(error)));
-    }
-    return this.links.slice(before);
-  }
-
-  async #add(candidate: Candidate): Promise<void> {
-    const { ledger } = this.#workshop;
-    const last = this.links.at(-1);
-    const addsNothing = (stacked: Stacked) =>
-      stacked.kind === "stacked" &&
-      stacked.empty &&
-      candidate.origin === "line" &&
-      candidate.work.commit !== candidate.work.base;
-    const onTip = await this.stackOn(candidate, last?.commit ?? this.base);
-    if (onTip.kind === "stacked" && !addsNothing(onTip)) {
-      this.links.push({ candidate, commit: onTip.commit, empty: onTip.empty });
-      return;
-    }
-    const alone = last ? await this.stackOn(candidate, this.base) : onTip;
-    if (alone.kind === "conflict") ledger.append(afterConflict(candidate, alone.files, this.base));
-    else if (last && !addsNothing(alone)) this.#deferred.set(candidate.key, last);
-    else
-      ledger.append({
-        kind: "task.held",
-        task: candidate.id,
-        cause: "landing",
-        reason: "The very same change is on the branch already",
-      });
+  #remove(from: number, count: number): void {
+    const removed = this.entries.splice(from, count);
+    for (const [key, entry] of this.deferred) if (removed.includes(entry)) this.deferred.delete(key);
   }
 }

@@ -2,21 +2,22 @@ import { inScope } from "../../backlog/scope.ts";
 import { digest } from "../../common/digest.ts";
 import type { Gate } from "../../config/config.ts";
 import { MODES, type Objects } from "../../lanes/git/objects.ts";
-import type { Workshop } from "../../lanes/workshop.ts";
-import { copiedFingerprint } from "../../lanes/workspace/copied-files.ts";
 
-/** For each gate that ignores paths, its last view of every folder: one tree differs from the next in few of them. */
+/** For each gate that ignores paths, the last digest of every folder. Most folders are the same in the next tree. */
 const views = new WeakMap<Gate, Map<string, { tree: string; view: string }>>();
 
-/** Gives each gate a key for everything that can decide it on this commit. A pass is remembered under that key. */
-export async function gateKeys(workshop: Workshop, commit: string, gates: Gate[]): Promise<Map<Gate, string>> {
-  const { config, clone } = workshop;
-  const tree = await clone.objects.treeOf(commit);
-  const surroundings = [config.setup, copiedFingerprint(workshop)];
+/** For each gate, a digest of everything that can decide it on this commit. `surroundings` is the part outside the tree. */
+export async function cacheKeys(
+  objects: Objects,
+  commit: string,
+  gates: Gate[],
+  surroundings: unknown,
+): Promise<Map<Gate, string>> {
+  const tree = await objects.treeOf(commit);
   const keys = new Map<Gate, string>();
   for (const gate of gates) {
     const { run, ignores, timeout } = gate;
-    const seen = ignores.length > 0 ? [await viewOf(clone.objects, tree, gate), ignores] : tree;
+    const seen = ignores.length > 0 ? [await viewOf(objects, tree, gate), ignores] : tree;
     keys.set(gate, digest(seen, run, timeout, surroundings));
   }
   return keys;

@@ -1,22 +1,19 @@
 import PQueue from "p-queue";
 import { messageOf } from "../../common/errors.ts";
+import { log } from "../../common/log.ts";
 import type { Gate } from "../../config/config.ts";
+import type { Executor, GateRunResult } from "../../lanes/executor/executor.ts";
+import { newLogFile } from "../../lanes/log-files.ts";
 import { describeExit, lackedProgram, succeeded } from "../../lanes/process/exit-status.ts";
-import type { ProcessResult } from "../../lanes/process/process.ts";
-import { shellArgv } from "../../lanes/process/shell.ts";
-import { diskShortage } from "../../lanes/resources.ts";
-import { newLogFile, type Workshop } from "../../lanes/workshop.ts";
-import { changesSetup, freshen, SetupFailure } from "../../lanes/workspace/setup.ts";
-import { Worktree } from "../../lanes/workspace/worktree.ts";
-import type { GatePurpose } from "../../ledger/events/factory.ts";
-import { isCheck } from "../../ledger/events/factory.ts";
+import type { WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
+import { type GatePurpose, isCheck } from "../../ledger/events/factory.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 
 export interface GateRun {
   gate: Gate;
+  /** Its cache key. */
   key: string;
-  commit: string;
-  /** The branch's head under `commit`. */
-  base: string;
+  workspace: WorkspaceSpec;
   purpose: GatePurpose;
   tasks: string[];
 }
@@ -29,92 +26,80 @@ export type GateOutcome =
 
 const PORT_TAKEN = /EADDRINUSE|address already in use/i;
 
-/** Runs one gate on one commit, in a worktree that no builder can write, and records it. */
+/** Has the executor run one gate on one commit, and records the run. */
 export class GateRunner {
-  readonly #workshop: Workshop;
-  readonly #idleTrees: Worktree[] = [];
-  #treeCount = 0;
-  /** By command, so that a `check:` which repeats an exclusive gate takes its turn too. */
-  readonly #turns = new Map<string, PQueue>();
-  readonly #unordered = new Set<Promise<unknown>>();
+  readonly #ledger: Ledger;
+  readonly #executor: Executor;
+  readonly #logs: string;
+  /** One lock for each exclusive command, so that a `check:` which repeats an exclusive gate waits too. */
+  readonly #locks = new Map<string, PQueue>();
+  readonly #unlockedRuns = new Set<Promise<unknown>>();
+  #haveRunsOverlapped = false;
 
-  constructor(workshop: Workshop) {
-    this.#workshop = workshop;
+  constructor(ledger: Ledger, executor: Executor, logs: string) {
+    this.#ledger = ledger;
+    this.#executor = executor;
+    this.#logs = logs;
   }
 
   async run(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
     const { gate } = run;
-    if (gate.exclusive || this.#turns.has(gate.run)) return this.#inTurn(run, signal);
-    const running = this.#inTree(run, signal);
-    this.#unordered.add(running);
-    const outcome = await running.finally(() => this.#unordered.delete(running));
-    if (outcome.kind !== "failed" || this.#treeCount < 2 || !PORT_TAKEN.test(outcome.tail)) return outcome;
-    // The gate binds a port and is not marked exclusive: no task is to blame for meeting another run.
-    return this.#inTurn(run, signal, Promise.allSettled(this.#unordered));
+    if (gate.exclusive || this.#locks.has(gate.run)) return this.#runExclusively(run, signal);
+    const running = this.#runAndRecord(run, signal);
+    this.#unlockedRuns.add(running);
+    this.#haveRunsOverlapped ||= this.#unlockedRuns.size > 1 || this.#locks.size > 0;
+    const outcome = await running.finally(() => this.#unlockedRuns.delete(running));
+    if (outcome.kind !== "failed" || !this.#haveRunsOverlapped || !PORT_TAKEN.test(outcome.tail)) return outcome;
+    log.info({ gate: gate.name }, "gate found its port taken, and is exclusive from now on");
+    return this.#runExclusively(run, signal, Promise.allSettled(this.#unlockedRuns));
   }
 
-  #inTurn(run: GateRun, signal: AbortSignal, first?: Promise<unknown>): Promise<GateOutcome> {
-    const turns = this.#turns.get(run.gate.run) ?? new PQueue({ concurrency: 1 });
-    this.#turns.set(run.gate.run, turns);
-    return turns.add(async () => {
+  #runExclusively(run: GateRun, signal: AbortSignal, first?: Promise<unknown>): Promise<GateOutcome> {
+    const lock = this.#locks.get(run.gate.run) ?? new PQueue({ concurrency: 1 });
+    this.#locks.set(run.gate.run, lock);
+    return lock.add(async () => {
       await first;
-      return this.#inTree(run, signal);
+      return this.#runAndRecord(run, signal);
     });
   }
 
-  async #inTree(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
+  async #runAndRecord(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
     if (signal.aborted) return { kind: "stopped" };
-    const { ledger, paths, clone } = this.#workshop;
-    const { key, commit, purpose, tasks } = run;
-    const log = newLogFile(paths, "gates", run.gate.name);
-    const facts = { gate: run.gate.name, commit, purpose, tasks, log };
+    const ledger = this.#ledger;
+    const { gate, key, workspace, purpose, tasks } = run;
+    const { commit } = workspace;
+    const logFile = newLogFile(this.#logs, "gates", gate.name);
+    const facts = { gate: gate.name, commit, purpose, tasks, log: logFile };
     ledger.append({ kind: "gate.started", ...facts });
     const startedAt = Date.now();
-    const tree = this.#idleTrees.pop() ?? new Worktree(clone, paths.trees, `gate-${++this.#treeCount}`);
-    const outcome = await this.#attempt(run, tree, log, signal).catch(
-      (error): GateOutcome => ({ kind: "could-not-run", reason: messageOf(error) }),
-    );
-    this.#idleTrees.push(tree);
+    const request = { command: gate.run, workspace, logFile, limits: { totalMs: gate.timeout } };
+    const outcome = await this.#executor
+      .runGate(request, { onSetup: (setup) => ledger.append({ kind: "setup.finished", ...setup }) }, signal)
+      .then(
+        (result) => outcomeOf(run, result),
+        (error): GateOutcome =>
+          signal.aborted ? { kind: "stopped" } : { kind: "could-not-run", reason: messageOf(error) },
+      );
     const reason = "reason" in outcome ? outcome.reason : undefined;
-    // A run that found its port taken says nothing of the tree.
-    const said = outcome.kind === "failed" && PORT_TAKEN.test(outcome.tail) ? "could-not-run" : outcome.kind;
+    // A run that found its port taken says nothing about the tree.
+    const kind = outcome.kind === "failed" && PORT_TAKEN.test(outcome.tail) ? "could-not-run" : outcome.kind;
     const isFlaky =
-      (said === "passed" || said === "failed") && ledger.hasGateOutcome(key, said === "passed" ? "failed" : "passed");
+      (kind === "passed" || kind === "failed") && ledger.hasGateOutcome(key, kind === "passed" ? "failed" : "passed");
     ledger.append(
-      { kind: "gate.finished", ...facts, key, outcome: said, reason, durationMs: Date.now() - startedAt },
-      ...(isFlaky ? [{ kind: "gate.flaky" as const, gate: run.gate.name, commit }] : []),
+      { kind: "gate.finished", ...facts, key, outcome: kind, reason, durationMs: Date.now() - startedAt },
+      ...(isFlaky ? [{ kind: "gate.flaky" as const, gate: gate.name, commit }] : []),
     );
     return outcome;
   }
+}
 
-  async #attempt(run: GateRun, tree: Worktree, log: string, signal: AbortSignal): Promise<GateOutcome> {
-    const workshop = this.#workshop;
-    try {
-      await freshen(tree, run.commit, workshop, signal);
-    } catch (error) {
-      if (signal.aborted) return { kind: "stopped" };
-      if (!(error instanceof SetupFailure && (await changesSetup(workshop, run.base, run.commit)))) throw error;
-      return this.#outcomeOf(run, "setup", error.result, error.log);
-    }
-    const limits = { totalMs: run.gate.timeout };
-    const result = await workshop.sandbox.run({
-      argv: shellArgv(run.gate.run),
-      cwd: tree.folder,
-      logFile: log,
-      limits,
-      signal,
-    });
-    return this.#outcomeOf(run, isCheck(run.gate.name) ? run.gate.name : `Gate ${run.gate.name}`, result, log);
-  }
-
-  #outcomeOf({ purpose }: GateRun, subject: string, { exit, tail }: ProcessResult, log: string): GateOutcome {
-    if (succeeded(exit)) return { kind: "passed", tail };
-    if (exit.kind === "stopped") return { kind: "stopped" };
-    const reason = `${subject} ${describeExit(exit)}`;
-    const fullDisk = diskShortage(this.#workshop.paths.state);
-    // A program missing on the base is the machine's lack; on a candidate of a green base, it is the change's doing.
-    const isMissing = purpose === "base" && lackedProgram(exit);
-    if (exit.kind !== "could-not-run" && !fullDisk && !isMissing) return { kind: "failed", reason, tail, log };
-    return { kind: "could-not-run", reason: `${reason}: ${fullDisk ?? tail.trim().split("\n").at(-1)}` };
-  }
+function outcomeOf({ gate, purpose }: GateRun, { step, exit, tail, log, diskShortage }: GateRunResult): GateOutcome {
+  if (succeeded(exit)) return { kind: "passed", tail };
+  if (exit.kind === "stopped") return { kind: "stopped" };
+  const name = isCheck(gate.name) ? gate.name : `Gate ${gate.name}`;
+  const reason = `${step === "setup" ? step : name} ${describeExit(exit)}`;
+  // A program that is missing on the base is not installed. If it goes missing with a change, the change is at fault.
+  const isNotInstalled = purpose === "base" && lackedProgram(exit);
+  if (exit.kind !== "could-not-run" && !diskShortage && !isNotInstalled) return { kind: "failed", reason, tail, log };
+  return { kind: "could-not-run", reason: `${reason}: ${diskShortage ?? tail.trim().split("\n").at(-1)}` };
 }

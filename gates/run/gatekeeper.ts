@@ -1,10 +1,15 @@
 import { HOUR_MS } from "../../common/duration.ts";
 import { messageOf } from "../../common/errors.ts";
-import type { Gate } from "../../config/config.ts";
-import type { Workshop } from "../../lanes/workshop.ts";
+import type { Config, Gate } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
+import type { Executor } from "../../lanes/executor/executor.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
+import { copiedFingerprint } from "../../lanes/workspace/copied-files.ts";
+import { recipeOf } from "../../lanes/workspace/workspace.ts";
 import type { GatePurpose } from "../../ledger/events/factory.ts";
 import { checkName, isCheck } from "../../ledger/events/factory.ts";
-import { gateKeys } from "./cache-key.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { cacheKeys } from "./cache-key.ts";
 import { type GateOutcome, GateRunner } from "./gate-runner.ts";
 import { SharedRuns } from "./shared-runs.ts";
 
@@ -45,40 +50,50 @@ export interface Red {
 
 export type GateResult = Green | Red | Extract<GateOutcome, { kind: "could-not-run" | "stopped" }>;
 
+export interface GatekeeperParts {
+  ledger: Ledger;
+  objects: Objects;
+  executor: Executor;
+  paths: Pick<Paths, "checkout" | "logs">;
+  /** A function, because a reload replaces the config. */
+  config: () => Config;
+}
+
 const RECENT_MS = HOUR_MS;
 
 /** Decides whether a commit passes, running only what has not passed on its tree before. */
 export class Gatekeeper {
-  readonly #workshop: Workshop;
+  readonly #parts: GatekeeperParts;
   readonly #runner: GateRunner;
   readonly #runs = new SharedRuns<GateOutcome>();
 
-  constructor(workshop: Workshop) {
-    this.#workshop = workshop;
-    this.#runner = new GateRunner(workshop);
+  constructor(parts: GatekeeperParts) {
+    this.#parts = parts;
+    this.#runner = new GateRunner(parts.ledger, parts.executor, parts.paths.logs);
   }
 
   /** Never rejects. */
-  gate(trial: GateTarget, signal: AbortSignal): Promise<GateResult> {
-    return this.#judge(trial, signal).catch((error) => ({ kind: "could-not-run", reason: messageOf(error) }));
+  gate(target: GateTarget, signal: AbortSignal): Promise<GateResult> {
+    return this.#gate(target, signal).catch((error) => ({ kind: "could-not-run", reason: messageOf(error) }));
   }
 
-  async #judge(trial: GateTarget, signal: AbortSignal): Promise<GateResult> {
-    const { ledger } = this.#workshop;
-    const { commit, base, purpose, members } = trial;
+  async #gate(target: GateTarget, signal: AbortSignal): Promise<GateResult> {
+    const { ledger } = this.#parts;
+    const { commit, base, purpose, members } = target;
     const tasks = members.map(({ id }) => id);
+    const workspace = { commit, base, recipe: recipeOf(this.#parts.config()) };
     const startedAt = Date.now();
     const evidence: Green["evidence"] = [];
-    for (const [gate, key] of await this.#keys(trial)) {
+    for (const [gate, key] of await this.#keys(target)) {
       if (ledger.hasGateOutcome(key, "passed")) {
         ledger.append({ kind: "gate.reused", gate: gate.name, commit, purpose, tasks });
         evidence.push({ gate: gate.name, tail: "", cached: true });
         continue;
       }
       const run = () =>
-        this.#runs.join(key, (shared) => this.#runner.run({ gate, key, commit, base, purpose, tasks }, shared), signal);
+        this.#runs.join(key, (shared) => this.#runner.run({ gate, key, workspace, purpose, tasks }, shared), signal);
       let outcome = await run();
-      // A red base stops the factory and pays for a repair, so it gets a second look as well.
+      // A red base stops the factory and pays for a repair, so it is run a second time too.
       if (outcome?.kind === "failed" && (purpose === "base" || ledger.factory.gates[gate.name]?.flaky))
         outcome = await run();
       if (!outcome) return { kind: "stopped" };
@@ -105,19 +120,20 @@ export class Gatekeeper {
     };
   }
 
-  /** Whether judging would start no process of its own. */
-  async isFree(trial: GateTarget): Promise<boolean> {
-    const keys = [...(await this.#keys(trial)).values()];
-    return keys.every((key) => this.#runs.has(key) || this.#workshop.ledger.hasGateOutcome(key, "passed"));
+  /** Whether every gate is cached or running already, so that gating would start no process. */
+  async isFree(target: GateTarget): Promise<boolean> {
+    const keys = [...(await this.#keys(target)).values()];
+    return keys.every((key) => this.#runs.has(key) || this.#parts.ledger.hasGateOutcome(key, "passed"));
   }
 
   settled(): Promise<void> {
     return this.#runs.settled();
   }
 
-  /** The likeliest and quickest red comes first. */
+  /** The gates with their cache keys. Those that are likeliest to fail, and quickest, come first. */
   #keys({ commit, members }: GateTarget): Promise<Map<Gate, string>> {
-    const { config, ledger } = this.#workshop;
+    const { ledger, objects, paths } = this.#parts;
+    const config = this.#parts.config();
     const checks = [...new Set(members.flatMap((member) => member.checks))]
       .filter((run) => !config.gates.some((gate) => gate.run === run))
       .map((run) => ({ name: checkName(run), run, ignores: [], exclusive: false, timeout: config.limits.check }));
@@ -126,6 +142,6 @@ export class Gatekeeper {
     // A gate that has yet to pass may be the slowest. A task's own check is the likeliest to fail.
     const cost = (gate: Gate) => (isCheck(gate.name) ? 0 : (history(gate).durationMs ?? gate.timeout));
     const ordered = [...config.gates, ...checks].sort((a, b) => failedLately(b) - failedLately(a) || cost(a) - cost(b));
-    return gateKeys(this.#workshop, commit, ordered);
+    return cacheKeys(objects, commit, ordered, [config.setup, copiedFingerprint(paths.checkout, config.copy)]);
   }
 }

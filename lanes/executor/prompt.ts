@@ -1,7 +1,7 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Gate } from "../../config/config.ts";
 import type { Feedback } from "../../ledger/records/task.ts";
-import type { Carried } from "../workspace/task-worktree.ts";
+import type { CarriedWork } from "../git/carry-over.ts";
 
 export interface Briefing {
   task: Task;
@@ -11,7 +11,9 @@ export interface Briefing {
   continues: boolean;
   /** Whether the line has changed since the builder last saw it. */
   reworded: boolean;
-  carried: Carried;
+  carried: CarriedWork;
+  /** The output of `setup`, if the earlier work breaks it. */
+  setupOutput?: string;
   feedback?: Feedback;
   ownerNote?: string;
 }
@@ -41,7 +43,7 @@ export function builderPrompt(briefing: Briefing): string {
     ...section("Lessons from earlier tasks", bullets(lessons)),
     ...taskSections(briefing.task),
     ...section("Earlier work", continues ? ["The worktree holds unfinished work on this task: see `git status`."] : []),
-    ...news(briefing),
+    ...updates(briefing),
   ].join("\n\n");
 }
 
@@ -49,10 +51,10 @@ export function builderPrompt(briefing: Briefing): string {
 export function resumePrompt(briefing: Briefing): string {
   const opening =
     "Go on with your task. The worktree may have moved: use the current folder, which holds your work as uncommitted changes.";
-  return [opening, ...(briefing.reworded ? taskSections(briefing.task) : []), ...news(briefing)].join("\n\n");
+  return [opening, ...(briefing.reworded ? taskSections(briefing.task) : []), ...updates(briefing)].join("\n\n");
 }
 
-/** The lines by which a builder's last message speaks to the factory. */
+/** Reads the QUESTION and LESSON lines at the end of a builder's last message. */
 export function closingLines(text: string): { question?: string; lesson?: string } {
   const last = text.trim().split("\n").slice(-3).join("\n");
   // A program that echoes its prompt repeats the placeholder.
@@ -72,7 +74,7 @@ function taskSections({ title, details, section: heading, scope, checks, artifac
   return [...section("Task", task), ...section("Contract", bullets(contract))];
 }
 
-function news({ feedback, carried, ownerNote }: Briefing): string[] {
+function updates({ feedback, carried, setupOutput, ownerNote }: Briefing): string[] {
   const headings = {
     failure: "Why the last attempt failed",
     conflict: "Conflict",
@@ -82,7 +84,7 @@ function news({ feedback, carried, ownerNote }: Briefing): string[] {
   return [
     ...section("Landed meanwhile, and now under your work", bullets(carried.landedMeanwhile)),
     ...section("Resolve the conflict markers in", bullets(carried.conflicts)),
-    ...section("Installing dependencies fails with your change", carried.brokenSetup ? [carried.brokenSetup] : []),
+    ...section("Installing dependencies fails with your change", setupOutput ? [setupOutput] : []),
     ...section("From the owner", ownerNote ? [ownerNote] : []),
     ...(feedback ? section(headings[feedback.kind], told) : []),
     ...(feedback?.kind === "failure" ? [ASK_FOR_LESSON] : []),

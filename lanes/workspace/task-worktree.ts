@@ -1,118 +1,78 @@
 import { existsSync } from "node:fs";
 import PQueue from "p-queue";
+import { log } from "../../common/log.ts";
 import type { Work } from "../../ledger/events/task.ts";
-import type { Workshop } from "../workshop.ts";
-import { changesSetup, provide, SetupFailure } from "./setup.ts";
-import { type Loan, Worktree } from "./worktree.ts";
+import { affectsSetup, setupCommandOf } from "./setup.ts";
+import { attemptRef, type TaskRun, type WorkspaceSpec } from "./workspace.ts";
+import type { Worktree } from "./worktree.ts";
 
-export interface LoanRequest {
-  task: string;
-  /** Counts the task's turns in a lane, and names the ref of this one. */
-  run: number;
-  head: string;
-  /** Earlier work to carry over onto `head`. */
-  work?: Work;
-}
-
-/** What changed under earlier work. */
-export interface Carried {
-  conflicts: string[];
-  landedMeanwhile: string[];
-  /** Why `setup` fails with the earlier work in place. */
-  brokenSetup?: string;
-}
-
-export const ATTEMPT_REFS = "refs/nightmill/attempts";
-
-/** A worktree that is lent to one builder or job at a time, and whose contents are kept before it is lent again. */
-export class Lane {
-  readonly #tree: Worktree;
-  readonly #workshop: Workshop;
-  /** A builder's `check` and the end of its turn can both ask for a snapshot. */
+/** The worktree of a lane or a job slot. What one run leaves in it is saved before the next run gets it. */
+export class TaskWorktree {
+  readonly worktree: Worktree;
+  /** A builder's `check` and the end of its run can both ask for a snapshot. */
   readonly #snapshots = new PQueue({ concurrency: 1 });
+  /** What the worktree held at its last snapshot. A lease ends with one, and nobody writes there between leases. */
+  #lastSaved?: string;
 
-  /** What the worktree held at its last snapshot. A loan ends with one, and nobody writes there between loans. */
-  #lastKept?: string;
-
-  constructor(workshop: Workshop, name: string) {
-    this.#tree = new Worktree(workshop.clone, workshop.paths.trees, name);
-    this.#workshop = workshop;
+  constructor(worktree: Worktree) {
+    this.worktree = worktree;
   }
 
-  get folder(): string {
-    return this.#tree.folder;
+  /** HEAD is `base`, and the difference to `commit` appears as uncommitted changes. */
+  async checkOut({ base, commit }: WorkspaceSpec): Promise<void> {
+    const { worktree } = this;
+    await this.#save().catch((error) => {
+      log.warn({ err: error, keptAs: worktree.setAside() }, "unsaved work could not be committed, and was moved aside");
+    });
+    worktree.lease = undefined;
+    const lastSaved = this.#lastSaved;
+    this.#lastSaved = undefined;
+    await worktree.checkOut(base, lastSaved);
+    worktree.resetGitFolder(base);
+    if (commit !== base) await worktree.checkOut(commit, base);
+    // A file that was ignored for the last run may not be for this one, and would become part of its change.
+    if (worktree.stamp.untidy || !lastSaved || (await worktree.changesIgnores(lastSaved, commit))) {
+      await worktree.clean();
+      worktree.updateStamp({ untidy: false });
+    }
   }
 
-  /** Earlier work appears as uncommitted changes on the new head. */
-  async lend({ task, run, head, work }: LoanRequest, signal: AbortSignal): Promise<Carried> {
-    const [tree, { clone }] = [this.#tree, this.#workshop];
-    await this.keepWork().catch(() => tree.setAside());
-    tree.loan = undefined;
-    const lastKept = this.#lastKept;
-    this.#lastKept = undefined;
-    await tree.checkOut(head, lastKept);
-    tree.giveGit(head);
-    const carried: Carried = { conflicts: [], landedMeanwhile: [] };
-    let start = head;
-    if (work && (await clone.objects.info(work.commit))) {
-      const merged = await clone.replay(work, head);
-      start = (await clone.workOf(head, merged.tree)).commit;
-      await tree.checkOut(start, head);
-      carried.conflicts = merged.conflicts;
-      if (work.base !== head) {
-        const log = ["log", "-n20", "--format=%h %s", `${work.base}..${head}`];
-        carried.landedMeanwhile = (await clone.git.text(log)).split("\n").filter(Boolean);
-      }
-    }
-    // What was ignored for the last borrower may not be for this one, and would become part of its change.
-    if (tree.stamp.untidy || !lastKept || (await tree.changesIgnores(lastKept, start))) {
-      await tree.clean();
-      tree.restamp({ untidy: false });
-    }
-    try {
-      await provide(tree, start, this.#workshop, signal);
-    } catch (error) {
-      // A manifest that the builder broke is the builder's to mend.
-      if (!(error instanceof SetupFailure && (await changesSetup(this.#workshop, head, start)))) throw error;
-      carried.brokenSetup = error.result.tail;
-    }
-    tree.loan = { task, run, base: head };
-    return carried;
+  leaseTo({ task, number, base }: TaskRun): void {
+    this.worktree.lease = { task, run: number, base };
   }
 
-  /** Puts what the borrower has left under a ref. Nothing if the lane is not on loan. */
-  keepWork(): Promise<Work | undefined> {
+  /** The work of one run, also if the worktree has been leased to another since. */
+  async saveWorkOf(run: TaskRun): Promise<Work | undefined> {
+    const saved = this.#isLeasedTo(run) ? await this.#save() : undefined;
+    if (saved) return saved;
+    const ref = await this.worktree.clone.objects.info(attemptRef(run.task, run.number));
+    return ref && { base: run.base, commit: ref.oid };
+  }
+
+  release(run: TaskRun): void {
+    if (this.#isLeasedTo(run)) this.worktree.lease = undefined;
+  }
+
+  /** Puts the worktree's contents under the ref of the run that has the lease. Nothing if none has. */
+  #save(): Promise<Work | undefined> {
     return this.#snapshots.add(async () => {
-      const [tree, { clone }] = [this.#tree, this.#workshop];
-      const { loan } = tree;
-      if (!loan || !existsSync(tree.folder)) return undefined;
-      this.#lastKept = undefined;
-      const work = await clone.workOf(loan.base, await tree.snapshot(loan.base));
-      await clone.objects.setRef(refOf(loan), work.commit);
-      this.#lastKept = work.commit;
+      const { worktree } = this;
+      const { lease, clone } = worktree;
+      if (!lease || !existsSync(worktree.folder)) return undefined;
+      this.#lastSaved = undefined;
+      const work = await clone.workOf(lease.base, await worktree.snapshot(lease.base));
+      await clone.objects.setRef(attemptRef(lease.task, lease.run), work.commit);
+      this.#lastSaved = work.commit;
       // The builder may have installed other dependencies than `setup` did.
-      const { setup } = tree.stamp;
-      if (setup && (await changesSetup(this.#workshop, setup.commit, work.commit))) tree.restamp({ setup: undefined });
+      const { setup } = worktree.stamp;
+      if (setup && (await affectsSetup(clone.objects, setupCommandOf(setup), setup.commit, work.commit)))
+        worktree.updateStamp({ setup: undefined });
       return work;
     });
   }
 
-  /** The work of one turn, also if the lane has been lent again since. */
-  async keepWorkOf(turn: Loan): Promise<Work | undefined> {
-    const kept = this.#isLentTo(turn) ? await this.keepWork() : undefined;
-    const ref = kept ? undefined : await this.#workshop.clone.objects.info(refOf(turn));
-    return kept ?? (ref && { base: turn.base, commit: ref.oid });
-  }
-
-  /** Call once the kept work is in the ledger. */
-  release(turn: Omit<Loan, "base">): void {
-    if (this.#isLentTo(turn)) this.#tree.loan = undefined;
-  }
-
-  #isLentTo({ task, run }: Omit<Loan, "base">): boolean {
-    const { loan } = this.#tree;
-    return loan?.task === task && loan.run === run;
+  #isLeasedTo({ task, number }: TaskRun): boolean {
+    const { lease } = this.worktree;
+    return lease?.task === task && lease.run === number;
   }
 }
-
-const refOf = ({ task, run }: Loan): string => `${ATTEMPT_REFS}/${task}/${run}`;

@@ -1,13 +1,14 @@
 import { constants, copyFileSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { log } from "../../common/log.ts";
 import { readTextOrEmpty } from "../../common/text-file.ts";
 import { settingOf } from "../git/checkout.ts";
 import type { Clone } from "../git/clone.ts";
 import { GitFailure, type GitOptions } from "../git/git.ts";
 
-/** One turn of a task in a worktree. */
-export interface Loan {
+/** The run of a task that a worktree is leased to. It is stored in `<worktree>.loan`. */
+export interface Lease {
   task: string;
   run: number;
   base: string;
@@ -22,7 +23,7 @@ export interface Stamp {
 
 /**
  * A warm working tree of the private clone. The daemon keeps its index outside it, and gives whoever runs there a
- * throwaway `.git` that borrows the clone's objects: they can use all of git, and nothing that they set ever runs here.
+ * throwaway `.git` that borrows the clone's objects: they can use all of git, and no hook or setting of theirs runs in the daemon.
  */
 export class Worktree {
   readonly name: string;
@@ -30,15 +31,15 @@ export class Worktree {
   readonly clone: Clone;
   readonly #index: string;
   #stamp: Stamp;
-  #loan?: Loan;
+  #lease?: Lease;
 
   constructor(clone: Clone, trees: string, name: string) {
     this.name = name;
     this.folder = join(trees, name);
     this.clone = clone;
     this.#index = `${this.folder}.index`;
-    this.#stamp = readNote(`${this.folder}.json`) ?? {};
-    this.#loan = readNote(`${this.folder}.loan`);
+    this.#stamp = readJson(`${this.folder}.json`) ?? {};
+    this.#lease = readJson(`${this.folder}.loan`);
     clone.ignore(this.#stamp.setup?.unignored ?? []);
   }
 
@@ -47,18 +48,18 @@ export class Worktree {
   }
 
   /** Whose work it holds. It is not reset until that work is under a ref. */
-  get loan(): Loan | undefined {
-    return this.#loan;
+  get lease(): Lease | undefined {
+    return this.#lease;
   }
 
-  set loan(loan: Loan | undefined) {
+  set lease(lease: Lease | undefined) {
     rmSync(`${this.folder}.loan`, { force: true });
-    this.#loan = undefined;
-    if (loan) writeFileSync(`${this.folder}.loan`, JSON.stringify(loan));
-    this.#loan = loan;
+    this.#lease = undefined;
+    if (lease) writeFileSync(`${this.folder}.loan`, JSON.stringify(lease));
+    this.#lease = lease;
   }
 
-  restamp(change: Stamp): void {
+  updateStamp(change: Stamp): void {
     const stamp = { ...this.#stamp, ...change };
     writeFileSync(`${this.folder}.next`, JSON.stringify(stamp));
     renameSync(`${this.folder}.next`, `${this.folder}.json`);
@@ -67,7 +68,7 @@ export class Worktree {
 
   /**
    * Makes the tracked files those of a commit or tree. A broken worktree is made anew.
-   * Told which commit the files are, git need not look at each of them, which halves the time.
+   * Given the commit that it `holds` now, git need not look at every file, which halves the time.
    */
   async checkOut(treeish: string, holds?: string): Promise<void> {
     if (!existsSync(this.#index) || !existsSync(this.folder)) await this.#wipe();
@@ -82,6 +83,7 @@ export class Worktree {
     const read = () => this.git(["read-tree", "--reset", "-u", treeish]);
     await read().catch(async (error) => {
       if (!(error instanceof GitFailure)) throw error;
+      log.warn({ worktree: this.name, reason: error.message }, "checkout failed, so the worktree is made anew");
       await this.#wipe();
       await read();
     });
@@ -109,7 +111,7 @@ export class Worktree {
       return add();
     });
     // git warns of a nested repository, which a checkout leaves behind.
-    if (warnings) this.restamp({ untidy: true });
+    if (warnings) this.updateStamp({ untidy: true });
     const write = () => this.clone.git.text(["write-tree"], this.#options());
     const tree = await write();
     if (!(await this.changesIgnores(base, tree))) return tree;
@@ -134,7 +136,7 @@ export class Worktree {
   }
 
   /** Replaces the worktree's own `.git` with one at `head`, whose files must be checked out. */
-  giveGit(head: string): void {
+  resetGitFolder(head: string): void {
     const folder = join(this.folder, ".git");
     const { git, identity, checkout, excludeFile } = this.clone;
     rmSync(folder, { recursive: true, force: true });
@@ -159,7 +161,7 @@ export class Worktree {
   setAside(): string {
     const keptAs = `${this.folder}.kept-${Date.now()}`;
     renameSync(this.folder, keptAs);
-    this.loan = undefined;
+    this.lease = undefined;
     return keptAs;
   }
 
@@ -179,12 +181,12 @@ export class Worktree {
     // A folder with read-only parts cannot be removed, but it can be moved.
     await rm(this.folder, { recursive: true, force: true }).catch(() => this.setAside());
     mkdirSync(this.folder, { recursive: true });
-    this.restamp({ setup: undefined, untidy: false });
+    this.updateStamp({ setup: undefined, untidy: false });
   }
 }
 
-/** A kill or a full disk can leave one empty. */
-function readNote<Note>(file: string): Note | undefined {
+/** A kill or a full disk can leave the file empty. */
+function readJson<Value>(file: string): Value | undefined {
   const text = readTextOrEmpty(file);
   return text ? JSON.parse(text) : undefined;
 }

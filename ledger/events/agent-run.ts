@@ -35,3 +35,6 @@ export type AgentOutcome =
   | { kind: "misconfigured"; reason: string }
   /** Nightmill itself ended the run: a stop, a cancel, a dollar cap. */
   | { kind: "stopped" };
+
+/** What a run was billed. A run on a subscription is billed nothing. */
+export const meteredUsd = ({ metered, costUsd }: Usage): number => (metered && costUsd) || 0;

@@ -9,7 +9,7 @@ export type IdleCause =
 export interface Incident {
   cause: IncidentCause;
   reason: string;
-  /** The way out. */
+  /** What the owner can do about it. */
   next: string;
 }
 
@@ -25,7 +25,7 @@ interface GateRun {
 
 export type FactoryEvent =
   | { kind: "daemon.started"; pid: number; lanes: number; sandboxed: boolean }
-  /** `check`, `land`, `revert` or `deploy` with no daemon running: the factory opens for that alone. */
+  /** `check`, `land`, `revert` or `deploy` with no daemon running: one starts for that command alone. */
   | { kind: "errand.started"; pid: number }
   /** Outside the hours of `schedule`, until the time given. */
   | { kind: "window.closed"; until: number }
@@ -37,7 +37,7 @@ export type FactoryEvent =
   | { kind: "config.refused"; reason: string }
   | { kind: "ledger.replaced"; reason: string; keptAs: string }
   | { kind: "factory.paused" }
-  /** Also lets deploys go on, and tries troubles and agents again at once. */
+  /** Also lets deploys go on, and tries incidents and agents again at once. */
   | { kind: "factory.resumed" }
   /** Why lanes with no builder stand idle, from now until the next such event. */
   | { kind: "lanes.idle"; cause: IdleCause; pools: string[] }
@@ -52,7 +52,7 @@ export type FactoryEvent =
   | (GateRun & { kind: "gate.started"; log: string })
   | (GateRun & {
       kind: "gate.finished";
-      /** Of the tree, the gate's definition, `setup` and `copy`. */
+      /** The cache key: a digest of the tree, the gate's definition, `setup` and `copy`. */
       key: string;
       outcome: "passed" | "failed" | "could-not-run" | "stopped";
       reason?: string;
@@ -63,7 +63,7 @@ export type FactoryEvent =
   | { kind: "gate.flaky"; gate: string; commit: string }
   | { kind: "push.started"; commit: string; tasks: string[] }
   | { kind: "push.failed"; commit: string; reason: string }
-  /** A model call that is no builder: a review stage. `task` is absent for the owner's own `review`. */
+  /** A reviewer's model call. `task` is absent for the owner's own `review`. */
   | (AgentRun & {
       kind: "review.called";
       task?: string;

@@ -8,7 +8,7 @@ export interface Work {
 }
 
 /**
- * Who wants the task: a line in a queue file, a red base to repair, the owner's `land` or `revert`,
+ * Who wants the task: a line in a task file, a red base to repair, the owner's `land` or `revert`,
  * or new commits on the default branch to merge.
  */
 export type Origin = "line" | "repair" | "owner" | "revert" | "merge";
@@ -41,6 +41,14 @@ export interface JobCommand {
   repeatable: boolean;
 }
 
+export type JobOutcome = "passed" | "failed" | "cut-short";
+
+/** The end of what a passing gate printed. */
+export interface GateOutput {
+  gate: string;
+  tail: string;
+}
+
 /** What every call to a model records. */
 export type AgentRun = Author &
   Usage & { pool: string; outcome: AgentOutcome; quota?: QuotaReading; durationMs: number; log: string };
@@ -52,6 +60,7 @@ export type TaskEvent = { task: string } & (
   | (Author & {
       kind: "build.started";
       title: string;
+      /** The content hash of the line. */
       wording: string;
       /** The line's tier, and the one building it after any escalation. */
       lineTier: Tier;
@@ -72,7 +81,7 @@ export type TaskEvent = { task: string } & (
       question?: string;
       lesson?: string;
     })
-  /** Ends a turn in a lane, also one that a crash cut short. `work` is absent if the builder never started. */
+  /** Frees the lane, also after a crash. `work` is absent if the builder never started. */
   | { kind: "work.kept"; lane: number; work?: Work }
   | { kind: "job.requested"; job: JobCommand }
   | {
@@ -87,7 +96,7 @@ export type TaskEvent = { task: string } & (
     }
   | {
       kind: "job.finished";
-      outcome: "passed" | "failed" | "cut-short";
+      outcome: JobOutcome;
       /** What the builder is told when it resumes. */
       report: string;
       work?: Work;
@@ -95,6 +104,9 @@ export type TaskEvent = { task: string } & (
       log?: string;
     }
   | { kind: "contract.passed"; size: ChangeSize; reviewReasons: string[]; rules: string; durationMs: number }
+  /** The pre-merge check: the gates run on the change alone, before it is reviewed or queued. */
+  | { kind: "precheck.started" }
+  | { kind: "precheck.passed"; gates: GateOutput[] }
   | { kind: "review.wanted" }
   | { kind: "review.skipped"; reason: string }
   | { kind: "review.started"; round: number }
@@ -124,9 +136,10 @@ export type TaskEvent = { task: string } & (
       topic: string;
       log?: string;
     }
+  /** An infrastructure error. It is not `counted` against the task when the whole machine is failing. */
   | { kind: "task.faulted"; reason: string; counted: boolean }
   | { kind: "task.conflicted"; files: string[]; commit: string }
-  /** Red on a base that is red itself: it waits for another. */
+  /** Its gates failed on a base that is red itself, so it waits for another base. */
   | { kind: "task.parked"; commit: string }
   | { kind: "task.reworded" }
   /** Its line has gone or was ticked by hand, or the base that it repairs is green. It goes on if that changes. */

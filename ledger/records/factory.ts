@@ -31,18 +31,22 @@ export interface Deploys {
 export interface FactoryRecord {
   run?: { pid: number; lanes: number; startedAt: number; stoppedAt?: number };
   paused: boolean;
+  /** Set outside the scheduled hours. */
   closedUntil?: number;
   idle?: { cause: IdleCause; pools: string[] };
   incidents: Partial<Record<IncidentCause, Incident & { strikes: number; retryAt: number }>>;
-  /** The tasks that met a fault since a lane or the gates last worked. */
+  /** The tasks that met an infrastructure error since a lane or the gates last worked. */
   faulted: string[];
   branch?: string;
   head?: string;
+  /** The latest head that is known to pass the gates. */
   gatedHead?: string;
   redBase?: { commit: string; gate: string; reason: string; evidence: string; checkedAt: number; repair: string };
-  /** The last task to fail a gate that has not passed since. A second one puts the head's own pass in doubt. */
+  /** The last task to fail a gate that has not passed since. */
   lastRed?: { gate: string; task: string };
+  /** A second task failed that gate, so this head's cached pass is not trusted until a control run passes. */
   doubt?: { commit: string };
+  /** When a control run last passed. */
   controlledAt?: number;
   /** The `seq` of the last landing. */
   lastLanding: number;

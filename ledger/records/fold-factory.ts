@@ -1,16 +1,18 @@
 import { backoffMs } from "../../common/backoff.ts";
 import { HOUR_MS, MINUTE_MS } from "../../common/duration.ts";
 import { shortCommit } from "../../common/phrases.ts";
+import { meteredUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
 import { isCheck } from "../events/factory.ts";
 import type { FactoryRecord } from "./factory.ts";
-import { meteredUsd } from "./fold-task.ts";
 
 type Change = Partial<FactoryRecord>;
 
-/** How long a limit that names no reset is taken to last, and a login or a model to stay broken. */
+/** How long a quota limit is assumed to last when it names no reset time. */
 const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
+/** The shortest time between two control runs of the base. */
 const CONTROL_EVERY_MS = MINUTE_MS;
+/** How long an agent with a lost login or a bad config is left alone. */
 const OUTAGE_PROBE_MS = 30 * MINUTE_MS;
 
 /** Returns the same object when the event changes nothing. */
@@ -21,25 +23,25 @@ export function foldFactory(factory: FactoryRecord, event: Event): FactoryRecord
 
 function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
   const { deploys, gates, incidents } = factory;
-  const tryAgain = {
-    troubles: {},
+  const retryNow: Change = {
+    incidents: {},
     outages: {},
     faulted: [],
     redBase: factory.redBase && { ...factory.redBase, checkedAt: 0 },
   };
-  // The gates may have been edited; where they were not, the cache answers.
+  // The gates may have changed, so the base is gated again. If they have not, that is a cache hit.
   const ungated = { gatedHead: undefined };
   switch (event.kind) {
     case "daemon.started":
       return {
-        ...tryAgain,
+        ...retryNow,
         ...ungated,
         idle: undefined,
         closedUntil: undefined,
         run: { pid: event.pid, lanes: event.lanes, startedAt: event.at },
       };
     case "errand.started":
-      return { ...tryAgain, ...ungated };
+      return { ...retryNow, ...ungated };
     case "window.closed":
       return { closedUntil: event.until };
     case "window.opened":
@@ -47,18 +49,18 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "daemon.stopped":
       return { closedUntil: undefined, run: factory.run && { ...factory.run, stoppedAt: event.at } };
     case "config.reloaded":
-      return { ...tryAgain, ...ungated, run: factory.run && { ...factory.run, lanes: event.lanes } };
+      return { ...retryNow, ...ungated, run: factory.run && { ...factory.run, lanes: event.lanes } };
     case "factory.paused":
       return { paused: true };
     case "factory.resumed":
-      return { ...tryAgain, paused: false, deploys: { ...deploys, stopped: undefined } };
+      return { ...retryNow, paused: false, deploys: { ...deploys, stopped: undefined } };
     case "lanes.idle":
       return { idle: { cause: event.cause, pools: event.pools } };
     case "trouble.began":
     case "trouble.persists": {
       const { cause, reason, next } = event;
       const strikes = (incidents[cause]?.strikes ?? 0) + 1;
-      // A refused push seldom mends itself, and a server may lock out a client that keeps trying.
+      // A refused push seldom fixes itself, and a server may lock out a client that keeps trying.
       const retryAt = event.at + backoffMs(cause === "push" ? strikes + 3 : strikes);
       return { incidents: { ...incidents, [cause]: { cause, reason, next, strikes, retryAt } } };
     }
@@ -73,8 +75,8 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     }
     case "base.green": {
       const controlled = event.control ? { doubt: undefined, controlledAt: event.at } : undefined;
-      const vouches = event.commit === factory.head && (event.control || factory.doubt?.commit !== event.commit);
-      return vouches ? { ...controlled, gatedHead: event.commit, redBase: undefined } : controlled;
+      const provesHead = event.commit === factory.head && (event.control || factory.doubt?.commit !== event.commit);
+      return provesHead ? { ...controlled, gatedHead: event.commit, redBase: undefined } : controlled;
     }
     case "base.red": {
       if (event.commit !== factory.head) return undefined;

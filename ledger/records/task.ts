@@ -1,21 +1,7 @@
 import type { Tier } from "../../config/tiers.ts";
-import type { AgentOutcome, Session } from "../events/agent-run.ts";
-import type { Author, Blocker, ChangeSize, HoldCause, JobCommand, Origin, Work } from "../events/task.ts";
-
-export type Phase =
-  | "ready"
-  | "building"
-  | "job"
-  | "checking"
-  | "reviewing"
-  | "queued"
-  | "held"
-  | "landed"
-  | "verified"
-  | "cancelled"
-  | "reverted";
-
-export const ENDED: readonly Phase[] = ["landed", "verified", "cancelled", "reverted"];
+import type { Session } from "../events/agent-run.ts";
+import type { Author, Blocker, ChangeSize, Origin, Work } from "../events/task.ts";
+import type { Landing, TaskState } from "./task-state.ts";
 
 /** What the builder is told when it next runs. */
 export interface Feedback {
@@ -24,82 +10,83 @@ export interface Feedback {
   evidence: string;
 }
 
+/** What the retry policy decides by. The owner's `retry` starts it anew. */
+export interface RetryHistory {
+  /** The signature of each failed attempt, oldest first. */
+  failures: string[];
+  conflicts: number;
+  jobs: number;
+  meteredUsd: number;
+  /** Those that count against the task. A builder that finishes resets this. */
+  infrastructureErrors: number;
+  /** The latest infrastructure error, until the next run starts. */
+  lastError?: { reason: string; at: number };
+}
+
 /** A task's events, folded. It is stored with each event, so that no reader replays the ledger. */
 export interface TaskRecord {
   id: string;
   origin: Origin;
   title: string;
-  phase: Phase;
-  updatedAt: number;
-  /** Of the line that the work was built for. */
-  wording?: string;
-  lineTier?: Tier;
-  attempts: number;
-  /** Failed attempts in all; those below count since the owner's last `retry`. */
-  charged: number;
-  failures: number;
-  failuresInTier: number;
-  escalations: number;
-  faults: number;
-  conflicts: number;
-  meteredUsd: number;
-  /** Runs of a builder or a job, charged or not. */
-  runs: number;
-  notes: number;
-  jobs: number;
-  builtBy: Author[];
-  builder?: Author & { session?: Session };
-  /** The turn in a lane, until its work is kept. */
-  turn?: { lane: number; base: string; outcome?: AgentOutcome; question?: string };
-  /** It has a slot once it has started. */
-  job?: JobCommand & { slot?: number; base?: string; log?: string };
-  work?: Work;
-  /** Its builder or script has finished the work, and nothing has sent it back since. */
-  isFinished?: boolean;
-  builtAt?: number;
-  size?: ChangeSize;
-  feedback?: Feedback;
-  lastFailure?: { signature: string; topic: string; stage: string; repeated: boolean };
-  /** What the builder would tell the next one, written down if the task lands. */
-  lesson?: string;
-  ownerNote?: string;
-  reviewReasons?: string[];
-  /** A digest of the rules by which the present work has passed its contract. */
-  rules?: string;
-  review?: { rounds: number; reviewer?: string; open: Blocker[]; approvedBy?: string };
-  proposalApproved?: boolean;
-  notBefore?: number;
-  parkedOn?: string;
-  hold?: HoldCause;
-  /** What to go back to if a withdrawn line returns. */
-  withdrawn?: Pick<TaskRecord, "phase" | "reason">;
-  reason?: string;
-  /** The task that a revert takes back. */
+  /** For a revert, the task that it takes back. */
   reverts?: string;
-  commit?: string;
-  ticked?: boolean;
-  worthIt?: boolean;
+  state: TaskState;
+  updatedAt: number;
+  /** The backlog line as it was when the last run started. */
+  line?: { contentHash: string; tier: Tier };
+  proposalApproved?: boolean;
+
+  /** `attempts` includes one that is in progress. `runs` counts builders and jobs, charged or not. */
+  totals: { attempts: number; failures: number; runs: number; notes: number };
+  sinceRetry: RetryHistory;
+
+  /** The latest saved change, with who wrote it and what it has passed. */
+  work?: Work;
+  builtAt?: number;
+  builtBy: Author[];
+  /** `rules` is a digest of the config that it was checked under. */
+  contract?: { rules: string; size: ChangeSize; reviewReasons: string[] };
+  review?: { rounds: number; reviewer?: string; open: Blocker[]; approvedBy?: string };
+
+  /** The latest builder, and what it is told next. */
+  builder?: Author & { session?: Session };
+  feedback?: Feedback;
+  lastFailure?: { topic: string; stage: string };
+  ownerNote?: string;
+  /** What the builder would tell the next one. It is written down if the task lands. */
+  lesson?: string;
 }
 
-export const FRESH_COUNTS = {
-  failures: 0,
-  failuresInTier: 0,
-  escalations: 0,
-  faults: 0,
-  conflicts: 0,
-  meteredUsd: 0,
-  jobs: 0,
-};
+export const NO_RETRIES: RetryHistory = { failures: [], conflicts: 0, jobs: 0, meteredUsd: 0, infrastructureErrors: 0 };
 
 export function newRecord(id: string): TaskRecord {
-  const totals = { attempts: 0, charged: 0, runs: 0, notes: 0 };
-  return { id, origin: "line", title: id, phase: "ready", updatedAt: 0, builtBy: [], ...totals, ...FRESH_COUNTS };
+  return {
+    id,
+    origin: "line",
+    title: id,
+    state: { kind: "ready" },
+    updatedAt: 0,
+    totals: { attempts: 0, failures: 0, runs: 0, notes: 0 },
+    sinceRetry: NO_RETRIES,
+    builtBy: [],
+  };
 }
 
-/** A builder or a script made it, and it can be sent back; the rest are commits that exist already. */
+/** A builder or a script made it, so it can be sent back. The other origins are commits that exist already. */
 export const hasBuilder = ({ origin }: Pick<TaskRecord, "origin">): boolean => origin === "line" || origin === "repair";
 
-export const hasEnded = (state: string): boolean => ENDED.some((phase) => phase === state);
-
 export const hasLanded = (record: TaskRecord | undefined): boolean =>
-  record?.phase === "landed" || record?.phase === "verified";
+  record?.state.kind === "landed" || record?.state.kind === "verified";
+
+export const isWithdrawn = (record: TaskRecord | undefined): boolean =>
+  record?.state.kind === "cancelled" && record.state.isWithdrawn;
+
+/** The task's landing, also if it has been reverted since. */
+export const landingOf = (record: TaskRecord | undefined): Landing | undefined =>
+  record && "landing" in record.state ? record.state.landing : undefined;
+
+/** The change of a task that is past building. */
+export function workOf(record: TaskRecord): Work {
+  if (!record.work) throw new Error(`The ledger has no saved work for ${record.id}`);
+  return record.work;
+}

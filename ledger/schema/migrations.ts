@@ -24,6 +24,8 @@ const MIGRATIONS = [
    CREATE TABLE gate_outcomes (key TEXT, outcome TEXT, PRIMARY KEY (key, outcome)) WITHOUT ROWID;
    ${SUMMARIES}
    ${VIEWS}`,
+  // From format 2 on, records/store.ts builds these from the events, and their fields are not part of the format.
+  "DROP TABLE task_records; DROP TABLE factory_record;",
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
+import { parseTaskFile } from "../../backlog/markdown/parse.ts";
 import { readTaskFile } from "../../backlog/markdown/task-file.ts";
-import { type BacklogSnapshot, type BacklogTask, describeProblem, wantedOf } from "../../backlog/snapshot.ts";
+import { type BacklogSnapshot, type BacklogTask, describeProblem, snapshotOf } from "../../backlog/snapshot.ts";
 import { UserError } from "../../common/errors.ts";
 import { plural } from "../../common/phrases.ts";
 import { findPaths } from "../../config/paths.ts";
@@ -35,8 +36,8 @@ export const run: Command = async ({ folder, args: [file], options }) => {
 function ofFile(path: string, file: string): Listing {
   const text = readTaskFile(path);
   if (text === undefined) throw new UserError(`${path} does not exist. Name a Markdown task list.`);
-  const wanted = wantedOf([{ file, text }], TIERS, () => false);
-  return { ...wanted, done: wanted.byId.size - wanted.ranked.length };
+  const backlog = snapshotOf([{ ...parseTaskFile(text), file, tracked: false }], TIERS, () => false);
+  return { ...backlog, done: backlog.byId.size - backlog.ranked.length };
 }
 
 async function ofRepository(folder: string): Promise<Listing> {

@@ -21,8 +21,8 @@ export const run: Command = async ({ options }) => {
       "",
     );
   }
-  const watchers = options.json ? [] : [watchNight];
-  await runDaemon({ paths, config: loadConfig(checkout), program: PROGRAM, mode: "night", untilIdle: true, watchers });
+  const observers = options.json ? [] : [watchNight];
+  await runDaemon({ paths, config: loadConfig(checkout), program: PROGRAM, mode: "night", untilIdle: true, observers });
   if (options.json) {
     printJson({ checkout, home });
     return 0;

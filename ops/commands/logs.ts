@@ -4,7 +4,7 @@ import { findPaths } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import { resolveTask } from "../../daemon/tasks/resolve.ts";
 import { readLedger } from "../../ledger/reader.ts";
-import { hasEnded } from "../../ledger/records/task.ts";
+import { hasEnded } from "../../ledger/records/task-state.ts";
 import { withFacts } from "../facts.ts";
 import type { Command } from "../invocation.ts";
 import { logsOf, type StepLog } from "../story.ts";
@@ -18,7 +18,7 @@ export const run: Command<{ follow?: boolean }> = async ({ folder, args: [name =
   const id = known ?? (await withFacts(paths, ({ records, backlog }) => resolveTask(name, records, backlog)));
   const look = () =>
     readLedger(paths.ledger, (ledger) => ({
-      phase: ledger.task(id)?.phase ?? "ready",
+      state: ledger.task(id)?.state.kind ?? "ready",
       logs: logsOf(ledger.eventsOfTask(id)),
     }));
   if (options.json) {
@@ -27,8 +27,8 @@ export const run: Command<{ follow?: boolean }> = async ({ folder, args: [name =
   }
   const printed = new Map<string, number>();
   for (let isLast = false; !isLast; ) {
-    const { phase, logs } = await look();
-    isLast = !options.follow || phase === "held" || hasEnded(phase) || !(await daemonPid(paths));
+    const { state, logs } = await look();
+    isLast = !options.follow || state === "held" || hasEnded(state) || !(await daemonPid(paths));
     for (const log of logs) await printRest(log, printed, isLast);
     if (!isLast) await sleep(FOLLOW_MS);
   }

@@ -1,13 +1,12 @@
 import { loadConfig } from "../../config/load.ts";
 import { findPaths } from "../../config/paths.ts";
-import { readAddress } from "../../daemon/control/address.ts";
-import { call } from "../../lanes/socket/socket.ts";
+import { sendToDaemon } from "../../daemon/control/address.ts";
 import type { Command } from "../invocation.ts";
 import { tell } from "../requests.ts";
 
 export const run: Command = async ({ folder }) => {
   const paths = findPaths(folder);
-  const reply = await call(readAddress(paths)?.socket, { kind: "reload" });
+  const reply = await sendToDaemon(paths, { kind: "reload" });
   if (reply) return tell(reply);
   loadConfig(paths.checkout);
   return tell({ exit: 0, text: "The daemon is not running. nightmill.yaml is valid, and is read at: nightmill start" });

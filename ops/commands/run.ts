@@ -30,7 +30,7 @@ export const run: Command<{ untilIdle?: boolean; until?: string; dryRun?: boolea
     mode: "night",
     untilIdle: options.untilIdle,
     until,
-    watchers: [watchToNotify, watchNight],
+    observers: [watchToNotify, watchNight],
     // `nightmill start` waits for this.
     onStart: () => process.send?.("up", () => {}),
   });

@@ -1,7 +1,6 @@
 import { findPaths } from "../../config/paths.ts";
-import { daemonPid, readAddress } from "../../daemon/control/address.ts";
+import { daemonPid, readAddress, sendToDaemon } from "../../daemon/control/address.ts";
 import { takeLock } from "../../daemon/lock.ts";
-import { call } from "../../lanes/socket/socket.ts";
 import type { Command } from "../invocation.ts";
 import { tell } from "../requests.ts";
 
@@ -9,7 +8,7 @@ import { tell } from "../requests.ts";
 export const run: Command<{ now?: boolean }> = async ({ folder, options: { now } }) => {
   const paths = findPaths(folder);
   const pid = await daemonPid(paths);
-  const reply = await call(readAddress(paths)?.socket, { kind: "stop", now });
+  const reply = await sendToDaemon(paths, { kind: "stop", now });
   if (!reply) return tell({ exit: 0, text: "The daemon is not running." });
   tell(reply);
   // Each try waits on the lock. Another pid there is a daemon that was started meanwhile.

@@ -2,7 +2,7 @@ import { PROGRAM } from "../../common/package-files.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { submit } from "../../daemon/control/submit.ts";
-import { replyOf } from "../../lanes/socket/socket.ts";
+import { errorReply } from "../../lanes/socket/client.ts";
 import { blocker, type Finding, ok } from "./finding.ts";
 
 const LINES_SHOWN = 15;
@@ -21,7 +21,7 @@ const OTHERWISE =
 
 /** Has the factory run `setup` and the gates on the branch, exactly as a night would. The night reuses a pass. */
 export async function checkBase(paths: Paths, config: Config): Promise<Finding> {
-  const { exit, text } = await submit(paths, { kind: "check-base" }, PROGRAM).catch(replyOf);
+  const { exit, text } = await submit(paths, { kind: "check-base" }, PROGRAM).catch(errorReply);
   const where = `on the branch${config.sandbox === "off" ? "" : ", in the sandbox"}`;
   if (exit === 0) return ok("gates", `${text}, ${where}`);
   const lines = text.split("\n");

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { taskFiles } from "../../backlog/snapshot.ts";
 import { listSome, plural } from "../../common/phrases.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
+import { taskFiles } from "../../daemon/tasks/sources.ts";
 import { type Checkout, settingOf } from "../../lanes/git/checkout.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { fetchSubmodules } from "../init/submodules.ts";

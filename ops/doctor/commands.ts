@@ -10,7 +10,7 @@ const STOPS_ON_ERROR = /\bset -\w*e|\bexit\b/;
 
 /** What is wrong with `setup` and the gates at a glance. Throws if `copy` names a file that is not there. */
 export function checkCommands(paths: Paths, config: Config): Finding[] {
-  copiedFingerprint({ config, paths });
+  copiedFingerprint(paths.checkout, config.copy);
   const commands = [config.setup ?? "", ...config.gates.map(({ run }) => run)];
   const programs = [...new Set(commands.flatMap((command) => TOOLCHAIN.exec(command)?.[0] ?? []))];
   const missing = programs.filter((name) => !findOnPath(name));

@@ -5,9 +5,10 @@ import { plural } from "../../common/phrases.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { makePrivateFolder } from "../../config/paths.ts";
+import { resourceShortage } from "../../daemon/host/load.ts";
+import { diskShortage } from "../../lanes/disk.ts";
 import { porcelain } from "../../lanes/git/porcelain.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
-import { diskShortage, shortage } from "../../lanes/resources.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
 import { openDatabase } from "../../ledger/database.ts";
 import manifest from "../../package.json" with { type: "json" };
@@ -41,7 +42,7 @@ export function checkRoom({ state }: Paths, { lanes }: Config): Finding[] {
   }
   const { bavail, bsize } = statfsSync(state);
   const [freeGb, memoryGb] = [(bavail * bsize) / GB, totalmem() / GB];
-  const [noDisk, noRoom] = [diskShortage(state), shortage(state)];
+  const [noDisk, noRoom] = [diskShortage(state), resourceShortage(state)];
   const free = `${freeGb.toFixed(1)} GB free for ${state}`;
   const memory = `${memoryGb.toFixed(0)} GB for ${plural(lanes, "lane")}`;
 

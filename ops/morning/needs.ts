@@ -33,7 +33,8 @@ export function needsOf({ alerts, tasks, problems }: Status, questions: Question
       next ? [{ kind: "alert", task: null, title: reason, reason: null, next }] : [],
     ),
     ...held.map((task) => {
-      const hold = records.task(task.id)?.hold;
+      const state = records.task(task.id)?.state;
+      const hold = state?.kind === "held" && state.cause;
       return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
     }),
     ...questions

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import { taskFiles } from "../../backlog/snapshot.ts";
 import { DAY_MS } from "../../common/duration.ts";
 import type { Paths } from "../../config/paths.ts";
+import { taskFiles } from "../../daemon/tasks/sources.ts";
 import type { Period } from "../../ledger/queries/period.ts";
 import { type Rate, rateOf, SAMPLE_MIN } from "../../ledger/queries/rate.ts";
 import {

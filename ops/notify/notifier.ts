@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
-import type { Watcher } from "../../daemon/daemon.ts";
-import type { Factory } from "../../daemon/factory.ts";
+import { log } from "../../common/log.ts";
+import type { DaemonView, Observer } from "../../daemon/daemon.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import { dayOf } from "../../ledger/queries/output.ts";
 import { lastNight } from "../../ledger/queries/period.ts";
@@ -16,8 +16,8 @@ import { deliver, type Message, nameOf } from "./sinks.ts";
 import { Stoppages } from "./stoppages.ts";
 
 /** Tells the owner of the morning, and of what stops the factory. Nothing waits for it but the daemon's exit. */
-export const notifier: Watcher = async (factory, log) => {
-  const { ledger, paths } = factory;
+export const notifier: Observer = async (daemon) => {
+  const { ledger, paths } = daemon;
   const stoppages = new Stoppages(ledger.factory);
   const underWay = new Set<Promise<void>>();
   const attempt = (what: string, work: () => Promise<unknown>): Promise<void> =>
@@ -30,15 +30,17 @@ export const notifier: Watcher = async (factory, log) => {
     );
   const send = (message: Message) =>
     Promise.all(
-      factory.config.notify.map((sink) => attempt(`notify ${nameOf(sink)}`, () => deliver(sink, message, paths))),
+      daemon
+        .facts()
+        .config.notify.map((sink) => attempt(`notify ${nameOf(sink)}`, () => deliver(sink, message, paths))),
     );
 
   async function react(event: Event): Promise<void> {
     if (event.kind === "report.due") {
-      const { message, markdown } = await morningOf(factory, event);
-      await Promise.all([attempt("keep the report", async () => keep(markdown, factory, event.at)), send(message)]);
+      const { message, markdown } = await morningOf(daemon, event);
+      await Promise.all([attempt("keep the report", async () => keep(markdown, daemon, event.at)), send(message)]);
     }
-    const stoppage = stoppages.after(event, () => factory.facts());
+    const stoppage = stoppages.after(event, daemon.facts);
     if (!stoppage) return;
     const text = said(stoppage.reason, stoppage.next).map(oneLine).join("\n→ ");
     await send({
@@ -60,11 +62,12 @@ export const notifier: Watcher = async (factory, log) => {
 };
 
 /** It takes up where the last one left off, so that no landing falls between two. */
-async function morningOf(factory: Factory, due: Event): Promise<{ message: Message; markdown: string }> {
-  const { ledger, paths } = factory;
+async function morningOf(daemon: DaemonView, due: Event): Promise<{ message: Message; markdown: string }> {
+  const facts = daemon.facts();
+  const ledger = facts.records;
   const last = ledger.latest("report.due", 2).find(({ seq }) => seq < due.seq);
   const period = last ? { from: last.at + 1, to: due.at } : lastNight(ledger, due.at);
-  const report = await reportOf({ ...factory.facts(), records: ledger }, paths, period);
+  const report = await reportOf(facts, daemon.paths, period);
   const sheet = reportSheet(report, ONE_SCREEN);
   const [title, text] = [`Nightmill: ${oneLine(report.project)}`, sheetAsText(sheet, PLAIN).join("\n")];
   return {
@@ -73,7 +76,7 @@ async function morningOf(factory: Factory, due: Event): Promise<{ message: Messa
   };
 }
 
-function keep(markdown: string, { paths }: Factory, at: number): void {
+function keep(markdown: string, { paths }: DaemonView, at: number): void {
   const [folder, date] = [join(paths.state, "reports"), new Date(at)];
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, `${dayOf(date)}-${date.toTimeString().slice(0, 8).replaceAll(":", "")}.md`), markdown);

@@ -53,7 +53,10 @@ export function viewOf(question: ResearchQuestion, facts: Facts, isDaemonUp: boo
   const { id, title } = question.line;
   const { round, registered, runs, result, updatedAt } = question.record;
   const measurement = runs.find(({ number }) => number === result?.run)?.measurement;
-  const isRunning = (run: DataRun) => isDaemonUp && run === runs.at(-1) && facts.records.task(run.task)?.job?.slot;
+  const isRunning = (run: DataRun) => {
+    const state = facts.records.task(run.task)?.state;
+    return isDaemonUp && run === runs.at(-1) && state?.kind === "job" && state.run;
+  };
   const { stage, reason = null, next = null } = progressOf(question, facts, isDaemonUp);
   return {
     id,

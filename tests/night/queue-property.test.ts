@@ -75,11 +75,11 @@ test(`the search finds the first culprit in O(log n) runs, in whatever order run
   const property = fc.property(stacks, ({ size, at, slots, order }) => {
     const marks = Array(size).fill("unknown");
     let [landed, runs] = [0, 0];
-    for (let moves = nextMoves(marks, 64); !moves.blame; moves = nextMoves(marks, 64)) {
-      for (const index of moves.moot) marks[index] = "unknown";
+    for (let moves = nextMoves(marks, 64); !moves.reject; moves = nextMoves(marks, 64)) {
+      for (const index of moves.obsolete) marks[index] = "unknown";
       const running = marks.flatMap((mark, index) => (mark === "running" ? [index] : []));
       if (moves.land !== undefined) landed += marks.splice(0, moves.land + 1).length;
-      else if (moves.trial && running.length < slots) [marks[moves.trial.at], runs] = ["running", runs + 1];
+      else if (moves.gate && running.length < slots) [marks[moves.gate.at], runs] = ["running", runs + 1];
       else {
         const ended = running[order.next().value % running.length];
         marks[ended] = landed + ended >= at % size ? "red" : "green";

@@ -2,7 +2,8 @@
 import { newFactory } from "../../ledger/records/factory.ts";
 import { foldFactory } from "../../ledger/records/fold-factory.ts";
 import { foldTask } from "../../ledger/records/fold-task.ts";
-import { hasEnded, newRecord } from "../../ledger/records/task.ts";
+import { newRecord } from "../../ledger/records/task.ts";
+import { hasEnded } from "../../ledger/records/task-state.ts";
 
 export const NOW = Date.UTC(2030, 0, 1);
 export const HEAD = "a".repeat(40);
@@ -27,7 +28,11 @@ export const contractPassed = (task, reviewReasons = []) => {
 };
 export const queued = (task) => [...built(task), contractPassed(task), { kind: "review.skipped", task, reason: "" }];
 export const needsReview = (task) => [...built(task), contractPassed(task, ["pay.js is in a zone"])];
-export const readyForReview = (task) => [...needsReview(task), { kind: "review.wanted", task }];
+export const readyForReview = (task) => [
+  ...needsReview(task),
+  { kind: "review.wanted", task },
+  { kind: "precheck.passed", task, gates: [] },
+];
 export const reviewFinished = (task, verdict, fields) => {
   const blockers = verdict === "blocked" ? [{ id: "B1", file: "pay.js", claim: "It pays twice", finders: [] }] : [];
   return { kind: "review.finished", task, round: 1, verdict, agent: "gpt", blockers, improvements: 0, ...fields };
@@ -66,6 +71,6 @@ export function recordsOf(...events) {
   return {
     factory,
     task: (id) => tasks.get(id),
-    unfinished: () => [...tasks.values()].filter((record) => !hasEnded(record.phase)),
+    unfinished: () => [...tasks.values()].filter((record) => !hasEnded(record.state.kind)),
   };
 }

@@ -1,7 +1,9 @@
 // Builds what the planner sees from a backlog's text and a list of events.
 import { stringify } from "yaml";
-import { wantedOf } from "../../backlog/snapshot.ts";
+import { parseTaskFile } from "../../backlog/markdown/parse.ts";
+import { snapshotOf } from "../../backlog/snapshot.ts";
 import { parseConfig } from "../../config/load.ts";
+import { factsOf, worldAtStart } from "../../daemon/plan/world.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
 import { hasLanded } from "../../ledger/records/task.ts";
 import { baseGreen, HEAD, headMoved, NOW, recordsOf } from "./events.ts";
@@ -13,7 +15,8 @@ import { baseGreen, HEAD, headMoved, NOW, recordsOf } from "./events.ts";
 export function worldOf({ tasks = [], events = [], base = [baseGreen], config: settings, ...overrides } = {}) {
   const config = parseConfig(stringify({ lanes: 2, gates: { test: "true" }, ...settings }));
   const text = tasks.map((entry) => `- [ ] Do ${entry.split(/\s/)[0]} id:${entry}\n`).join("");
-  const read = (isLanded) => wantedOf([{ file: "BACKLOG.md", text }], config.rank, isLanded);
+  const read = (isLanded) =>
+    snapshotOf([{ ...parseTaskFile(text), file: "BACKLOG.md", tracked: false }], config.rank, isLanded);
   const lines = read(() => false).byId;
   const current = events.flat(Number.POSITIVE_INFINITY).map((event) => ({
     ...event,
@@ -22,6 +25,9 @@ export function worldOf({ tasks = [], events = [], base = [baseGreen], config: s
   }));
   const records = recordsOf(headMoved, { kind: "state.pruned" }, base, current);
   const backlog = read((id) => hasLanded(records.task(id)));
-  const daemon = { running: [], head: HEAD, askedAt: overrides.now ?? NOW, mode: "night", deployAsked: false };
-  return { now: NOW, config, backlog, records, ...daemon, ...overrides };
+  return {
+    ...worldAtStart(factsOf(config, backlog, records, overrides.now ?? NOW), HEAD),
+    batchSize: 64,
+    ...overrides,
+  };
 }

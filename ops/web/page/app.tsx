@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Reply } from "../../../daemon/control/requests.ts";
+import type { Reply } from "../../../lanes/socket/client.ts";
 import type { FactoryView } from "../views/factory.ts";
 import { Backlog } from "./backlog.tsx";
 import { Lanes } from "./lanes.tsx";

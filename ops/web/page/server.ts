@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Reply } from "../../../daemon/control/requests.ts";
+import type { Reply } from "../../../lanes/socket/client.ts";
 import type { PageOrder } from "../page-order.ts";
 
 /** False in a report that was saved as a file: it has no server to link to or to ask. */

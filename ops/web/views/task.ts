@@ -1,9 +1,10 @@
 import type { Paths } from "../../../config/paths.ts";
-import { decide } from "../../../daemon/control/decide.ts";
+import { interpretCommand } from "../../../daemon/control/ledger-commands.ts";
 import type { TaskStatus } from "../../../daemon/plan/task-status.ts";
 import { resolveTask } from "../../../daemon/tasks/resolve.ts";
 import type { Event } from "../../../ledger/events/event.ts";
 import type { Blocker } from "../../../ledger/events/task.ts";
+import { landingOf } from "../../../ledger/records/task.ts";
 import { describeEvent } from "../../event-lines.ts";
 import type { LedgerFacts } from "../../facts.ts";
 import { logsOf, patchOf, storyOf } from "../../story.ts";
@@ -28,18 +29,18 @@ const PATCH_CHARACTERS = 300_000;
 
 /** The answers that the factory would take now, and that would change something. */
 export function actionsFor(task: string, { records, backlog }: LedgerFacts): Action[] {
-  const phase = records.task(task)?.phase ?? "ready";
-  if (phase === "landed") return ["rate", "revert"];
+  const state = records.task(task)?.state.kind ?? "ready";
+  if (state === "landed") return ["rate", "revert"];
   const isTaken = (kind: "approve" | "retry" | "cancel"): boolean => {
     try {
-      return Boolean(decide({ kind, task }, records, backlog));
+      return Boolean(interpretCommand({ kind, task }, records, backlog));
     } catch {
       return false;
     }
   };
-  const hasEnded = phase === "cancelled" || phase === "reverted";
+  const hasEnded = state === "cancelled" || state === "reverted";
   return (["approve", "retry", "cancel"] as const).filter(
-    (kind) => !(kind === "retry" && phase === "ready") && !(kind === "cancel" && hasEnded) && isTaken(kind),
+    (kind) => !(kind === "retry" && state === "ready") && !(kind === "cancel" && hasEnded) && isTaken(kind),
   );
 }
 
@@ -51,7 +52,7 @@ export async function taskView(name: string, facts: LedgerFacts, paths: Paths): 
     ...standing,
     details: facts.backlog.byId.get(standing.id)?.details ?? "",
     actions: actionsFor(standing.id, facts),
-    worthIt: facts.records.task(standing.id)?.worthIt ?? null,
+    worthIt: landingOf(facts.records.task(standing.id))?.worthIt ?? null,
     steps: events.flatMap((event) => {
       const [text, evidence] = [describeEvent(event), event.kind === "task.failed" ? event.evidence : null];
       return text ? [{ seq: event.seq, at: event.at, text, tone: toneOf(event), evidence }] : [];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { plan } from "../../../daemon/plan/planner.ts";
-import { taskIdOf } from "../../../daemon/plan/world.ts";
+import { taskIdOf } from "../../../daemon/plan/step.ts";
 import {
   baseRed,
   buildFinished,
@@ -26,11 +26,11 @@ const words = (...parts) => parts.filter(Boolean).join(" ");
 
 /** The plan in a line for each event, new step and stopped step. */
 function planFor(situation) {
-  const { events, steps, moot } = plan(worldOf(situation));
+  const { events, start, stop } = plan(worldOf(situation));
   return [
     ...events.map((event) => words(event.kind, event.task, event.cause)),
-    ...steps.map((step) => words(step.kind, taskIdOf(step), step.agent?.name)),
-    ...moot.map((step) => words("stop", step.kind, taskIdOf(step))),
+    ...start.map((step) => words(step.kind, taskIdOf(step), step.agent?.name)),
+    ...stop.map((step) => words("stop", step.kind, taskIdOf(step))),
   ];
 }
 
@@ -61,7 +61,7 @@ describe("new work", () => {
     ["a pause", { tasks: ["a"], events: [{ kind: "factory.paused" }] }, []],
     ["closed hours", { tasks: ["a"], events: [{ kind: "window.closed", until: LATER }] }, []],
     ["a daemon that is stopping", { tasks: ["a"], mode: "draining" }, []],
-    ["a head that was read a while ago", { tasks: ["a"], askedAt: NOW - 6000 }, ["sync"]],
+    ["a head that was read a while ago", { tasks: ["a"], syncedAt: NOW - 6000 }, ["sync"]],
     ["a pool out of quota", { tasks: ["a"], events: [outOfQuota] }, ["task.withdrawn z"]],
     ["a pool past its reset", { tasks: ["z"], events: [outOfQuota], now: LATER }, ["build z sonnet"]],
     ["the day's dollars spent", { tasks: ["a"], events: [spent("z", 20), landed("z")] }, []],
@@ -71,8 +71,8 @@ describe("new work", () => {
   });
 
   test("metered builds share the dollars that are left of the day", () => {
-    const { steps } = plan(worldOf({ tasks: ["a", "b"], events: [spent("z", 8), landed("z")] }));
-    expect(steps.map(({ allowanceUsd }) => allowanceUsd)).toEqual([6, 6]);
+    const { start } = plan(worldOf({ tasks: ["a", "b"], events: [spent("z", 8), landed("z")] }));
+    expect(start.map(({ allowanceUsd }) => allowanceUsd)).toEqual([6, 6]);
   });
 
   test("the loop is told why lanes are idle, and when to wake", () => {
@@ -85,11 +85,11 @@ describe("a task that has begun", () => {
   const oldRules = { ...contractPassed("a"), rules: "old" };
 
   test.each([
-    ["was building at a crash", [buildStarted("a")], ["keep-work a"]],
-    ["ran a job at a crash", [jobStarted("a")], ["keep-work a"]],
+    ["was building at a crash", [buildStarted("a")], ["save-work a"]],
+    ["ran a job at a crash", [jobStarted("a")], ["save-work a"]],
     ["is built", built("a"), ["contract a"]],
     ["passed its contract under other rules", [built("a"), oldRules], ["contract a"]],
-    ["needs a review", needsReview("a"), ["vet a"]],
+    ["needs a review", needsReview("a"), ["precheck a"]],
     ["waits for a reviewer's quota", [readyForReview("a"), reviewFinished("a", "none", { retryAt: LATER })], []],
     ["was built for an older line", [buildStarted("a", { wording: "old" }), queued("a").slice(1)], ["task.reworded a"]],
     ["just met an infrastructure error", [built("a"), faulted("a")], []],
@@ -146,7 +146,7 @@ describe("the base, the remote and deploys", () => {
     ["a red base", { base: [baseRed], tasks: ["a"] }, ["task.filed repair-aaaaaaa"]],
     ["a red base and its repair", { base: [baseRed, repair], tasks: ["a"] }, ["build repair-aaaaaaa sonnet"]],
     ["a repair of a base that is green again", { events: [repair] }, ["task.withdrawn repair-aaaaaaa"]],
-    ["a remote that was asked a minute ago", { askedAt: NOW - 60_000 }, ["sync"]],
+    ["a remote that was asked a minute ago", { syncedAt: NOW - 60_000 }, ["sync"]],
     ["new commits on the default branch", { ahead: { branch: "trunk", commit: "x" } }, ["task.filed merge-trunk"]],
     ["six quiet hours", { now: NOW + 6 * 3_600_000 }, ["prune"]],
     ["nothing to deploy", { config: deploy }, []],

@@ -20,7 +20,7 @@ import {
 } from "../../support/events.ts";
 
 const recordAfter = (events) => recordsOf(events).task("a");
-const stateOf = (record) => record.phase;
+const stateOf = (record) => record.state.kind;
 
 const cancelled = byOwner("task.cancelled", "a", { reason: "You cancelled it" });
 const retried = (fields) => byOwner("task.retried", "a", fields);
@@ -94,7 +94,7 @@ test.each([
   ["a crash", [buildStarted("a"), workKept("a")], 0],
   ["two failures and a retry", [built("a"), failed("a", "1"), built("a"), failed("a", "2"), retried()], 2],
 ])("attempts shown after %s", (_, events, attempts) => {
-  expect(recordAfter(events).attempts).toBe(attempts);
+  expect(recordAfter(events).totals.attempts).toBe(attempts);
 });
 
 test("an agent that wrote nothing is not an author, so it may still review", () => {

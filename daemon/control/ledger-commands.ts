@@ -1,0 +1,58 @@
+import { Failure } from "../../common/errors.ts";
+import { shortCommit } from "../../common/phrases.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import type { LedgerReader } from "../../ledger/reader.ts";
+import { hasLanded, landingOf, newRecord } from "../../ledger/records/task.ts";
+import { activeStateOf } from "../../ledger/records/task-state.ts";
+import { reopenedBy } from "../research/proposals.ts";
+import { interpretVerdict } from "../research/verdict.ts";
+import { resolveTask } from "../tasks/resolve.ts";
+import type { Backlog } from "../tasks/sources.ts";
+import type { CommandResult } from "./command-result.ts";
+import type { LedgerCommand } from "./requests.ts";
+
+/** Works out what a command does, and changes nothing. It throws if the task is in the wrong state for the command. */
+export function interpretCommand(command: LedgerCommand, ledger: LedgerReader, backlog: Backlog): CommandResult {
+  if (command.kind === "verdict") return interpretVerdict(command, backlog);
+  if (!("task" in command)) {
+    if (command.kind === "resume") return { event: { kind: "factory.resumed" }, text: "Resumed." };
+    const text = "Paused. What is running finishes and lands; nothing new starts until: nightmill resume";
+    return { event: { kind: "factory.paused" }, text };
+  }
+  const task = resolveTask(command.task, ledger, backlog);
+  const record = ledger.task(task) ?? newRecord(task);
+  const line = backlog.byId.get(task);
+  const { state } = record;
+  const title = line?.title ?? record.title;
+  const landing = landingOf(record);
+  if (command.kind === "rate") {
+    if (!landing) throw new Failure(`${task} has not landed, so there is nothing to rate.`);
+    return { event: { kind: "task.rated", task, worthIt: command.worthIt }, text: `Rated ${task}.` };
+  }
+  if (landing && hasLanded(record))
+    throw new Failure(
+      `${task} has landed already, in ${shortCommit(landing.commit)}. To take it back: nightmill revert ${task}`,
+    );
+
+  if (command.kind === "retry") {
+    if (!["held", "cancelled", "reverted", "ready"].includes(state.kind))
+      throw new Failure(`${task} is in progress. To start it over, first run: nightmill cancel ${task}`);
+    if (record.origin === "line" && line?.done !== false)
+      throw new Failure(`${task} has no open line. Put the line back or untick it, and retry.`);
+    const event: NewEvent = { kind: "task.retried", task, title, note: command.note, fresh: command.fresh };
+    return { event, text: `${task} will be tried again.`, needsDaemon: true };
+  }
+  if (command.kind === "cancel") {
+    const kept = record.work || activeStateOf(state).kind === "building" ? " Its work is kept." : "";
+    const text = `Cancelled ${task}.${kept} To undo this: nightmill retry ${task}`;
+    return { event: { kind: "task.cancelled", task, title, reason: "You cancelled it" }, text };
+  }
+  const question = line && !line.done && reopenedBy(line);
+  if (question) return interpretVerdict({ question, verdict: "reopen" }, backlog);
+  const event: NewEvent = { kind: "task.approved", task, title };
+  if (state.kind === "held" && state.cause === "approval")
+    return { event, text: `Approved ${task}. It lands once it passes the gates.`, needsDaemon: true };
+  if (line?.proposed && !record.proposalApproved)
+    return { event, text: `Approved ${task}. It will be built.`, needsDaemon: true };
+  throw new Failure(`${task} is not waiting for approval. See: nightmill show ${task}`);
+}

@@ -1,0 +1,70 @@
+import { parallelRunsMax } from "../../gates/land/batch-size.ts";
+import type { MergeQueue } from "../../gates/land/merge-queue.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
+import { candidatesAmong } from "../plan/candidates.ts";
+import type { StepOf } from "../plan/step.ts";
+import type { Facts } from "../plan/world.ts";
+import { conflictEvent, redGateEvent } from "../retry/failures.ts";
+import { type InfrastructureErrorNeeds, reportInfrastructureError } from "../retry/infrastructure-errors.ts";
+import type { LiveBacklog } from "../tasks/live-backlog.ts";
+
+export interface MergeQueueNeeds extends InfrastructureErrorNeeds {
+  queue: MergeQueue;
+  objects: Objects;
+  backlog: Pick<LiveBacklog, "refresh">;
+  facts(): Facts;
+}
+
+export async function restack(needs: MergeQueueNeeds, step: StepOf<"restack">, signal: AbortSignal): Promise<void> {
+  const { queue, ledger } = needs;
+  const { entries } = queue.stack;
+  const deadline = Date.now() + step.limitMs;
+  queue.reset(step.base, step.keep);
+  for (const candidate of step.candidates) {
+    if (signal.aborted || entries.length >= step.length || (entries.length > step.keep && Date.now() > deadline))
+      return;
+    const refusal = await queue.add(candidate);
+    if (refusal?.kind === "conflict") ledger.append(conflictEvent(candidate, refusal.files, step.base));
+    if (refusal?.kind === "could-not-run") reportInfrastructureError(needs, candidate.id, refusal.reason);
+    if (refusal?.kind === "duplicate") {
+      const reason = "The very same change is on the branch already";
+      ledger.append({ kind: "task.held", task: candidate.id, cause: "landing", reason });
+    }
+  }
+}
+
+export async function gateStack(
+  needs: MergeQueueNeeds,
+  step: StepOf<"gate-stack">,
+  signal: AbortSignal,
+): Promise<void> {
+  const { queue } = needs;
+  const result = await queue.gate(step.entry, step.isBisection, signal);
+  // Only with nothing under it is the error surely this candidate's.
+  if (result.kind === "could-not-run" && queue.stack.entries[0] === step.entry)
+    reportInfrastructureError(needs, step.entry.candidate.id, result.reason);
+}
+
+export async function land(
+  needs: MergeQueueNeeds,
+  { entry, tasks }: StepOf<"land">,
+  signal: AbortSignal,
+): Promise<void> {
+  const { queue, ledger } = needs;
+  // A line may have been removed or edited a moment ago.
+  await needs.backlog.refresh();
+  const records = tasks.flatMap((id) => ledger.task(id) ?? []);
+  const current = new Set(candidatesAmong(records, needs.facts()).map(({ key }) => key));
+  if (!signal.aborted && queue.stack.upTo(entry).every(({ candidate }) => current.has(candidate.key)))
+    await queue.land(entry);
+}
+
+export async function reject(needs: MergeQueueNeeds, { entry, base }: StepOf<"reject">): Promise<void> {
+  const { queue, ledger } = needs;
+  if (entry.result?.kind !== "red") return;
+  const isRed = ledger.factory.redBase?.commit === base;
+  const event = await redGateEvent(needs, entry.candidate, entry.result, { commit: base, isRed });
+  queue.reset(base, 0);
+  queue.batchSize.afterCulprit(parallelRunsMax(needs.facts().host.lanes));
+  ledger.append(event);
+}

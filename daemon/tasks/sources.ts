@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import { markdownSource } from "../../backlog/markdown/source.ts";
+import { type BacklogSnapshot, snapshotOf } from "../../backlog/snapshot.ts";
+import type { SourceReading, TaskSource } from "../../backlog/source.ts";
+import { PARKING_FILE, RESEARCH_FILE } from "../../backlog/task.ts";
+import type { Config } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
+import { prepareTaskFile } from "../../lanes/git/untracked.ts";
+import type { LedgerReader } from "../../ledger/reader.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
+import { expandQuestions, type Research } from "../research/questions.ts";
+import { withBranchCopies } from "./branch-copies.ts";
+
+export interface Backlog extends BacklogSnapshot {
+  /** Absent if there is no RESEARCH.md. Its questions are among the tasks, as their steps. */
+  research?: Research;
+}
+
+/** The owner's backlog first, then the research questions and the parking lot. */
+export const taskFiles = (config: Config): string[] => [
+  ...new Set([posix.normalize(config.backlog), RESEARCH_FILE, PARKING_FILE]),
+];
+
+/** The repository's task sources, in the order of `taskFiles`. This is the only place that picks an implementation. */
+export function openSources({ checkout }: Paths, config: Config): TaskSource[] {
+  return taskFiles(config).map((name) =>
+    markdownSource({ checkout, name, prepareFile: () => prepare(checkout, name) }),
+  );
+}
+
+async function prepare(checkout: string, name: string): Promise<void> {
+  if (existsSync(join(checkout, name))) return;
+  // Loaded late, because most commands only read.
+  const { readCheckout } = await import("../../lanes/git/checkout.ts");
+  prepareTaskFile(await readCheckout(checkout), name);
+}
+
+/** Reads every source, with the changes that the branch has made to it up to `head`. */
+export async function readBacklog(
+  { paths, config, ledger }: { paths: Paths; config: Config; ledger: LedgerReader },
+  sources = openSources(paths, config),
+  head = ledger.factory.head,
+): Promise<Backlog> {
+  const readings: SourceReading[] = [];
+  let research: Research | undefined;
+  await withBranchCopies(paths, head, async (readBranchCopy) => {
+    for (const [index, source] of sources.entries()) {
+      const reading = await source.read(readBranchCopy);
+      const exists = !source.format || reading.text !== undefined;
+      if (index === 0 && !exists)
+        reading.problems.unshift({ line: 1, message: 'There is no such file. Start it with: nightmill add "<task>"' });
+      const expanded = index > 0 && exists && source.name === RESEARCH_FILE && expandQuestions(reading, config, ledger);
+      if (expanded) research = expanded.research;
+      readings.push(expanded ? expanded.steps : reading);
+    }
+  });
+  return { ...snapshotOf(readings, config.rank, (id) => hasLanded(ledger.task(id))), research };
+}

@@ -1,0 +1,17 @@
+import type { Green } from "../run/gatekeeper.ts";
+import type { StackEntry } from "./stack.ts";
+
+/** Candidates stacked on `base`, whose last commit has passed every gate. */
+export interface GatedBatch {
+  base: string;
+  entries: StackEntry[];
+  green: Green;
+}
+
+/** `not-landed`: the branch had moved, or the remote refused. The tasks stay queued. */
+export type LandingOutcome = "landed" | "not-landed";
+
+/** Gets gated work onto the branch, and records in the ledger what became of each task. */
+export interface Lander {
+  land(batch: GatedBatch): Promise<LandingOutcome>;
+}

@@ -1,0 +1,72 @@
+import type { Agent } from "../../config/config.ts";
+import type { Session } from "../../ledger/events/agent-run.ts";
+import type { Work } from "../../ledger/events/task.ts";
+import type { AgentResult } from "../agents/agent.ts";
+import type { ProcessResult, ProcessSpec } from "../process/process.ts";
+import type { Handler } from "../socket/server.ts";
+import type { SetupRun, TaskRun, WorkspaceSpec } from "../workspace/workspace.ts";
+import type { BuilderRequest } from "./builder-socket.ts";
+import type { Briefing } from "./prompt.ts";
+
+interface RunRequest {
+  workspace: WorkspaceSpec;
+  logFile: string;
+  limits: ProcessSpec["limits"];
+}
+
+export interface BuildRequest extends RunRequest {
+  run: TaskRun;
+  agent: Agent;
+  attempt: number;
+  briefing: Briefing;
+  /** The conversation to continue, if there is one. */
+  session?: Session;
+  allowanceUsd?: number;
+}
+
+export interface JobRequest extends RunRequest {
+  run: TaskRun;
+  command: string;
+  env?: Record<string, string>;
+  /** Hidden paths that this job may read. It then cannot write its worktree, so that no copy of them can land. */
+  restrictedData?: string[];
+}
+
+export interface GateRequest extends RunRequest {
+  command: string;
+}
+
+export interface GateRunResult extends ProcessResult {
+  /** `setup` if the change broke it, so that the gate itself never ran. */
+  step: "setup" | "gate";
+  log: string;
+  /** Set if the run failed while the disk was nearly full. */
+  diskShortage?: string;
+}
+
+/** How an executor tells the daemon of progress. The daemon records it. */
+export interface RunListener {
+  onSetup(setup: SetupRun): void;
+  /** The workspace is ready, and the builder or job is about to start. */
+  onReady?(): void;
+}
+
+export interface BuildListener extends RunListener {
+  onSession(session: Session): void;
+  /** Answers the builder's `nightmill check`, `note` and `job`. */
+  onRequest: Handler<BuilderRequest>;
+}
+
+/**
+ * Runs builds, jobs and gates. Requests and results are plain data, and it never writes the ledger.
+ * A run rejects only for an infrastructure error.
+ */
+export interface Executor {
+  build(request: BuildRequest, listener: BuildListener, signal: AbortSignal): Promise<AgentResult>;
+  runJob(request: JobRequest, listener: RunListener, signal: AbortSignal): Promise<ProcessResult>;
+  runGate(request: GateRequest, listener: RunListener, signal: AbortSignal): Promise<GateRunResult>;
+  /** Commits what a build or job has written so far, also after a crash. Nothing if it never had a workspace. */
+  saveWork(run: TaskRun): Promise<Work | undefined>;
+  /** Lets the run's workspace be reused. Call it once the saved work is in the ledger. */
+  release(run: TaskRun): void;
+}

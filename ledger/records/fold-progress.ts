@@ -1,0 +1,171 @@
+import { listSome } from "../../common/phrases.ts";
+import { meteredUsd } from "../events/agent-run.ts";
+import type { Event } from "../events/event.ts";
+import type { Work } from "../events/task.ts";
+import type { RetryHistory, TaskRecord } from "./task.ts";
+import { type ActiveState, type Building, type Held, isBuilt } from "./task-state.ts";
+
+type Progress = Partial<Omit<TaskRecord, "state">> & { state?: ActiveState | Held };
+
+const CHECKING: ActiveState = { kind: "checking", isRunning: false };
+
+/** How the events of a task's own steps move it from one active state to the next. */
+export function foldProgress(record: TaskRecord, state: ActiveState, event: Event): Progress {
+  const { totals, sinceRetry } = record;
+  switch (event.kind) {
+    case "build.started": {
+      const { agent, vendor, model } = event;
+      const session = record.builder?.agent === agent ? record.builder.session : undefined;
+      return {
+        ...afterRunStarted(record, event, event.attempt),
+        state: { kind: "building", lane: event.lane, base: event.commit },
+        builder: { agent, vendor, model, session },
+      };
+    }
+    case "build.session":
+      return { builder: record.builder && { ...record.builder, session: event.session } };
+    case "build.finished": {
+      const { agent, vendor, model, outcome, question } = event;
+      return {
+        state: state.kind === "building" ? { ...state, outcome, question } : undefined,
+        builder: { agent, vendor, model, session: event.session ?? record.builder?.session },
+        builtAt: event.at,
+        lesson: event.lesson ?? record.lesson,
+        sinceRetry: withSpend(sinceRetry, event),
+      };
+    }
+    case "work.kept":
+      return {
+        work: event.work ?? record.work,
+        ...(state.kind === "building" && afterBuild(record, state, event.work)),
+      };
+    case "job.requested":
+      return {
+        state: state.kind === "building" ? { ...state, job: event.job } : undefined,
+        sinceRetry: { ...sinceRetry, jobs: sinceRetry.jobs + 1 },
+      };
+    case "job.started":
+      return {
+        // No builder asked for this job, so it is the line's own script. An earlier builder is not its author.
+        ...(state.kind !== "job" && { builder: undefined, builtBy: [] }),
+        ...afterRunStarted(record, event, totals.attempts),
+        state: { kind: "job", job: event.job, run: { slot: event.slot, base: event.commit, log: event.log } },
+      };
+    case "job.finished":
+      return afterJob(record, state, event);
+    case "contract.passed": {
+      const { rules, size, reviewReasons } = event;
+      return { state: CHECKING, contract: { rules, size, reviewReasons } };
+    }
+    case "precheck.started":
+    case "review.started":
+      return { state: withRunning(state, true) };
+    case "review.wanted":
+      return { state: { kind: "reviewing", isRunning: false } };
+    case "precheck.passed":
+      return { state: { kind: "reviewing", isRunning: false, gates: event.gates } };
+    case "review.skipped":
+      return { state: { kind: "queued" } };
+    case "review.finished":
+      return afterReview(record, event);
+    case "review.called":
+      return { sinceRetry: withSpend(sinceRetry, event) };
+    case "task.failed": {
+      const { reason, evidence, signature, topic, stage } = event;
+      return {
+        state: { kind: "ready", reason },
+        totals: { ...totals, attempts: totals.failures + 1, failures: totals.failures + 1 },
+        sinceRetry: { ...sinceRetry, failures: [...sinceRetry.failures, signature] },
+        feedback: { kind: "failure", reason, evidence },
+        lastFailure: { topic, stage },
+      };
+    }
+    case "task.faulted": {
+      const { reason, at } = event;
+      const infrastructureErrors = sinceRetry.infrastructureErrors + Number(event.counted);
+      return {
+        state: state.kind === "ready" ? { ...state, reason } : withRunning(state, false),
+        sinceRetry: { ...sinceRetry, infrastructureErrors, lastError: { reason, at } },
+      };
+    }
+    case "task.conflicted": {
+      const reason = `It conflicts with what landed meanwhile, in ${listSome(event.files)}`;
+      return {
+        state: { kind: "ready", reason },
+        sinceRetry: { ...sinceRetry, conflicts: sinceRetry.conflicts + 1 },
+        feedback: { kind: "conflict", reason, evidence: "" },
+      };
+    }
+    case "task.parked":
+      return { state: isBuilt(state) ? withRunning({ ...state, parkedOn: event.commit }, false) : undefined };
+    case "task.reworded":
+      return { state: { kind: "ready", reason: "The line was reworded after it was built" } };
+    case "task.held":
+      return { state: { kind: "held", cause: event.cause, reason: event.reason, interrupted: state } };
+    case "note.parked":
+      return { totals: { ...totals, notes: totals.notes + 1 } };
+    default:
+      return {};
+  }
+}
+
+const withRunning = (state: ActiveState, isRunning: boolean): ActiveState =>
+  "isRunning" in state ? { ...state, isRunning } : state;
+
+const withSpend = (history: RetryHistory, call: Event<"build.finished" | "review.called">): RetryHistory => ({
+  ...history,
+  meteredUsd: history.meteredUsd + meteredUsd(call),
+});
+
+/** The work is about to change, so what it had passed no longer counts. */
+function afterRunStarted(
+  record: TaskRecord,
+  event: Event<"build.started" | "job.started">,
+  attempts: number,
+): Progress {
+  return {
+    line: { contentHash: event.wording, tier: event.lineTier },
+    totals: { ...record.totals, attempts, runs: record.totals.runs + 1 },
+    sinceRetry: { ...record.sinceRetry, lastError: undefined },
+    contract: undefined,
+    review: record.review && { ...record.review, approvedBy: undefined },
+  };
+}
+
+function afterBuild(record: TaskRecord, { outcome, question, job }: Building, saved: Work | undefined): Progress {
+  const { session: _, ...author } = record.builder ?? { agent: "", vendor: "" };
+  const isFinished = outcome?.kind === "finished";
+  // An agent that was turned away before it wrote anything is not an author, and may still review.
+  const wrote = isFinished || (saved && ![saved.base, record.work?.commit].includes(saved.commit));
+  const isNewAuthor = wrote && !record.builtBy.some(({ agent }) => agent === author.agent);
+  const builtBy = isNewAuthor ? [...record.builtBy, author] : record.builtBy;
+  const uncharged = { ...record.totals, attempts: record.totals.failures };
+  if (!isFinished || !saved) return { builtBy, totals: uncharged, state: { kind: "ready" } };
+
+  const finished = { builtBy, feedback: undefined, sinceRetry: { ...record.sinceRetry, infrastructureErrors: 0 } };
+  if (!question) return { ...finished, state: job ? { kind: "job", job } : CHECKING };
+  const state: Held = { kind: "held", cause: "question", reason: question, interrupted: { kind: "ready" } };
+  return { ...finished, totals: uncharged, state };
+}
+
+function afterJob(record: TaskRecord, state: ActiveState, event: Event<"job.finished">): Progress {
+  if (event.outcome === "cut-short" && state.kind === "job" && state.job.repeatable)
+    return { state: { kind: "job", job: state.job } };
+  const work = event.work ?? record.work;
+  const reason = event.report.split("\n", 1)[0] ?? "";
+  if (record.builder)
+    return { state: { kind: "ready" }, work, feedback: { kind: "job", reason, evidence: event.report } };
+  if (event.outcome === "passed") return { state: CHECKING, work, builtAt: event.at };
+  return { state: { kind: "held", cause: "job", reason, interrupted: { kind: "ready" } }, work };
+}
+
+function afterReview(record: TaskRecord, event: Event<"review.finished">): Progress {
+  if (event.verdict === "none") {
+    // The branch may move during the wait, so the gates' output is dropped and they run again first.
+    const postponed = event.retryAt ? { until: event.retryAt, reason: event.reason ?? "" } : undefined;
+    return { state: { kind: "reviewing", isRunning: false, postponed } };
+  }
+  const review = { rounds: (record.review?.rounds ?? 0) + 1, reviewer: event.agent, open: event.blockers };
+  if (event.verdict === "blocked") return { review };
+  return { state: { kind: "queued" }, review: { ...review, approvedBy: event.agent } };
+}
