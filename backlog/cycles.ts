@@ -1,23 +1,23 @@
 interface Visit {
   id: string;
-  /** Its place on the stack. */
-  depth: number;
-  /** The lowest place on the stack that it leads back to. */
-  lowest: number;
+  /** Its index in the stack. */
+  index: number;
+  /** The lowest stack index that can be reached from it. */
+  lowLink: number;
   edges: string[];
   nextEdge: number;
-  settled: boolean;
+  onStack: boolean;
 }
 
-/** The groups of ids that lead back to themselves. Tarjan's algorithm, without recursion, for very long chains. */
-export function cyclesOf(graph: Map<string, string[]>): string[][] {
+/** Finds the groups of ids that form cycles. Tarjan's algorithm, made iterative so that no chain is too long. */
+export function findCycles(graph: Map<string, string[]>): string[][] {
   const visits = new Map<string, Visit>();
   const stack: Visit[] = [];
   const path: Visit[] = [];
   const cycles: string[][] = [];
   const enter = (id: string): void => {
-    const depth = stack.length;
-    const visit = { id, depth, lowest: depth, edges: graph.get(id) ?? [], nextEdge: 0, settled: false };
+    const index = stack.length;
+    const visit = { id, index, lowLink: index, edges: graph.get(id) ?? [], nextEdge: 0, onStack: true };
     visits.set(id, visit);
     stack.push(visit);
     path.push(visit);
@@ -30,15 +30,15 @@ export function cyclesOf(graph: Map<string, string[]>): string[][] {
       if (id !== undefined) {
         const seen = visits.get(id);
         if (!seen) enter(id);
-        else if (!seen.settled) visit.lowest = Math.min(visit.lowest, seen.depth);
+        else if (seen.onStack) visit.lowLink = Math.min(visit.lowLink, seen.index);
         continue;
       }
       path.pop();
       const parent = path.at(-1);
-      if (parent) parent.lowest = Math.min(parent.lowest, visit.lowest);
-      if (visit.lowest < visit.depth) continue;
-      const group = stack.splice(visit.depth);
-      for (const member of group) member.settled = true;
+      if (parent) parent.lowLink = Math.min(parent.lowLink, visit.lowLink);
+      if (visit.lowLink < visit.index) continue;
+      const group = stack.splice(visit.index);
+      for (const member of group) member.onStack = false;
       if (group.length > 1 || visit.edges.includes(visit.id)) cycles.push(group.map((member) => member.id));
     }
   }

@@ -4,19 +4,19 @@ const ID_LENGTH_MAX = 64;
 const ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*$/u;
 const REFUSED_BY_GIT_OR_WINDOWS = /\.\.|\.$|\.lock$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 const SLUG_WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]{0,23}/gu;
-const FILLER = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and"]);
+const STOP_WORDS = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and"]);
 
 export const ID_RULE = `Use up to ${ID_LENGTH_MAX} letters and digits, with "-", "_" or "." between them, and no name that git or Windows reserves.`;
 
 export const isValidId = (id: string): boolean =>
   id.length <= ID_LENGTH_MAX && ID.test(id) && !REFUSED_BY_GIT_OR_WINDOWS.test(id);
 
-/** Text without these has one Unicode form and one spacing. */
-export const MAY_VARY = /[^ -~]| {2}/;
+/** Printable ASCII with single spaces is already normalized, so most text can skip that slow step. */
+export const MAY_NEED_NORMALIZING = /[^ -~]| {2}/;
 
-/** The same for titles that differ only in case, spacing or Unicode form. */
-export function normalTitle(title: string): string {
-  if (!MAY_VARY.test(title)) return title.toLowerCase().trim();
+/** Gives the same result for titles that differ only in case, spacing or Unicode form. */
+export function normalizeTitle(title: string): string {
+  if (!MAY_NEED_NORMALIZING.test(title)) return title.toLowerCase().trim();
   return title
     .normalize("NFKC")
     .toLowerCase()
@@ -25,33 +25,37 @@ export function normalTitle(title: string): string {
     .trim();
 }
 
-/** Eight base-36 digits, made in two halves because small integers are printed many times faster. */
+/**
+ * Eight base-36 digits of the text's SHA-1, for task ids and content hashes. Ledgers and commits store these, so the
+ * values must never change. Formatted in two halves, because small integers are formatted many times faster.
+ */
 export function digest(text: string): string {
   const number = Number.parseInt(hash("sha1", text).slice(0, 13), 16);
-  return fourDigits(number / 36 ** 4) + fourDigits(number);
+  return toFourDigits(number / 36 ** 4) + toFourDigits(number);
 }
 
-const fourDigits = (value: number): string => ((value % 36 ** 4) | 0).toString(36).padStart(4, "0");
+const toFourDigits = (value: number): string => ((value % 36 ** 4) | 0).toString(36).padStart(4, "0");
 
-export function derivedId(title: string): string {
-  // Whether `#T2` is a tier or part of the title depends on the other lines, and the id must not.
-  const normal = normalTitle(title.includes("#T") ? title.replace(/(^| )#T\d(?= |$)/g, "") : title);
-  return `${slugOf(normal)}-${digest(normal)}`;
+/** The id of a task that has no `id:` tag: the first words of its title, and a hash of the title. */
+export function deriveId(title: string): string {
+  // Whether `#T2` is a tier or part of the title depends on the other lines, but the id must not depend on them.
+  const normalized = normalizeTitle(title.includes("#T") ? title.replace(/(^| )#T\d(?= |$)/g, "") : title);
+  return `${slugify(normalized)}-${digest(normalized)}`;
 }
 
-/** A short name with no hash, numbered if need be. */
-export function freeId(title: string, taken: (id: string) => boolean): string {
-  const slug = slugOf(normalTitle(title));
+/** A short id with no hash. A number is appended if the id is taken or not valid. */
+export function findFreeId(title: string, taken: (id: string) => boolean): string {
+  const slug = slugify(normalizeTitle(title));
   let id = slug;
   for (let number = 2; !isValidId(id) || taken(id); number++) id = `${slug}-${number}`;
   return id;
 }
 
-function slugOf(normal: string): string {
-  const words = normal.slice(0, 200).match(SLUG_WORD) ?? [];
+function slugify(normalized: string): string {
+  const words = normalized.slice(0, 200).match(SLUG_WORD) ?? [];
   let slug = "";
   for (const word of words) {
-    if (FILLER.has(word)) continue;
+    if (STOP_WORDS.has(word)) continue;
     if (slug && slug.length + word.length >= 28) break;
     slug += slug ? `-${word}` : word;
   }

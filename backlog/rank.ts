@@ -1,13 +1,13 @@
 import { didYouMean } from "../common/errors.ts";
 import { listSome } from "../common/phrases.ts";
 import { type RankOrder, TIERS } from "../config/tiers.ts";
-import { cyclesOf } from "./cycles.ts";
+import { findCycles } from "./cycles.ts";
 import type { Task, TaskLine } from "./task.ts";
 
-/** How many ids may be compared, in all, to suggest spellings. */
+/** The total number of id comparisons that "Did you mean" suggestions may use. */
 const COMPARISONS_MAX = 200_000;
 
-/** By priority, which a task inherits from whatever waits on it; then by tier; then in the given order. */
+/** Sorts by priority, then tier, then the given order. A task inherits the priority of the tasks that wait for it. */
 export function rankTasks<T extends Task>(open: T[], order: RankOrder): T[] {
   const inherited = inheritedPriorities(open);
   const tiers = order === "file" ? [] : [...order, ...TIERS];
@@ -21,7 +21,7 @@ function inheritedPriorities<T extends Task>(open: T[]): Map<T, number> {
   const priorities = new Map<T, number>();
   if (waiting.length === 0) return priorities;
   const byId = new Map(open.map((task) => [task.id, task]));
-  // The most urgent go first, so the first priority to reach a task is its last.
+  // The most urgent are visited first, so the first priority that a task is given is final.
   for (const source of waiting.sort((a, b) => a.priority - b.priority)) {
     const reached = [source];
     for (const task of reached) {
@@ -36,15 +36,15 @@ function inheritedPriorities<T extends Task>(open: T[]): Map<T, number> {
   return priorities;
 }
 
-/** For each open task whose `after:` can never be met, why. `isKnown` says that an id has landed. */
-export function dependencyProblems(tasks: TaskLine[], isKnown: (id: string) => boolean): Map<string, string> {
+/** Maps the id of each open task whose `after:` can never be met to the reason. */
+export function dependencyProblems(tasks: TaskLine[], hasLanded: (id: string) => boolean): Map<string, string> {
   const waiting = tasks.filter((task) => !task.done && task.after.length > 0);
   const problems = new Map<string, string>();
   if (waiting.length === 0) return problems;
   const ids = new Set(tasks.map((task) => task.id));
 
-  const needs = new Map(waiting.filter(({ id }) => !isKnown(id)).map((task) => [task.id, task.after]));
-  for (const cycle of cyclesOf(needs)) {
+  const needs = new Map(waiting.filter(({ id }) => !hasLanded(id)).map((task) => [task.id, task.after]));
+  for (const cycle of findCycles(needs)) {
     const members = new Set(cycle);
     const named = listSome(cycle);
     for (const id of cycle) {
@@ -55,24 +55,25 @@ export function dependencyProblems(tasks: TaskLine[], isKnown: (id: string) => b
     }
   }
 
-  const suggest = suggester([...ids]);
+  const suggest = createSuggester([...ids]);
   for (const task of waiting) {
-    const unknown = task.after.find((id) => !ids.has(id) && !isKnown(id));
+    const unknown = task.after.find((id) => !ids.has(id) && !hasLanded(id));
     if (unknown === undefined) continue;
-    const advice = suggest(unknown, task.id) || ` Put id:${unknown} on the line that it means, or remove it.`;
+    const advice =
+      suggest(unknown, task.id) || ` Put id:${unknown} on the task that should come first, or remove this tag.`;
     problems.set(task.id, `"after:${unknown}" names no task.${advice}`);
   }
   return problems;
 }
 
 /** Stops suggesting once its budget is spent, since thousands of unknown ids would take quadratic time. */
-function suggester(ids: string[]): (unknown: string, own: string) => string {
+function createSuggester(ids: string[]): (unknown: string, own: string) => string {
   let comparisons = 0;
   return (unknown, own) => {
     if (comparisons >= COMPARISONS_MAX) return "";
     comparisons += ids.length;
     const others = ids.filter((id) => id !== own);
-    // The readable start of a derived id, without its hash.
+    // The owner may have written the start of a derived id, without its hash.
     const longer = others.find((id) => id.startsWith(`${unknown}-`));
     return didYouMean(unknown, others) || (longer ? ` Did you mean "${longer}"?` : "");
   };

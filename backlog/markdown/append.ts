@@ -4,7 +4,7 @@ import lockfile from "proper-lockfile";
 import { Failure, UserError } from "../../common/errors.ts";
 import type { ParsedTasks, TaskLine } from "../task.ts";
 import { parseTaskFile } from "./parse.ts";
-import { pause, readTaskFile, TASK_FILE_LIMIT } from "./task-file.ts";
+import { readTaskFile, sleepSync, TASK_FILE_LIMIT } from "./task-file.ts";
 
 const TRIES_MAX = 10;
 const LOCK_STALE_MS = 10_000;
@@ -17,28 +17,28 @@ interface Addition {
 }
 
 /**
- * Adds one task at the end of a queue file, and never rewrites what is there.
- * `compose` sees the file's tasks, and no other Nightmill process appends until its answer is written.
+ * Adds one task at the end of a task file, and never rewrites what is there.
+ * `compose` is given the file's tasks. Other Nightmill processes cannot append until its result is written.
  */
 export function append(file: string, compose: (tasks: TaskLine[]) => Addition | undefined): TaskLine | undefined {
   mkdirSync(dirname(file), { recursive: true });
   const unlock = lock(file);
   try {
     let text = readTaskFile(file) ?? "";
-    let reading = parseTaskFile(text);
-    const addition = compose(reading.tasks);
+    let parsed = parseTaskFile(text);
+    const addition = compose(parsed.tasks);
     if (!addition) return undefined;
     for (let tries = 0; tries < TRIES_MAX; tries++) {
-      const { tail, task } = rehearse(file, text, underOwnHeading(addition, reading));
+      const { tail, task } = prepareAppend(file, text, addHeadingIfNeeded(addition, parsed));
       appendFileSync(file, tail);
       const expected = text + tail;
       text = readTaskFile(file) ?? "";
       if (text === expected) return task;
-      // An editor saved at the same moment, with or without the new line.
-      pause(10);
+      // An editor saved at the same moment, and its version may or may not have the new line.
+      sleepSync(10);
       text = readTaskFile(file) ?? "";
-      reading = parseTaskFile(text);
-      const saved = reading.tasks.find(({ id }) => id === addition.id);
+      parsed = parseTaskFile(text);
+      const saved = parsed.tasks.find(({ id }) => id === addition.id);
       if (saved) return saved;
     }
     throw new Failure(`${file} kept changing, and the task was not added. Stop whatever keeps writing it.`);
@@ -47,18 +47,16 @@ export function append(file: string, compose: (tasks: TaskLine[]) => Addition | 
   }
 }
 
-/** A task added to a file that ends in "Someday" must not join that section. */
-function underOwnHeading({ id, lines }: Addition, { asideLevel }: ParsedTasks): Addition {
+/** If the file ends in an inactive section such as "Someday", the task gets its own heading so that it is built. */
+function addHeadingIfNeeded({ id, lines }: Addition, { asideLevel }: ParsedTasks): Addition {
   return { id, lines: asideLevel ? `\n${"#".repeat(asideLevel > 6 ? 2 : asideLevel)} Added\n\n${lines}` : lines };
 }
 
-/** Reads the file as it would be, so that nothing is written unless it will be understood. */
-function rehearse(file: string, text: string, { id, lines }: Addition): { tail: string; task: TaskLine } {
+/** Parses the file as it would be after the append, so that nothing is written unless it will be read as this task. */
+function prepareAppend(file: string, text: string, { id, lines }: Addition): { tail: string; task: TaskLine } {
   const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
-  const tail = `${/^\uFEFF?$/.test(text) || /[\r\n]/.test(text.slice(-1)) ? "" : "\n"}${lines}\n`.replaceAll(
-    "\n",
-    lineEnd,
-  );
+  const atLineStart = /^\uFEFF?$/.test(text) || /[\r\n]/.test(text.slice(-1));
+  const tail = `${atLineStart ? "" : "\n"}${lines}\n`.replaceAll("\n", lineEnd);
   const { megabytes } = TASK_FILE_LIMIT;
   if (Buffer.byteLength(text + tail) > megabytes * 2 ** 20) {
     throw new UserError(
@@ -86,7 +84,7 @@ function lock(file: string): () => void {
       return lockfile.lockSync(target, { realpath: false, stale: LOCK_STALE_MS });
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
-      pause(5);
+      sleepSync(5);
     }
   }
   throw new Failure(`${target}.lock is held by another process, and the task was not added. Try again.`);

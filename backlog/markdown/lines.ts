@@ -1,33 +1,33 @@
 /** A text's lines as offsets into it, counted from 0. A file can have millions, so none is kept as a string. */
 export class Lines {
-  /** With wide and no-break spaces made plain, and control characters harmless. Offsets match the file's text. */
+  /** Wide and no-break spaces are made plain, and control characters become U+FFFD. Offsets still match the file. */
   readonly text: string;
   readonly count: number;
   /** Each list has one more entry than there are lines, for an empty line at the end. */
   readonly starts: Int32Array;
   readonly ends: Int32Array;
   /** How many spaces and tabs a line starts with. */
-  readonly margins: Int32Array;
-  /** Their width. */
+  readonly indentLengths: Int32Array;
+  /** The width of that indent, in columns. */
   readonly indents: Int32Array;
 
   constructor(written: string) {
-    const text = tamed(written);
+    const text = sanitize(written);
     const line = /[^\r\n]*/y;
     const endOf = (start: number): number => {
       line.lastIndex = start;
       line.test(text);
       return line.lastIndex;
     };
-    const after = (end: number): number => end + (text[end] === "\r" && text[end + 1] === "\n" ? 2 : 1);
+    const nextStart = (end: number): number => end + (text[end] === "\r" && text[end + 1] === "\n" ? 2 : 1);
 
     let count = 0;
-    for (let start = 0; start < text.length; start = after(endOf(start))) count++;
+    for (let start = 0; start < text.length; start = nextStart(endOf(start))) count++;
     this.text = text;
     this.count = count;
     this.starts = new Int32Array(count + 1).fill(text.length, count);
     this.ends = new Int32Array(count + 1).fill(text.length, count);
-    this.margins = new Int32Array(count + 1);
+    this.indentLengths = new Int32Array(count + 1);
     this.indents = new Int32Array(count + 1);
     for (let at = 0, start = text.startsWith("\uFEFF") ? 1 : 0; at < count; at++) {
       const end = endOf(start);
@@ -36,10 +36,10 @@ export class Lines {
       let words = start;
       while (text[words] === " " || text[words] === "\t") words++;
       if (words > start) {
-        this.margins[at] = words - start;
+        this.indentLengths[at] = words - start;
         this.indents[at] = indentOf(text.slice(start, words));
       }
-      start = after(end);
+      start = nextStart(end);
     }
   }
 
@@ -48,9 +48,9 @@ export class Lines {
   }
 }
 
-/** Patches a copy in place, since `replace` takes some 60 bytes for each match. */
-function tamed(text: string): string {
-  // A control character would break a command line or drive a terminal.
+/** Edits a buffer in place, because `String.replace` allocates about 60 bytes for each match. */
+function sanitize(text: string): string {
+  // A control character would break a command line or send commands to a terminal.
   const odd = /[^\t\r\n -~\u00A1-\u1FFF\u200B-\u202E\u2030-\u2FFF\u3001-\uFFFF]/g;
   let copy: Buffer | undefined;
   while (odd.test(text)) {

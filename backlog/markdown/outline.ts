@@ -1,7 +1,7 @@
 import MarkdownIt, { type StateBlock, type Token } from "markdown-it";
 import { Lines } from "./lines.ts";
 
-/** The Markdown structure of a queue file, by line. */
+/** The Markdown structure of a task file, by line. */
 export interface Outline {
   lines: Lines;
   /** For a line that starts a list item, the line after that item; otherwise 0. */
@@ -19,7 +19,7 @@ export const isHeading = (block: number): boolean => block > 0 && block < FENCE;
 const LIST_DEPTH_MAX = 32;
 
 // Quotes are left as text: their rule takes quadratic time on some input, and a quoted box is never a task.
-// At its own limit on nesting, markdown-it would pass over the rest of the file.
+// At its own limit on nesting, markdown-it would skip the rest of the file.
 const markdown = new MarkdownIt("zero", { maxNesting: Infinity }).enable([
   "list",
   "fence",
@@ -27,10 +27,10 @@ const markdown = new MarkdownIt("zero", { maxNesting: Infinity }).enable([
   "lheading",
   "hr",
 ]);
-markdown.block.ruler.before("fence", "comment", comment, { alt: ["paragraph"] });
-markdown.block.ruler.before("hr", "too deep", tooDeep);
+markdown.block.ruler.before("fence", "comment", commentRule, { alt: ["paragraph"] });
+markdown.block.ruler.before("hr", "too deep", depthLimitRule);
 
-export function outlineOf(text: string): Outline {
+export function parseOutline(text: string): Outline {
   const lines = new Lines(text);
   const outline = {
     lines,
@@ -40,27 +40,34 @@ export function outlineOf(text: string): Outline {
   };
   const state = new OutlineState(outline);
   markdown.block.tokenize(state, 0, lines.count);
-  state.noteLastToken();
+  state.recordLastToken();
   return outline;
 }
 
 /** Runs markdown-it's rules without its lists of lines and tokens, which take hundreds of bytes for each line. */
 class OutlineState extends MarkdownIt.StateBlock {
   readonly #outline: Outline;
-  /** The rules fill in a token after they push it, so it is noted at the next push, and then used again. */
+  /** The rules fill in a token after they push it, so it is recorded at the next push and then reused. */
   readonly #token = new MarkdownIt.Token("", "", 0);
   readonly #openItems: number[] = [];
 
   constructor(outline: Outline) {
     super("", markdown, {}, []);
     this.#outline = outline;
-    const { text, count, starts, ends, margins, indents } = outline.lines;
-    Object.assign(this, { src: text, lineMax: count, bMarks: starts, eMarks: ends, tShift: margins, sCount: indents });
+    const { text, count, starts, ends, indentLengths, indents } = outline.lines;
+    Object.assign(this, {
+      src: text,
+      lineMax: count,
+      bMarks: starts,
+      eMarks: ends,
+      tShift: indentLengths,
+      sCount: indents,
+    });
     Object.assign(this, { bsCount: new Uint8Array(count + 1) });
   }
 
   override push(type: string, tag: string, nesting: number): Token {
-    this.noteLastToken();
+    this.recordLastToken();
     this.level += nesting;
     if (type === "list_item_open") this.#openItems.push(this.line);
     else if (type === "list_item_close") this.#outline.itemEnds[this.#openItems.pop() ?? 0] = this.line;
@@ -69,7 +76,7 @@ class OutlineState extends MarkdownIt.StateBlock {
     return this.#token;
   }
 
-  noteLastToken(): void {
+  recordLastToken(): void {
     const { type, tag, map } = this.#token;
     const block = type === "heading_open" ? Number(tag[1]) : type === "fence" ? FENCE : type === "comment" && COMMENT;
     if (!block || !map) return;
@@ -84,7 +91,7 @@ class OutlineState extends MarkdownIt.StateBlock {
 }
 
 /** Comments only: markdown-it's own HTML rule would also hide the boxes that follow a `<details>` line. */
-function comment(state: StateBlock, first: number, end: number, silent: boolean): boolean {
+function commentRule(state: StateBlock, first: number, end: number, silent: boolean): boolean {
   const start = (state.bMarks[first] ?? 0) + (state.tShift[first] ?? 0);
   if (state.src[start] !== "<" || !state.src.startsWith("<!--", start)) return false;
   if (silent) return true;
@@ -97,7 +104,7 @@ function comment(state: StateBlock, first: number, end: number, silent: boolean)
 }
 
 /** The list rule recurses, so past this depth a line is plain text. Each list is two levels: itself and its item. */
-function tooDeep(state: StateBlock, line: number): boolean {
+function depthLimitRule(state: StateBlock, line: number): boolean {
   if (state.level < 2 * LIST_DEPTH_MAX) return false;
   state.line = line + 1;
   return true;

@@ -1,75 +1,78 @@
 import type { ParsedTasks, TaskLine } from "../task.ts";
+import { makeIdsUnique } from "./duplicates.ts";
 import { type Entry, readEntries } from "./entries.ts";
-import { taskOf } from "./entry-task.ts";
-import { stopLookalikes } from "./lookalikes.ts";
-import { whyNoBoxes } from "./no-boxes.ts";
-import { numberingOf, resolveNumbers } from "./numbers.ts";
-import { outlineOf } from "./outline.ts";
-import { problemList, type Report } from "./problems.ts";
-import { separateRepeats } from "./repeats.ts";
-import type { Aside } from "./sections.ts";
-import { quoted } from "./spelling.ts";
-import { noTags } from "./tags.ts";
+import { quoted } from "./excerpt.ts";
+import { explainNoCheckboxes } from "./no-checkboxes.ts";
+import { parseOutline } from "./outline.ts";
+import { parseEntry } from "./parse-entry.ts";
+import { flagPlaceholders } from "./placeholders.ts";
+import { type AddProblem, createProblemList } from "./problems.ts";
+import type { InactiveSection } from "./sections.ts";
+import { emptyTags } from "./tags.ts";
+import { detectNumbering, resolveNumbers } from "./task-numbers.ts";
 
 const STRUCK = "This line is struck through, so it is left out. Tick it, delete it, or remove the ~~.";
 const ODD_SPACE = "This box holds a no-break or wide space, so the line is left out. Type a plain space there.";
 
-/** Reads a queue file. Whatever looks like a task and cannot be taken as one is named among the problems. */
+/** Parses a task file. Anything that looks like a task but cannot be read as one is listed in `problems`. */
 export function parseTaskFile(text: string): ParsedTasks {
-  const outline = outlineOf(text);
-  const numbering = numberingOf(outline);
-  const { report, list } = problemList();
+  const outline = parseOutline(text);
+  const numbering = detectNumbering(outline);
+  const { addProblem, listProblems } = createProblemList();
   const tasks: TaskLine[] = [];
-  const vouched = new Set<TaskLine>();
-  const setAside = new Map<TaskLine, Aside>();
+  const taggedWanted = new Set<TaskLine>();
+  const inactiveTasks = new Map<TaskLine, InactiveSection>();
   let hasBoxes = false;
 
-  const take = (entry: Entry): void => {
+  const addEntry = (entry: Entry): void => {
     hasBoxes = true;
-    const { line, box, boxAt, aside } = entry;
-    // A tick replaces one byte, and other spaces take more.
-    const flaw = box.flaw ?? (text[boxAt] === box.mark ? undefined : ODD_SPACE);
-    if (flaw) {
-      if (!aside?.skipped) report(line, flaw);
+    const { line, box, boxAt, inactive } = entry;
+    // A tick overwrites one byte, and any space but the plain one is longer than that.
+    const problem = box.problem ?? (text[boxAt] === box.mark ? undefined : ODD_SPACE);
+    if (problem) {
+      if (!inactive?.skipped) addProblem(line, problem);
       return;
     }
-    const tags = noTags(numbering);
-    const task = taskOf(entry, tags);
+    const tags = emptyTags(numbering);
+    const task = parseEntry(entry, tags);
     if (task.done) {
       tasks.push(task);
-    } else if (!tags.skip && (tags.wanted || !aside?.skipped)) {
+    } else if (!tags.skip && (tags.wanted || !inactive?.skipped)) {
       if (/^[*_]*~~.+~~/s.test(task.title)) {
-        report(line, STRUCK);
+        addProblem(line, STRUCK);
         return;
       }
       tasks.push(task);
-      if (tags.wanted) vouched.add(task);
-      else if (aside) setAside.set(task, aside);
+      if (tags.wanted) taggedWanted.add(task);
+      else if (inactive) inactiveTasks.set(task, inactive);
     }
   };
-  const lastAside = readEntries(outline, take, report);
+  const lastInactive = readEntries(outline, addEntry, addProblem);
 
-  stopLookalikes(tasks, vouched);
-  separateRepeats(tasks);
+  flagPlaceholders(tasks, taggedWanted);
+  makeIdsUnique(tasks);
   resolveNumbers(tasks);
-  for (const task of tasks) if (task.problem && !setAside.has(task)) report(task.line, task.problem);
-  stopSections(setAside, report);
-  const problems = list();
-  const reading: ParsedTasks = { tasks, problems: hasBoxes || problems.length > 0 ? problems : whyNoBoxes(outline) };
-  if (lastAside) reading.asideLevel = lastAside.level;
-  return reading;
+  for (const task of tasks) if (task.problem && !inactiveTasks.has(task)) addProblem(task.line, task.problem);
+  flagInactiveTasks(inactiveTasks, addProblem);
+  const problems = listProblems();
+  const parsed: ParsedTasks = {
+    tasks,
+    problems: hasBoxes || problems.length > 0 ? problems : explainNoCheckboxes(outline),
+  };
+  if (lastInactive) parsed.asideLevel = lastInactive.level;
+  return parsed;
 }
 
-/** One problem for a whole section, at its heading. */
-function stopSections(setAside: Map<TaskLine, Aside>, report: Report): void {
-  let last: Aside | undefined;
+/** Sets a problem on each task in an inactive section, but lists it only once, at the section's heading. */
+function flagInactiveTasks(inactiveTasks: Map<TaskLine, InactiveSection>, addProblem: AddProblem): void {
+  let last: InactiveSection | undefined;
   let message = "";
-  for (const [task, aside] of setAside) {
-    if (aside !== last) {
-      message = `${quoted(aside.name)} does not sound like work to do now, so its open boxes are not built. Add #skip to that line if this is right, or #wanted if not.`;
-      report(aside.line, message);
+  for (const [task, inactive] of inactiveTasks) {
+    if (inactive !== last) {
+      message = `${quoted(inactive.name)} does not sound like work to do now, so its open boxes are not built. Add #skip to that line if this is right, or #wanted if not.`;
+      addProblem(inactive.line, message);
     }
-    last = aside;
+    last = inactive;
     task.problem = message;
   }
 }

@@ -1,9 +1,10 @@
-import { derivedId, normalTitle } from "../ids.ts";
+import { deriveId, normalizeTitle } from "../ids.ts";
 import type { TaskLine } from "../task.ts";
 import { append } from "./append.ts";
-import { clip, keyMeant } from "./spelling.ts";
-import { TAG_SIGN } from "./tags.ts";
-import { mayWait } from "./waits.ts";
+import { mayBeDependency } from "./dependencies.ts";
+import { truncate } from "./excerpt.ts";
+import { TAG_CHARACTER } from "./tags.ts";
+import { intendedKey } from "./typos.ts";
 
 const TITLE_LENGTH_MAX = 200;
 
@@ -12,32 +13,32 @@ interface Proposal {
   origin: string;
 }
 
-/** Adds a `#proposed` line from a model's words, which stay words. Adds nothing if they are blank or already there. */
+/** Adds a model's text as a `#proposed` task, escaped so that it holds no tag. Skips blank or duplicate text. */
 export function appendProposal(file: string, { text, origin }: Proposal): TaskLine | undefined {
-  const plain = clip(oneLine(text), TITLE_LENGTH_MAX);
-  if (normalTitle(plain) === "") return undefined;
-  const title = plain.replace(/[`"]/g, "'").split(" ").map(inert).join(" ");
-  // Nothing is read from a quoted line.
-  const quotation = `  > From ${clip(oneLine(origin), TITLE_LENGTH_MAX)}`;
+  const plain = truncate(toSafeLine(text), TITLE_LENGTH_MAX);
+  if (normalizeTitle(plain) === "") return undefined;
+  const title = plain.replace(/[`"]/g, "'").split(" ").map(escapeWord).join(" ");
+  // The parser reads no tags or commands from a block quote.
+  const quotation = `  > From ${truncate(toSafeLine(origin), TITLE_LENGTH_MAX)}`;
 
-  const id = derivedId(title);
-  const known = new Set([title, plain].map(normalTitle));
+  const id = deriveId(title);
+  const known = new Set([title, plain].map(normalizeTitle));
   return append(file, (tasks) => {
-    if (tasks.some((task) => task.id === id || known.has(normalTitle(task.title)))) return undefined;
+    if (tasks.some((task) => task.id === id || known.has(normalizeTitle(task.title)))) return undefined;
     return { id, lines: `- [ ] ${title} #proposed\n${quotation}` };
   });
 }
 
-function oneLine(text: string): string {
+function toSafeLine(text: string): string {
   return text
     .replace(/[\s\p{Cc}\p{Cs}\p{Bidi_Control}]+/gu, " ")
     .replace(/<!-{2,}/g, "<!-")
     .trim();
 }
 
-/** Puts a word that could mean something to the parser in a code span. */
-function inert(word: string): string {
+/** Wraps a word in backticks if the parser could take it for a tag, a command or a dependency. */
+function escapeWord(word: string): string {
   const label = /^([a-z]+):$/i.exec(word)?.[1];
-  const harmless = label ? !keyMeant(label.toLowerCase()) : !TAG_SIGN.test(word);
-  return harmless && !word.includes("~~") && !mayWait(word) ? word : `\`${word}\``;
+  const harmless = label ? !intendedKey(label.toLowerCase()) : !TAG_CHARACTER.test(word);
+  return harmless && !word.includes("~~") && !mayBeDependency(word) ? word : `\`${word}\``;
 }

@@ -1,13 +1,13 @@
+import { truncate } from "./excerpt.ts";
 import { isHeading, type Outline } from "./outline.ts";
-import { clip } from "./spelling.ts";
 
-/** A heading or label whose open boxes are not to be built. */
-export interface Aside {
+/** A section, such as "Someday", whose open tasks are not to be built. A heading or a label starts it. */
+export interface InactiveSection {
   line: number;
   name: string;
   /** A heading of this level ends it. */
   level: number;
-  /** It is marked `#skip`, so there is nothing to ask. */
+  /** It is marked `#skip`, so its tasks are left out and no problem is listed. */
   skipped: boolean;
 }
 
@@ -15,7 +15,7 @@ interface Section {
   level: number;
   /** The line that ends it, if no heading does so first. */
   end: number;
-  aside: Aside | undefined;
+  inactive: InactiveSection | undefined;
 }
 
 const NAME_LENGTH_MAX = 200;
@@ -29,27 +29,27 @@ const NEVER = `(wont|will not) (do|fix|have|implement)|wontfix|not (doing|planne
 const CHECKLIST = `definition of (done|ready)|dod|done when|(acceptance|success|exit|completion) criteria|quality gates
   |(final|review|pr|pull request|release|merge|qa|completion|validation|verification) checklist
   |before (merging|you merge)|(task )?template|legend`;
-const ASIDE = new RegExp(
+const INACTIVE_NAME = new RegExp(
   `^(${[NOT_NOW, NEVER, CHECKLIST].join("|").replace(/\n +/g, "")})( (items|tasks|ideas|work|list|for .*))?$`,
 );
 
-/** A line in bold, one that ends in a colon, or the summary of a `<details>`; the end of one is a label with no name. */
+/** A line in bold, one that ends in a colon, or a `<summary>`. `</details>` counts as a label with no name. */
 const LABEL = /^\s*(?:(\*\*|__).*\1:?|.*:|(?:<details[^>]*>\s*)?<summary>.*|<\/details>)\s*$/;
 
-/** One part of the name must be a known one, whole: "Phase 3: Later" is, and "Deferred loading" is not. */
-function soundsAside(name: string): boolean {
+/** A whole part of the name must match: "Phase 3: Later" does, and "Deferred loading" does not. */
+function isInactiveName(name: string): boolean {
   return name
     .toLowerCase()
     .replace(/['’]/g, "")
     .replace(/(?<=\p{L})-(?=\p{L})/gu, " ")
     .split(/[^\p{L} ]+| and | or /u)
-    .some((part) => ASIDE.test(part.trim()));
+    .some((part) => INACTIVE_NAME.test(part.trim()));
 }
 
-export const isAsideLabel = (line: string): boolean =>
-  line.length <= NAME_LENGTH_MAX && LABEL.test(line) && soundsAside(line);
+export const isInactiveLabel = (line: string): boolean =>
+  line.length <= NAME_LENGTH_MAX && LABEL.test(line) && isInactiveName(line);
 
-/** Follows the headings and labels of a file from top to bottom. */
+/** Tracks the headings and labels of a file from top to bottom. */
 export class Sections {
   /** The nearest heading above. */
   heading = "";
@@ -60,19 +60,19 @@ export class Sections {
     this.#outline = outline;
   }
 
-  asideAt(at: number): Aside | undefined {
+  inactiveAt(at: number): InactiveSection | undefined {
     while (at >= (this.#open.at(-1)?.end ?? Infinity)) this.#open.pop();
-    return this.#open.at(-1)?.aside;
+    return this.#open.at(-1)?.inactive;
   }
 
-  /** Takes a line that is no part of a task. */
+  /** Reads a line that does not belong to any task. */
   read(at: number, line: string): void {
     const { lines, blocks, blockEnds, itemEnds } = this.#outline;
     const block = blocks[at] ?? 0;
     const itemEnd = itemEnds[at] ?? 0;
     if (isHeading(block)) {
       const underline = (blockEnds[at] ?? 0) - 1;
-      const words = clip(underline > at ? lines.text.slice(lines.starts[at], lines.starts[underline]) : line, 2000);
+      const words = truncate(underline > at ? lines.text.slice(lines.starts[at], lines.starts[underline]) : line, 2000);
       this.heading = words
         .replace(/\s+/g, " ")
         .replace(/^ ?#+( |$)| #+ ?$/g, "")
@@ -90,10 +90,11 @@ export class Sections {
   #enter(at: number, name: string, level: number, end: number): void {
     // Bullets nest, and end with their item.
     while (level < BULLET_LEVEL && level <= (this.#open.at(-1)?.level ?? 0)) this.#open.pop();
-    const outer = this.asideAt(at);
+    const outer = this.inactiveAt(at);
     const mark = /(?:^|\s)#(skip|wanted)\b(?!-)/i.exec(name)?.[1]?.toLowerCase();
     const own = { line: at + 1, name, level: outer?.level ?? level, skipped: mark === "skip" };
-    const aside = mark === "skip" ? own : mark ? undefined : (outer ?? (name && soundsAside(name) ? own : undefined));
-    this.#open.push({ level, end, aside });
+    const inactive =
+      mark === "skip" ? own : mark ? undefined : (outer ?? (name && isInactiveName(name) ? own : undefined));
+    this.#open.push({ level, end, inactive });
   }
 }

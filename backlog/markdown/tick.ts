@@ -1,17 +1,17 @@
 import { closeSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
 import { Failure, UserError } from "../../common/errors.ts";
 import { parseTaskFile } from "./parse.ts";
-import { pause, readTaskFile } from "./task-file.ts";
+import { readTaskFile, sleepSync } from "./task-file.ts";
 
 const TRIES_MAX = 20;
-const SAVE_MS = 10;
-/** How much text on each side of a box is compared just before it is written. */
+const SAVE_WAIT_MS = 10;
+/** How much text on each side of a checkbox must be unchanged just before the tick is written. */
 const CONTEXT_BYTES = 256;
 
 export const tickedText = (text: string, boxAt: number): string => `${text.slice(0, boxAt)}x${text.slice(boxAt + 1)}`;
 
 /**
- * Writes one byte for each of these tasks. An id that is absent or done is passed over, and so is a line with a
+ * Ticks these tasks by writing one byte for each. An id that is absent or done is skipped, and so is a line with a
  * problem: it may be a new line that repeats the one that landed.
  */
 export function tickInPlace(file: string, ids: string[]): void {
@@ -20,10 +20,10 @@ export function tickInPlace(file: string, ids: string[]): void {
     try {
       if (tryTicking(file, wanted)) return;
     } catch (error) {
-      // Halfway through a save, the file may be gone or end inside a character.
-      const passing = error instanceof UserError || (error as NodeJS.ErrnoException).code === "ENOENT";
-      if (!passing || tries === TRIES_MAX) throw error;
-      pause(SAVE_MS);
+      // Halfway through an editor's save, the file may be gone or end inside a character.
+      const isTransient = error instanceof UserError || (error as NodeJS.ErrnoException).code === "ENOENT";
+      if (!isTransient || tries === TRIES_MAX) throw error;
+      sleepSync(SAVE_WAIT_MS);
     }
   }
   throw new Failure(`${file} kept changing while it was being ticked. Stop whatever keeps writing it.`);
@@ -36,18 +36,19 @@ function tryTicking(file: string, wanted: Set<string>): boolean {
   const boxes = found.filter(({ done, problem }) => !done && !problem).map(({ boxAt }) => boxAt);
   const expected = boxes.length > 0 ? writeTicks(file, text, boxes) : text;
   // A missing line may only mean that an editor has emptied the file to write it again.
-  if (found.length < wanted.size) pause(SAVE_MS);
+  if (found.length < wanted.size) sleepSync(SAVE_WAIT_MS);
   return expected === (readTaskFile(file) ?? "");
 }
 
-/** Returns what the file should now hold, or nothing if it no longer holds `text`. */
+/** Returns what the file should now hold, or undefined if it no longer holds `text`. */
 function writeTicks(file: string, text: string, boxes: number[]): string | undefined {
   const bytes = Buffer.from(text);
   const seen = Buffer.alloc(2 * CONTEXT_BYTES);
   const handle = openSync(file, "r+");
   try {
     if (!readFileSync(handle).equals(bytes)) return undefined;
-    let [position, previous] = [0, 0];
+    let position = 0;
+    let previous = 0;
     for (const boxAt of boxes) {
       position += Buffer.byteLength(text.slice(previous, boxAt));
       previous = boxAt;

@@ -1,6 +1,7 @@
-import { looksLikeCommand, senseOf, takeCommand } from "./commands.ts";
-import { keyMeant, quoted } from "./spelling.ts";
-import { isTag, type Tags, takeTag } from "./tags.ts";
+import { classifyCommand, consumeCommand, looksLikeCommand } from "./commands.ts";
+import { quoted } from "./excerpt.ts";
+import { consumeTag, isTag, type Tags } from "./tags.ts";
+import { intendedKey } from "./typos.ts";
 
 /** Comments, code spans, quotations, `⚙ T1` and `after:a, b` each count as one word. */
 const WORD = new RegExp(
@@ -15,21 +16,21 @@ const WORD = new RegExp(
   "gis",
 );
 
-/** Most of a title is words that can be nothing else. The last is left over, since it decides what a "run:" means. */
+/** A fast path for leading words that cannot be tags. It leaves the last one, which decides what a "run:" means. */
 const PLAIN_OPENING = /^ *[\w'.,/-]+(?: [\w'.,/-]+)*(?= [\w'.,/-]+(?: |$))/;
 
 const COMMAND_KEY = /^(?:run|check)[:：](?!:)/i;
 
 const isComment = (word: string): boolean => word[0] === "<" && word.startsWith("<!--") && word.endsWith("-->");
 
-/** Takes the tags out of what follows a box, and returns the words that are left. */
+/** Moves the tags in the text after a checkbox into `tags`, and returns the remaining words. */
 export function readTitle(text: string, tags: Tags): string {
   const opening = PLAIN_OPENING.exec(text)?.[0] ?? "";
   const words = text.slice(opening.length).match(WORD) ?? [];
   const title = opening ? [opening.trimStart()] : [];
   let end = opening.length;
   let afterTag = true;
-  // Only the first few are weighed, so that a line full of them takes linear time.
+  // Only the first few "run:" and "check:" are examined, so that a line full of them still takes linear time.
   let commandKeysLeft = 8;
   for (let at = 0; at < words.length; at++) {
     const word = words[at] ?? "";
@@ -39,53 +40,53 @@ export function readTitle(text: string, tags: Tags): string {
     const key = COMMAND_KEY.exec(word)?.[0];
     if (key && commandKeysLeft-- > 0) {
       const before = afterTag ? undefined : title.at(-1);
-      if (takeTrailingCommand(key, text.slice(index + key.length), before, tags)) break;
+      if (consumeTrailingCommand(key, text.slice(index + key.length), before, tags)) break;
     }
-    afterTag = takeTag(word, tags);
+    afterTag = consumeTag(word, tags);
     if (afterTag) continue;
     title.push(word);
-    if (word.endsWith(":")) refuseSpacedTag(word, words.slice(at + 1, at + 5), tags);
+    if (word.endsWith(":")) flagSpacedTag(word, words.slice(at + 1, at + 5), tags);
   }
   return title.join(" ");
 }
 
-function takeTrailingCommand(written: string, rest: string, wordBefore: string | undefined, tags: Tags): boolean {
+function consumeTrailingCommand(written: string, rest: string, wordBefore: string | undefined, tags: Tags): boolean {
   const key = /^r/i.test(written) ? "run" : "check";
   const command = rest.trim();
   const exact = written === `${key}:`;
   if (!exact && !looksLikeCommand(command)) return false;
   const plain = wordBefore === undefined || /^\S/.test(rest);
-  const sense = plain ? "command" : senseOf(wordBefore, command);
-  if (sense === "prose" || (command === "" && !plain)) return false;
-  if (sense === "unclear" || !exact) {
-    tags.faults.push(
+  const kind = plain ? "command" : classifyCommand(wordBefore, command);
+  if (kind === "prose" || (command === "" && !plain)) return false;
+  if (kind === "unclear" || !exact) {
+    tags.problems.push(
       `${quoted(written + rest)} may be a command or prose. Put a command on an indented line, after "${key}:". In prose, drop the colon.`,
     );
     return false;
   }
-  takeCommand(key, command, tags);
+  consumeCommand(key, command, tags);
   const words = command.match(WORD) ?? [];
   const last = words.findLast((word) => !word.startsWith("#")) ?? "";
   const stray =
     words.length > 1 && isTag(last, tags) ? last : words.find((word) => /^(run|check|artifact):$/.test(word));
   if (stray) {
-    tags.faults.push(
+    tags.problems.push(
       `"${key}:" takes the rest of its line, ${quoted(stray)} included. Put tags before it, or the command on an indented line.`,
     );
   }
   return true;
 }
 
-/** "after: the release" is prose. "after: coupons", with only tags behind it, is more likely a slip. */
-function refuseSpacedTag(word: string, following: string[], tags: Tags): void {
+/** "after: the release" is prose. "after: coupons", with only tags after it, is more likely a mistyped tag. */
+function flagSpacedTag(word: string, following: string[], tags: Tags): void {
   const [value, next] = following.filter((word) => !isComment(word));
-  const key = /^[a-z_-]+:$/i.test(word) && keyMeant(word.slice(0, -1).toLowerCase());
+  const key = /^[a-z_-]+:$/i.test(word) && intendedKey(word.slice(0, -1).toLowerCase());
   if (!key || !value || key === "run" || key === "check") return;
   const endsTitle = next === undefined || isTag(next, tags) || /^([a-z]+):$|^(run|check):/.test(next);
   const fits =
     key === "p" || key === "tier" ? /^t?\d$/i.test(value) : endsTitle || (key === "after" && value.endsWith(","));
   if (!fits) return;
-  tags.faults.push(
+  tags.problems.push(
     `${quoted(`${word} ${value}`)} is not read as a tag. Write ${quoted(`${key}:${value}`)}, with no space. In prose, drop the colon.`,
   );
 }

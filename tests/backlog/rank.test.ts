@@ -6,7 +6,7 @@ import { dependencyProblems, rankTasks } from "../../backlog/rank.ts";
 const tasksOf = (...lines) => parseTaskFile(lines.map((line) => `- [ ] Task id:${line}`).join("\n")).tasks;
 const ranked = (tasks, order) => rankTasks(tasks, order).map(({ id }) => id);
 
-test("priority, then tier, then file order", () => {
+test("ranks by priority, then tier, then file order", () => {
   const tasks = tasksOf("a [T3]", "b", "c [T1]", "d", "e p:1 [T3]");
   expect(ranked(tasks, ["T1", "T2", "T3"])).toEqual(["e", "c", "b", "d", "a"]);
   expect(ranked(tasks, ["T3"])).toEqual(["e", "a", "c", "b", "d"]);
@@ -17,7 +17,7 @@ test("a task inherits the priority of whatever waits on it", () => {
   expect(ranked(tasksOf("x p:2", "a p:9", "b after:a", "c p:0 after:b"), "file")).toEqual(["a", "b", "c", "x"]);
 });
 
-test("unknown and circular dependencies are named", () => {
+test("unknown and circular dependencies are reported", () => {
   const tasks = tasksOf("coupons", "a after:cupons", "b after:c", "c after:b", "d after:b,landed", "e after:e");
   expect(Object.fromEntries(dependencyProblems(tasks, (id) => id === "landed"))).toEqual({
     a: '"after:cupons" names no task. Did you mean "coupons"?',
@@ -27,7 +27,7 @@ test("unknown and circular dependencies are named", () => {
   });
 });
 
-test("a task that has landed breaks a circle", () => {
+test("a task that has landed breaks a cycle", () => {
   expect(dependencyProblems(tasksOf("a after:b", "b after:a"), (id) => id === "a").size).toBe(0);
 });
 
@@ -45,7 +45,7 @@ test("exactly the tasks that lead back to themselves are circular", () => {
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
-test("a circle of 100,000 does not overflow the stack", () => {
+test("a cycle of 100,000 tasks does not overflow the stack", () => {
   const [task] = tasksOf("a");
   const tasks = Array.from({ length: 100_000 }, (_, at) => ({
     ...task,

@@ -5,8 +5,8 @@ import { readTaskFile } from "../../backlog/markdown/task-file.ts";
 import { watchFiles } from "../../backlog/watch.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 
-/** Returns a wait for the watcher to have seen a text. */
-function watched(file) {
+/** Watches the file. Returns a function that waits until the watcher has seen the given text. */
+function startWatching(file) {
   let seen = "nothing yet";
   onTestFinished(
     watchFiles([file], () => {
@@ -19,7 +19,7 @@ function watched(file) {
 test("follows a file that is made, saved by rename, and removed with its folder", async () => {
   const folder = scratchFolder();
   const file = join(folder, "plans/BACKLOG.md");
-  const sees = watched(file);
+  const sees = startWatching(file);
   for (const text of ["one", "two", "three"]) {
     writeFiles(folder, { "plans/saving": text });
     renameSync(join(folder, "plans/saving"), file);
@@ -31,12 +31,12 @@ test("follows a file that is made, saved by rename, and removed with its folder"
   await sees("back");
 });
 
-test("follows a link, also once it points elsewhere", async () => {
+test("follows a symlink, also after it is redirected or its target is removed and created again", async () => {
   const folder = scratchFolder();
   const link = join(folder, "BACKLOG.md");
   writeFiles(folder, { "a/list.md": "a", "b/list.md": "b" });
   symlinkSync("a/list.md", link);
-  const sees = watched(link);
+  const sees = startWatching(link);
   appendFileSync(join(folder, "a/list.md"), "!");
   await sees("a!");
   rmSync(link);
@@ -44,4 +44,8 @@ test("follows a link, also once it points elsewhere", async () => {
   await sees("b");
   appendFileSync(join(folder, "b/list.md"), "!");
   await sees("b!");
+  rmSync(join(folder, "b/list.md"));
+  await sees(undefined);
+  writeFiles(folder, { "b/list.md": "back" });
+  await sees("back");
 });

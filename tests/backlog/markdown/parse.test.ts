@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
+import { buildableTitles, parseLines } from "./helpers.ts";
 
-const read = (...lines) => parseTaskFile(lines.join("\n"));
-const one = (text, ...body) => read(`- [ ] ${text}`, ...body).tasks[0];
-const titles = (reading) => reading.tasks.map((task) => task.title);
+const parseOne = (text, ...body) => parseLines(`- [ ] ${text}`, ...body).tasks[0];
+const titles = (parsed) => parsed.tasks.map((task) => task.title);
 
 describe("tags", () => {
-  test("a whole task", () => {
-    const { tasks, problems } = read(
+  test("reads every field of a task", () => {
+    const { tasks, problems } = parseLines(
       "## Checkout",
       "- [ ] Add coupon codes ⚙T3 id:coupons p:1 scope:src/{cart,pay}/**,tests/** after:a, b #verify",
       "  Some text.",
@@ -41,9 +41,9 @@ describe("tags", () => {
   });
 
   test.each(["⚙T1", "⚙️ T1", "[T1]", "#t1", "tier:1", "TIER:t1", "\\[T1\\]", "(tier:1)", "tier：1"])(
-    "tier %s",
+    "reads %s as a tier",
     (tag) => {
-      expect(one(`Fix it ${tag}`)).toMatchObject({ title: "Fix it", tier: "T1" });
+      expect(parseOne(`Fix it ${tag}`)).toMatchObject({ title: "Fix it", tier: "T1" });
     },
   );
 
@@ -66,8 +66,8 @@ describe("tags", () => {
       { checks: [], details: "Check: that it works\n- run: it twice" },
     ],
   ])("reads %j", (text, expected) => {
-    expect(one(text)).toMatchObject(expected);
-    expect(one(text).problem).toBeUndefined();
+    expect(parseOne(text)).toMatchObject(expected);
+    expect(parseOne(text).problem).toBeUndefined();
   });
 
   test.each([
@@ -81,8 +81,8 @@ describe("tags", () => {
     "Add npm run test:unit and [T001] [P] #docs #verified",
     "⚙️ Settings page",
   ])("leaves prose alone: %s", (title) => {
-    expect(one(title)).toMatchObject({ title, tier: "T2", priority: 5, after: [], checks: [] });
-    expect(one(title).run ?? one(title).problem).toBeUndefined();
+    expect(parseOne(title)).toMatchObject({ title, tier: "T2", priority: 5, after: [], checks: [] });
+    expect(parseOne(title).run ?? parseOne(title).problem).toBeUndefined();
   });
 
   test.each([
@@ -108,8 +108,8 @@ describe("tags", () => {
     ["\n  run: a\n  run: b", "run twice"],
     ["and it\n  wraps here after:x", "first line"],
     [`\n  ${"é".repeat(33_000)}`, "64 kB"],
-  ])("names a slip, and reads on (%#)", (text, message) => {
-    const { tasks, problems } = read(`- [ ] Fix it ${text}`, "- [ ] Next");
+  ])("reports a mistyped tag and still reads the next task (%#)", (text, message) => {
+    const { tasks, problems } = parseLines(`- [ ] Fix it ${text}`, "- [ ] Next");
     expect(tasks[0].problem).toContain(message);
     expect(problems).toEqual([{ line: 1, message: tasks[0].problem }]);
     expect(tasks[1].title).toBe("Next");
@@ -117,12 +117,12 @@ describe("tags", () => {
 });
 
 describe("structure", () => {
-  test.each(["\n", "\r\n", "\r"])("any bullet, with a byte-order mark and %j", (end) => {
+  test.each(["\n", "\r\n", "\r"])("reads any bullet, with a byte-order mark and the line end %j", (end) => {
     const text = `\uFEFF${["* [ ] a", "+\t[ ] b", "1. [ ] c", "  - [ ] step", "2) [ ] d", "-\u00A0[ ]\u00A0e"].join(end)}`;
-    const reading = parseTaskFile(text);
-    expect(titles(reading)).toEqual(["a", "b", "c", "d", "e"]);
-    expect(reading.problems).toEqual([]);
-    for (const { boxAt } of reading.tasks) expect(text.slice(boxAt - 1, boxAt + 2)).toBe("[ ]");
+    const parsed = parseTaskFile(text);
+    expect(titles(parsed)).toEqual(["a", "b", "c", "d", "e"]);
+    expect(parsed.problems).toEqual([]);
+    for (const { boxAt } of parsed.tasks) expect(text.slice(boxAt - 1, boxAt + 2)).toBe("[ ]");
   });
 
   test("fences and comments hide boxes; plain bullets and <details> do not", () => {
@@ -141,10 +141,10 @@ describe("structure", () => {
     "☐ b",
     "- [\u00A0] b",
     "- [ ] ~~b~~",
-  ])("names %j and leaves it out", (line) => {
-    const reading = read("- [ ] a", line, "  - [ ] its step", "- [ ] c");
-    expect(titles(reading)).toEqual(["a", "c"]);
-    expect(reading.problems.map((problem) => problem.line)).toEqual([2]);
+  ])("reports %j and leaves it out", (line) => {
+    const parsed = parseLines("- [ ] a", line, "  - [ ] its step", "- [ ] c");
+    expect(titles(parsed)).toEqual(["a", "c"]);
+    expect(parsed.problems.map((problem) => problem.line)).toEqual([2]);
   });
 
   test.each([
@@ -170,28 +170,45 @@ describe("structure", () => {
   });
 
   test("a conflict stops only the tasks inside it", () => {
-    const { tasks } = read("- [ ] a", "<<<<<<< HEAD", "- [ ] b", "=======", "- [ ] c", ">>>>>>> theirs", "- [ ] d");
+    const { tasks } = parseLines(
+      "- [ ] a",
+      "<<<<<<< HEAD",
+      "- [ ] b",
+      "=======",
+      "- [ ] c",
+      ">>>>>>> theirs",
+      "- [ ] d",
+    );
     expect(tasks.map(({ problem }) => problem?.includes("conflict") ?? false)).toEqual([false, true, true, false]);
   });
 });
 
-describe("identity", () => {
-  test("moving, retagging and ticking keep the id and the contentHash", () => {
-    const { id, contentHash } = one("Reject négative quantities", "  - [ ] step");
+describe("ids and content hashes", () => {
+  test("moving, retagging and ticking keep the id and the content hash", () => {
+    const { id, contentHash } = parseOne("Reject négative quantities", "  - [ ] step");
     expect(id).toMatch(/^reject-négative-quantities-\w{8}$/);
-    const later = read("# New", "- [ ] First", "* [x] Reject  ne\u0301gative quantities ⚙T1 p:0", "\t- [x] step");
+    const later = parseLines("# New", "- [ ] First", "* [x] Reject  ne\u0301gative quantities ⚙T1 p:0", "\t- [x] step");
     expect(later.tasks[1]).toMatchObject({ id, contentHash });
   });
 
   test.each(["b id:a", "a id:a scope:src", "a id:a #verify", "a id:a\n  more", "a id:a\n  check: x"])(
-    "%j rewords",
+    "%j changes the content hash",
     (text) => {
-      expect(one(text).contentHash).not.toBe(one("a id:a").contentHash);
+      expect(parseOne(text).contentHash).not.toBe(parseOne("a id:a").contentHash);
     },
   );
 
-  test("titles with one slug have different ids", () => {
-    expect(new Set(["Support C", "Support C++", "Support C#", "🎉", "🐛"].map((title) => one(title).id)).size).toBe(5);
+  test("the values never change, because ledgers and commits store them", () => {
+    expect(parseOne("Add the coupons scope:src", "  check: npm test")).toMatchObject({
+      id: "add-coupons-2ylcffwn",
+      contentHash: "6u9ao7gc",
+    });
+  });
+
+  test("titles with the same slug have different ids", () => {
+    expect(
+      new Set(["Support C", "Support C++", "Support C#", "🎉", "🐛"].map((title) => parseOne(title).id)).size,
+    ).toBe(5);
   });
 
   test.each([
@@ -201,9 +218,29 @@ describe("identity", () => {
     ["- [ ] a id:k\n- [ ] b id:K", [false, true]],
     ["- [x] a\n- [x] a", [false, false]],
     ["- [x] a\n- [ ] a id:again", [false, false]],
-  ])("repeats in %j", (text, stopped) => {
+  ])("duplicates in %j get distinct ids, and an open one is stopped", (text, stopped) => {
     const { tasks } = parseTaskFile(text);
     expect(tasks.map(({ problem }) => problem !== undefined)).toEqual(stopped);
     expect(tasks[0].id).not.toBe(tasks[1].id);
+  });
+});
+
+describe("very large input", () => {
+  test.each([12, 5000])("a list %i deep hides nothing after it", (depth) => {
+    expect(buildableTitles(parseLines(`${"- ".repeat(depth)}deep`, "- [ ] a"))).toEqual(["a"]);
+  });
+
+  test("a line of millions of spaces hides nothing after it", () => {
+    expect(buildableTitles(parseLines("日", `-${" ".repeat(15e6)}x`, "- [ ] a"))).toEqual(["a"]);
+  });
+
+  test("blank lines after a task do not count towards its size", () => {
+    expect(buildableTitles(parseLines("- [ ] a", "\n".repeat(70_000), "- [ ] b"))).toEqual(["a", "b"]);
+  });
+
+  test("problems past a thousand are counted", () => {
+    const { problems } = parseTaskFile("- [?] a\n".repeat(1500));
+    expect(problems).toHaveLength(1001);
+    expect(problems.at(-1)).toEqual({ line: 1001, message: expect.stringContaining("500") });
   });
 });

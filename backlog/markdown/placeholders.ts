@@ -1,4 +1,4 @@
-import { derivedId } from "../ids.ts";
+import { deriveId } from "../ids.ts";
 import type { TaskLine } from "../task.ts";
 
 const PLACEHOLDER = new RegExp(
@@ -17,14 +17,15 @@ const LEGEND_DONE = /(^|[(（]|= )(done|completed?)[)）]?$/i;
 
 const LEGEND = "This looks like a legend, not a task. Put its boxes in backticks.";
 const UNFILLED = "This looks like an unfilled line of a template. Say what is wanted, delete it, or add #wanted.";
-const IN_TEMPLATE = "Most lines here are an unfilled template, and this may be one. Delete those, or add #wanted.";
+const IN_TEMPLATE =
+  "Most lines here are an unfilled template, and this may be part of it. Delete the template's lines, or add #wanted.";
 
-/** Stops the open boxes that show how to write a task, and are none, unless the owner has `vouched` for them. */
-export function stopLookalikes(tasks: TaskLine[], vouched: Set<TaskLine>): void {
-  const isInDoubt = (task: TaskLine): boolean => !task.done && !task.proposed && !vouched.has(task);
+/** Sets a problem on open tasks that look like a legend or an unfilled template, unless they are tagged `#wanted`. */
+export function flagPlaceholders(tasks: TaskLine[], taggedWanted: Set<TaskLine>): void {
+  const mayBePlaceholder = (task: TaskLine): boolean => !task.done && !task.proposed && !taggedWanted.has(task);
   let unfilled = 0;
   tasks.forEach((task, at) => {
-    if (!isInDoubt(task)) return;
+    if (!mayBePlaceholder(task)) return;
     const next = tasks[at + 1];
     if (next?.done && LEGEND_OPEN.test(task.title) && LEGEND_DONE.test(next.title)) {
       task.problem = LEGEND;
@@ -34,6 +35,7 @@ export function stopLookalikes(tasks: TaskLine[], vouched: Set<TaskLine>): void 
     }
   });
   if (unfilled <= tasks.length / 2) return;
-  // A line with an id of its own, as `add` writes it, came from no template.
-  for (const task of tasks) if (isInDoubt(task) && task.id === derivedId(task.title)) task.problem ??= IN_TEMPLATE;
+  // A line with an `id:` tag, such as `nightmill add` writes, did not come from a template.
+  for (const task of tasks)
+    if (mayBePlaceholder(task) && task.id === deriveId(task.title)) task.problem ??= IN_TEMPLATE;
 }
