@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 
-/** A file of the installed package. This module and its bundle both lie one folder below the package's top. */
+/** The path of a file in the installed package. This module and its bundle are both one folder below the root. */
 export const packageFile = (path: string): string => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
 export const PROGRAM = packageFile("dist/nightmill.mjs");

@@ -1,4 +1,4 @@
-// How every message names a count, a list, a commit and a place.
+// Shared formats for counts, lists, commits and file locations in messages.
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -11,5 +11,5 @@ export const shortCommit = (commit: string): string => commit.slice(0, 7);
 export const locationOf = ({ file, line }: { file: string; line?: number }): string =>
   line ? `${file}:${line}` : file;
 
-/** For a line of a file or a commit's subject: no line break and no control character. */
+/** Removes line breaks and control characters, so that the text fits one line of a file or a commit's subject. */
 export const inOneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim();

@@ -20,5 +20,5 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   }
 }
 
-/** A small file of Nightmill's own, of git's or of the system's. One that is not there reads as empty. */
+/** Reads a small file that Nightmill, git or the system wrote. A missing file reads as empty. */
 export const readTextOrEmpty = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");

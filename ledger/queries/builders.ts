@@ -1,20 +1,20 @@
 import { DAY_MS } from "../../common/duration.ts";
 import type { Tier } from "../../config/tiers.ts";
 import type { LedgerReader } from "../reader.ts";
-import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 import { type Rate, rateOf } from "./rate.ts";
 import type { Cost } from "./spend.ts";
 
-/** The tasks of one tier that one model had the first try at, whoever finished them. */
+/** Figures for the tasks of one tier whose first attempt was by one model, whichever model finished them. */
 export interface Builder {
   tier: Tier;
   model: string;
-  /** Those that landed or failed an attempt. Counting only what landed would flatter a model that gives up. */
+  /** The tasks that landed or failed an attempt. Counting only what landed would flatter a model that gives up. */
   tasks: number;
   landed: number;
   firstTry: Rate;
   escalated: number;
-  /** With their reviews, and with the tasks that never landed. */
+  /** Includes reviews, and the tasks that never landed. */
   cost: Cost;
   /** Billed and list-price dollars together. Null unless the cost of every call is known. */
   usdPerLanded: number | null;
@@ -41,7 +41,7 @@ export function buildersOf(ledger: LedgerReader, period: Period): Builder[] {
     FROM efforts WHERE ${IN_PERIOD} AND model NOT NULL AND (landing NOT NULL OR failures > 0)
     GROUP BY 1, 2 ORDER BY 1, tasks DESC, 2`;
   type Row = Omit<Builder, "firstTry" | "cost" | "usdPerLanded"> & Cost & { unfailed: number };
-  return rowsIn<Row>(ledger, period, sql).map(({ unfailed, calls, usd, listUsd, unpriced, ...row }) => ({
+  return queryPeriod<Row>(ledger, period, sql).map(({ unfailed, calls, usd, listUsd, unpriced, ...row }) => ({
     ...row,
     firstTry: rateOf(unfailed, row.tasks),
     cost: { calls, usd, listUsd, unpriced },
@@ -51,7 +51,7 @@ export function buildersOf(ledger: LedgerReader, period: Period): Builder[] {
 
 /** The latest lessons of the period, oldest first. */
 export function lessonsOf(ledger: LedgerReader, period: Period): LessonEffect[] {
-  // A recurring fault of the machine has the topic `fault`, and is no failed attempt.
+  // A lesson on a recurring infrastructure error has the topic `fault`. Those errors are not `task.failed` events.
   const failures = (what: string, when: string): string =>
     `iif(topic = 'fault', (SELECT ${what} FROM events WHERE kind = 'task.faulted' AND ${when}),
        (SELECT ${what} FROM events INDEXED BY failures_by_topic
@@ -63,5 +63,5 @@ export function lessonsOf(ledger: LedgerReader, period: Period): LessonEffect[] 
     FROM (SELECT seq AS lesson, at AS written, detail ->> 'text' AS text, detail ->> 'topic' AS topic FROM events
       WHERE kind = 'lesson.written' AND ${IN_PERIOD} ORDER BY at DESC, seq DESC LIMIT ${LESSONS_MAX})
     ORDER BY lesson`;
-  return rowsIn(ledger, period, sql);
+  return queryPeriod(ledger, period, sql);
 }

@@ -1,15 +1,15 @@
 import type { LedgerReader } from "../reader.ts";
-import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 
 export interface GateFigures {
   gate: string;
   runs: number;
   failed: number;
-  /** The times that it both failed and passed on one tree. */
+  /** How often it both failed and passed on the same tree. */
   flaky: number;
-  /** The runs that were saved because the tree had passed already. */
+  /** The runs that were skipped because the tree had passed already. */
   reused: number;
-  /** Of the runs that passed: a failure may end early. */
+  /** Counts only the runs that passed, because a failing run may end early. */
   medianMs: number | null;
   p90Ms: number | null;
   totalMs: number;
@@ -23,5 +23,5 @@ export function gatesOf(ledger: LedgerReader, period: Period): GateFigures[] {
       median(duration_ms) ${where("passed")} AS medianMs, percentile(duration_ms, 90) ${where("passed")} AS p90Ms,
       total(duration_ms) AS totalMs
     FROM gate_times WHERE ${IN_PERIOD} GROUP BY gate ORDER BY totalMs DESC, gate`;
-  return rowsIn(ledger, period, sql);
+  return queryPeriod(ledger, period, sql);
 }

@@ -1,6 +1,6 @@
 import type { LedgerReader } from "../reader.ts";
 import { LANDED } from "./landings.ts";
-import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 import { type Rate, rateOf } from "./rate.ts";
 
 export interface Day {
@@ -17,11 +17,11 @@ export interface Day {
 }
 
 export interface Substance {
-  /** `other` has no contract: a revert, a merge, or the owner's own `land`. */
+  /** `other` is a landing with no contract check: a revert, a merge, or the owner's own `land`. */
   substance: "code" | "tests" | "docs" | "other";
   landings: number;
   lines: number | null;
-  /** Of those that the owner rated. */
+  /** The share rated worth it, among the landings that the owner rated. */
   worthIt: Rate;
 }
 
@@ -51,7 +51,7 @@ export function substanceFiguresOf(ledger: LedgerReader, period: Period): Substa
   const sql = `SELECT iif(substance IN ('code', 'tests', 'docs'), substance, 'other') AS substance, count(*) AS landings,
       sum(added + removed) AS lines, total(worth_it) AS liked, count(worth_it) AS rated
     FROM efforts WHERE ${IN_PERIOD} AND ${LANDED} GROUP BY 1 ORDER BY landings DESC, 1`;
-  return rowsIn<Omit<Substance, "worthIt"> & { liked: number; rated: number }>(ledger, period, sql).map(
+  return queryPeriod<Omit<Substance, "worthIt"> & { liked: number; rated: number }>(ledger, period, sql).map(
     ({ liked, rated, ...row }) => ({ ...row, worthIt: rateOf(liked, rated) }),
   );
 }

@@ -1,4 +1,4 @@
-/** A share, with the 95% interval that its sample allows. */
+/** A share, with its 95% confidence interval. */
 export interface Rate {
   count: number;
   of: number;
@@ -13,12 +13,13 @@ export interface Rate {
 export const SAMPLE_MIN = 20;
 const Z = 1.959964;
 
-/** Wilson's interval, which unlike the normal one holds near none and near all. */
+/** Uses the Wilson score interval, which stays accurate near 0% and 100%, unlike the normal approximation. */
 export function rateOf(count: number, of: number): Rate {
   if (of === 0) return { count, of, share: null, low: null, high: null, tooFew: true };
   const share = count / of;
   const centre = (count + Z ** 2 / 2) / (of + Z ** 2);
-  const reach = (Z * Math.sqrt(of * share * (1 - share) + Z ** 2 / 4)) / (of + Z ** 2);
-  const [low, high] = [count === 0 ? 0 : centre - reach, count === of ? 1 : centre + reach];
+  const margin = (Z * Math.sqrt(of * share * (1 - share) + Z ** 2 / 4)) / (of + Z ** 2);
+  const low = count === 0 ? 0 : centre - margin;
+  const high = count === of ? 1 : centre + margin;
   return { count, of, share, low, high, tooFew: of < SAMPLE_MIN };
 }

@@ -1,23 +1,23 @@
 import type { LedgerReader } from "../reader.ts";
-import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 import { type Rate, rateOf } from "./rate.ts";
 import { COST_COLUMNS, type Cost, totalCost } from "./spend.ts";
 
-export interface Reviewer {
+export interface ReviewerFigures {
   reviewer: string;
   /** The rounds that ended in its verdict. */
   reviews: number;
   approved: number;
   rejected: Rate;
-  /** Approvals with not one remark. */
+  /** Approvals that suggested no improvement. */
   silent: number;
-  /** Calls that brought no valid answer. */
+  /** Calls that returned no valid answer. */
   errors: number;
   medianMs: number | null;
   cost: Cost;
 }
 
-export interface Stage {
+export interface StageFigures {
   /** `shadow` stands for all the calls of shadow reviews. */
   stage: string;
   errors: number;
@@ -26,7 +26,7 @@ export interface Stage {
   cost: Cost;
 }
 
-export interface Shadow {
+export interface ShadowFigures {
   reviewer: string;
   reference: string;
   agreed: Rate;
@@ -35,34 +35,35 @@ export interface Shadow {
 }
 
 export interface ReviewFigures {
-  reviewers: Reviewer[];
-  stages: Stage[];
-  shadows: Shadow[];
+  reviewers: ReviewerFigures[];
+  stages: StageFigures[];
+  shadows: ShadowFigures[];
 }
 
 const STAGES = ["finder", "synthesis", "skeptic", "recheck", "shadow"];
 
-type Calls = Cost & { agent: string; stage: string; errors: number; overturned: number };
-type Verdicts = Pick<Reviewer, "reviewer" | "reviews" | "approved" | "silent" | "medianMs">;
+type CallCounts = Cost & { agent: string; stage: string; errors: number; overturned: number };
+type VerdictCounts = Pick<ReviewerFigures, "reviewer" | "reviews" | "approved" | "silent" | "medianMs">;
 
 export function reviewFiguresOf(ledger: LedgerReader, period: Period): ReviewFigures {
-  const calls = rowsIn<Calls>(
+  const calls = queryPeriod<CallCounts>(
     ledger,
     period,
     `SELECT agent, iif(shadow, 'shadow', role) AS stage, sum(erred) AS errors, total(overturned) AS overturned, ${COST_COLUMNS}
      FROM calls WHERE ${IN_PERIOD} AND role IN (SELECT value FROM json_each(:stages)) GROUP BY 1, 2`,
     { stages: JSON.stringify(STAGES) },
   );
-  const verdicts = rowsIn<Verdicts>(
+  const verdicts = queryPeriod<VerdictCounts>(
     ledger,
     period,
     `SELECT reviewer, count(*) AS reviews, total(verdict = 'approved') AS approved,
        total(verdict = 'approved' AND improvements = 0) AS silent, median(duration_ms) AS medianMs
      FROM reviews WHERE ${IN_PERIOD} AND reviewer NOT NULL GROUP BY 1 ORDER BY reviews DESC, 1`,
   );
-  const sum = (some: Calls[], key: "errors" | "overturned"): number => some.reduce((all, one) => all + one[key], 0);
+  const sum = (some: CallCounts[], key: "errors" | "overturned"): number =>
+    some.reduce((all, one) => all + one[key], 0);
   const deciding = calls.filter(({ stage }) => stage !== "shadow");
-  // One that only ever erred has no verdict, and is the one to know about.
+  // A reviewer whose calls all failed has no verdict, but the owner most needs to see that one.
   const names = new Set([...verdicts.map(({ reviewer }) => reviewer), ...deciding.map(({ agent }) => agent)]);
   return {
     reviewers: [...names].map((reviewer) => {
@@ -90,15 +91,15 @@ export function reviewFiguresOf(ledger: LedgerReader, period: Period): ReviewFig
       const figures = { stage, errors: sum(own, "errors"), overturned: sum(own, "overturned"), cost: totalCost(own) };
       return own.length > 0 ? [figures] : [];
     }),
-    shadows: shadowsOf(ledger, period),
+    shadows: queryShadowFigures(ledger, period),
   };
 }
 
-function shadowsOf(ledger: LedgerReader, period: Period): Shadow[] {
+function queryShadowFigures(ledger: LedgerReader, period: Period): ShadowFigures[] {
   const sql = `SELECT detail ->> 'reviewer' AS reviewer, agent AS reference, count(*) AS reviews, sum(detail ->> 'agreed') AS same,
       sum(NOT detail ->> 'agreed' AND detail ->> 'blockers' > 0) AS missed
     FROM events WHERE kind = 'review.shadowed' AND ${IN_PERIOD} GROUP BY 1, 2 ORDER BY reviews DESC, 1`;
-  return rowsIn<Omit<Shadow, "agreed"> & { reviews: number; same: number }>(ledger, period, sql).map(
+  return queryPeriod<Omit<ShadowFigures, "agreed"> & { reviews: number; same: number }>(ledger, period, sql).map(
     ({ reviews, same, ...row }) => ({ ...row, agreed: rateOf(same, reviews) }),
   );
 }

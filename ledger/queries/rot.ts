@@ -1,18 +1,18 @@
 import type { LedgerReader } from "../reader.ts";
 import { LANDED } from "./landings.ts";
-import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 
-/** What rot is split by. A script has no model. */
+/** The groups that rot is broken down by. For a `run:` task, the model is `script`. */
 export interface Lineage {
   tier: string;
   model: string;
   review: "reviewed" | "not reviewed";
 }
 
-export interface Undoing extends Lineage {
+export interface RevertFigures extends Lineage {
   landings: number;
   reverted: number;
-  /** Of those reverted, the ones taken back with git. */
+  /** Of those reverted, the ones that someone reverted with git. */
   byHand: number;
   rolledBack: number;
 }
@@ -22,27 +22,27 @@ export interface AgedLanding extends Lineage {
   at: number;
 }
 
-const LINEAGE = `tier, coalesce(model, 'script') AS model, iif(reviewer IS NULL, 'not reviewed', 'reviewed') AS review`;
+const GROUP_COLUMNS = `tier, coalesce(model, 'script') AS model, iif(reviewer IS NULL, 'not reviewed', 'reviewed') AS review`;
 /** Reverts, merges and the owner's own landings are not the factory's work. */
 const BUILT = `${IN_PERIOD} AND ${LANDED} AND tier NOT NULL`;
 
-export const undoingsOf = (ledger: LedgerReader, period: Period): Undoing[] =>
-  rowsIn(
+export const undoingsOf = (ledger: LedgerReader, period: Period): RevertFigures[] =>
+  queryPeriod(
     ledger,
     period,
-    `SELECT ${LINEAGE}, count(*) AS landings, count(reverted) AS reverted, total(reverted = 'by hand') AS byHand,
+    `SELECT ${GROUP_COLUMNS}, count(*) AS landings, count(reverted) AS reverted, total(reverted = 'by hand') AS byHand,
        sum(rolled_back) AS rolledBack FROM efforts WHERE ${BUILT} GROUP BY 1, 2, 3`,
   );
 
 export const builtCount = (ledger: LedgerReader, period: Period): number =>
-  rowsIn<{ n: number }>(ledger, period, `SELECT count(*) AS n FROM efforts WHERE ${BUILT}`)[0]?.n ?? 0;
+  queryPeriod<{ n: number }>(ledger, period, `SELECT count(*) AS n FROM efforts WHERE ${BUILT}`)[0]?.n ?? 0;
 
-/** The landings whose commits are among these, and `most` of the others. An order by hash is a fair draw. */
-export function drawLandings(ledger: LedgerReader, period: Period, commits: string[], most: number): AgedLanding[] {
-  const select = `SELECT ${LINEAGE}, commit_id AS "commit", at FROM efforts WHERE ${BUILT} AND commit_id`;
+/** The landings whose commits are among these, and up to `limit` others. Ordering by hash gives an unbiased sample. */
+export function drawLandings(ledger: LedgerReader, period: Period, commits: string[], limit: number): AgedLanding[] {
+  const select = `SELECT ${GROUP_COLUMNS}, commit_id AS "commit", at FROM efforts WHERE ${BUILT} AND commit_id`;
   const known = "IN (SELECT value FROM json_each(:commits))";
-  const sql = `${select} ${known} UNION ALL SELECT * FROM (${select} NOT ${known} ORDER BY commit_id LIMIT :most)`;
-  return rowsIn(ledger, period, sql, { commits: JSON.stringify(commits), most });
+  const sql = `${select} ${known} UNION ALL SELECT * FROM (${select} NOT ${known} ORDER BY commit_id LIMIT :limit)`;
+  return queryPeriod(ledger, period, sql, { commits: JSON.stringify(commits), limit });
 }
 
 /** The first head of the branch that the factory saw after that time. */

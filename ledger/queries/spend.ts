@@ -1,7 +1,7 @@
 import type { LedgerReader } from "../reader.ts";
-import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 
-/** What some calls to models cost. A sum is null where no call gave a figure of that sort. */
+/** What some calls to models cost. A sum is null if no call reported that kind of cost. */
 export interface Cost {
   calls: number;
   /** Billed by use. */
@@ -18,12 +18,12 @@ export interface Spend extends Cost {
   tokens: number | null;
 }
 
-/** Over the table `calls`. */
+/** The SQL columns that compute a `Cost` from the table `calls`. */
 export const COST_COLUMNS =
   "count(*) AS calls, sum(usd) AS usd, sum(list_usd) AS listUsd, count(*) - count(usd) - count(list_usd) AS unpriced";
 
 export const spendOf = (ledger: LedgerReader, period: Period): Spend[] =>
-  rowsIn(
+  queryPeriod(
     ledger,
     period,
     `SELECT model, pool, sum(tokens) AS tokens, ${COST_COLUMNS} FROM calls WHERE ${IN_PERIOD}

@@ -1,15 +1,15 @@
 import type { IdleCause } from "../events/factory.ts";
 import type { LedgerReader } from "../reader.ts";
-import { laneSpans } from "./lane-time.ts";
-import { IN_PERIOD, type Period, rowsIn } from "./period.ts";
+import { readLaneSpans } from "./lane-time.ts";
+import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 
-/** `other` ended in neither way: it ran out of quota, met a conflict, asked a question or was stopped. */
-export type Outcome = "passed" | "failed" | "running" | "other";
+/** `other` neither passed nor failed: it ran out of quota, met a conflict, asked a question or was stopped. */
+export type TimelineOutcome = "passed" | "failed" | "running" | "other";
 
 export interface Stretch extends Period {
   /** `lane 1`, or `gates`, `review`, `jobs` or `deploys`. */
   row: string;
-  outcome: Outcome | "idle";
+  outcome: TimelineOutcome | "idle";
   /** A task's title, a gate's name or the cause of the idleness. */
   label: string | IdleCause;
   task: string | null;
@@ -21,7 +21,7 @@ export interface Timeline {
   landings: { at: number; task: string }[];
 }
 
-const OFF_LANE = `
+const OFF_LANE_SQL = `
   SELECT CASE kind WHEN 'gate.finished' THEN 'gates' WHEN 'review.finished' THEN 'review'
       WHEN 'job.finished' THEN 'jobs' ELSE 'deploys' END AS row,
     max(:from, at - duration_ms) AS "from", at AS "to", coalesce(task, detail ->> '$.tasks[0]') AS task,
@@ -31,8 +31,8 @@ const OFF_LANE = `
   FROM events WHERE kind IN ('gate.finished', 'review.finished', 'job.finished', 'deploy.finished') AND ${IN_PERIOD}
     AND duration_ms NOT NULL ORDER BY seq`;
 
-/** What became of a build is the first of these that follows it. */
-const BUILD = `
+/** A build's outcome is given by the first of these events that follows it. */
+const BUILD_SQL = `
   SELECT task, detail ->> 'title' AS label, coalesce((
       SELECT CASE WHEN kind IN ('task.landed', 'task.verified') THEN 'passed' WHEN kind = 'task.failed' THEN 'failed' ELSE 'other' END
       FROM events INDEXED BY events_by_task WHERE task = build.task AND seq > build.seq
@@ -42,26 +42,27 @@ const BUILD = `
 
 export function timelineOf(ledger: LedgerReader, period: Period, isDaemonUp: boolean): Timeline {
   const stretches: Stretch[] = [];
-  const lastOf = new Map<number, { doing: number | IdleCause; stretch: Stretch }>();
-  for (const { from, to, lanes, busy, idle } of laneSpans(ledger, period.from, period.to, isDaemonUp)) {
+  const lastByLane = new Map<number, { activity: number | IdleCause; stretch: Stretch }>();
+  for (const { from, to, lanes, busy, idle } of readLaneSpans(ledger, period.from, period.to, isDaemonUp)) {
     for (let lane = 1; lane <= lanes; lane++) {
-      const [doing, last] = [busy.get(lane) ?? idle.cause, lastOf.get(lane)];
-      if (last?.doing === doing && last.stretch.to === from) {
+      const activity = busy.get(lane) ?? idle.cause;
+      const last = lastByLane.get(lane);
+      if (last?.activity === activity && last.stretch.to === from) {
         last.stretch.to = to;
         continue;
       }
       const what =
-        typeof doing === "number"
-          ? (ledger.prepared(BUILD).get(doing) as Pick<Stretch, "task" | "label" | "outcome">)
-          : { task: null, label: doing, outcome: "idle" as const };
+        typeof activity === "number"
+          ? (ledger.prepared(BUILD_SQL).get(activity) as Pick<Stretch, "task" | "label" | "outcome">)
+          : { task: null, label: activity, outcome: "idle" as const };
       const stretch = { row: `lane ${lane}`, from, to, ...what };
-      lastOf.set(lane, { doing, stretch });
+      lastByLane.set(lane, { activity, stretch });
       stretches.push(stretch);
     }
   }
   return {
     period,
-    stretches: [...stretches, ...rowsIn<Stretch>(ledger, period, OFF_LANE)],
-    landings: rowsIn(ledger, period, `SELECT at, task FROM efforts WHERE ${IN_PERIOD} AND verified = 0`),
+    stretches: [...stretches, ...queryPeriod<Stretch>(ledger, period, OFF_LANE_SQL)],
+    landings: queryPeriod(ledger, period, `SELECT at, task FROM efforts WHERE ${IN_PERIOD} AND verified = 0`),
   };
 }
