@@ -15,7 +15,7 @@ export interface Agent extends Omit<AgentSettings, "cli" | "vendor" | "pool"> {
 
 export type Gate = Settings["gates"][string] & { name: string };
 
-/** The settings with every name resolved. Durations are in milliseconds. */
+/** The settings, with agent names resolved to agents. Durations are in milliseconds. */
 export interface Config extends Omit<Settings, "agents" | "tiers" | "gates" | "research"> {
   agents: Record<string, Agent>;
   tiers: Record<Tier, Agent[]>;
@@ -23,7 +23,7 @@ export interface Config extends Omit<Settings, "agents" | "tiers" | "gates" | "r
   research: { data: string[]; agents: Agent[] };
 }
 
-export type ReportProblem = (path: PropertyKey[], message: string) => void;
+export type AddConfigProblem = (path: PropertyKey[], message: string) => void;
 
 const DEFAULT_MODELS = { T1: "haiku", T2: "sonnet", T3: "opus" };
 const CLI_VENDORS: Record<string, string> = { claude: "anthropic", codex: "openai", gemini: "google" };
@@ -33,27 +33,27 @@ const MODEL_VENDORS: [RegExp, string][] = [
   [/gemini|gemma/i, "google"],
 ];
 
-export function resolveConfig(settings: Settings, complain: ReportProblem): Config {
+export function resolveConfig(settings: Settings, addProblem: AddConfigProblem): Config {
   const agents: Record<string, Agent> = Object.create(null);
   for (const [name, agent] of Object.entries(settings.agents ?? defaultAgents())) {
-    agents[name] = resolveAgent(name, agent, complain);
+    agents[name] = resolveAgent(name, agent, addProblem);
   }
-  const named = (names: string[], path: PropertyKey[]): Agent[] =>
+  const lookUpAgents = (names: string[], path: PropertyKey[]): Agent[] =>
     names.flatMap((name, index) => {
       const hint = didYouMean(name, Object.keys(agents)) || " Add it under `agents`.";
-      if (!agents[name]) complain([...path, index], `names "${name}", which is not an agent.${hint}`);
+      if (!agents[name]) addProblem([...path, index], `names "${name}", which is not an agent.${hint}`);
       return agents[name] ?? [];
     });
   const { review, schedule, research, sandbox } = settings;
-  const researchers = named(research.agents, ["research", "agents"]);
-  const reviewers = named(review.reviewers, ["review", "reviewers"]);
-  if (review.shadow) named([review.shadow.reviewer], ["review", "shadow", "reviewer"]);
-  if (Object.keys(agents).length === 0) complain(["agents"], "is empty. Name an agent, or remove the key.");
-  if (Boolean(schedule.start) !== Boolean(schedule.stop)) complain(["schedule"], "needs both `start` and `stop`.");
+  const researchers = lookUpAgents(research.agents, ["research", "agents"]);
+  const reviewers = lookUpAgents(review.reviewers, ["review", "reviewers"]);
+  if (review.shadow) lookUpAgents([review.shadow.reviewer], ["review", "shadow", "reviewer"]);
+  if (Object.keys(agents).length === 0) addProblem(["agents"], "is empty. Name an agent, or remove the key.");
+  if (Boolean(schedule.start) !== Boolean(schedule.stop)) addProblem(["schedule"], "needs both `start` and `stop`.");
   if (sandbox === "off" && research.data.length > 0)
-    complain(["research", "data"], "cannot be hidden with `sandbox: off`. Remove one of the two.");
+    addProblem(["research", "data"], "cannot be hidden with `sandbox: off`. Remove one of the two.");
 
-  const chosen = TIERS.map((tier) => named(settings.tiers[tier] ?? [], ["tiers", tier]));
+  const chosen = TIERS.map((tier) => lookUpAgents(settings.tiers[tier] ?? [], ["tiers", tier]));
   const builders = Object.values(agents).filter((agent) => !reviewers.includes(agent));
   const agentsOf = (tier: Tier): Agent[] => {
     const at = TIERS.indexOf(tier);
@@ -64,7 +64,7 @@ export function resolveConfig(settings: Settings, complain: ReportProblem): Conf
   };
   return {
     ...settings,
-    // A builder that un-ignores a copied file must not land the owner's secrets.
+    // Copied files may hold the owner's secrets, which must not land even if a builder stops git from ignoring them.
     protect: [...settings.protect, ...settings.copy],
     sandbox: sandbox === "off" ? sandbox : { ...sandbox, hide: [...sandbox.hide, ...research.data] },
     research: { data: research.data, agents: researchers.length > 0 ? researchers : agentsOf("T3") },
@@ -79,17 +79,17 @@ function defaultAgents(): Record<string, AgentSettings> {
   return Object.fromEntries(Object.values(DEFAULT_MODELS).map((model) => [model, agent(model)]));
 }
 
-function resolveAgent(name: string, agent: AgentSettings, complain: ReportProblem): Agent {
+function resolveAgent(name: string, agent: AgentSettings, addProblem: AddConfigProblem): Agent {
   const cli = agent.cli ?? "command";
-  const ownProgram = cli === "command" || cli === "acp";
-  if (ownProgram && !agent.command) {
-    complain(["agents", name], cli === "acp" ? "needs `command`, such as `agy acp`." : "needs `cli` or `command`.");
+  const needsCommand = cli === "command" || cli === "acp";
+  if (needsCommand && !agent.command) {
+    addProblem(["agents", name], cli === "acp" ? "needs `command`, such as `agy acp`." : "needs `cli` or `command`.");
   }
-  const maker = MODEL_VENDORS.find(([pattern]) => pattern.test(agent.model ?? ""))?.[1];
-  // Agents of unknown make count as one vendor, so that they never pass as independent of each other.
-  const vendor = agent.vendor ?? maker ?? CLI_VENDORS[cli] ?? "unknown";
+  const modelVendor = MODEL_VENDORS.find(([pattern]) => pattern.test(agent.model ?? ""))?.[1];
+  // All agents of unknown vendor count as one vendor, so that they are never taken as independent of each other.
+  const vendor = agent.vendor ?? modelVendor ?? CLI_VENDORS[cli] ?? "unknown";
   const keys = agent.env.filter((variable) => /KEY$/.test(variable));
   const pool =
-    agent.pool ?? (ownProgram ? name : [cli, ...(vendor === CLI_VENDORS[cli] ? [] : [vendor]), ...keys].join(":"));
+    agent.pool ?? (needsCommand ? name : [cli, ...(vendor === CLI_VENDORS[cli] ? [] : [vendor]), ...keys].join(":"));
   return { ...agent, name, cli, vendor, pool };
 }

@@ -1,42 +1,42 @@
 import type { z } from "zod";
 import { didYouMean } from "../common/errors.ts";
-import type { ReportProblem } from "./config.ts";
+import type { AddConfigProblem } from "./config.ts";
 import { configJsonSchema, type JsonSchema, longForm } from "./json-schema.ts";
 
-/** Puts one of the schema's objections in the owner's terms. */
-export function explain(issue: z.core.$ZodIssue, complain: ReportProblem): void {
+/** Turns one of zod's validation issues into a plain message for the owner. */
+export function explainIssue(issue: z.core.$ZodIssue, addProblem: AddConfigProblem): void {
   if (issue.code === "invalid_union") {
     const inner = issue.errors.flat().filter((one) => one.path.length > 0 || one.code === "unrecognized_keys");
-    for (const one of inner) explain({ ...one, path: [...issue.path, ...one.path] }, complain);
+    for (const one of inner) explainIssue({ ...one, path: [...issue.path, ...one.path] }, addProblem);
     if (inner.length > 0) return;
   }
   if (issue.code === "unrecognized_keys") {
     const known = keysAt(issue.path);
     for (const key of issue.keys) {
-      const hint = homeOf(key) || didYouMean(key, known) || ` Use: ${known.join(", ")}.`;
-      complain([...issue.path, key], `is not a setting.${hint}`);
+      const hint = suggestPlacement(key) || didYouMean(key, known) || ` Use: ${known.join(", ")}.`;
+      addProblem([...issue.path, key], `is not a setting.${hint}`);
     }
     return;
   }
-  complain(issue.path, `${stateOf(issue)}: ${wishOf(issue)}`);
+  addProblem(issue.path, `${describeFound(issue)}: ${describeExpected(issue)}`);
 }
 
-function stateOf({ input, code }: z.core.$ZodIssue): string {
+function describeFound({ input, code }: z.core.$ZodIssue): string {
   if (["string", "number", "boolean"].includes(typeof input)) return `is ${JSON.stringify(input).slice(0, 200)}`;
   if (code !== "invalid_type") return "is not valid";
   return input === undefined ? "is missing" : `is a ${Array.isArray(input) ? "list" : "map"}`;
 }
 
-function wishOf(issue: z.core.$ZodIssue): string {
+function describeExpected(issue: z.core.$ZodIssue): string {
   const { input, path, message } = issue;
-  const said = `${message.replace(/^(Invalid \w+|Too \w+): /, "")}.`;
-  if (issue.code === "invalid_value") return said + didYouMean(String(input), issue.values.map(String));
-  if (String(path) === "sandbox") return `${said} It is on unless you write: sandbox: off`;
-  if (issue.code !== "invalid_type" || !message.startsWith("Invalid input")) return said;
+  const zodMessage = `${message.replace(/^(Invalid \w+|Too \w+): /, "")}.`;
+  if (issue.code === "invalid_value") return zodMessage + didYouMean(String(input), issue.values.map(String));
+  if (String(path) === "sandbox") return `${zodMessage} It is on unless you write: sandbox: off`;
+  if (issue.code !== "invalid_type" || !message.startsWith("Invalid input")) return zodMessage;
   const isCommand = issue.expected === "string" || (path[0] === "gates" && path.length === 2);
   if (isCommand && Array.isArray(input))
-    return "needs one text. Join commands with &&, and quote one that starts with [.";
-  const wishes: Record<string, string> = {
+    return "needs a single string. Join commands with &&, and quote one that starts with [.";
+  const expectations: Record<string, string> = {
     string: input === undefined ? "needs a value." : "needs text. Put it in quotes.",
     number: "needs a plain number such as 2 or 0.8, with no quotes or unit.",
     int: "needs a whole number.",
@@ -44,7 +44,7 @@ function wishOf(issue: z.core.$ZodIssue): string {
     array: "needs a list, such as [a, b].",
   };
   if (issue.expected === "object") return `needs \`key: value\` lines, of: ${keysAt(path).join(", ")}.`;
-  return wishes[issue.expected] ?? said;
+  return expectations[issue.expected] ?? zodMessage;
 }
 
 let schema: JsonSchema | undefined;
@@ -59,10 +59,10 @@ function keysAt(path: PropertyKey[]): string[] {
   return [...Object.keys(node.properties ?? {}), ...named];
 }
 
-/** A key of the right name in the wrong place is usually a slip of the indent. */
-function homeOf(key: string): string {
+/** A valid key in the wrong place usually means a wrong indent, so say where it belongs. */
+function suggestPlacement(key: string): string {
   const top = keysAt([]);
   if (top.includes(key)) return " It belongs at the top level, with no indent.";
-  const homes = top.filter((section) => keysAt([section]).includes(key));
-  return homes.length === 1 ? ` It belongs under \`${homes[0]}\`, indented.` : "";
+  const sections = top.filter((section) => keysAt([section]).includes(key));
+  return sections.length === 1 ? ` It belongs under \`${sections[0]}\`, indented.` : "";
 }

@@ -3,13 +3,13 @@ import { configSchema } from "./schema.ts";
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** A `preprocess` step does not tell which short forms it takes, so it is tried with one of each. */
+/** zod cannot say which short forms a `preprocess` step accepts, so each step is tried with a sample of each form. */
 const SHORT_FORMS: [sample: unknown, schema: JsonSchema][] = [
   ["any text", { type: "string" }],
   ["desktop", { const: "desktop" }],
 ];
 
-/** The config as it may be written, for editors. */
+/** The JSON Schema of the config file, short forms included, for editors. */
 export function configJsonSchema(): JsonSchema {
   return z.toJSONSchema(configSchema, {
     io: "input",

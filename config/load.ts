@@ -2,20 +2,20 @@ import { join } from "node:path";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf, UserError } from "../common/errors.ts";
 import { readTextFile } from "../common/text-file.ts";
-import { CONFIG_FILE, type Config, type ReportProblem, resolveConfig } from "./config.ts";
-import { explain } from "./explain.ts";
-import { findMisreads } from "./misreads.ts";
+import { type AddConfigProblem, CONFIG_FILE, type Config, resolveConfig } from "./config.ts";
+import { explainIssue } from "./explain.ts";
 import { configSchema } from "./schema.ts";
+import { findYamlPitfalls } from "./yaml-pitfalls.ts";
 
 const PROBLEMS_SHOWN = 20;
 const QUOTE_IT =
   'Check the indent, and put single quotes around a value that holds ": " or starts with * ! @ or a quote.';
-const SYNTAX_FAULTS: Record<string, string> = {
+const SYNTAX_MESSAGES: Record<string, string> = {
   TAB_AS_INDENT: "This line is indented with a tab. Use spaces.",
   MULTIPLE_DOCS: "A second document starts here. Remove the line.",
 };
-/** When the file does not parse, these are likelier causes than what the parser names. */
-const FOREIGN_TEXT: [RegExp, string][] = [
+/** When the file does not parse, these are more likely the cause than the error that the parser gives. */
+const LIKELY_CAUSES: [RegExp, string][] = [
   [/^<{7} /m, "This is a merge conflict. Keep one side, and remove the markers."],
   [/^```/m, "This is a Markdown code fence. Remove it."],
   [/^[ \w-]+(:[\u00a0\u3000]|：)/m, "The colon or the space after this key is not a plain one. Type them again."],
@@ -34,53 +34,53 @@ export function parseConfig(saved: string): Config {
   const lineCounter = new LineCounter();
   // The parser's own search for repeated keys takes quadratic time.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false });
-  const at = (offset: number) => `${CONFIG_FILE}:${lineCounter.linePos(offset).line}`;
-  const broken = syntaxFault(document, text);
-  if (broken) throw new UserError(`${at(broken.offset)}: ${broken.message}`);
+  const locate = (offset: number) => `${CONFIG_FILE}:${lineCounter.linePos(offset).line}`;
+  const syntaxProblem = findSyntaxProblem(document, text);
+  if (syntaxProblem) throw new UserError(`${locate(syntaxProblem.offset)}: ${syntaxProblem.message}`);
 
   const problems: string[] = [];
-  const complain: ReportProblem = (path, message) => {
+  const addProblem: AddConfigProblem = (path, message) => {
     if (problems.length < PROBLEMS_SHOWN)
-      problems.push(`${at(offsetOf(document, path))}: ${path.join(".") || "the file"} ${message}`);
+      problems.push(`${locate(offsetOf(document, path))}: ${path.join(".") || "the file"} ${message}`);
   };
-  findMisreads(document, text, complain);
+  findYamlPitfalls(document, text, addProblem);
   if (problems.length > 0) throw new UserError(problems.join("\n"));
-  const parsed = configSchema.safeParse(valuesOf(document), { reportInput: true });
-  for (const issue of parsed.error?.issues ?? []) explain(issue, complain);
-  const config = parsed.data && resolveConfig(parsed.data, complain);
+  const parsed = configSchema.safeParse(toPlainValues(document), { reportInput: true });
+  for (const issue of parsed.error?.issues ?? []) explainIssue(issue, addProblem);
+  const config = parsed.data && resolveConfig(parsed.data, addProblem);
   if (!config || problems.length > 0) throw new UserError(problems.join("\n"));
   return config;
 }
 
-function syntaxFault(document: Document, text: string): { offset: number; message: string } | undefined {
+function findSyntaxProblem(document: Document, text: string): { offset: number; message: string } | undefined {
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
-    const [pattern, message] = FOREIGN_TEXT.find(([one]) => one.test(text)) ?? [];
+    const [pattern, message] = LIKELY_CAUSES.find(([one]) => one.test(text)) ?? [];
     if (pattern && message) return { offset: text.search(pattern), message };
-    return { offset: error.pos[0], message: SYNTAX_FAULTS[error.code] ?? `${error.message}. ${QUOTE_IT}` };
+    return { offset: error.pos[0], message: SYNTAX_MESSAGES[error.code] ?? `${error.message}. ${QUOTE_IT}` };
   }
 
-  let fault: ReturnType<typeof syntaxFault>;
+  let problem: ReturnType<typeof findSyntaxProblem>;
   const anchors = new Set<string | undefined>();
   visit(document, {
     Value: (_, { anchor }) => void anchors.add(anchor),
     Alias(_, { source, range }) {
       if (!anchors.has(source))
-        fault ??= { offset: range?.[0] ?? 0, message: `Quote what starts with *: "*${source}"` };
+        problem ??= { offset: range?.[0] ?? 0, message: `Quote what starts with *: "*${source}"` };
     },
     Map(_, { items, anchor }) {
       anchors.add(anchor);
       const seen = new Set<string>();
       for (const { source = "", range } of items.map(({ key }) => key).filter(isScalar)) {
-        if (seen.has(source)) fault ??= { offset: range?.[0] ?? 0, message: `${source} is given twice. Keep one.` };
+        if (seen.has(source)) problem ??= { offset: range?.[0] ?? 0, message: `${source} is given twice. Keep one.` };
         seen.add(source);
       }
     },
   });
-  return fault;
+  return problem;
 }
 
-function valuesOf(document: Document): unknown {
+function toPlainValues(document: Document): unknown {
   try {
     // A key left without a value, as when its entries are commented out, takes its default.
     return document.toJS({ reviver: (_, value) => (value === null ? undefined : value) }) ?? {};
@@ -89,7 +89,7 @@ function valuesOf(document: Document): unknown {
   }
 }
 
-/** Where the deepest part of the path that exists is written. */
+/** The offset in the file of the key at this path or, if it is missing, of its nearest parent. */
 function offsetOf(document: Document, path: PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = 0;

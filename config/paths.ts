@@ -4,12 +4,13 @@ import { basename, dirname, join, resolve } from "node:path";
 import envPaths from "env-paths";
 import { UserError } from "../common/errors.ts";
 
-/** Where one repository's factory keeps its things. */
+/** Where Nightmill keeps the files of one repository. */
 export interface Paths {
   /** The top folder of the owner's checkout. */
   checkout: string;
   /** The folder that holds every repository's state. */
   home: string;
+  /** This repository's folder in `home`. It holds the four paths below. */
   state: string;
   ledger: string;
   logs: string;
@@ -32,13 +33,14 @@ function pathsOf(checkout: string): Paths {
   // A colon in a worktree's path would split the PATH that npm builds from it.
   const name = basename(checkout).replace(/[^\w.-]+/g, "-");
   const state = join(home, `${name}-${createHash("sha256").update(checkout).digest("hex").slice(0, 8)}`);
-  const [ledger, logs] = [join(state, "ledger.db"), join(state, "logs")];
+  const ledger = join(state, "ledger.db");
+  const logs = join(state, "logs");
   return { checkout, home, state, ledger, logs, clone: join(state, "clone.git"), trees: join(state, "trees") };
 }
 
 /** Makes a folder, and any above it, that only the owner can enter. */
 export const makePrivateFolder = (folder: string): void => void mkdirSync(folder, { recursive: true, mode: 0o700 });
 
-/** Today's log of something that goes on for as long as the factory does. */
+/** The path of today's file of a log that never ends, and so is split by day. */
 export const dailyLog = (logs: string, name: string): string =>
   join(logs, `${name}-${new Date().toISOString().slice(0, 10)}.log`);

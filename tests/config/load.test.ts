@@ -8,7 +8,7 @@ import { scratchFolder } from "../support/scratch.ts";
 const GATE = "gates:\n  test: npm test\n";
 const SAMPLE = `# Übung 設定\nbranch: nächtlich\nsetup: |\n  npm ci\n  npm run build\n${GATE}protect: ["infra/**"]\nsandbox: off\n`;
 
-function refusalOf(text) {
+function errorMessageOf(text) {
   try {
     parseConfig(text);
   } catch (error) {
@@ -44,7 +44,7 @@ test.each([
   ["sandbox:\n  hide: ~", /:4: sandbox.hide is ~/],
   ["branch: origin/main", /:3: branch is "origin\/main"/],
 ])("%j is refused, not misread", (more, message) => {
-  expect(refusalOf(GATE + more)).toMatch(message);
+  expect(errorMessageOf(GATE + more)).toMatch(message);
 });
 
 test.each([
@@ -64,8 +64,8 @@ test.each([
   ["branch: 2024", /:3: branch is 2024: .*quotes/],
   ["limits: { silence: 10 }", /:3: limits.silence is 10: needs a number and a unit/],
   ["tiers: { T1: [hiaku] }", /:3: tiers.T1.0 names "hiaku".*Did you mean "haiku"/],
-])("%j is refused with its line and a way out", (more, message) => {
-  expect(refusalOf(GATE + more)).toMatch(message);
+])("%j is refused with its line and a fix", (more, message) => {
+  expect(errorMessageOf(GATE + more)).toMatch(message);
 });
 
 test.each([
@@ -74,7 +74,7 @@ test.each([
   ["npm test &&\n    npm run lint", "npm test && npm run lint"],
   [">\n    npm test\n    src", "npm test src"],
   ["grep -q don’t a,b", "grep -q don’t a,b"],
-])("the gate %j is taken as meant", (written, run) => {
+])("the gate %j is accepted as written", (written, run) => {
   expect(parseConfig(`gates:\n  test: ${written}\n`).gates[0].run).toBe(run);
 });
 
@@ -83,8 +83,8 @@ test("aliases, merges and brace globs work", () => {
   expect(parseConfig(text)).toMatchObject({ gates: [{}, { run: "y", timeout: 3_600_000 }], protect: ["src/*.{a,b}"] });
 });
 
-test("a key pasted in place of its variable's name is not repeated", () => {
-  const message = refusalOf(`${GATE}agents: { a: { cli: claude, env: [sk-hunter2] } }`);
+test("an API key pasted in place of its variable's name is left out of the error", () => {
+  const message = errorMessageOf(`${GATE}agents: { a: { cli: claude, env: [sk-hunter2] } }`);
   expect(message).toMatch(/:3: agents.a.env.0 is not a variable's name/);
   expect(message).not.toContain("hunter2");
 });

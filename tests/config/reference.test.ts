@@ -14,7 +14,7 @@ const code = (value) => `\`${Array.isArray(value) ? `[${value.join(", ")}]` : va
 function typeOf(node) {
   if (node.anyOf) {
     const types = node.anyOf.map(typeOf);
-    // One text stands for a list of one.
+    // A single string is short for a list with one entry.
     return (types[0] === "list" && types[1] === "text" ? ["list"] : types).join(" or ");
   }
   if ("const" in node) return code(node.const);
@@ -44,7 +44,7 @@ function rowsOf(written, path) {
   });
 }
 
-test("the reference is what the schema says; `npx vitest run tests/config -u` rewrites it", async () => {
+test("the reference table matches the schema; `npx vitest run tests/config -u` rewrites it", async () => {
   const rows = rowsOf(configJsonSchema(), "");
   expect(rows.filter((row) => !row[3])).toEqual([]);
   const lines = rows.map((row) => `| ${row.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |\n`);
