@@ -1,8 +1,9 @@
 import type { Agent } from "../../config/config.ts";
 import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/events/agent-run.ts";
-import type { ConfinedSpec, Sandbox } from "../process/process.ts";
+import type { Sandbox, SandboxedSpec } from "../process/process.ts";
 
-export interface Call extends Pick<ConfinedSpec, "logFile" | "limits" | "progress" | "signal" | "env" | "access"> {
+export interface AgentCall
+  extends Pick<SandboxedSpec, "logFile" | "limits" | "progress" | "signal" | "env" | "access"> {
   agent: Agent;
   sandbox: Sandbox;
   /** The owner's checkout, against which a relative `command` is resolved. */
@@ -11,24 +12,24 @@ export interface Call extends Pick<ConfinedSpec, "logFile" | "limits" | "progres
   attempt: number;
 }
 
-export interface BuildCall extends Call {
+export interface BuildCall extends AgentCall {
   cwd: string;
   /** For a new conversation: everything the builder needs. */
   prompt: string;
-  /** Continue this conversation with a shorter prompt; where that fails, `prompt` starts a new one. */
+  /** Continues this conversation with a shorter prompt. If that fails, the full `prompt` starts a new one. */
   resume?: { session: Session; prompt: string };
-  /** Where the CLI can stop itself at a cost, it does so here. */
+  /** The cost at which the CLI should stop itself, if it supports that. */
   allowanceUsd?: number;
   /** Called as soon as the conversation has an id, so that it can be continued after a crash. */
   onSession?: (session: Session) => void;
 }
 
-/** One question in a fresh conversation and an empty folder, with no tools and no instruction files. */
-export interface AskCall extends Call {
+/** A single request in a new conversation and an empty folder, with no tools and no instruction files. */
+export interface AskCall extends AgentCall {
   /** `finder`, `skeptic`, `synthesis` and so on. */
   role: string;
   instructions: string;
-  /** Untrusted text: nothing in it may act on the CLI. */
+  /** Untrusted text. Nothing in it may trigger a CLI feature, such as a slash command or a file mention. */
   material: string;
   /** The JSON Schema of the answer. The caller validates the answer; CLIs do not. */
   schema: Record<string, unknown>;
@@ -50,9 +51,9 @@ export interface AgentResult {
   durationMs: number;
 }
 
-export interface Run extends AgentResult {
+export interface AdapterResult extends AgentResult {
   /** The model said or did something, so the conversation was really under way. */
-  engaged: boolean;
+  responded: boolean;
 }
 
 export interface Login {
@@ -63,20 +64,20 @@ export interface Login {
 
 /** How one CLI is driven. */
 export interface Adapter {
-  /** Runs once: a resume that fails is followed up by the caller. */
-  build(call: BuildCall): Promise<Run>;
-  ask(call: AskCall): Promise<Run>;
-  /** What still reaches a reviewer on this CLI, in words for the owner. */
-  leaks(agent: Agent): string[];
-  /** For a CLI that Nightmill knows; any other program brings its own. */
-  setup?: Setup;
+  /** Runs the CLI once. If a resume fails, the caller falls back to a new conversation. */
+  build(call: BuildCall): Promise<AdapterResult>;
+  ask(call: AskCall): Promise<AdapterResult>;
+  /** What a reviewer on this CLI can still see or do despite its isolation, described for the owner. */
+  listIsolationGaps(agent: Agent): string[];
+  /** How to install and log in to the CLI. Absent for arbitrary programs. */
+  setup?: CliSetup;
 }
 
-export interface Setup {
+export interface CliSetup {
   install: string;
   logIn: string;
-  /** The version that the tests drive. */
-  tested: string;
+  /** The version that the tests run against. */
+  testedVersion: string;
   /** The variables that can carry a credential, in the CLI's order of preference, and whether each is billed by use. */
   keys: Record<string, boolean>;
   /** The credential that the CLI has stored, if any. */

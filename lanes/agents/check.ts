@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Agent } from "../../config/config.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
-import type { Call, Setup } from "./agent.ts";
+import type { AgentCall, CliSetup } from "./agent.ts";
 import { findLogin } from "./login.ts";
 import { findProgram } from "./program.ts";
 import { withEmptyFolder } from "./run.ts";
@@ -13,12 +13,12 @@ export interface AgentCheck {
   fix?: string;
 }
 
-export type CheckPlace = Pick<Call, "sandbox" | "checkout">;
+export type CheckPlace = Pick<AgentCall, "sandbox" | "checkout">;
 
 const VERSION_LIMIT_MS = 30_000;
 
-export async function checkSetup(agent: Agent, place: CheckPlace, setup?: Setup): Promise<AgentCheck[]> {
-  const installed = await checkProgram(agent, place, setup);
+export async function checkSetup(agent: Agent, context: CheckPlace, setup?: CliSetup): Promise<AgentCheck[]> {
+  const installed = await checkProgram(agent, context, setup);
   const unset = agent.env
     .filter((name) => !process.env[name])
     .map((name): AgentCheck => {
@@ -28,11 +28,11 @@ export async function checkSetup(agent: Agent, place: CheckPlace, setup?: Setup)
   return [...installed, ...unset, ...checkLogin(agent, setup)];
 }
 
-async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, setup?: Setup): Promise<AgentCheck[]> {
+async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, setup?: CliSetup): Promise<AgentCheck[]> {
   const { name, file, argv, access } = findProgram(agent, checkout);
   const correct = `Correct agents.${agent.name}.command.`;
   const fix = setup && !agent.command ? `Run \`${setup.install}\`.` : correct;
-  // Only the shell can tell what its own words, such as `cd` or `if`, will start.
+  // If the command starts with a shell keyword or builtin, such as `cd` or `if`, the program cannot be determined.
   const status = /^(cd|if|for|case|while|export|set|source|\.|\{)$/.test(name) ? "warning" : "problem";
   if (!file) return [{ topic: "installed", status, detail: `${name} was not found`, fix }];
   const installed: AgentCheck = { topic: "installed", status: "ok", detail: file };
@@ -48,22 +48,22 @@ async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, set
     const detail = `\`${name} --version\` ${describeExit(exit)} and gave no version. ${stderrTail.trim()}`.trim();
     return [{ topic: "installed", status: "problem", detail, fix }];
   }
-  if (version.localeCompare(setup.tested, "en", { numeric: true }) >= 0) {
+  if (version.localeCompare(setup.testedVersion, "en", { numeric: true }) >= 0) {
     return [installed, { topic: "version", status: "ok", detail: version }];
   }
-  const detail = `${version} is older than ${setup.tested}, and may lack options that Nightmill uses`;
+  const detail = `${version} is older than ${setup.testedVersion}, and may lack options that Nightmill uses`;
   return [installed, { topic: "version", status: "warning", detail, fix: `Run \`${setup.install}\`.` }];
 }
 
-function checkLogin(agent: Agent, setup?: Setup): AgentCheck[] {
-  const unknown = "how it is paid for is not known; dollar caps count only the cost that a run reports";
+function checkLogin(agent: Agent, setup?: CliSetup): AgentCheck[] {
+  const unknown = "its billing is unknown, so dollar caps count only the cost that a run reports";
   if (!setup) return [{ topic: "billing", status: "ok", detail: unknown }];
   const login = findLogin(agent, setup);
   if (!login) {
     const names = Object.keys(setup.keys);
     const key = names.find((name) => process.env[name]) ?? names.find((name) => name.endsWith("_KEY"));
     const fix = `Run \`${setup.logIn}\`, or name a key: \`env: [${key}]\` under agents.${agent.name}.`;
-    return [{ topic: "login", status: "problem", detail: "no login, and no key is passed on", fix }];
+    return [{ topic: "login", status: "problem", detail: "not logged in, and no API key is passed to it", fix }];
   }
   const billing = login.metered ? "billed by use" : "on a subscription";
   return [

@@ -2,23 +2,33 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { AgentOutcome, QuotaReading, Usage } from "../../ledger/events/agent-run.ts";
-import type { Adapter, Call, Setup } from "./agent.ts";
+import type { Adapter, AgentCall, CliSetup } from "./agent.ts";
+import { askAgent } from "./ask.ts";
+import { prepareCliHome, readJson } from "./cli-files.ts";
 import { findLogin } from "./login.ts";
 import { outcomeOfStatus } from "./outcome.ts";
-import { openOwnFolder, readJson } from "./own-folder.ts";
-import { runQuestion } from "./question.ts";
-import { joinAccess, jsonLines, type Launch, OPENING, type Reader, runAgent } from "./run.ts";
+import type { RunRecorder } from "./recorder.ts";
+import { type LaunchSpec, mergeAccess, type OutputParser, PROMPT_PREFIX, parseJsonLines, runAgent } from "./run.ts";
 import { addUsage } from "./usage.ts";
-import type { Watch } from "./watch.ts";
 
-const GUARDED = ["settings.json", "CLAUDE.md", "hooks", "rules", "agents", "commands", "skills", "plugins", "local"];
-const ownFolder = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+const READ_ONLY_ENTRIES = [
+  "settings.json",
+  "CLAUDE.md",
+  "hooks",
+  "rules",
+  "agents",
+  "commands",
+  "skills",
+  "plugins",
+  "local",
+];
+const cliHome = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 const accountFile = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
 
-const setup: Setup = {
+const setup: CliSetup = {
   install: "npm install -g @anthropic-ai/claude-code",
   logIn: "claude auth login",
-  tested: "2.1.358",
+  testedVersion: "2.1.358",
   keys: {
     CLAUDE_CODE_USE_BEDROCK: true,
     CLAUDE_CODE_USE_VERTEX: true,
@@ -31,7 +41,7 @@ const setup: Setup = {
     const account = readJson<{ primaryApiKey?: string; oauthAccount?: object }>(accountFile());
     if (account?.primaryApiKey) return { source: "the API key that Claude Code has stored", metered: true };
     // On macOS the token is in the keychain, and only the account is in a file.
-    const stored = account?.oauthAccount || existsSync(join(ownFolder(), ".credentials.json"));
+    const stored = account?.oauthAccount || existsSync(join(cliHome(), ".credentials.json"));
     return stored ? { source: "the Claude login", metered: false } : undefined;
   },
 };
@@ -45,7 +55,7 @@ export const claude: Adapter = {
       ...(call.allowanceUsd ? ["--max-budget-usd", String(call.allowanceUsd)] : []),
       ...(call.resume ? ["--resume", call.resume.session.id] : []),
     ];
-    return runAgent(call, { ...launch(call, args, (call.resume ?? call).prompt), cwd: call.cwd });
+    return runAgent(call, { ...buildLaunchSpec(call, args, (call.resume ?? call).prompt), cwd: call.cwd });
   },
   ask(call) {
     const args = [
@@ -53,13 +63,13 @@ export const claude: Adapter = {
       ...["--no-session-persistence", "--tools", call.readFolder ? "Read,Glob,Grep" : ""],
       ...["--system-prompt", call.instructions, "--json-schema", JSON.stringify(call.schema)],
     ];
-    const { env, ...rest } = launch(call, args, call.material);
-    return runQuestion(call, { ...rest, env: { ...env, CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" } });
+    const { env, ...rest } = buildLaunchSpec(call, args, call.material);
+    return askAgent(call, { ...rest, env: { ...env, CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" } });
   },
-  leaks: () => [],
+  listIsolationGaps: () => [],
 };
 
-function launch(call: Call, args: string[], prompt: string): Omit<Launch, "cwd"> {
+function buildLaunchSpec(call: AgentCall, args: string[], prompt: string): Omit<LaunchSpec, "cwd"> {
   const shellMs = String(call.limits.totalMs);
   const env = {
     CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
@@ -74,14 +84,14 @@ function launch(call: Call, args: string[], prompt: string): Omit<Launch, "cwd">
       ...(call.agent.model ? ["--model", call.agent.model] : []),
       ...args,
     ],
-    // `client_composed` has the text delivered as it is: no `@path` is read.
-    input: `${JSON.stringify({ type: "user", client_composed: true, message: { role: "user", content: OPENING + prompt } })}\n`,
+    // With `client_composed` the text is sent as it is, and `@path` mentions are not expanded.
+    input: `${JSON.stringify({ type: "user", client_composed: true, message: { role: "user", content: PROMPT_PREFIX + prompt } })}\n`,
     env: { DISABLE_AUTOUPDATER: "1" },
-    access: joinAccess(openOwnFolder(ownFolder(), GUARDED), {
+    access: mergeAccess(prepareCliHome(cliHome(), READ_ONLY_ENTRIES), {
       readable: [accountFile()].filter(existsSync),
       passEnv: ["CLAUDE_CONFIG_DIR"],
     }),
-    reader: (watch) => reader(call, watch),
+    createParser: (recorder) => createParser(call, recorder),
   };
 }
 
@@ -91,22 +101,22 @@ interface Tokens {
   cache_read_input_tokens?: number;
   output_tokens?: number;
 }
-interface Block {
+interface ContentBlock {
   type: string;
   text?: string;
   id: string;
   name: string;
   input?: unknown;
   tool_use_id: string;
-  content?: string | Block[];
+  content?: string | ContentBlock[];
 }
-interface Limit {
+interface RateLimit {
   status?: string;
   resetsAt?: number;
   isUsingOverage?: boolean;
   unifiedWindows?: Record<string, { utilization: number; resetsAt: number }>;
 }
-interface Result {
+interface ResultEvent {
   type: "result";
   is_error: boolean;
   subtype: string;
@@ -121,69 +131,69 @@ type Event =
   | { type: "system"; subtype: "init"; session_id: string; model: string; apiKeySource: string }
   | { type: "system"; subtype: "api_retry"; attempt: number; error: string; error_status: number | null }
   | { type: "stream_event"; event: { type: string; message?: { usage: Tokens }; usage?: Tokens } }
-  | { type: "assistant" | "user"; error?: string; message: { content: string | Block[] } }
-  | { type: "rate_limit_event"; rate_limit_info: Limit }
-  | Result;
+  | { type: "assistant" | "user"; error?: string; message: { content: string | ContentBlock[] } }
+  | { type: "rate_limit_event"; rate_limit_info: RateLimit }
+  | ResultEvent;
 
-function reader({ agent }: Call, watch: Watch): Reader {
+function createParser({ agent }: AgentCall, recorder: RunRecorder): OutputParser {
   let metered = findLogin(agent, setup)?.metered;
   let errorClass: string | undefined;
-  let limit: Limit | undefined;
+  let limit: RateLimit | undefined;
   let reported: Usage | undefined;
   // A killed run reports no totals, so the tokens of each response are kept as they stream by.
   const responses: Tokens[] = [];
 
   const read = (event: Event): void => {
     if (event.type === "system" && event.subtype === "init") {
-      watch.model = event.model;
-      watch.opened({ id: event.session_id });
+      recorder.model = event.model;
+      recorder.recordSession({ id: event.session_id });
       metered = event.apiKeySource !== "none" || (metered ?? false);
     } else if (event.type === "system" && event.subtype === "api_retry") {
       const reason = `${event.error} (${event.error_status ?? "no response"})`;
-      watch.retried(reason);
+      recorder.recordRetry(reason);
       // The first retry may renew a token. The other nine take three minutes and change nothing.
-      if (event.error_status === 401 && event.attempt > 1) watch.endNow({ kind: "needs-login", reason });
+      if (event.error_status === 401 && event.attempt > 1) recorder.abortRun({ kind: "needs-login", reason });
     } else if (event.type === "stream_event") {
-      if (event.event.type === "content_block_delta") watch.heard();
+      if (event.event.type === "content_block_delta") recorder.recordActivity();
       if (event.event.message) responses.push(event.event.message.usage);
       else Object.assign(responses.at(-1) ?? {}, event.event.usage);
     } else if (event.type === "assistant" && event.error) {
       errorClass = event.error;
     } else if (event.type === "assistant" || event.type === "user") {
       for (const block of blocksOf(event.message.content)) {
-        if (block.type === "text" && event.type === "assistant") watch.said(block.text);
-        if (block.type === "tool_use") watch.ran(block.id, block.name, block.input);
-        if (block.type === "tool_result") watch.got(block.tool_use_id, textOf(block.content));
+        if (block.type === "text" && event.type === "assistant") recorder.recordMessage(block.text);
+        if (block.type === "tool_use") recorder.recordToolCall(block.id, block.name, block.input);
+        if (block.type === "tool_result") recorder.recordToolResult(block.tool_use_id, textOf(block.content));
       }
     } else if (event.type === "rate_limit_event") {
       limit = event.rate_limit_info;
-      watch.quota = quotaOf(limit);
+      recorder.quota = quotaOf(limit);
       metered ||= limit.isUsingOverage;
       if (limit.isUsingOverage && !agent.overage) {
         const reason = "The subscription's allowance is used up, and `overage` is not set for paid extra usage";
-        watch.endNow({ kind: "out-of-quota", reason, resetsAt: resetOf(limit), payable: true });
+        recorder.abortRun({ kind: "out-of-quota", reason, resetsAt: resetOf(limit), payable: true });
       }
     } else if (event.type === "result") {
       reported = usageOf(event);
-      watch.answer = event.structured_output;
-      watch.verdict = verdictOf(event, errorClass, limit);
-      if ("reason" in watch.verdict) watch.noted(watch.verdict.reason);
+      recorder.answer = event.structured_output;
+      recorder.reportedOutcome = outcomeOfResult(event, errorClass, limit);
+      if ("reason" in recorder.reportedOutcome) recorder.recordNotice(recorder.reportedOutcome.reason);
     }
   };
   return {
-    line: jsonLines(watch, read),
-    end() {
-      watch.usage = { ...(reported ?? addUsage(responses.map(streamedUsage))), metered };
+    parseLine: parseJsonLines(recorder, read),
+    finish() {
+      recorder.usage = { ...(reported ?? addUsage(responses.map(streamedUsage))), metered };
     },
   };
 }
 
-const blocksOf = (content: Block["content"]): Block[] => (Array.isArray(content) ? content : []);
-const textOf = (content: Block["content"]): string =>
+const blocksOf = (content: ContentBlock["content"]): ContentBlock[] => (Array.isArray(content) ? content : []);
+const textOf = (content: ContentBlock["content"]): string =>
   Array.isArray(content) ? content.map((block) => block.text ?? "").join("\n") : (content ?? "");
-const resetOf = ({ resetsAt }: Limit): number | undefined => (resetsAt ? resetsAt * 1000 : undefined);
+const resetOf = ({ resetsAt }: RateLimit): number | undefined => (resetsAt ? resetsAt * 1000 : undefined);
 
-function verdictOf(result: Result, errorClass?: string, limit?: Limit): AgentOutcome {
+function outcomeOfResult(result: ResultEvent, errorClass?: string, limit?: RateLimit): AgentOutcome {
   if (!result.is_error) return { kind: "finished" };
   if (result.subtype === "error_max_budget_usd") return { kind: "stopped" };
   const reason = result.result || result.errors?.join("; ") || result.subtype;
@@ -198,15 +208,15 @@ function verdictOf(result: Result, errorClass?: string, limit?: Limit): AgentOut
   return outcomeOfStatus(result.api_error_status ?? undefined, reason);
 }
 
-function quotaOf({ unifiedWindows = {}, isUsingOverage = false }: Limit): QuotaReading {
+function quotaOf({ unifiedWindows = {}, isUsingOverage = false }: RateLimit): QuotaReading {
   const windows = Object.entries(unifiedWindows).map(([name, { utilization, resetsAt }]) => {
     return { name, weekly: name.startsWith("seven_day"), used: utilization, resetsAt: resetsAt * 1000 };
   });
   return { windows, overage: isUsingOverage };
 }
 
-// `total_cost_usd` runs on over a whole conversation; these figures do not.
-function usageOf({ model_usage_since_last_result: byModel }: Result): Usage | undefined {
+// `total_cost_usd` covers the whole conversation, whereas these figures cover only this run.
+function usageOf({ model_usage_since_last_result: byModel }: ResultEvent): Usage | undefined {
   if (!byModel) return undefined;
   const parts = Object.values(byModel).map((model) => ({
     inputTokens: (model.inputTokens ?? 0) + (model.cacheCreationInputTokens ?? 0),

@@ -1,40 +1,43 @@
 import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import { lackedProgram } from "../process/exit-status.ts";
-import type { Adapter, Call } from "./agent.ts";
-import { runQuestion, wholeQuestion } from "./question.ts";
-import { type Launch, type Reader, runAgent } from "./run.ts";
-import type { Watch } from "./watch.ts";
+import type { Adapter, AgentCall } from "./agent.ts";
+import { askAgent, buildAskPrompt } from "./ask.ts";
+import type { RunRecorder } from "./recorder.ts";
+import { type LaunchSpec, type OutputParser, runAgent } from "./run.ts";
 
 const OUT_OF_QUOTA = 75;
 /** How much of the end of the output is kept as the agent's message. */
 const MESSAGE_CHARACTERS = 1_000_000;
 
-/** Any program: the prompt on standard input, the outcome in the exit code. */
+/** Runs any program. It gets the prompt on standard input, and its exit code gives the outcome. */
 export const command: Adapter = {
-  build: (call) => runAgent(call, { ...launch(call, "builder", call.prompt), cwd: call.cwd }),
-  ask: (call) => runQuestion(call, launch(call, call.role, wholeQuestion(call))),
-  leaks: () => ["Whatever the program itself loads: Nightmill cannot switch off its tools or instruction files."],
+  build: (call) => runAgent(call, { ...buildLaunchSpec(call, "builder", call.prompt), cwd: call.cwd }),
+  ask: (call) => askAgent(call, buildLaunchSpec(call, call.role, buildAskPrompt(call))),
+  listIsolationGaps: () => [
+    "Whatever the program itself loads: Nightmill cannot switch off its tools or instruction files.",
+  ],
 };
 
-function launch({ task, attempt }: Call, role: string, input: string): Omit<Launch, "cwd"> {
+function buildLaunchSpec({ task, attempt }: AgentCall, role: string, input: string): Omit<LaunchSpec, "cwd"> {
   const env = { NIGHTMILL_ROLE: role, NIGHTMILL_TASK: task, NIGHTMILL_ATTEMPT: String(attempt) };
-  return { args: [], input, env, reader };
+  return { args: [], input, env, createParser };
 }
 
-function reader(watch: Watch): Reader {
+function createParser(recorder: RunRecorder): OutputParser {
   let output = "";
   return {
-    line(line) {
+    parseLine(line) {
       output += `${line}\n`;
       if (output.length > 2 * MESSAGE_CHARACTERS) output = output.slice(-MESSAGE_CHARACTERS);
-      return watch.printable(line);
+      return recorder.sanitize(line);
     },
-    end({ exit }) {
-      watch.text = output.slice(-MESSAGE_CHARACTERS).trim();
-      watch.engaged = output !== "" || !lackedProgram(exit);
+    finish({ exit }) {
+      recorder.text = output.slice(-MESSAGE_CHARACTERS).trim();
+      recorder.responded = output !== "" || !lackedProgram(exit);
       if (exit.kind !== "exited") return;
-      if (exit.code === 0) watch.verdict = { kind: "finished" };
-      if (exit.code === OUT_OF_QUOTA) watch.verdict = outOfQuota(watch.text.slice(watch.text.lastIndexOf("\n") + 1));
+      if (exit.code === 0) recorder.reportedOutcome = { kind: "finished" };
+      if (exit.code === OUT_OF_QUOTA)
+        recorder.reportedOutcome = outOfQuota(recorder.text.slice(recorder.text.lastIndexOf("\n") + 1));
     },
   };
 }

@@ -10,14 +10,15 @@ import { shellArgv } from "../process/shell.ts";
 import { contains } from "../sandbox/rules.ts";
 
 export interface Program {
-  /** The first word of the command, and the file that it stands for, if there is one. */
+  /** The first word of the command, and the file that it resolves to, if any. */
   name: string;
   file?: string;
   argv(args: string[]): string[];
-  /** What the sandbox has to show for the command to work. */
+  /** What the sandbox must expose for the command to work. */
   access: Access;
 }
 
+// shell-quote's parser drops the original spelling of each word, which is needed to rewrite a command in place.
 const TOKEN = /(?:[^\s'"\\;&|<>()]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+|[;&|<>()\n]/gs;
 const INTERPRETER = /^(node|tsx|deno|bun|python[\d.]*|ruby|perl|php|(ba|da|z)?sh)$/;
 
@@ -34,12 +35,12 @@ export function findProgram(agent: Agent, checkout: string): Program {
       return token;
     }
     if (token.startsWith("-") || (role === "program" && /^(\w+=|(exec|env)$)/.test(token))) return token;
-    const word = unquoted(token);
+    const word = unquote(token);
     expects = role === "program" && INTERPRETER.test(basename(word)) ? "script" : "argument";
     if (role === "redirection") return token;
 
     const searched = role === "program" && !word.includes("/");
-    // A bare argument, as in `rm old.txt`, means the agent's own folder and never the owner's file.
+    // A bare argument, as in `rm old.txt`, refers to the agent's working folder, never to the owner's checkout.
     const named = role !== "argument" || isAbsolute(word) || /^\.\.?\//.test(word);
     const file = searched ? findOnPath(word) : [resolve(checkout, word)].find((path) => named && isFile(path));
     if (role === "program") first ??= { name: word, file };
@@ -54,11 +55,11 @@ export function findProgram(agent: Agent, checkout: string): Program {
       if (!agent.command) return [command, ...args];
       return args.length > 0 ? [...shellArgv(`${command} "$@"`), agent.name, ...args] : shellArgv(command);
     },
-    access: { readable: files, visible: withFolders(files, checkout) },
+    access: { readable: files, visible: findVisiblePaths(files, checkout) },
   };
 }
 
-function unquoted(token: string): string {
+function unquote(token: string): string {
   try {
     const [word] = parse(token.replace(/^~(?=\/)/, "$HOME"), process.env);
     return typeof word === "string" ? word : token;
@@ -67,15 +68,15 @@ function unquoted(token: string): string {
   }
 }
 
-/** A script needs its neighbours, and an npm package its dependencies, but neither may uncover what is private. */
-function withFolders(files: string[], checkout: string): string[] {
-  const secluded = [checkout, findPaths(checkout).state, homedir(), tmpdir()];
+/** A script needs the files beside it, and an npm package its dependencies, unless that exposes a private folder. */
+function findVisiblePaths(files: string[], checkout: string): string[] {
+  const privateFolders = [checkout, findPaths(checkout).state, homedir(), tmpdir()];
   const found = files
     .flatMap((file) => [file, realpathSync(file)])
     .map((file) => {
       const folder = /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? dirname(file);
       // A dot folder, as in `ssh -i ~/.ssh/key`, is where credentials are kept.
-      return basename(folder).startsWith(".") || secluded.some((path) => contains(folder, path)) ? file : folder;
+      return basename(folder).startsWith(".") || privateFolders.some((path) => contains(folder, path)) ? file : folder;
     });
   return [...new Set(found)];
 }

@@ -1,78 +1,81 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Access, ConfinedSpec, ProcessResult } from "../process/process.ts";
-import type { Call, Run } from "./agent.ts";
+import type { Access, ProcessResult, SandboxedSpec } from "../process/process.ts";
+import type { AdapterResult, AgentCall } from "./agent.ts";
 import { outcomeOf } from "./outcome.ts";
 import { findProgram } from "./program.ts";
-import { Watch } from "./watch.ts";
+import { RunRecorder } from "./recorder.ts";
 
 /** Goes before a prompt, because a leading `/` would be taken for a command. */
-export const OPENING = "From Nightmill:\n\n";
+export const PROMPT_PREFIX = "From Nightmill:\n\n";
 
-export interface Launch extends Pick<ConfinedSpec, "cwd" | "input" | "env" | "access"> {
+export interface LaunchSpec extends Pick<SandboxedSpec, "cwd" | "input" | "env" | "access"> {
   args: string[];
-  /** Makes the reader of this run's output. */
-  reader(watch: Watch, cwd: string): Reader;
+  /** Creates the parser for this run's output. */
+  createParser(recorder: RunRecorder, cwd: string): OutputParser;
 }
 
-export interface Reader extends Pick<ConfinedSpec, "talk"> {
-  /** Takes a line of standard output, and may return what to log beside the watch's own lines. */
-  line?(line: string): string | undefined;
-  /** Draws the last conclusions, once the process is gone. */
-  end?(result: ProcessResult): void | Promise<void>;
+export interface OutputParser extends Pick<SandboxedSpec, "runProtocol"> {
+  /** Takes a line of standard output. It may return text to log instead of the recorder's pending lines. */
+  parseLine?(line: string): string | undefined;
+  /** Completes the recorder's usage and outcome after the process has exited. */
+  finish?(result: ProcessResult): void | Promise<void>;
 }
 
 /** Runs an agent's program once in the sandbox. */
-export async function runAgent(call: Call, { args, reader, env, access, ...spec }: Launch): Promise<Run> {
+export async function runAgent(
+  call: AgentCall,
+  { args, createParser, env, access, ...spec }: LaunchSpec,
+): Promise<AdapterResult> {
   const { agent, logFile, limits, progress } = call;
   const program = findProgram(agent, call.checkout);
-  const watch = new Watch(call);
-  const { line, talk, end } = reader(watch, spec.cwd);
+  const recorder = new RunRecorder(call);
+  const { parseLine, runProtocol, finish } = createParser(recorder, spec.cwd);
   const result = await call.sandbox.run({
     ...spec,
     argv: program.argv(args),
     env: { ...env, ...call.env },
-    access: joinAccess(call.access, access, { ...program.access, passEnv: agent.env }),
+    access: mergeAccess(call.access, access, { ...program.access, passEnv: agent.env }),
     logFile,
     limits,
     progress,
-    signal: AbortSignal.any([watch.cutShort.signal, ...(call.signal ? [call.signal] : [])]),
-    onLine: line && ((text) => line(text) ?? watch.drain()),
-    onErrorLine: (text) => watch.printable(text),
-    talk,
+    signal: AbortSignal.any([recorder.abortController.signal, ...(call.signal ? [call.signal] : [])]),
+    onLine: parseLine && ((text) => parseLine(text) ?? recorder.takeLogLines()),
+    onErrorLine: (text) => recorder.sanitize(text),
+    runProtocol,
   });
-  watch.said();
-  await end?.(result);
+  recorder.recordMessage();
+  await finish?.(result);
 
-  const outcome = outcomeOf(result, watch);
-  const { answer, usage, quota, session, engaged } = watch;
+  const outcome = outcomeOf(result, recorder);
+  const { answer, usage, quota, session, responded } = recorder;
   return {
-    outcome: "reason" in outcome ? { ...outcome, reason: watch.printable(outcome.reason).slice(0, 1000) } : outcome,
-    text: watch.masked(watch.text),
-    model: watch.model ?? agent.model,
+    outcome: "reason" in outcome ? { ...outcome, reason: recorder.sanitize(outcome.reason).slice(0, 1000) } : outcome,
+    text: recorder.maskSecrets(recorder.text),
+    model: recorder.model ?? agent.model,
     durationMs: result.durationMs,
     answer,
     usage,
     quota,
     session,
-    engaged,
+    responded,
   };
 }
 
-/** Reads one JSON event a line. Anything else, an event of an unforeseen shape included, is logged and passed over. */
-export function jsonLines<Event>(watch: Watch, read: (event: Event) => void): Reader["line"] {
+/** Parses one JSON event per line. Any other line, or an event of an unexpected shape, is logged and skipped. */
+export function parseJsonLines<Event>(recorder: RunRecorder, read: (event: Event) => void): OutputParser["parseLine"] {
   return (line) => {
     try {
       read(JSON.parse(line));
     } catch {
-      if (line.trim()) watch.noted(line);
+      if (line.trim()) recorder.recordNotice(line);
     }
     return undefined;
   };
 }
 
-export function joinAccess(...all: (Access | undefined)[]): Access {
+export function mergeAccess(...all: (Access | undefined)[]): Access {
   const joined = (key: keyof Access): string[] => all.flatMap((access) => access?.[key] ?? []);
   return {
     writable: joined("writable"),

@@ -6,7 +6,7 @@ import { porcelain } from "./porcelain.ts";
 
 export type Setting = [key: string, value: string];
 
-/** What the factory needs to know of the owner's checkout. Finding it out changes nothing there. */
+/** What the factory needs to know about the owner's checkout. Reading it changes nothing there. */
 export interface Checkout {
   folder: string;
   gitFolder: string;
@@ -26,7 +26,7 @@ export interface Target {
 }
 
 const LOCAL_BRANCH = "nightmill";
-const LEAST_GIT = [2, 38] as const;
+const MIN_GIT_VERSION = [2, 38] as const;
 
 export async function readCheckout(folder: string): Promise<Checkout> {
   const git = porcelain(folder);
@@ -37,8 +37,8 @@ export async function readCheckout(folder: string): Promise<Checkout> {
   ]).catch((error) => {
     throw new UserError(`git cannot read ${folder}: ${messageOf(error)}`);
   });
-  if (version.major === LEAST_GIT[0] && version.minor < LEAST_GIT[1]) {
-    throw new UserError(`This is git ${version}. Nightmill needs ${LEAST_GIT.join(".")} or later: upgrade git.`);
+  if (version.major === MIN_GIT_VERSION[0] && version.minor < MIN_GIT_VERSION[1]) {
+    throw new UserError(`This is git ${version}. Nightmill needs ${MIN_GIT_VERSION.join(".")} or later: upgrade git.`);
   }
   const [gitFolder = "", commonFolder = ""] = folders.split("\n");
   return { folder, gitFolder, commonFolder: resolve(folder, commonFolder), settings };
@@ -65,9 +65,9 @@ export function targetOf({ folder, settings }: Checkout, config: Pick<Config, "r
     const hint = didYouMean(remote, remotes) || ` Set \`remote\` to one that \`git remote\` lists, or add it.`;
     throw new UserError(`nightmill.yaml: the repository has no remote "${remote}".${hint}`);
   }
-  // A relative path would mean another place from the private clone.
-  const located = (address: string) =>
+  // A relative path must be made absolute, because git will use it from the private clone.
+  const resolveAddress = (address: string) =>
     existsSync(resolve(folder, address)) || /^\.\.?[/\\]/.test(address) ? resolve(folder, address) : address;
   const pushUrl = settingOf(settings, `remote.${remote}.pushurl`) ?? url;
-  return { remote, url: located(url), pushUrl: located(pushUrl), branch: config.branch };
+  return { remote, url: resolveAddress(url), pushUrl: resolveAddress(pushUrl), branch: config.branch };
 }

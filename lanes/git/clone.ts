@@ -14,12 +14,12 @@ export interface Merged {
   conflicts: string[];
 }
 
-/** Identity, signing and transport. They reach git through its environment, so no credential is stored. */
-const BORROWED =
+/** The owner's identity, signing and transport settings. They are passed in the environment, so none is stored. */
+const INHERITED_SETTINGS =
   /^(user|author|committer|gpg|credential|http|url|protocol|ssh)\.|^core\.(sshcommand|askpass|gitproxy)$/;
 
-/** Whatever the owner's global settings say. */
-const FIXED: Setting[] = [
+/** These override the owner's global settings. */
+const FORCED_SETTINGS: Setting[] = [
   ["core.fsmonitor", "false"],
   ["core.splitIndex", "false"],
   ["core.sparseCheckout", "false"],
@@ -40,14 +40,16 @@ export class Clone {
   readonly #ignored = new Set<string>();
 
   static async open(folder: string, checkout: Checkout): Promise<Clone> {
-    if (!existsSync(join(folder, "HEAD"))) await create(folder, checkout);
+    if (!existsSync(join(folder, "HEAD"))) await createBareRepository(folder, checkout);
     removeStaleLocks(folder);
     const own = new Set((await readSettings(folder)).map(String));
-    const borrowed = checkout.settings.filter((setting) => BORROWED.test(setting[0]) && !own.has(String(setting)));
-    return new Clone(folder, checkout, borrowed);
+    const inherited = checkout.settings.filter(
+      (setting) => INHERITED_SETTINGS.test(setting[0]) && !own.has(String(setting)),
+    );
+    return new Clone(folder, checkout, inherited);
   }
 
-  private constructor(folder: string, checkout: Checkout, borrowed: Setting[]) {
+  private constructor(folder: string, checkout: Checkout, inherited: Setting[]) {
     const { GIT_COMMITTER_NAME, GIT_COMMITTER_EMAIL } = process.env;
     const name = GIT_COMMITTER_NAME ?? settingOf(checkout.settings, "user.name") ?? "Nightmill";
     const email = GIT_COMMITTER_EMAIL ?? settingOf(checkout.settings, "user.email") ?? "nightmill@localhost";
@@ -56,7 +58,7 @@ export class Clone {
       ["user.email", email],
       ["core.hooksPath", join(folder, "hooks")],
     ];
-    this.git = new Git(folder, [...borrowed, ...FIXED, ...own]);
+    this.git = new Git(folder, [...inherited, ...FORCED_SETTINGS, ...own]);
     this.objects = new Objects(this.git);
     this.checkout = checkout;
     this.identity = { name, email };
@@ -68,23 +70,23 @@ export class Clone {
     return join(this.git.folder, "info", "exclude");
   }
 
-  /** Keeps what matches these gitignore patterns out of every snapshot. */
+  /** Keeps files that match these gitignore patterns out of every snapshot. */
   ignore(patterns: string[]): void {
     const known = this.#ignored.size;
     for (const pattern of ["", ...patterns]) this.#ignored.add(pattern);
     if (this.#ignored.size > known) writeFileSync(this.excludeFile, `${[...this.#ignored].join("\n")}\n`);
   }
 
-  /** The work that turns `base` into `tree`. The same change always gets the same id. */
+  /** Records the change from `base` to `tree` as a commit. The same change always gets the same commit id. */
   async workOf(base: string, tree: string): Promise<Work> {
     if (tree === (await this.objects.treeOf(base))) return { base, commit: base };
-    return { base, commit: await this.#write(tree, [base], "Work in progress\n", 0) };
+    return { base, commit: await this.#writeCommit(tree, [base], "Work in progress\n", 0) };
   }
 
-  /** A commit that may be pushed, signed if the owner signs. `author` is an author line to keep. */
+  /** Creates a commit to push, signed if the owner signs commits. `author` is an existing author line to keep. */
   async commit(tree: string, parents: string[], message: string, author?: string): Promise<string> {
     if (!/^(true|yes|on|1)$/i.test(settingOf(this.checkout.settings, "commit.gpgsign") ?? "")) {
-      return this.#write(tree, parents, message, Date.now(), author);
+      return this.#writeCommit(tree, parents, message, Date.now(), author);
     }
     const [, name = "", email = "", date = ""] = /^(.*) <(.*)> (.*)$/.exec(author ?? "") ?? [];
     const env = author ? { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: date } : undefined;
@@ -94,11 +96,12 @@ export class Clone {
 
   /** Applies a change to another commit, as a cherry-pick would, with no checkout. */
   async replay(work: Work, onto: string): Promise<Merged> {
-    const [ontoTree, baseTree] = [await this.objects.treeOf(onto), await this.objects.treeOf(work.base)];
+    const ontoTree = await this.objects.treeOf(onto);
+    const baseTree = await this.objects.treeOf(work.base);
     if (ontoTree === baseTree) return { tree: await this.objects.treeOf(work.commit), conflicts: [] };
     if (work.commit === work.base) return { tree: ontoTree, conflicts: [] };
-    const joined = await mergeDisjoint(this.objects, baseTree, ontoTree, await this.objects.treeOf(work.commit));
-    if (joined) return { tree: joined, conflicts: [] };
+    const merged = await mergeDisjoint(this.objects, baseTree, ontoTree, await this.objects.treeOf(work.commit));
+    if (merged) return { tree: merged, conflicts: [] };
     // Re-parenting pins the merge base, so commits that were taken off the branch cannot come back with the work.
     return this.merge((await this.workOf(work.base, ontoTree)).commit, work.commit);
   }
@@ -107,7 +110,7 @@ export class Clone {
     const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
     const { code, stdout, stderr } = await this.git.run(args, { answers: [1] });
     const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
-    // Exit 1 also stands for an unknown commit, which prints no tree.
+    // git also exits with 1 for an unknown commit, but then prints no tree.
     if (!tree) throw new GitFailure(`git merge-tree failed: ${stderr.trim()}`);
     return { tree, conflicts: code === 1 && conflicts.length === 0 ? ["a renamed folder"] : conflicts };
   }
@@ -116,8 +119,9 @@ export class Clone {
     return (await this.git.run(["merge-base", "--is-ancestor", older, newer], { answers: [1] })).code === 0;
   }
 
-  #write(tree: string, parents: string[], message: string, atMs: number, author?: string): Promise<string> {
-    const [name, email] = [this.identity.name, this.identity.email].map((part) => part.replace(/[<>\n]/g, ""));
+  #writeCommit(tree: string, parents: string[], message: string, atMs: number, author?: string): Promise<string> {
+    const name = this.identity.name.replace(/[<>\n]/g, "");
+    const email = this.identity.email.replace(/[<>\n]/g, "");
     const zone = /GMT([+-]\d{4})/.exec(new Date(atMs).toString())?.[1];
     const committer = `${name} <${email}> ${Math.floor(atMs / 1000)} ${zone}`;
     const header = [`tree ${tree}`, ...parents.map((id) => `parent ${id}`), `author ${author ?? committer}`];
@@ -125,8 +129,8 @@ export class Clone {
   }
 }
 
-async function create(folder: string, checkout: Checkout): Promise<void> {
-  // Made under another name, so that a kill leaves no half of a clone.
+async function createBareRepository(folder: string, checkout: Checkout): Promise<void> {
+  // Created under a temporary name, so that a kill never leaves a half-made clone.
   const draft = `${folder}.new`;
   for (const leftover of [draft, folder]) rmSync(leftover, { recursive: true, force: true });
   for (const part of ["info", "hooks"]) mkdirSync(join(draft, part), { recursive: true });
@@ -135,7 +139,7 @@ async function create(folder: string, checkout: Checkout): Promise<void> {
   renameSync(draft, folder);
 }
 
-/** The repository's lock is held, so any git lock was left by a kill. */
+/** The daemon's lock on the repository is held, so any git lock file was left by a killed process. */
 function removeStaleLocks(folder: string): void {
   const refs = readdirSync(join(folder, "refs"), { recursive: true, encoding: "utf8" }).map((ref) => join("refs", ref));
   for (const file of [...readdirSync(folder), ...refs]) if (file.endsWith(".lock")) rmSync(join(folder, file));

@@ -1,13 +1,14 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { markVariables, nextMark } from "../process/marks.ts";
+import { log } from "../../common/log.ts";
+import { markerVariables, nextMarker } from "../process/markers.ts";
 
 export interface GitOptions {
   input?: string | Buffer;
   env?: Record<string, string>;
   cwd?: string;
-  /** Exit codes that are answers, beside 0. */
+  /** Exit codes other than 0 that do not mean failure. */
   answers?: number[];
 }
 
@@ -20,19 +21,26 @@ export interface GitOutput {
 export class GitFailure extends Error {}
 
 const LOCAL_LIMIT_MS = 600_000;
+const LOGGED_STDERR_MAX = 1000;
 
-// Set inside a hook or an alias, these would aim git at the owner's repository.
+/** `fields` must not hold the arguments. URLs lose their user, password and query, any of which may be a credential. */
+export function logGitFailure(fields: object, stderr: string): void {
+  const redacted = stderr.replace(/(:\/\/)(?:[^/\s]*@)?([^\s?]*)\S*/g, "$1$2");
+  log.warn({ ...fields, stderr: redacted.trim().slice(-LOGGED_STDERR_MAX) }, "git command failed");
+}
+
+// git sets these inside a hook or an alias. If inherited, they would point git at the owner's repository.
 const REPOSITORY_VARIABLES =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|\w+_PATHSPECS)$/;
 
-/** The owner's environment, made fit for a git that nobody watches. */
+/** The owner's environment, adjusted so that git never prompts and prints its messages in English. */
 function gitEnvironment(): Record<string, string | undefined> {
   const inherited = Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   return { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0", LANGUAGE: "en" };
 }
 
-/** Adds git settings to an environment, where they outrank every config file and show in no process list. */
-export function withSettings(env: NodeJS.ProcessEnv, settings: [key: string, value: string][]): NodeJS.ProcessEnv {
+/** Adds git settings to an environment. They override every config file, and do not show in a process list. */
+export function addGitSettings(env: NodeJS.ProcessEnv, settings: [key: string, value: string][]): NodeJS.ProcessEnv {
   const first = Number(env.GIT_CONFIG_COUNT ?? 0);
   const added = settings.flatMap(([key, value], at) => [
     [`GIT_CONFIG_KEY_${first + at}`, key],
@@ -50,9 +58,9 @@ export class Git {
   constructor(folder: string, settings: [key: string, value: string][] = []) {
     this.folder = folder;
     const ownGit = join(folder, ".git");
-    // The mark lets the next daemon end a checkout that a kill left running.
-    this.env = withSettings(
-      { ...gitEnvironment(), ...markVariables(nextMark(false)), GIT_DIR: existsSync(ownGit) ? ownGit : folder },
+    // The marker lets the next daemon kill a git command that a killed daemon left running.
+    this.env = addGitSettings(
+      { ...gitEnvironment(), ...markerVariables(nextMarker(false)), GIT_DIR: existsSync(ownGit) ? ownGit : folder },
       settings,
     );
   }
@@ -61,7 +69,7 @@ export class Git {
     return (await this.run(args, options)).stdout.trimEnd();
   }
 
-  /** The fields of a command run with `-z`. */
+  /** Runs a command that has `-z` among its arguments, and returns the NUL-separated fields. */
   async fields(args: string[], options?: GitOptions): Promise<string[]> {
     return (await this.run(args, options)).stdout.split("\0").slice(0, -1);
   }
@@ -73,19 +81,27 @@ export class Git {
         env: env ? { ...this.env, ...env } : this.env,
         stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
         timeout: LOCAL_LIMIT_MS,
-        // Ctrl-C reaches the terminal's whole group, and must not cut a snapshot short.
+        // Ctrl-C goes to the terminal's whole process group, and must not interrupt a snapshot. `execFile` would
+        // collect the output for us, but it ignores this option.
         detached: process.platform !== "win32",
       });
-      const [out, err]: [Buffer[], Buffer[]] = [[], []];
+      const out: Buffer[] = [];
+      const err: Buffer[] = [];
       child.stdout?.on("data", (chunk) => out.push(chunk));
       child.stderr?.on("data", (chunk) => err.push(chunk));
       // A git that exits early closes the pipe; its exit code tells why.
       child.stdin?.on("error", () => {}).end(input);
-      child.on("error", reject);
+      child.on("error", (error) => {
+        err.push(Buffer.from(error.message));
+        reject(error);
+      });
       child.on("close", (code, signal) => {
-        const [stdout, stderr] = [Buffer.concat(out).toString(), Buffer.concat(err).toString()];
-        if (code === 0 || (code !== null && answers.includes(code))) resolve({ code, stdout, stderr });
-        else reject(new GitFailure(`git ${args[0]} failed (${signal ?? `exit ${code}`}): ${stderr.trim()}`));
+        const stdout = Buffer.concat(out).toString();
+        const stderr = Buffer.concat(err).toString();
+        if (code === 0 || (code !== null && answers.includes(code))) return resolve({ code, stdout, stderr });
+        const command = args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "-c");
+        logGitFailure({ command, cwd, code, signal }, stderr);
+        reject(new GitFailure(`git ${command} failed (${signal ?? `exit ${code}`}): ${stderr.trim()}`));
       });
     });
   }

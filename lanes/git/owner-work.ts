@@ -6,7 +6,7 @@ import type { Clone } from "./clone.ts";
 import { porcelain } from "./porcelain.ts";
 import { withFile } from "./tree-edits.ts";
 
-/** Copies the owner's commits into the private clone. The work is what they add to `head`. */
+/** Copies the owner's commits into the private clone, and returns what they add to `head`. */
 export async function fetchOwnerWork(clone: Clone, revision: string, head: string): Promise<Work> {
   const { folder } = clone.checkout;
   const commit = await porcelain(folder)
@@ -15,14 +15,14 @@ export async function fetchOwnerWork(clone: Clone, revision: string, head: strin
       throw new UserError(`There is no branch or commit "${revision}" in ${folder}. See: git branch`);
     });
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head"];
-  // Version 2 of the protocol serves a commit by its id.
+  // Only version 2 of the protocol allows fetching any commit by its id.
   await clone.git.run(["-c", "protocol.version=2", "fetch", ...flags, folder, commit]);
   const base = await clone.git.text(["merge-base", head, commit], { answers: [1] });
   if (!base) throw new Failure(`${revision} shares no history with the branch that Nightmill lands on.`);
   return { base, commit };
 }
 
-/** The checkout as it is now, uncommitted changes included, read through an index of our own. */
+/** Snapshots the checkout with its uncommitted changes. A temporary index leaves the owner's untouched. */
 export async function snapshotCheckout(clone: Clone, head: string): Promise<Work> {
   const { base, commit } = await fetchOwnerWork(clone, "HEAD", head);
   const { folder } = clone.checkout;
@@ -37,7 +37,7 @@ export async function snapshotCheckout(clone: Clone, head: string): Promise<Work
   }
 }
 
-/** The same work, with the files named left as they are in its base. */
+/** The same work, with its changes to these files reverted. */
 export async function withoutChangesTo(clone: Clone, work: Work, files: string[]): Promise<Work> {
   let tree = await clone.objects.treeOf(work.commit);
   for (const file of files) {

@@ -1,12 +1,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOUR_MS } from "../../common/duration.ts";
+import { log } from "../../common/log.ts";
 import { dailyLog } from "../../config/paths.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
+import type { ProcessResult } from "../process/process.ts";
 import { supervise } from "../process/supervise.ts";
 import type { Target } from "./checkout.ts";
 import type { Clone } from "./clone.ts";
-import { withSettings } from "./git.ts";
+import { addGitSettings, logGitFailure } from "./git.ts";
 
 /** git's own message, with any password in a URL masked. */
 export class RemoteFailure extends Error {}
@@ -16,18 +18,20 @@ export interface Branches {
   heads: Map<string, string>;
   /** The default branch. */
   upstream?: string;
-  /** The branch to land on, and the one that holds its head: `upstream`, until it exists. */
+  /**
+   * `branch` is the branch to land on. `source` is the one to fetch: `branch`, or the default branch until it exists.
+   */
   branch?: string;
   source?: string;
 }
 
 const USUAL_DEFAULTS = ["main", "master"];
-const QUICK = { totalMs: 60_000 };
-const TRANSFER = { totalMs: HOUR_MS, silenceMs: 120_000 };
+const QUERY_LIMITS = { totalMs: 60_000 };
+const TRANSFER_LIMITS = { totalMs: HOUR_MS, silenceMs: 120_000 };
 
 /**
- * The server swaps a ref only if it still holds what it advertised, and this hook lets the push go on only if that is
- * the commit we built on. A plain fast-forward would also restore commits that the owner had just taken off the branch.
+ * The server updates a ref only if it still has the value that it advertised, and this hook allows the push only if
+ * that value is the commit we built on. A plain fast-forward would restore commits that the owner had just removed.
  */
 const PRE_PUSH = `#!/bin/sh
 while read -r _ _ _ theirs; do
@@ -36,7 +40,7 @@ while read -r _ _ _ theirs; do
 done
 `;
 
-/** The network side of the private clone. It runs under the supervisor, since ssh and hooks can hang. */
+/** Fetches and pushes for the private clone. git runs as a supervised process here, since ssh and hooks can hang. */
 export class Remote {
   readonly target: Target;
   readonly #clone: Clone;
@@ -49,7 +53,7 @@ export class Remote {
     this.#clone = clone;
     this.#logs = logs;
     this.#signal = signal;
-    this.#env = withSettings(clone.git.env, [
+    this.#env = addGitSettings(clone.git.env, [
       ["remote.target.url", target.url],
       ...(target.pushUrl === target.url ? [] : [["remote.target.pushurl", target.pushUrl] as [string, string]]),
     ]);
@@ -59,7 +63,7 @@ export class Remote {
   async branches(): Promise<Branches> {
     const { target } = this;
     const refs = [...USUAL_DEFAULTS, ...(target.branch ? [target.branch] : [])].map((name) => `refs/heads/${name}`);
-    const listing = await this.#git(["ls-remote", "--symref", "target", "HEAD", ...refs], QUICK);
+    const { stdoutTail: listing } = await this.#git(["ls-remote", "--symref", "target", "HEAD", ...refs], QUERY_LIMITS);
     const heads = new Map(
       [...listing.matchAll(/^([0-9a-f]+)\trefs\/heads\/(.+)$/gm)].map(([, id = "", name = ""]) => [name, id]),
     );
@@ -72,29 +76,38 @@ export class Remote {
     return { heads, upstream, branch, source: [branch, upstream].find((name) => name && heads.has(name)) };
   }
 
-  /** Logs in to the receiving side, and sends nothing. A new name spares it any quarrel over history. */
+  /**
+   * Checks push access without sending anything. It names a new branch, which cannot be rejected as non-fast-forward.
+   */
   async tryPush(commit: string): Promise<void> {
-    await this.#git(["push", "--dry-run", "--no-verify", "target", `${commit}:refs/heads/nightmill-dry-run`], QUICK);
+    await this.#git(
+      ["push", "--dry-run", "--no-verify", "target", `${commit}:refs/heads/nightmill-dry-run`],
+      QUERY_LIMITS,
+    );
   }
 
   /** Fetches a branch, and returns the commit that arrived. */
   async fetch(branch: string): Promise<string> {
     const ref = `refs/remotes/target/${branch}`;
     const flags = ["--progress", "--no-tags", "--no-write-fetch-head", "--update-shallow"];
-    await this.#git(["fetch", ...flags, "target", `+refs/heads/${branch}:${ref}`], TRANSFER);
-    return this.#clone.git.text(["rev-parse", "--verify", ref]);
+    const args = ["fetch", ...flags, "target", `+refs/heads/${branch}:${ref}`];
+    const { durationMs } = await this.#git(args, TRANSFER_LIMITS);
+    const commit = await this.#clone.git.text(["rev-parse", "--verify", ref]);
+    log.info({ remote: this.target.remote, branch, commit, durationMs }, "fetched");
+    return commit;
   }
 
   /** Moves a branch forward from `expected`, or creates it. */
   async push(commit: string, branch: string, expected: string | undefined): Promise<void> {
-    // With `updateInstead` set there, a push would rewrite the owner's files.
+    // If the owner's repository has `updateInstead` set, a push would rewrite the files in their checkout.
     const local = this.target.remote ? [] : ["--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack"];
     const args = ["push", "--progress", "--no-follow-tags", ...local, "target", `${commit}:refs/heads/${branch}`];
-    await this.#git(args, TRANSFER, { NIGHTMILL_EXPECTED: expected ?? "none" });
+    const { durationMs } = await this.#git(args, TRANSFER_LIMITS, { NIGHTMILL_EXPECTED: expected ?? "none" });
+    log.info({ remote: this.target.remote, branch, commit, previous: expected, durationMs }, "pushed");
   }
 
-  async #git(args: string[], limits: { totalMs: number }, env?: Record<string, string>): Promise<string> {
-    const { exit, stdoutTail, stderrTail } = await supervise({
+  async #git(args: string[], limits: { totalMs: number }, env?: Record<string, string>): Promise<ProcessResult> {
+    const result = await supervise({
       argv: ["git", ...args],
       cwd: this.#clone.git.folder,
       env: { ...this.#env, ...env },
@@ -102,14 +115,16 @@ export class Remote {
       limits,
       signal: this.#signal,
     });
-    if (succeeded(exit)) return stdoutTail;
+    const { exit, stderrTail, durationMs } = result;
+    if (succeeded(exit)) return result;
     this.#signal?.throwIfAborted();
     const progress = /objects:|deltas:|Delta compression|^(remote: )?Total \d|^hint:/;
-    const said = stderrTail
+    const errorLines = stderrTail
       .split(/[\r\n]+/)
       .map((line) => line.trim())
       .filter((line) => line && !progress.test(line));
-    if (exit.kind !== "exited") said.push(`git ${args[0]} ${describeExit(exit)}`);
-    throw new RemoteFailure(said.join("\n").replace(/(:\/\/)[^/@\s]+@/g, "$1"));
+    if (exit.kind !== "exited") errorLines.push(`git ${args[0]} ${describeExit(exit)}`);
+    logGitFailure({ command: args[0], remote: this.target.remote, durationMs }, errorLines.join("\n"));
+    throw new RemoteFailure(errorLines.join("\n").replace(/(:\/\/)[^/@\s]+@/g, "$1"));
   }
 }

@@ -1,6 +1,6 @@
-import { type Listing, MODES, type Objects } from "./objects.ts";
+import { MODES, type Objects, type TreeListing } from "./objects.ts";
 
-/** The tree with the contents of one file replaced. A file that it lacks is added, in a folder that it has. */
+/** Returns the tree with one file's contents replaced. A missing file is added, provided that its folder exists. */
 export async function withFile(objects: Objects, tree: string, path: string, blob: string): Promise<string> {
   const [first = "", ...rest] = path.split("/");
   const name = Buffer.from(first).toString("latin1");
@@ -12,8 +12,8 @@ export async function withFile(objects: Objects, tree: string, path: string, blo
 }
 
 /**
- * Joins two changes to `base` that touch nothing in common, which spares most landings a process. Wherever git's merge
- * has something to decide, a rename included, both sides have changed one entry, and this gives nothing.
+ * Merges two changes to `base` that touch no entry in common, which saves most landings a git process. Returns
+ * `undefined` if both sides changed the same entry, which covers every case that needs git's merge, renames included.
  */
 export async function mergeDisjoint(
   objects: Objects,
@@ -21,26 +21,27 @@ export async function mergeDisjoint(
   ours: string,
   theirs: string,
 ): Promise<string | undefined> {
-  const [before, joined, after] = await Promise.all([
+  const [before, merged, after] = await Promise.all([
     objects.listing(base),
     objects.listing(ours),
     objects.listing(theirs),
   ]);
-  const isAsBefore = (side: Listing, name: string): boolean =>
+  const isUnchanged = (side: TreeListing, name: string): boolean =>
     side.get(name)?.oid === before.get(name)?.oid && side.get(name)?.mode === before.get(name)?.mode;
   for (const name of new Set([...before.keys(), ...after.keys()])) {
-    if (isAsBefore(after, name)) continue;
+    if (isUnchanged(after, name)) continue;
     let entry = after.get(name);
-    if (!isAsBefore(joined, name)) {
-      const [old, own] = [before.get(name), joined.get(name)];
+    if (!isUnchanged(merged, name)) {
+      const old = before.get(name);
+      const own = merged.get(name);
       if (old?.mode !== MODES.folder || own?.mode !== MODES.folder || entry?.mode !== MODES.folder) return undefined;
       const oid = await mergeDisjoint(objects, old.oid, own.oid, entry.oid);
       if (!oid) return undefined;
       entry = { mode: MODES.folder, oid };
     }
-    if (entry) joined.set(name, entry);
-    else joined.delete(name);
+    if (entry) merged.set(name, entry);
+    else merged.delete(name);
   }
   // git keeps no empty folder.
-  return joined.size > 0 ? objects.writeTree(joined) : undefined;
+  return merged.size > 0 ? objects.writeTree(merged) : undefined;
 }

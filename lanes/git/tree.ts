@@ -29,7 +29,7 @@ export class Tree {
     return (await this.entries(folderOf(path))).get(posix.basename(path));
   }
 
-  /** Nothing for a missing file, a folder, or a file too large to read. */
+  /** Returns `undefined` for a missing file, a folder, or a file too large to read. */
   async text(path: string): Promise<string | undefined> {
     const entry = await this.entry(path);
     if (!entry || entry.mode === MODES.folder || entry.mode === MODES.submodule) return undefined;
@@ -37,28 +37,29 @@ export class Tree {
     return size > FILE_BYTES_MAX ? undefined : (await this.#objects.read(entry.oid))?.toString();
   }
 
-  /** Follows links as a file system would. There is no `target` for a way out of the tree, into .git, or in a circle. */
+  /** Follows links as a file system would. `target` is absent if they leave the tree, enter .git, or form a loop. */
   async follow(path: string): Promise<{ target?: string; links: string[] }> {
-    const [reached, links]: [string[], string[]] = [[], []];
-    const ahead = path.split("/");
-    for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const resolved: string[] = [];
+    const links: string[] = [];
+    const remaining = path.split("/");
+    for (let name = remaining.shift(); name !== undefined; name = remaining.shift()) {
       if (name === "" || name === ".") continue;
-      if (name.toLowerCase() === ".git" || (name === ".." && reached.length === 0)) return { links };
+      if (name.toLowerCase() === ".git" || (name === ".." && resolved.length === 0)) return { links };
       if (name === "..") {
-        reached.pop();
+        resolved.pop();
         continue;
       }
-      const here = [...reached, name].join("/");
+      const here = [...resolved, name].join("/");
       if ((await this.entry(here))?.mode !== MODES.link) {
-        reached.push(name);
+        resolved.push(name);
         continue;
       }
       const target = (await this.text(here)) ?? "/";
       const unusable = links.push(here) > LINK_HOPS_MAX || target.length > LINK_BYTES_MAX;
       if (unusable || /^([/\\]|[a-z]:)/i.test(target)) return { links };
-      ahead.unshift(...target.split(/[/\\]/));
+      remaining.unshift(...target.split(/[/\\]/));
     }
-    return { target: reached.join("/"), links };
+    return { target: resolved.join("/"), links };
   }
 
   async #list(folder: string): Promise<Map<string, TreeEntry>> {

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "../../common/errors.ts";
 import type { Clone } from "./clone.ts";
 
-/** These keep a file's real content somewhere that landing does not reach. */
+/** These git filters store a file's real content in a way that landing cannot handle. */
 const FILTERS = {
   lfs: "Git LFS. Nightmill neither downloads nor uploads LFS objects, so it could land a pointer to nothing, or a big file raw",
   "git-crypt": "git-crypt. Nightmill has no key, so it could land a secret in plain text",
@@ -9,13 +9,13 @@ const FILTERS = {
 
 /** Throws a UserError if landing on `head` would fail all night, or would damage the repository. */
 export async function refuseUnsupported(clone: Clone, head: string): Promise<void> {
-  for (const [filter, harm] of Object.entries(FILTERS)) {
+  for (const [filter, risk] of Object.entries(FILTERS)) {
     const pattern = `^[[:space:]]*[^#[:space:]].*[[:space:]]filter=${filter}`;
     const search = ["grep", "-n", "-E", "--no-color", pattern, head, "--", ":(glob)**/.gitattributes"];
     const where = /^\w+:(.+?:\d+):/.exec(await clone.git.text(search, { answers: [1] }))?.[1];
     if (!where) continue;
     throw new UserError(
-      `${where}: this repository uses ${harm}.\nRun Nightmill on a repository without such files. If there are none here, remove the \`filter=${filter}\` lines from the branch.`,
+      `${where}: this repository uses ${risk}.\nRun Nightmill on a repository without such files. If there are none here, remove the \`filter=${filter}\` lines from the branch.`,
     );
   }
   await clone.commit(await clone.objects.treeOf(head), [], "Can this be signed?\n").catch((error) => {

@@ -8,7 +8,7 @@ import { Git } from "./git.ts";
 export const literalPattern = (path: string): string =>
   `/${path.replace(/^\.\/|\/$/g, "").replace(/[\\*?[ ]/g, "\\$&")}`;
 
-/** Keeps a queue file that Nightmill creates out of the owner's `git status`. */
+/** Keeps a task file that Nightmill creates out of the owner's `git status`. */
 export function keepUntracked(gitFolder: string, path: string): void {
   const file = join(gitFolder, "info", "exclude");
   const text = readTextOrEmpty(file);
@@ -17,7 +17,7 @@ export function keepUntracked(gitFolder: string, path: string): void {
   appendFileSync(file, `${text === "" || text.endsWith("\n") ? "" : "\n"}${literalPattern(path)}\n`);
 }
 
-/** Call before writing to a queue file, which is created untracked. Returns its full path. */
+/** Call before writing to a task file. If the file is new, git is told to ignore it. Returns its full path. */
 export function prepareTaskFile({ folder, commonFolder }: Checkout, name: string): string {
   const file = join(folder, name);
   if (existsSync(file)) return file;

@@ -25,12 +25,12 @@ export function describeExit(exit: ExitStatus): string {
   }
 }
 
-export const faultOf = (error: unknown): ExitStatus => ({ kind: "could-not-run", reason: messageOf(error) });
+export const exitStatusOfError = (error: unknown): ExitStatus => ({ kind: "could-not-run", reason: messageOf(error) });
 
-/** The result of a process that never began. */
-export function unstarted(exit: ExitStatus): ProcessResult {
+/** The result of a process that never started. */
+export function notStartedResult(exit: ExitStatus): ProcessResult {
   return { exit, tail: "", stdoutTail: "", stderrTail: "", durationMs: 0 };
 }
 
-/** The shell's exit codes for a program that is not executable, and for one that is not there. */
+/** Whether the shell exited with 126 (the program is not executable) or 127 (it was not found). */
 export const lackedProgram = (exit: ExitStatus): boolean => exit.kind === "exited" && [126, 127].includes(exit.code);

@@ -9,17 +9,21 @@ const TAIL_BYTES = 8 * 1024;
 // A command agent's whole answer is read from here.
 const STDOUT_TAIL_BYTES = 256 * 1024;
 const NEWLINE = 10;
-const LINE_READERS = { stdout: "onLine", stderr: "onErrorLine" } as const;
+const LINE_CALLBACKS = { stdout: "onLine", stderr: "onErrorLine" } as const;
 
-type Stream = keyof typeof LINE_READERS;
+type Stream = keyof typeof LINE_CALLBACKS;
 
-/** Takes a process's output to its log, and keeps only tails. */
-export class Output {
+/** Writes a process's output to its log file, and keeps only the end of it in memory. */
+export class OutputCapture {
   readonly #spec: ProcessSpec;
   readonly #fail: (exit: ExitStatus) => void;
-  readonly #tails = { log: new Tail(TAIL_BYTES), stdout: new Tail(STDOUT_TAIL_BYTES), stderr: new Tail(TAIL_BYTES) };
+  readonly #tails = {
+    log: new TailBuffer(TAIL_BYTES),
+    stdout: new TailBuffer(STDOUT_TAIL_BYTES),
+    stderr: new TailBuffer(TAIL_BYTES),
+  };
   #file: number | undefined;
-  readonly #openLines: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
+  readonly #partialLines: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
   #receivedBytes = 0;
   #loggedBytes = 0;
 
@@ -30,13 +34,13 @@ export class Output {
     this.#file = openSync(spec.logFile, "a", 0o600);
   }
 
-  /** False once the process has printed too much. */
+  /** Returns false once the process has printed more than the limit. */
   receive(stream: Stream, whole: Buffer): boolean {
     const chunk = whole.subarray(0, LIMIT_BYTES - this.#receivedBytes);
     this.#receivedBytes += chunk.length;
     this.#tails[stream].add(chunk);
-    if (this.#spec[LINE_READERS[stream]]) this.#splitLines(stream, chunk);
-    else if (stream === "stderr" || !this.#spec.talk) this.#write(chunk);
+    if (this.#spec[LINE_CALLBACKS[stream]]) this.#splitLines(stream, chunk);
+    else if (stream === "stderr" || !this.#spec.runProtocol) this.#write(chunk);
     if (chunk.length < whole.length) this.#fail({ kind: "output-limit" });
     return chunk.length === whole.length;
   }
@@ -46,34 +50,36 @@ export class Output {
   }
 
   close(): Pick<ProcessResult, "tail" | "stdoutTail" | "stderrTail"> {
-    for (const stream of ["stdout", "stderr"] as const) if (this.#openLines[stream].length > 0) this.#endLine(stream);
+    for (const stream of ["stdout", "stderr"] as const)
+      if (this.#partialLines[stream].length > 0) this.#endLine(stream);
     this.#withFile(closeSync);
     this.#file = undefined;
     const { log, stdout, stderr } = this.#tails;
     return { tail: log.text(), stdoutTail: stdout.text(), stderrTail: stderr.text() };
   }
 
+  // Not node:readline, which also splits at a lone \r, nor split2, which takes quadratic time on one long line.
   #splitLines(stream: Stream, chunk: Buffer): void {
     let from = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, from)) {
-      this.#openLines[stream].push(chunk.subarray(from, end));
+      this.#partialLines[stream].push(chunk.subarray(from, end));
       this.#endLine(stream);
       from = end + 1;
     }
-    if (from < chunk.length) this.#openLines[stream].push(chunk.subarray(from));
+    if (from < chunk.length) this.#partialLines[stream].push(chunk.subarray(from));
   }
 
   #endLine(stream: Stream): void {
-    const line = Buffer.concat(this.#openLines[stream].splice(0)).toString().replace(/\r$/, "");
+    const line = Buffer.concat(this.#partialLines[stream].splice(0)).toString().replace(/\r$/, "");
     try {
-      const text = this.#spec[LINE_READERS[stream]]?.(line);
+      const text = this.#spec[LINE_CALLBACKS[stream]]?.(line);
       if (text !== undefined) this.logLine(text);
     } catch (error) {
       this.#fail({ kind: "could-not-run", reason: `its output could not be read (${messageOf(error)})` });
     }
   }
 
-  // A blocking write is the backpressure: no more is read from the process until the disk has taken this.
+  // The blocking write provides backpressure: nothing more is read from the process until this chunk is written.
   #write(whole: Buffer): void {
     const chunk = whole.subarray(0, LIMIT_BYTES - this.#loggedBytes);
     this.#loggedBytes += chunk.length;
@@ -91,7 +97,7 @@ export class Output {
   }
 }
 
-class Tail {
+class TailBuffer {
   readonly #limitBytes: number;
   #chunks: Buffer[] = [];
   #bytes = 0;
@@ -111,7 +117,7 @@ class Tail {
 
   text(): string {
     const text = this.#last().toString();
-    // The cut may have gone through a character.
+    // Truncation may have split a multi-byte character.
     return this.#bytes < this.#limitBytes ? text : text.replace(/^\uFFFD{1,3}/, "");
   }
 

@@ -2,27 +2,32 @@ import type { Readable, Writable } from "node:stream";
 
 export interface ProcessSpec {
   argv: string[];
+  /** The program to name in the daemon's log, when `argv` starts with a sandbox program instead. */
+  program?: string;
   cwd: string;
   /** The whole environment. */
   env: Record<string, string | undefined>;
   input?: string;
-  /** Both output streams are appended here; its folder is made. */
+  /** Both output streams are appended to this file. Its folder is created if needed. */
   logFile: string;
-  /** Time that the machine spends suspended counts for neither. */
+  /** Time that the machine spends suspended counts towards neither limit. */
   limits: { totalMs: number; silenceMs?: number };
-  /** What counts as progress beside output. While `excused` holds, neither limit runs. */
+  /** What counts as progress besides output. Both limits are paused while `excused` returns true. */
   progress?: { folder?: string; cpu?: boolean; excused?: () => boolean };
   signal?: AbortSignal;
   /** Called with each line of standard output; what it returns is logged in its place, and `undefined` logs nothing. */
   onLine?: (line: string) => string | undefined;
   /** The same, for standard error. */
   onErrorLine?: (line: string) => string | undefined;
-  /** For a protocol on standard input and output. The process is ended once this settles: as 0, or 1 if it throws. */
-  talk?: (stdin: Writable, stdout: Readable, log: (text: string) => void) => Promise<void>;
-  /** For deploys: what the command started outlives its own exit, and the daemon. A stop still ends everything. */
+  /**
+   * Speaks a protocol over standard input and output. When the promise settles, the process is stopped and counts as
+   * having exited with 0, or with 1 if the promise rejected.
+   */
+  runProtocol?: (stdin: Writable, stdout: Readable, log: (text: string) => void) => Promise<void>;
+  /** For deploys: processes that the command started outlive it and the daemon. Aborting still kills them all. */
   spareDescendants?: boolean;
-  /** `argv` is a wrapper that takes everything inside down when it ends, and reports on descriptor 3. */
-  wrapper?: { onReport: (text: string) => void };
+  /** Set if `argv` is a wrapper that kills everything inside it on exit, and writes its status to descriptor 3. */
+  wrapper?: { onStatus: (text: string) => void };
 }
 
 export type ExitStatus =
@@ -31,9 +36,9 @@ export type ExitStatus =
   | { kind: "timed-out"; limitMs: number }
   | { kind: "silent"; limitMs: number }
   | { kind: "output-limit" }
-  /** Through `signal`. */
+  /** Aborted through `ProcessSpec.signal`. */
   | { kind: "stopped" }
-  /** The machine's fault: the program, the sandbox or the log could not be started or written. */
+  /** An infrastructure error: the program or the sandbox could not start, or the log could not be written. */
   | { kind: "could-not-run"; reason: string };
 
 export interface ProcessResult {
@@ -45,28 +50,28 @@ export interface ProcessResult {
   durationMs: number;
 }
 
-/** What a confined process may reach beyond the defaults; `cwd` is writable unless it is in `readable`. */
+/** What a sandboxed process may access beyond the defaults. `cwd` is writable unless it is in `readable`. */
 export interface Access {
   writable?: string[];
   /** Visible and read-only, even inside a hidden or a writable folder. */
   readable?: string[];
-  /** Read-only where they would be hidden, and otherwise left as they are. */
+  /** Made read-only if they would otherwise be hidden. A writable path stays writable. */
   visible?: string[];
   hidden?: string[];
-  /** Names of the owner's variables to pass on, beside the allow-list. */
+  /** Names of the owner's environment variables to pass on, in addition to the allow-list. */
   passEnv?: string[];
   /** Folders put first on the PATH, and made readable. */
   path?: string[];
 }
 
-export interface ConfinedSpec extends Omit<ProcessSpec, "env" | "spareDescendants" | "wrapper"> {
+export interface SandboxedSpec extends Omit<ProcessSpec, "env" | "program" | "spareDescendants" | "wrapper"> {
   /** Added to the allow-listed environment. */
   env?: Record<string, string>;
   access?: Access;
 }
 
-/** Runs code that a model wrote, or may have changed. With `sandbox: off` only the environment is narrowed. */
+/** Runs code that a model wrote or may have changed. With `sandbox: off`, it only filters the environment. */
 export interface Sandbox {
   confines: boolean;
-  run(spec: ConfinedSpec): Promise<ProcessResult>;
+  run(spec: SandboxedSpec): Promise<ProcessResult>;
 }

@@ -9,5 +9,5 @@ export function shellArgv(command: string): string[] {
 /** cmd.exe parses its own command line, so its arguments must not be quoted again. */
 export const isCmdArgv = (argv: string[]): boolean => CMD_FLAGS.every((flag, at) => argv[at + 1] === flag);
 
-/** A PATH that finds the POSIX tools, however the owner's has been narrowed. */
+/** A PATH that finds the POSIX tools, even if the owner's PATH leaves them out. */
 export const systemPath = (): string => `/usr/bin:/bin:${process.env.PATH ?? ""}`;

@@ -1,36 +1,36 @@
 import { lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { faultOf } from "./exit-status.ts";
+import { exitStatusOfError } from "./exit-status.ts";
 import type { ExitStatus, ProcessSpec } from "./process.ts";
 
-const LONGEST_TICK_MS = 1000;
+const TICK_MAX_MS = 1000;
 // An idle runtime still wakes for its timers; that is not work.
-const BUSY_SHARE = 0.03;
+const BUSY_CPU_FRACTION = 0.03;
 
-/** Holds one process to its limits. It counts time in ticks, so that a gap between two of them counts for little. */
+/** Enforces one process's time limits. It adds up time tick by tick, so that a suspended machine uses little of it. */
 export class Watchdog {
   readonly #spec: ProcessSpec;
-  readonly #survey: () => number;
+  readonly #sampleTree: () => number;
   readonly #expire: (exit: ExitStatus) => void;
   readonly #tickMs: number;
   readonly #timer: NodeJS.Timeout;
   #tickedAt = performance.now();
   #totalMs = 0;
   #silentMs = 0;
-  /** By the wall clock, as file times are. */
+  /** Wall-clock time, because it is compared with file times. */
   #progressAt = Date.now();
   #cpuMs = 0;
-  #looking = false;
+  #scanning = false;
 
-  /** `survey` is called at each tick, and gives the CPU time of the process and its descendants. */
-  constructor(spec: ProcessSpec, survey: () => number, expire: (exit: ExitStatus) => void) {
+  /** `sampleTree` is called at each tick, and returns the CPU time of the process and its descendants. */
+  constructor(spec: ProcessSpec, sampleTree: () => number, expire: (exit: ExitStatus) => void) {
     this.#spec = spec;
-    this.#survey = survey;
+    this.#sampleTree = sampleTree;
     this.#expire = expire;
     const { totalMs, silenceMs = totalMs } = spec.limits;
-    this.#tickMs = Math.max(10, Math.min(LONGEST_TICK_MS, totalMs / 5, silenceMs / 5));
-    this.#timer = setInterval(() => this.#tick().catch((error) => expire(faultOf(error))), this.#tickMs);
+    this.#tickMs = Math.max(10, Math.min(TICK_MAX_MS, totalMs / 5, silenceMs / 5));
+    this.#timer = setInterval(() => this.#tick().catch((error) => expire(exitStatusOfError(error))), this.#tickMs);
   }
 
   noteProgress(at = Date.now(), silentMs = 0): void {
@@ -46,47 +46,51 @@ export class Watchdog {
     const { limits, progress = {} } = this.#spec;
     const now = performance.now();
     // A late tick means that the machine slept, or the daemon was stopped.
-    const passedMs = Math.min(now - this.#tickedAt, 2 * this.#tickMs);
+    const elapsedMs = Math.min(now - this.#tickedAt, 2 * this.#tickMs);
     this.#tickedAt = now;
-    const cpuMs = this.#survey();
-    const busy = cpuMs - this.#cpuMs > passedMs * BUSY_SHARE;
+    const cpuMs = this.#sampleTree();
+    const busy = cpuMs - this.#cpuMs > elapsedMs * BUSY_CPU_FRACTION;
     this.#cpuMs = cpuMs;
     if (progress.excused?.()) return;
 
-    this.#totalMs += passedMs;
-    this.#silentMs += passedMs;
+    this.#totalMs += elapsedMs;
+    this.#silentMs += elapsedMs;
     if (progress.cpu && busy) this.noteProgress();
     if (this.#totalMs >= limits.totalMs) return this.#expire({ kind: "timed-out", limitMs: limits.totalMs });
-    if (limits.silenceMs === undefined || this.#silentMs < limits.silenceMs || this.#looking) return;
-    if (progress.folder) await this.#lookAt(progress.folder);
+    if (limits.silenceMs === undefined || this.#silentMs < limits.silenceMs || this.#scanning) return;
+    if (progress.folder) await this.#scanFolder(progress.folder);
     if (this.#silentMs >= limits.silenceMs) this.#expire({ kind: "silent", limitMs: limits.silenceMs });
   }
 
-  async #lookAt(folder: string): Promise<void> {
-    this.#looking = true;
-    const changedAt = await lastChange(folder);
-    this.#looking = false;
+  async #scanFolder(folder: string): Promise<void> {
+    this.#scanning = true;
+    const changedAt = await findLatestChange(folder);
+    this.#scanning = false;
     if (changedAt <= this.#progressAt) return;
-    // The silence is shortened by the time up to the change; if some of that was never counted, it errs on patience.
+    // Count silence only from the change. If the machine slept before it, this subtracts too much, which is the safe
+    // side.
     this.noteProgress(changedAt, Math.max(0, this.#silentMs - (changedAt - this.#progressAt)));
   }
 }
 
-/** By ctime, which no program can set, and which a folder gets when a file in it is deleted. Follows no link. */
-async function lastChange(top: string): Promise<number> {
-  let last = changeOf(top);
+/**
+ * The latest ctime under a folder: no program can set it, and deleting a file updates its folder's. Links are not
+ * followed. Not a recursive `readdir`, which fails as a whole if one folder vanishes or is unreadable.
+ */
+async function findLatestChange(top: string): Promise<number> {
+  let last = readChangeTime(top);
   const folders = [top];
   for (const folder of folders) {
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
       const path = join(folder, entry.name);
-      last = Math.max(last, changeOf(path));
+      last = Math.max(last, readChangeTime(path));
       if (entry.isDirectory()) folders.push(path);
     }
   }
   return last;
 }
 
-function changeOf(path: string): number {
+function readChangeTime(path: string): number {
   try {
     return lstatSync(path).ctimeMs;
   } catch {

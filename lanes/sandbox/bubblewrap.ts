@@ -6,10 +6,10 @@ import { readTextOrEmpty } from "../../common/text-file.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import { findOnPath } from "../process/programs.ts";
 import { supervise } from "../process/supervise.ts";
+import { SANDBOX_OFF_HINT, type SandboxBackend } from "./backend.ts";
 import { Placeholders } from "./placeholders.ts";
-import type { Policy } from "./policy.ts";
-import { conceals, contains, locate, type Rule, type Rules } from "./rules.ts";
-import { OR_TURN_OFF, type Wall } from "./wall.ts";
+import type { SandboxPolicy } from "./policy.ts";
+import { contains, isConcealed, type MountRules, type ResolvedRule, resolvePath } from "./rules.ts";
 
 // Root keeps its capabilities unless they are dropped, and could then undo the mounts.
 const ISOLATION = ["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
@@ -25,124 +25,141 @@ const INSTALLERS: [RegExp, string][] = [
   [/nixos/, "nix-env -iA nixos.bubblewrap"],
 ];
 
-export function openBubblewrap(policy: Policy): Wall {
+export function openBubblewrap(policy: SandboxPolicy): SandboxBackend {
   const program = findOnPath("bwrap");
   if (!program) {
     throw new UserError(
-      `The sandbox needs bubblewrap, which is not installed. Run \`${installCommand()}\`. ${OR_TURN_OFF}`,
+      `The sandbox needs bubblewrap, which is not installed. Run \`${findInstallCommand()}\`. ${SANDBOX_OFF_HINT}`,
     );
   }
   const placeholders = new Placeholders(policy.folder);
   return {
+    name: "bubblewrap",
     async run(spec, rules) {
-      const release = placeholders.hold(rules, spec.cwd);
+      const release = placeholders.acquire(rules, spec.cwd);
       try {
-        return await run([program, ...mounts(rules, policy)], spec);
+        return await run([program, ...buildMountArgs(rules, policy)], spec);
       } finally {
         release();
       }
     },
-    remedy: () => remedy(program),
+    suggestFix: () => suggestFix(program),
   };
 }
 
-async function run(wall: string[], spec: ProcessSpec): Promise<ProcessResult> {
-  const report: string[] = [];
+async function run(bwrapArgv: string[], spec: ProcessSpec): Promise<ProcessResult> {
+  const status: string[] = [];
   const result = await supervise({
     ...spec,
-    argv: [...wall, ...ISOLATION, "--json-status-fd", "3", "--chdir", locate(spec.cwd).path, "--", ...spec.argv],
-    // As root, tar would try to give files to their recorded owners, which takes a capability.
+    argv: [
+      ...bwrapArgv,
+      ...ISOLATION,
+      "--json-status-fd",
+      "3",
+      "--chdir",
+      resolvePath(spec.cwd).path,
+      "--",
+      ...spec.argv,
+    ],
+    // As root, tar would try to restore file owners, which needs a capability that has been dropped.
     env: { TAR_OPTIONS: "--no-same-owner", ...spec.env, TMPDIR: "/tmp" },
-    wrapper: { onReport: (text) => report.push(text) },
+    wrapper: { onStatus: (text) => status.push(text) },
   });
-  // bubblewrap reports an exit code only for a command that it got to run.
+  // bubblewrap reports an exit code only if it managed to start the command.
   const { exit, stderrTail } = result;
-  if (exit.kind !== "exited" || exit.code === 0 || report.join("").includes('"exit-code"')) return result;
-  const complaint = stderrTail.split("\n").findLast((line) => line.startsWith("bwrap: "));
-  if (!complaint) return result;
-  const reason = complaint.replace(
+  if (exit.kind !== "exited" || exit.code === 0 || status.join("").includes('"exit-code"')) return result;
+  const bwrapError = stderrTail.split("\n").findLast((line) => line.startsWith("bwrap: "));
+  if (!bwrapError) return result;
+  const reason = bwrapError.replace(
     /^bwrap: execvp (.+): No such file or directory$/,
     "$1 was not found in the sandbox",
   );
   return { ...result, exit: { kind: "could-not-run", reason } };
 }
 
-function mounts(rules: Rules, policy: Policy): string[] {
-  const [made, links, sealed]: [string[], string[], string[]] = [[...SYSTEM], [], []];
+function buildMountArgs(rules: MountRules, policy: SandboxPolicy): string[] {
+  const mounts = [...SYSTEM];
+  const links: string[] = [];
+  const remounts: string[] = [];
   const linked: string[] = [];
-  const home = locate(homedir()).path;
+  const home = resolvePath(homedir()).path;
   for (const rule of rules.ordered()) {
     if (rule.found === "nothing") continue;
     const above = rules.above(rule.path);
     const mount =
-      (rule.path === home && rule.reach === "readable" && throwawayHome(home, rules)) || mountOf(rule, above, policy);
-    made.push(...mount);
-    // Only at the end, since deeper mounts need their mount points made in it.
-    if (rule.reach === "hidden" && mount[0] === "--tmpfs") sealed.push("--remount-ro", rule.path);
-    for (const alias of conceals(rule) ? [] : rule.aliases) {
-      if (!conceals(rules.at(alias)) || linked.some((link) => contains(link, alias))) continue;
+      (rule.path === home && rule.access === "readable" && buildTemporaryHomeArgs(home, rules)) ||
+      buildRuleArgs(rule, above, policy);
+    mounts.push(...mount);
+    // Made read-only last, because deeper mounts must first create their mount points in it.
+    if (rule.access === "hidden" && mount[0] === "--tmpfs") remounts.push("--remount-ro", rule.path);
+    for (const alias of isConcealed(rule) ? [] : rule.aliases) {
+      if (!isConcealed(rules.at(alias)) || linked.some((link) => contains(link, alias))) continue;
       linked.push(alias);
       links.push("--symlink", rule.path, alias);
     }
   }
-  return [...made, ...links, ...sealed];
+  return [...mounts, ...links, ...remounts];
 }
 
 /**
- * Some tools make a folder of their own straight in HOME. What is there stays read-only, and new names are thrown away.
- * Each entry costs a mount, so a crowded HOME is simply read-only.
+ * Some tools create a folder directly in HOME, so existing entries stay read-only and new ones go to a tmpfs. Each
+ * entry costs a mount, so a HOME with too many entries is simply read-only.
  */
-function throwawayHome(home: string, rules: Rules): string[] | undefined {
+function buildTemporaryHomeArgs(home: string, rules: MountRules): string[] | undefined {
   const entries = readdirSync(home, { withFileTypes: true });
   if (home === "/" || entries.length > HOME_ENTRIES_MAX) return undefined;
   const shown = entries.flatMap((entry) => {
     const path = join(home, entry.name);
     if (entry.isSymbolicLink()) return ["--symlink", readlinkSync(path), path];
-    // One with another reach gets a mount of its own.
-    return rules.at(path)?.reach === "readable" ? ["--ro-bind-try", path, path] : [];
+    // An entry with any other access is mounted by its own rule.
+    return rules.at(path)?.access === "readable" ? ["--ro-bind-try", path, path] : [];
   });
   return ["--tmpfs", home, ...shown];
 }
 
-/** Nothing where the rule above already has that effect, as each mount costs time. */
-function mountOf({ path, reach, found, source = path }: Rule, above: Rule | undefined, policy: Policy): string[] {
-  const inherited = above?.reach ?? "readable";
-  switch (reach) {
+/** Returns no arguments if the enclosing rule already has the same effect, because each mount costs time. */
+function buildRuleArgs(
+  { path, access, found, source = path }: ResolvedRule,
+  above: ResolvedRule | undefined,
+  policy: SandboxPolicy,
+): string[] {
+  const inherited = above?.access ?? "readable";
+  switch (access) {
     case "writable":
-      return inherited === reach ? [] : ["--bind", path, path];
+      return inherited === access ? [] : ["--bind", path, path];
     case "readable":
-      return inherited === reach ? [] : ["--ro-bind", path, path];
+      return inherited === access ? [] : ["--ro-bind", path, path];
     case "replaced":
       return ["--ro-bind", source, path];
     case "hidden":
     case "emptied":
     case "scratch":
-      if (found === "file") return conceals(above) ? [] : ["--ro-bind", policy.standIn(""), path];
-      return reach === "hidden" && inherited === reach ? [] : ["--tmpfs", path];
+      if (found === "file") return isConcealed(above) ? [] : ["--ro-bind", policy.writeSubstitute(""), path];
+      return access === "hidden" && inherited === access ? [] : ["--tmpfs", path];
   }
 }
 
-function installCommand(): string {
-  const family =
-    systemFile("/etc/os-release")
+function findInstallCommand(): string {
+  const distribution =
+    readSystemFile("/etc/os-release")
       .match(/^ID(_LIKE)?=.*/gm)
       ?.join(" ") ?? "";
-  return INSTALLERS.find(([pattern]) => pattern.test(family))?.[1] ?? "sudo apt install bubblewrap";
+  return INSTALLERS.find(([pattern]) => pattern.test(distribution))?.[1] ?? "sudo apt install bubblewrap";
 }
 
-function remedy(program: string): string {
-  if (systemFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") === "1") {
-    const profile = `abi <abi/4.0>, profile nightmill-bwrap ${locate(program).path} flags=(unconfined) { userns, }`;
+function suggestFix(program: string): string {
+  if (readSystemFile("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") === "1") {
+    const profile = `abi <abi/4.0>, profile nightmill-bwrap ${resolvePath(program).path} flags=(unconfined) { userns, }`;
     const file = "/etc/apparmor.d/nightmill-bwrap";
     return `AppArmor restricts user namespaces here. Allow them for bubblewrap: \`echo '${profile}' | sudo tee ${file} && sudo apparmor_parser -r ${file}\`.`;
   }
-  if (systemFile("/proc/sys/kernel/unprivileged_userns_clone") === "0") {
+  if (readSystemFile("/proc/sys/kernel/unprivileged_userns_clone") === "0") {
     return "Allow user namespaces: `sudo sysctl -w kernel.unprivileged_userns_clone=1`.";
   }
-  if (systemFile("/proc/sys/user/max_user_namespaces") === "0") {
+  if (readSystemFile("/proc/sys/user/max_user_namespaces") === "0") {
     return "Allow user namespaces: `sudo sysctl -w user.max_user_namespaces=15000`.";
   }
   return "Check that `bwrap --ro-bind / / --unshare-pid --proc /proc true` works; a container has to allow namespaces and mounts.";
 }
 
-const systemFile = (path: string): string => readTextOrEmpty(path).trim();
+const readSystemFile = (path: string): string => readTextOrEmpty(path).trim();

@@ -1,10 +1,10 @@
 import { delimiter } from "node:path";
-import type { ConfinedSpec } from "../process/process.ts";
-import { words } from "./known-paths.ts";
+import type { SandboxedSpec } from "../process/process.ts";
+import { splitWords } from "./known-paths.ts";
 import { withoutUserinfo } from "./redact.ts";
 
 /** Each names a file or folder that tools must be able to read. */
-export const PATH_VARIABLES = words(`
+export const PATH_VARIABLES = splitWords(`
   SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT
   AWS_CA_BUNDLE NIX_SSL_CERT_FILE CARGO_HTTP_CAINFO DENO_CERT NPM_CONFIG_CAFILE
   CARGO_HOME RUSTUP_HOME GOROOT JAVA_HOME ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT NVM_DIR FNM_DIR VOLTA_HOME PNPM_HOME
@@ -13,7 +13,7 @@ export const PATH_VARIABLES = words(`
 `);
 
 /** Each may hold a URL with a password in it. */
-const REGISTRY_VARIABLES = words(`
+const REGISTRY_VARIABLES = splitWords(`
   NPM_CONFIG_REGISTRY YARN_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY
   PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX_URL UV_DEFAULT_INDEX GOPROXY RUSTUP_DIST_SERVER
 `);
@@ -21,7 +21,7 @@ const REGISTRY_VARIABLES = words(`
 const ALLOWED = new Set([
   ...PATH_VARIABLES,
   ...REGISTRY_VARIABLES,
-  ...words(`
+  ...splitWords(`
     PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE LOCALE_ARCHIVE TMPDIR CI NO_COLOR
     HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME XDG_STATE_HOME
     CC CXX CPATH LIBRARY_PATH LD_LIBRARY_PATH PKG_CONFIG_PATH GEM_PATH GRADLE_USER_HOME
@@ -34,8 +34,8 @@ const ALLOWED = new Set([
   `),
 ]);
 
-/** The allow-listed part of the owner's environment, with what the step and `sandbox.env` add. */
-export function narrowEnvironment({ env, access = {} }: ConfinedSpec, ownerNames: string[]): Record<string, string> {
+/** The allow-listed part of the owner's environment, plus the variables that the step and `sandbox.env` add. */
+export function narrowEnvironment({ env, access = {} }: SandboxedSpec, ownerNames: string[]): Record<string, string> {
   const named = new Set([...ownerNames, ...(access.passEnv ?? [])]);
   const passed: Record<string, string> = {};
   for (const name of Object.keys(process.env)) {

@@ -6,14 +6,14 @@ import { redact, redactGitConfig } from "./redact.ts";
 export interface SettingsFile {
   path: string;
   redact: (text: string) => string;
-  /** Points the tool at another file, where the sandbox cannot put one in this one's place. */
+  /** The environment variable that points the tool at another file, for a backend that cannot mount over this one. */
   variable?: string;
 }
 
 export interface Cache {
   path: string;
-  /** If this program is installed the folder is made, since it could not be from inside. */
-  of?: string;
+  /** If this program is installed, the folder is created beforehand, since it cannot be created inside the sandbox. */
+  program?: string;
 }
 
 export interface KnownPaths {
@@ -22,7 +22,7 @@ export interface KnownPaths {
   caches: Cache[];
   /** Tools expect to write anywhere in these. */
   scratch: string[];
-  /** Within those, what a tool would run. */
+  /** Paths inside `scratch` folders that a tool would execute. They stay read-only. */
   scripts: string[];
 }
 
@@ -47,54 +47,54 @@ const TOOL_CACHES = `
   node-gyp ms-playwright Cypress puppeteer prisma typescript Yarn pre-commit pipenv virtualenv golangci-lint bazel
   bazelisk ccache sccache zig coursier composer huggingface/hub torch`;
 
-export const words = (text: string): string[] => text.trim().split(/\s+/);
-const under = (folder: string, names: string): string[] => words(names).map((name) => join(folder, name));
+export const splitWords = (text: string): string[] => text.trim().split(/\s+/);
+const pathsUnder = (folder: string, names: string): string[] => splitWords(names).map((name) => join(folder, name));
 
 export function knownPaths(env: NodeJS.ProcessEnv): KnownPaths {
   const home = homedir();
-  const at = (variable: string, fallback: string): string => {
+  const pathFrom = (variable: string, fallback: string): string => {
     const value = env[variable] ?? env[variable.toLowerCase()];
     return value && isAbsolute(value) ? value : fallback;
   };
-  const config = at("XDG_CONFIG_HOME", join(home, ".config"));
-  const data = at("XDG_DATA_HOME", join(home, ".local/share"));
-  const xdgCache = at("XDG_CACHE_HOME", join(home, ".cache"));
+  const config = pathFrom("XDG_CONFIG_HOME", join(home, ".config"));
+  const data = pathFrom("XDG_DATA_HOME", join(home, ".local/share"));
+  const xdgCache = pathFrom("XDG_CACHE_HOME", join(home, ".cache"));
   const cache = process.platform === "darwin" ? join(home, "Library/Caches") : xdgCache;
-  const cargo = at("CARGO_HOME", join(home, ".cargo"));
-  const gradle = at("GRADLE_USER_HOME", join(home, ".gradle"));
+  const cargo = pathFrom("CARGO_HOME", join(home, ".cargo"));
+  const gradle = pathFrom("GRADLE_USER_HOME", join(home, ".gradle"));
   const go = env.GOPATH?.split(delimiter)[0] || join(home, "go");
   const sockets = [env.DOCKER_HOST, env.DBUS_SESSION_BUS_ADDRESS].map(
     (url) => /^unix:(?:\/\/|path=)([^,;]+)/.exec(url ?? "")?.[1],
   );
-  const cachesOf = (of: string, ...paths: string[]): Cache[] => paths.map((path) => ({ path, of }));
+  const cachesOf = (program: string, ...paths: string[]): Cache[] => paths.map((path) => ({ path, program }));
 
   return {
     secrets: [
-      ...under(home, HOME_SECRETS),
-      ...under(config, CONFIG_SECRETS),
-      ...under(data, DATA_SECRETS),
-      ...under(at("XDG_STATE_HOME", join(home, ".local/state")), "opencode"),
-      ...under(cargo, "credentials credentials.toml"),
-      ...under(xdgCache, "huggingface/token huggingface/stored_tokens git/credential"),
-      ...words(SYSTEM_SECRETS),
-      ...words(SECRET_VARIABLES).flatMap((name) => env[name]?.split(delimiter) ?? []),
+      ...pathsUnder(home, HOME_SECRETS),
+      ...pathsUnder(config, CONFIG_SECRETS),
+      ...pathsUnder(data, DATA_SECRETS),
+      ...pathsUnder(pathFrom("XDG_STATE_HOME", join(home, ".local/state")), "opencode"),
+      ...pathsUnder(cargo, "credentials credentials.toml"),
+      ...pathsUnder(xdgCache, "huggingface/token huggingface/stored_tokens git/credential"),
+      ...splitWords(SYSTEM_SECRETS),
+      ...splitWords(SECRET_VARIABLES).flatMap((name) => env[name]?.split(delimiter) ?? []),
       ...sockets.filter((path) => path !== undefined),
     ].filter((path) => isAbsolute(path)),
     settings: [
-      { path: at("NPM_CONFIG_USERCONFIG", join(home, ".npmrc")), redact, variable: "NPM_CONFIG_USERCONFIG" },
-      { path: at("PIP_CONFIG_FILE", join(config, "pip/pip.conf")), redact, variable: "PIP_CONFIG_FILE" },
-      ...[join(config, "git/config"), at("GIT_CONFIG_GLOBAL", join(home, ".gitconfig"))].map((path) => ({
+      { path: pathFrom("NPM_CONFIG_USERCONFIG", join(home, ".npmrc")), redact, variable: "NPM_CONFIG_USERCONFIG" },
+      { path: pathFrom("PIP_CONFIG_FILE", join(config, "pip/pip.conf")), redact, variable: "PIP_CONFIG_FILE" },
+      ...[join(config, "git/config"), pathFrom("GIT_CONFIG_GLOBAL", join(home, ".gitconfig"))].map((path) => ({
         path,
         redact: redactGitConfig,
         variable: "GIT_CONFIG_GLOBAL",
       })),
       ...[
-        ...under(
+        ...pathsUnder(
           home,
           ".yarnrc .yarnrc.yml .bunfig.toml .pip/pip.conf .condarc .m2/settings.xml .nuget/NuGet/NuGet.Config",
         ),
-        ...under(config, "pnpm/rc uv/uv.toml go/env"),
-        ...under(cargo, "config config.toml"),
+        ...pathsUnder(config, "pnpm/rc uv/uv.toml go/env"),
+        ...pathsUnder(cargo, "config config.toml"),
         join(gradle, "gradle.properties"),
       ].map((path) => ({ path, redact })),
       {
@@ -103,32 +103,32 @@ export function knownPaths(env: NodeJS.ProcessEnv): KnownPaths {
       },
     ],
     caches: [
-      ...cachesOf("npm", at("NPM_CONFIG_CACHE", join(home, ".npm"))),
-      ...cachesOf("corepack", at("COREPACK_HOME", join(xdgCache, "node/corepack"))),
-      ...cachesOf("pnpm", join(at("PNPM_HOME", join(data, "pnpm")), "store"), join(cache, "pnpm")),
+      ...cachesOf("npm", pathFrom("NPM_CONFIG_CACHE", join(home, ".npm"))),
+      ...cachesOf("corepack", pathFrom("COREPACK_HOME", join(xdgCache, "node/corepack"))),
+      ...cachesOf("pnpm", join(pathFrom("PNPM_HOME", join(data, "pnpm")), "store"), join(cache, "pnpm")),
       ...cachesOf("yarn", join(home, ".yarn/berry"), join(cache, "yarn")),
-      ...cachesOf("bun", join(at("BUN_INSTALL", join(home, ".bun")), "install/cache")),
+      ...cachesOf("bun", join(pathFrom("BUN_INSTALL", join(home, ".bun")), "install/cache")),
       ...cachesOf("deno", join(cache, "deno")),
-      ...cachesOf("pip", at("PIP_CACHE_DIR", join(cache, "pip"))),
-      ...cachesOf("uv", at("UV_CACHE_DIR", join(xdgCache, "uv"))),
+      ...cachesOf("pip", pathFrom("PIP_CACHE_DIR", join(cache, "pip"))),
+      ...cachesOf("uv", pathFrom("UV_CACHE_DIR", join(xdgCache, "uv"))),
       ...cachesOf("poetry", join(cache, "pypoetry")),
-      ...cachesOf("cargo", ...under(cargo, "registry git")),
+      ...cachesOf("cargo", ...pathsUnder(cargo, "registry git")),
       ...cachesOf(
         "go",
-        at("GOMODCACHE", join(go, "pkg/mod")),
+        pathFrom("GOMODCACHE", join(go, "pkg/mod")),
         join(go, "pkg/sumdb"),
-        at("GOCACHE", join(cache, "go-build")),
+        pathFrom("GOCACHE", join(cache, "go-build")),
       ),
-      ...cachesOf("java", ...under(home, ".m2/repository .m2/wrapper"), ...under(gradle, "caches wrapper")),
+      ...cachesOf("java", ...pathsUnder(home, ".m2/repository .m2/wrapper"), ...pathsUnder(gradle, "caches wrapper")),
       ...cachesOf("dotnet", join(home, ".nuget/packages")),
       ...[
-        ...under(cache, TOOL_CACHES),
-        ...under(cargo, ".package-cache .package-cache-mutate"),
-        ...under(home, ".bundle/cache .ivy2/cache .pub-cache/hosted .hex/packages"),
+        ...pathsUnder(cache, TOOL_CACHES),
+        ...pathsUnder(cargo, ".package-cache .package-cache-mutate"),
+        ...pathsUnder(home, ".bundle/cache .ivy2/cache .pub-cache/hosted .hex/packages"),
         join(gradle, "jdks"),
       ].map((path) => ({ path })),
     ],
     scratch: [xdgCache, gradle],
-    scripts: under(gradle, "init.d init.gradle init.gradle.kts"),
+    scripts: pathsUnder(gradle, "init.d init.gradle init.gradle.kts"),
   };
 }

@@ -6,13 +6,13 @@ import { digest } from "../../common/digest.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { makePrivateFolder } from "../../config/paths.ts";
-import type { ConfinedSpec } from "../process/process.ts";
+import type { SandboxedSpec } from "../process/process.ts";
 import { findOnPath, programFolders } from "../process/programs.ts";
 import { PATH_VARIABLES } from "./environment.ts";
 import { knownPaths, type SettingsFile } from "./known-paths.ts";
-import { conceals, contains, futurePath, locate, Rules } from "./rules.ts";
+import { contains, futurePath, isConcealed, MountRules, resolvePath } from "./rules.ts";
 
-export interface PolicyOptions {
+export interface SandboxPolicyOptions {
   settings: Exclude<Config["sandbox"], "off">;
   paths: Paths;
   runtimeFolder: string;
@@ -20,47 +20,49 @@ export interface PolicyOptions {
 
 const TOOLCHAIN_PARTS = ["lib", "lib64", "libexec", "include", "share", "pyvenv.cfg"];
 
-/** Decides what a step can reach. It looks at the disk anew each time, so a login made during the night is hidden too. */
-export class Policy {
+/** Decides what a step can access. It checks the disk for each step, so a login made during the night is hidden too. */
+export class SandboxPolicy {
   /** The sandbox's own files. */
   readonly folder: string;
   readonly #paths: Paths;
   readonly #known = knownPaths(process.env);
   readonly #ownerHidden: string[];
   readonly #ownerWritable: string[];
-  readonly #factory: string[];
+  readonly #factoryFolders: string[];
   readonly #checkouts: string[];
 
-  constructor({ settings, paths, runtimeFolder }: PolicyOptions) {
+  constructor({ settings, paths, runtimeFolder }: SandboxPolicyOptions) {
     const expand = (path: string): string => ownerPath(paths, path);
     this.folder = join(paths.state, "sandbox");
     this.#paths = paths;
     this.#ownerHidden = settings.hide.map(expand);
     this.#ownerWritable = settings.writable.map(expand);
-    this.#factory = [paths.home, runtimeFolder].map(futurePath);
-    this.#checkouts = [paths.checkout, ...linkedRepository(paths.checkout)];
+    this.#factoryFolders = [paths.home, runtimeFolder].map(futurePath);
+    this.#checkouts = [paths.checkout, ...findLinkedRepository(paths.checkout)];
     makePrivateFolder(this.folder);
     this.#makeCaches();
   }
 
-  rulesFor({ cwd, access = {} }: ConfinedSpec): Rules {
+  buildRules({ cwd, access = {} }: SandboxedSpec): MountRules {
     const absolute = (list: string[] = []): string[] => list.map((path) => resolve(cwd, expandHome(path)));
-    const rules = new Rules();
-    const unhidden = (path: string): boolean => !this.#ownerHidden.some((hidden) => contains(hidden, path));
-    rules.addAll("readable", [resolve(homedir()), ...this.#known.scripts.filter(unhidden)]);
+    const rules = new MountRules();
+    const notHidden = (path: string): boolean => !this.#ownerHidden.some((hidden) => contains(hidden, path));
+    rules.addAll("readable", [resolve(homedir()), ...this.#known.scripts.filter(notHidden)]);
     rules.addAll("emptied", ["/tmp", "/var/tmp", tmpdir()]);
-    rules.addAll("scratch", this.#known.scratch.filter(unhidden));
-    rules.addAll("writable", this.#known.caches.map(({ path }) => path).filter(unhidden));
-    for (const file of this.#known.settings) if (unhidden(file.path)) this.#redact(rules, file);
+    rules.addAll("scratch", this.#known.scratch.filter(notHidden));
+    rules.addAll("writable", this.#known.caches.map(({ path }) => path).filter(notHidden));
+    for (const file of this.#known.settings) if (notHidden(file.path)) this.#addSettingsFile(rules, file);
     // Some tools insist on writing beside their credentials.
     rules.addAll("emptied", this.#known.secrets);
     rules.addAll("writable", this.#ownerWritable);
-    rules.addAll("hidden", [...this.#ownerHidden, ...this.#checkouts, ...this.#factory]);
-    this.#showToolchains(rules);
+    rules.addAll("hidden", [...this.#ownerHidden, ...this.#checkouts, ...this.#factoryFolders]);
+    this.#exposeToolchains(rules);
     rules.addAll("writable", absolute([cwd, ...(access.writable ?? [])]));
     rules.addAll(
       "readable",
-      absolute(access.visible).filter((path) => conceals(rules.at(locate(path).path)) || conceals(rules.at(path))),
+      absolute(access.visible).filter(
+        (path) => isConcealed(rules.at(resolvePath(path).path)) || isConcealed(rules.at(path)),
+      ),
     );
     rules.addAll("readable", [
       join(this.#paths.clone, "objects"),
@@ -71,8 +73,8 @@ export class Policy {
     return rules;
   }
 
-  /** A file that holds the text, to be shown in place of another. */
-  standIn(text: string): string {
+  /** Returns a file that contains the text, to be mounted in place of another file. */
+  writeSubstitute(text: string): string {
     const file = join(this.folder, `copy-${digest(text)}`);
     if (existsSync(file)) return file;
     const draft = join(this.folder, randomUUID());
@@ -82,33 +84,33 @@ export class Policy {
     return file;
   }
 
-  #redact(rules: Rules, { path, redact, variable }: SettingsFile): void {
+  #addSettingsFile(rules: MountRules, { path, redact, variable }: SettingsFile): void {
     const text = readIfAllowed(path);
     if (text === undefined) return;
-    const harmless = redact(text);
-    if (harmless === text) rules.add({ path, reach: "readable" });
-    else rules.add({ path, reach: "replaced", source: this.standIn(harmless), variable });
+    const redacted = redact(text);
+    if (redacted === text) rules.add({ path, access: "readable" });
+    else rules.add({ path, access: "replaced", source: this.writeSubstitute(redacted), variable });
   }
 
-  /** Programs and their libraries, where they lie inside something concealed; never the concealed folder itself. */
-  #showToolchains(rules: Rules): void {
-    const isInner = (path: string): boolean => {
-      const real = locate(path).path;
-      if (this.#factory.some((folder) => contains(folder, real)) || rules.at(real)?.path === real) return false;
-      return conceals(rules.at(real)) || conceals(rules.at(path));
+  /** Makes programs and their libraries readable inside a concealed folder, but never that whole folder. */
+  #exposeToolchains(rules: MountRules): void {
+    const isInsideConcealed = (path: string): boolean => {
+      const real = resolvePath(path).path;
+      if (this.#factoryFolders.some((folder) => contains(folder, real)) || rules.at(real)?.path === real) return false;
+      return isConcealed(rules.at(real)) || isConcealed(rules.at(path));
     };
     const named = PATH_VARIABLES.map((name) => process.env[name] ?? "").filter((path) => isAbsolute(path));
-    for (const path of [...named, ...programFolders(), dirname(process.execPath)].filter(isInner)) {
-      const prefix = dirname(locate(path).path);
+    for (const path of [...named, ...programFolders(), dirname(process.execPath)].filter(isInsideConcealed)) {
+      const prefix = dirname(resolvePath(path).path);
       const parts = basename(path) === "bin" ? TOOLCHAIN_PARTS.map((part) => join(prefix, part)) : [];
       const beside = basename(prefix) === "node_modules" ? [prefix] : parts;
-      rules.addAll("readable", [path, ...(isInner(prefix) ? beside.filter(isInner) : [])]);
+      rules.addAll("readable", [path, ...(isInsideConcealed(prefix) ? beside.filter(isInsideConcealed) : [])]);
     }
   }
 
   #makeCaches(): void {
-    for (const { path, of } of this.#known.caches) {
-      if (!of || existsSync(path) || !findOnPath(of)) continue;
+    for (const { path, program } of this.#known.caches) {
+      if (!program || existsSync(path) || !findOnPath(program)) continue;
       try {
         mkdirSync(path, { recursive: true });
       } catch {
@@ -120,11 +122,11 @@ export class Policy {
 
 const expandHome = (path: string): string => path.replace(/^~(?=$|\/)/, () => homedir());
 
-/** A path as the config gives it: from the home folder, from the checkout, or absolute. */
+/** Resolves a path from the config, which starts with `~`, is relative to the checkout, or is absolute. */
 export const ownerPath = ({ checkout }: Paths, path: string): string => resolve(checkout, expandHome(path));
 
 /** For a linked worktree or a submodule: its git folder, and the main checkout that holds that. */
-function linkedRepository(checkout: string): string[] {
+function findLinkedRepository(checkout: string): string[] {
   const link = /^gitdir: (.+)/.exec(readIfAllowed(join(checkout, ".git")) ?? "")?.[1];
   if (!link) return [];
   const own = resolve(checkout, link);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { UserError } from "../../common/errors.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { Sandbox } from "../process/process.ts";
-import { OR_TURN_OFF, type Wall } from "./wall.ts";
+import { SANDBOX_OFF_HINT, type SandboxBackend } from "./backend.ts";
 
 const SCRIPT = `
 echo written > own
@@ -12,11 +12,17 @@ echo written > own
 [ -r "$1/.git" ] && echo "your checkout can be read"
 exit 0`;
 
-/** Proves on a sample, made inside the hidden `folder`, that the wall holds. */
-export async function probe(sandbox: Sandbox, wall: Wall, folder: string, checkout: string): Promise<void> {
+/** Checks that the sandbox works, by running a script against sample files that it creates in the hidden `folder`. */
+export async function probeSandbox(
+  sandbox: Sandbox,
+  backend: SandboxBackend,
+  folder: string,
+  checkout: string,
+): Promise<void> {
   const sample = mkdtempSync(join(folder, "probe-"));
   try {
-    const [cwd, outside] = [join(sample, "tree"), join(sample, "outside")];
+    const cwd = join(sample, "tree");
+    const outside = join(sample, "outside");
     for (const path of [cwd, outside]) mkdirSync(path);
     writeFileSync(join(sample, "secret"), "secret\n");
     const { exit, stdoutTail, stderrTail } = await sandbox.run({
@@ -27,15 +33,17 @@ export async function probe(sandbox: Sandbox, wall: Wall, folder: string, checko
       limits: { totalMs: 30_000 },
     });
     if (!succeeded(exit)) {
-      const said = exit.kind === "could-not-run" || !stderrTail ? "" : ` (${stderrTail.trim()})`;
-      throw new UserError(`The sandbox's probe ${describeExit(exit)}${said}\n${wall.remedy()} ${OR_TURN_OFF}`);
+      const details = exit.kind === "could-not-run" || !stderrTail ? "" : ` (${stderrTail.trim()})`;
+      throw new UserError(
+        `The sandbox's probe ${describeExit(exit)}${details}\n${backend.suggestFix()} ${SANDBOX_OFF_HINT}`,
+      );
     }
-    const breaches = stdoutTail.split("\n").filter(Boolean);
-    if (existsSync(join(outside, "file"))) breaches.push("a read-only folder can be written");
-    if (!existsSync(join(cwd, "own"))) breaches.push("a worktree cannot be written");
-    if (breaches.length === 0) return;
+    const problems = stdoutTail.split("\n").filter(Boolean);
+    if (existsSync(join(outside, "file"))) problems.push("a read-only folder can be written");
+    if (!existsSync(join(cwd, "own"))) problems.push("a worktree cannot be written");
+    if (problems.length === 0) return;
     throw new UserError(
-      `The sandbox does not hold: ${breaches.join(", ")}. Check that \`sandbox.writable\` names nothing of these. ${OR_TURN_OFF}`,
+      `The sandbox does not work: ${problems.join(", ")}. Check that \`sandbox.writable\` includes none of these paths. ${SANDBOX_OFF_HINT}`,
     );
   } finally {
     rmSync(sample, { recursive: true, force: true });

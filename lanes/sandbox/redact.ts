@@ -12,11 +12,11 @@ export function redact(text: string): string {
     .replace(/(key="[^"]*(?:password|apikey)"\s+value=")[^"%]*"/gi, '$1"')
     .replace(INLINE_SECRET, "$1$2$2")
     .split("\n")
-    .filter((line) => !holdsSecret(line))
+    .filter((line) => !hasSecret(line))
     .join("\n");
 }
 
-function holdsSecret(line: string): boolean {
+function hasSecret(line: string): boolean {
   const [, key, value = ""] = /^([^=]*?)(?:=|: |" )(.*)$/.exec(line.trim()) ?? [];
   // A section's heading, an XML element or the name of a scoped registry may hold any word.
   if (key === undefined || /^(\[|<|"?@)/.test(key)) return false;
@@ -24,7 +24,7 @@ function holdsSecret(line: string): boolean {
   return SECRET_KEY.test(key.slice(key.lastIndexOf(":") + 1)) && !VARIABLE_ONLY.test(value);
 }
 
-/** No signing key is in reach, so a commit that asks for one would fail. */
+/** Also turns signing off: the sandbox hides signing keys, so a signed commit would fail. */
 export function redactGitConfig(text: string): string {
   return /gpgsign|\[include/i.test(text)
     ? `${redact(text)}\n[commit]\n\tgpgsign = false\n[tag]\n\tgpgsign = false\n`

@@ -2,75 +2,74 @@ import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 
 /**
- * `emptied` and `scratch` folders start empty, and what is written there is thrown away; where a platform cannot do
- * that, the first is hidden and the second writable.
- * A `replaced` file shows the content of `source`.
+ * `emptied` and `scratch` folders start empty, and writes to them are discarded. On a platform that cannot do that,
+ * `emptied` is hidden and `scratch` is writable. A `replaced` file shows the content of `source`.
  */
-export type Reach = "writable" | "readable" | "hidden" | "emptied" | "scratch" | "replaced";
+export type AccessMode = "writable" | "readable" | "hidden" | "emptied" | "scratch" | "replaced";
 
-export interface Wish {
+export interface MountRule {
   path: string;
-  reach: Reach;
+  access: AccessMode;
   source?: string;
   variable?: string;
 }
 
-/** What a confined process may do at a real path, and below it as far as no other rule says otherwise. */
-export interface Rule extends Wish {
+/** A rule whose path has its links resolved. It also covers everything below that has no rule of its own. */
+export interface ResolvedRule extends MountRule {
   found: "folder" | "file" | "nothing";
-  /** The paths through links by which it was named. */
+  /** The paths, containing symbolic links, by which the rule was added. */
   aliases: string[];
 }
 
 export const contains = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
-export const conceals = (rule: Rule | undefined): boolean =>
-  rule?.reach === "hidden" || rule?.reach === "emptied" || rule?.reach === "scratch";
+export const isConcealed = (rule: ResolvedRule | undefined): boolean =>
+  rule?.access === "hidden" || rule?.access === "emptied" || rule?.access === "scratch";
 
 /** More specific paths win; for the same path, the rule added last. */
-export class Rules {
-  readonly #byPath = new Map<string, Rule>();
+export class MountRules {
+  readonly #byPath = new Map<string, ResolvedRule>();
 
-  add(wish: Wish): void {
-    const { path, found } = locate(wish.path);
-    const aliases = [...(this.#byPath.get(path)?.aliases ?? []), ...(path === wish.path ? [] : [wish.path])];
-    this.#byPath.set(path, { ...wish, path, found, aliases });
+  add(rule: MountRule): void {
+    const { path, found } = resolvePath(rule.path);
+    const aliases = [...(this.#byPath.get(path)?.aliases ?? []), ...(path === rule.path ? [] : [rule.path])];
+    this.#byPath.set(path, { ...rule, path, found, aliases });
   }
 
-  addAll(reach: Reach, paths: string[] = []): void {
-    for (const path of paths) this.add({ path, reach });
+  addAll(access: AccessMode, paths: string[] = []): void {
+    for (const path of paths) this.add({ path, access });
   }
 
-  /** The rule that decides about a path; without one, it is read-only. */
-  at(path: string): Rule | undefined {
+  /** The rule that applies to a path. A path without one is read-only. */
+  at(path: string): ResolvedRule | undefined {
     const rule = this.#byPath.get(path);
     return rule && rule.found !== "nothing" ? rule : this.above(path);
   }
 
-  above(path: string): Rule | undefined {
+  above(path: string): ResolvedRule | undefined {
     return dirname(path) === path ? undefined : this.at(dirname(path));
   }
 
   /** Each rule comes after those that it overrides. */
-  ordered(): Rule[] {
+  ordered(): ResolvedRule[] {
     return [...this.#byPath.values()].sort((one, other) => one.path.length - other.path.length);
   }
 }
 
-export function locate(path: string): Pick<Rule, "path" | "found"> {
+export function resolvePath(path: string): Pick<ResolvedRule, "path" | "found"> {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats) return { path: realpathSync.native(path), found: stats.isDirectory() ? "folder" : "file" };
   } catch {
-    // What the daemon cannot reach, its children cannot either.
+    // A path that the daemon cannot access is inaccessible to its children too.
   }
   return { path, found: "nothing" };
 }
 
-/** The real path that something would have if it were made. */
+/** The real path that a file has, or would have if it were created. */
 export function futurePath(path: string): string {
-  const located = locate(path);
+  const located = resolvePath(path);
   if (located.found !== "nothing" || dirname(path) === path) return located.path;
   return join(futurePath(dirname(path)), basename(path));
 }

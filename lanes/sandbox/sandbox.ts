@@ -1,15 +1,16 @@
-import { UserError } from "../../common/errors.ts";
+import { messageOf, UserError } from "../../common/errors.ts";
+import { log } from "../../common/log.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
-import { faultOf, unstarted } from "../process/exit-status.ts";
-import type { ConfinedSpec, ProcessResult, Sandbox } from "../process/process.ts";
+import { exitStatusOfError, notStartedResult } from "../process/exit-status.ts";
+import type { ProcessResult, Sandbox, SandboxedSpec } from "../process/process.ts";
 import { supervise } from "../process/supervise.ts";
+import { SANDBOX_OFF_HINT } from "./backend.ts";
 import { openBubblewrap } from "./bubblewrap.ts";
 import { narrowEnvironment } from "./environment.ts";
-import { Policy } from "./policy.ts";
-import { probe } from "./probe.ts";
+import { SandboxPolicy } from "./policy.ts";
+import { probeSandbox } from "./probe.ts";
 import { seatbelt } from "./seatbelt.ts";
-import { OR_TURN_OFF } from "./wall.ts";
 
 export interface SandboxOptions {
   settings: Config["sandbox"];
@@ -18,24 +19,28 @@ export interface SandboxOptions {
   runtimeFolder: string;
 }
 
-/** Throws a UserError that names the fix unless the sandbox is off, or proven to hold. */
+/** Throws a UserError that names the fix, unless the sandbox is off or passes its probe. */
 export async function openSandbox({ settings, paths, runtimeFolder }: SandboxOptions): Promise<Sandbox> {
   if (settings === "off") {
+    log.info({ backend: "off" }, "sandbox opened");
     return { confines: false, run: (spec) => supervise({ ...spec, env: narrowEnvironment(spec, []) }) };
   }
   if (process.platform !== "linux" && process.platform !== "darwin") {
-    throw new UserError(`There is no sandbox on ${process.platform}; on Windows, WSL2 has one. ${OR_TURN_OFF}`);
+    throw new UserError(`There is no sandbox on ${process.platform}; on Windows, WSL2 has one. ${SANDBOX_OFF_HINT}`);
   }
-  const policy = new Policy({ settings, paths, runtimeFolder });
-  const wall = process.platform === "linux" ? openBubblewrap(policy) : seatbelt;
-  const run = async (spec: ConfinedSpec): Promise<ProcessResult> => {
+  const policy = new SandboxPolicy({ settings, paths, runtimeFolder });
+  const backend = process.platform === "linux" ? openBubblewrap(policy) : seatbelt;
+  const run = async (spec: SandboxedSpec): Promise<ProcessResult> => {
     try {
-      return await wall.run({ ...spec, env: narrowEnvironment(spec, settings.env) }, policy.rulesFor(spec));
+      const env = narrowEnvironment(spec, settings.env);
+      return await backend.run({ ...spec, program: spec.argv[0], env }, policy.buildRules(spec));
     } catch (error) {
-      return unstarted(faultOf(error));
+      log.warn({ cwd: spec.cwd, logFile: spec.logFile, reason: messageOf(error) }, "sandbox could not be prepared");
+      return notStartedResult(exitStatusOfError(error));
     }
   };
   const sandbox = { confines: true, run };
-  await probe(sandbox, wall, policy.folder, paths.checkout);
+  await probeSandbox(sandbox, backend, policy.folder, paths.checkout);
+  log.info({ backend: backend.name }, "sandbox opened");
   return sandbox;
 }

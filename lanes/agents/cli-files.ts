@@ -6,15 +6,15 @@ import type { Access } from "../process/process.ts";
 import { isFile } from "../process/programs.ts";
 
 /**
- * Reopens a CLI's own folder, where it keeps conversations and renews its login. `guarded` names what the CLI would
- * run or obey in the owner's next session, outside any sandbox; those stay read-only.
+ * Creates a CLI's home folder, and returns sandbox access to it: the CLI keeps conversations and renews its login
+ * there. `readOnlyEntries` are what the CLI would run or obey in the owner's next session, outside any sandbox.
  */
-export function openOwnFolder(folder: string, guarded: string[]): Access {
+export function prepareCliHome(folder: string, readOnlyEntries: string[]): Access {
   makePrivateFolder(folder);
-  return { writable: [folder], readable: guarded.map((name) => join(folder, name)) };
+  return { writable: [folder], readable: readOnlyEntries.map((name) => join(folder, name)) };
 }
 
-/** A CLI's JSON file, or nothing if it is absent or unreadable. */
+/** Returns `undefined` if the file is absent or unreadable. */
 export function readJson<Shape>(file: string): Shape | undefined {
   try {
     return JSON.parse(readFileSync(file, "utf8")) ?? undefined;
@@ -23,7 +23,7 @@ export function readJson<Shape>(file: string): Shape | undefined {
   }
 }
 
-/** The entries of a CLI's record of a conversation. A kill can leave the last line torn. */
+/** Reads a CLI's conversation file. Invalid lines are skipped, because a kill can leave the last one incomplete. */
 export async function* readJsonLines<Entry>(file: string | undefined): AsyncGenerator<Entry> {
   if (!file || !isFile(file)) return;
   for await (const line of createInterface({ input: createReadStream(file) })) {
@@ -33,7 +33,7 @@ export async function* readJsonLines<Entry>(file: string | undefined): AsyncGene
   }
 }
 
-export function namesIn(folder: string): string[] {
+export function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {

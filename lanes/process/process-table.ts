@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 
-/** A live process. `pid` and `started` together name it for good, where a pid alone is reused. */
-export interface Running {
+/** A live process. Pids are reused, so only `pid` and `started` together identify it. */
+export interface ProcessInfo {
   pid: number;
   parent: number;
   /** Its session on Linux, its process group elsewhere. */
@@ -10,22 +10,22 @@ export interface Running {
   /** Clock ticks since boot on Linux, seconds since 1970 elsewhere. */
   started: number;
   cpuMs: number;
-  /** `undefined` while it is in the middle of starting a program. */
+  /** `undefined` while the process is in the middle of an exec. */
   environment(): string | undefined;
-  /** Where its standard output and error go, as far as the platform tells. */
+  /** Where its standard output and error go, if the platform can tell. */
   outputs(): string;
 }
 
 const LINUX = process.platform === "linux";
 const TICK_MS = 10;
-const RELISTS = 3;
+const SCANS_MAX = 3;
 
-/** Every live process; with `recentPid`, a pid given out moments ago, older ones may be left out. */
-export function listProcesses(recentPid = 0): Running[] {
-  if (!LINUX) return process.platform === "win32" ? [] : askPs();
-  const found = new Map<number, Running | undefined>();
-  // A process that forks and exits while the list is being read would hide its child, so list until no pid is new.
-  for (let round = 0, listed = -1, last = lastPid(); round < RELISTS && listed !== last; round++, last = lastPid()) {
+/** Lists every live process. Given `recentPid`, a pid assigned moments ago, it may leave out older processes. */
+export function listProcesses(recentPid = 0): ProcessInfo[] {
+  if (!LINUX) return process.platform === "win32" ? [] : listWithPs();
+  const found = new Map<number, ProcessInfo | undefined>();
+  // A process that forks and exits during a scan would hide its child, so scan again until there is no new pid.
+  for (let round = 0, listed = -1, last = lastPid(); round < SCANS_MAX && listed !== last; round++, last = lastPid()) {
     listed = last;
     const lowest = last >= recentPid ? recentPid : 0;
     for (const pid of readdirSync("/proc").map(Number)) {
@@ -35,23 +35,25 @@ export function listProcesses(recentPid = 0): Running[] {
   return [...found.values()].filter((entry) => entry !== undefined);
 }
 
-/** When a process that was spawned just now began, in the unit of `started`, at the earliest. */
-export function startOfChild(pid: number): number {
-  return LINUX ? Number(statFields(pid)?.[19] ?? 0) : Math.floor(Date.now() / 1000) - 1;
+/** A lower bound on the start time of a process that was just spawned, in the unit of `ProcessInfo.started`. */
+export function readStartTime(pid: number): number {
+  return LINUX ? Number(readStatFields(pid)?.[19] ?? 0) : Math.floor(Date.now() / 1000) - 1;
 }
 
-const lastPid = (): number => Number(readSmall("/proc/loadavg")?.split(" ")[4] ?? 0);
+const lastPid = (): number => Number(readSmallFile("/proc/loadavg")?.split(" ")[4] ?? 0);
 
-function statFields(pid: number): string[] | undefined {
-  const stat = readSmall(`/proc/${pid}/stat`);
+function readStatFields(pid: number): string[] | undefined {
+  const stat = readSmallFile(`/proc/${pid}/stat`);
   return stat?.slice(stat.lastIndexOf(")") + 2).split(" ", 21);
 }
 
-function readStat(pid: number): Running | undefined {
-  const fields = statFields(pid);
+function readStat(pid: number): ProcessInfo | undefined {
+  const fields = readStatFields(pid);
   if (!fields) return undefined;
-  const at = (index: number): number => Number(fields[index]);
-  const [state, threads, memory] = [fields[0], at(17), at(20)];
+  const numberAt = (index: number): number => Number(fields[index]);
+  const state = fields[0];
+  const threads = numberAt(17);
+  const memory = numberAt(20);
   if ((state === "Z" || state === "X") && threads <= 1) return undefined;
   const busy = (state === "R" || state === "D") && memory > 0;
   const environment = (): string | undefined => {
@@ -61,12 +63,12 @@ function readStat(pid: number): Running | undefined {
       return "";
     }
   };
-  const outputs = (): string => targetOf(`/proc/${pid}/fd/1`) + targetOf(`/proc/${pid}/fd/2`);
-  const cpuMs = (at(11) + at(12) + at(13) + at(14)) * TICK_MS;
-  return { pid, parent: at(1), group: at(3), started: at(19), cpuMs, environment, outputs };
+  const outputs = (): string => readLink(`/proc/${pid}/fd/1`) + readLink(`/proc/${pid}/fd/2`);
+  const cpuMs = (numberAt(11) + numberAt(12) + numberAt(13) + numberAt(14)) * TICK_MS;
+  return { pid, parent: numberAt(1), group: numberAt(3), started: numberAt(19), cpuMs, environment, outputs };
 }
 
-function targetOf(link: string): string {
+function readLink(link: string): string {
   try {
     return readlinkSync(link);
   } catch {
@@ -74,14 +76,14 @@ function targetOf(link: string): string {
   }
 }
 
-const small = Buffer.alloc(1024);
+const readBuffer = Buffer.alloc(1024);
 
 // readFileSync allocates 64 kB for each file of unknown size, which triples the cost of a listing.
-function readSmall(path: string): string | undefined {
+function readSmallFile(path: string): string | undefined {
   let file: number | undefined;
   try {
     file = openSync(path, "r");
-    return small.toString("latin1", 0, readSync(file, small));
+    return readBuffer.toString("latin1", 0, readSync(file, readBuffer));
   } catch {
     return undefined;
   } finally {
@@ -89,7 +91,7 @@ function readSmall(path: string): string | undefined {
   }
 }
 
-function askPs(): Running[] {
+function listWithPs(): ProcessInfo[] {
   const columns = "pid=,ppid=,pgid=,state=,time=,lstart=,command=";
   const options = { encoding: "latin1", env: { LC_ALL: "C", TZ: "UTC" }, maxBuffer: 2 ** 28 } as const;
   return execFileSync("/bin/ps", ["-axwwE", "-o", columns], options)

@@ -1,0 +1,131 @@
+import { stripVTControlCharacters } from "node:util";
+import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/events/agent-run.ts";
+import type { AgentCall, BuildCall } from "./agent.ts";
+
+const RESULT_LINES = 6;
+const LINE_WIDTH = 240;
+/** Shorter values are flags such as `1`, and masking them would garble the log. */
+const SECRET_LENGTH_MIN = 8;
+
+/**
+ * The state of one agent run so far. Each adapter translates its CLI's events into calls here, so all logs look alike.
+ */
+export class RunRecorder {
+  text = "";
+  answer?: unknown;
+  model?: string;
+  usage: Usage = {};
+  quota?: QuotaReading;
+  session?: Session;
+  /** The outcome according to the CLI's own events. */
+  reportedOutcome?: AgentOutcome;
+  /** The conversation has started: from here on the CLI is either running a tool or waiting for the model. */
+  started = false;
+  /** The model has said or done something. */
+  responded = false;
+  /** Why the CLI is retrying, until the model answers again. */
+  retryReason?: string;
+  readonly runningTools = new Set<string>();
+  /** Aborted, with an outcome as its reason, when the rest of the run is not worth waiting for. */
+  readonly abortController = new AbortController();
+  readonly #call: AgentCall & Pick<BuildCall, "onSession">;
+  #lines: string[] = [];
+  #partialMessage = "";
+  #progressAt = performance.now();
+
+  constructor(call: AgentCall) {
+    this.#call = call;
+  }
+
+  recordSession(session: Session): void {
+    const known = this.session?.id === session.id;
+    this.session = session;
+    this.started = true;
+    if (!known) this.#call.onSession?.(session);
+  }
+
+  recordActivity(): void {
+    this.responded = true;
+    this.retryReason = undefined;
+    this.#progressAt = performance.now();
+  }
+
+  /** Records part of a streamed message, which ends at the next event of another kind. */
+  recordMessagePart(piece: string): void {
+    this.recordActivity();
+    this.#partialMessage += piece;
+  }
+
+  recordMessage(message = ""): void {
+    const text = (this.#partialMessage + message).trim();
+    this.#partialMessage = "";
+    if (!text) return;
+    this.recordActivity();
+    this.text = text;
+    this.#lines.push(this.sanitize(text));
+  }
+
+  recordToolCall(id: string, tool: string, input?: unknown): void {
+    this.recordMessage();
+    this.recordActivity();
+    this.runningTools.add(id);
+    this.#lines.push(this.#formatExcerpt(`${tool} ${subjectOf(input)}`, "> "));
+  }
+
+  recordToolResult(id: string, output = ""): void {
+    if (this.runningTools.delete(id)) this.#progressAt = performance.now();
+    if (output.trim()) this.#lines.push(this.#formatExcerpt(output, "  | "));
+  }
+
+  recordNotice(notice: string): void {
+    this.recordMessage();
+    this.#lines.push(this.#formatExcerpt(notice, "! "));
+  }
+
+  recordRetry(reason: string): void {
+    this.recordNotice(`retrying: ${reason}`);
+    this.retryReason = reason;
+    // Each retry is output, so the watchdog would let a stalled stream hold the lane for an hour.
+    if (performance.now() - this.#progressAt > (this.#call.limits.silenceMs ?? Number.POSITIVE_INFINITY)) {
+      this.abortRun({ kind: "unavailable", reason: `The model gave no answer in time: ${reason}` });
+    }
+  }
+
+  abortRun(outcome: AgentOutcome): void {
+    this.abortController.abort(outcome);
+  }
+
+  /** The log lines since the last call. */
+  takeLogLines(): string | undefined {
+    return this.#lines.splice(0).join("\n") || undefined;
+  }
+
+  /** Replaces the values of the variables that were passed to the agent with their names. */
+  maskSecrets(text: string): string {
+    return this.#call.agent.env.reduce((rest, name) => {
+      const value = process.env[name] ?? "";
+      return value.length < SECRET_LENGTH_MIN ? rest : rest.replaceAll(value, () => `[${name}]`);
+    }, text);
+  }
+
+  sanitize(text: string): string {
+    return this.maskSecrets(stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, ""));
+  }
+
+  // Masks secrets before truncating, because half a key would no longer be recognised.
+  #formatExcerpt(text: string, prefix: string): string {
+    const lines = this.sanitize(text).trimEnd().split("\n");
+    const shown = lines
+      .slice(0, RESULT_LINES)
+      .map((line) => (line.length > LINE_WIDTH ? `${line.slice(0, LINE_WIDTH)}…` : line));
+    if (lines.length > RESULT_LINES) shown.push(`… ${lines.length - RESULT_LINES} more lines`);
+    return shown.map((line) => prefix + line).join("\n");
+  }
+}
+
+function subjectOf(input: unknown): string {
+  if (typeof input !== "object" || input === null) return String(input ?? "");
+  const fields: Record<string, unknown> = { ...input };
+  const subject = fields.command ?? fields.file_path ?? fields.pattern ?? fields.path;
+  return typeof subject === "string" ? subject : JSON.stringify(input);
+}
