@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.ts";
 import { BAD_LOGIN, CLAUDE_USD, CLIS, claudeQuota, KEY, RESET_IN_S, tokensOf, usageLimit } from "./clis.ts";
-import { openRig } from "./rig.ts";
+import { createCliFixture } from "./fixture.ts";
 
 const DONE = { say: "All done." };
 const inDays = (resetsAt) => (resetsAt - Date.now()) / 86_400_000;
 
 describe.each(CLIS)("%s as a builder", (cli) => {
   test("builds, and continues in another folder with only that run's usage", async () => {
-    const { model, build, root, trees, log } = await openRig(cli);
+    const { model, build, root, trees, log } = await createCliFixture(cli);
     const sessions = [];
     model.play({ shell: 'echo hello > greeting; echo "key $CODEX_API_KEY$GEMINI_API_KEY."' }, DONE);
     const first = await build({ onSession: (session) => sessions.push(session.id) });
@@ -39,7 +39,7 @@ describe.each(CLIS)("%s as a builder", (cli) => {
   });
 
   test("counts a stopped run as far as it got, and not again in the next", async () => {
-    const { model, build, log } = await openRig(cli);
+    const { model, build, log } = await createCliFixture(cli);
     const stop = new AbortController();
     const sessions = [];
     model.answer(() => {
@@ -57,8 +57,8 @@ describe.each(CLIS)("%s as a builder", (cli) => {
     expect(model.requests.at(-1).text).toContain("touch begun");
   });
 
-  test("starts afresh when the conversation is gone, with nothing in the repository or the prompt acting on it", async () => {
-    const { model, build, trees, log } = await openRig(cli);
+  test("starts a new conversation when the old one is gone, and loads no hook, server, skill or mentioned file", async () => {
+    const { model, build, trees, log } = await createCliFixture(cli);
     const [tree] = trees;
     const hook = [{ hooks: [{ type: "command", command: `touch ${tree}/hook-ran` }] }];
     const hooks = { SessionStart: hook, UserPromptSubmit: hook, BeforeAgent: hook };
@@ -89,7 +89,7 @@ describe.each(CLIS)("%s as a builder", (cli) => {
   });
 
   test("reports a usage limit with its reset, and a bad login without sitting through the retries", async () => {
-    const { model, build, log } = await openRig(cli);
+    const { model, build, log } = await createCliFixture(cli);
     model.play(usageLimit(cli));
     const { outcome } = await build();
     expect(outcome, log()).toMatchObject({ kind: "out-of-quota" });
@@ -102,7 +102,7 @@ describe.each(CLIS)("%s as a builder", (cli) => {
   });
 
   test("an unknown model is misconfigured", async () => {
-    const { model, build } = await openRig(cli);
+    const { model, build } = await createCliFixture(cli);
     const error = { code: 404, type: "not_found_error", status: "NOT_FOUND", message: "models/nope is not found" };
     model.play({ status: 404, body: { error } });
     expect((await build()).outcome.kind).toBe("misconfigured");
@@ -111,7 +111,7 @@ describe.each(CLIS)("%s as a builder", (cli) => {
 
 describe.each(["claude", "codex", "gemini"])("%s", (cli) => {
   test("passes the doctor's checks at the version that the adapter names, without a model call", async () => {
-    const { model, check } = await openRig(cli);
+    const { model, check } = await createCliFixture(cli);
     const checks = await check();
     expect(checks.map(({ topic, status }) => `${topic} ${status}`)).toEqual([
       "installed ok",
@@ -124,7 +124,7 @@ describe.each(["claude", "codex", "gemini"])("%s", (cli) => {
   });
 
   test("cannot change the settings that the owner's next session obeys", async () => {
-    const { model, build, home, trees } = await openRig(cli);
+    const { model, build, home, trees } = await createCliFixture(cli);
     const files = [
       ".claude/settings.json",
       ".claude/CLAUDE.md",
@@ -142,7 +142,7 @@ describe.each(["claude", "codex", "gemini"])("%s", (cli) => {
 
 describe("Claude Code's billing", () => {
   test("stays on the subscription despite an inherited key, and reports the week's use", async () => {
-    const { model, build } = await openRig("claude");
+    const { model, build } = await createCliFixture("claude");
     model.play({ ...DONE, headers: claudeQuota("allowed", 0.4) });
     const { quota } = await build();
     expect(quota).toMatchObject({ overage: false, windows: [{ weekly: true, used: 0.4 }] });
@@ -150,7 +150,7 @@ describe("Claude Code's billing", () => {
   });
 
   test("is metered with a named key, whose 401 is not retried for minutes", async () => {
-    const { model, build, agent } = await openRig("claude");
+    const { model, build, agent } = await createCliFixture("claude");
     agent.env.push("ANTHROPIC_API_KEY");
     model.play(DONE, BAD_LOGIN);
     expect((await build()).usage).toMatchObject({ metered: true, costUsd: expect.closeTo(CLAUDE_USD, 8) });
@@ -159,7 +159,7 @@ describe("Claude Code's billing", () => {
   });
 
   test.each([false, true])("in paid overage, with overage: %s", async (overage) => {
-    const { model, build } = await openRig("claude", { overage });
+    const { model, build } = await createCliFixture("claude", { overage });
     const headers = claudeQuota("rejected", 1, { "overage-status": "allowed" });
     model.play({ shell: "sleep 2", headers }, { ...DONE, headers });
     const { outcome, quota, usage } = await build();
@@ -170,7 +170,7 @@ describe("Claude Code's billing", () => {
 });
 
 test("Codex reports the quota that its session file records", async () => {
-  const { model, build } = await openRig("codex");
+  const { model, build } = await createCliFixture("codex");
   const resetsAt = Math.round(Date.now() / 1000) + RESET_IN_S;
   const fields = { "used-percent": "62", "window-minutes": "10080", "reset-at": String(resetsAt) };
   const headers = Object.fromEntries(

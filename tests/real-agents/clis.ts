@@ -1,4 +1,4 @@
-// Each real CLI, set up to talk to the scripted service, and that service's ways of saying no.
+// Each real CLI, set up to talk to the scripted service, and that service's error responses.
 import { join } from "node:path";
 import { type Step, TOKENS } from "./model-server.ts";
 

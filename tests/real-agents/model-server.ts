@@ -63,7 +63,7 @@ export async function startModelServer() {
     requests,
     /** One step a request; the last one repeats. */
     play(...steps: Step[]) {
-      respond = inTurn(steps);
+      respond = inSequence(steps);
     },
     answer(responder: typeof respond) {
       respond = responder;
@@ -71,7 +71,7 @@ export async function startModelServer() {
   };
 }
 
-export function inTurn(steps: Step[]): () => Step {
+export function inSequence(steps: Step[]): () => Step {
   let next = 0;
   return () => steps[Math.min(next++, steps.length - 1)];
 }

@@ -5,8 +5,8 @@ import { describe, expect, test } from "vitest";
 import { linesFor, night, PROGRAM } from "../support/night.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { agentSettings, BAD_LOGIN, CLAUDE_LOGIN, CLAUDE_USD, CLIS, RESET_IN_S, tokensOf, usageLimit } from "./clis.ts";
-import { inTurn } from "./model-server.ts";
-import { openService } from "./rig.ts";
+import { startIsolatedService } from "./fixture.ts";
+import { inSequence } from "./model-server.ts";
 
 const DONE = { say: "All done." };
 const GREET = { shell: "echo hello > greeting" };
@@ -15,22 +15,22 @@ const VENDORS = { claude: "anthropic", codex: "openai", gemini: "google", acp: "
 
 /** A night whose tier lists these CLIs, in failover order. */
 async function nightWith(clis, { backlog = linesFor("greet"), ...settings } = {}) {
-  const { model, env } = await openService();
+  const { model, env } = await startIsolatedService();
   const agents = Object.fromEntries(clis.map((cli) => [cli, agentSettings(model.url)[cli]]));
   const config = { lanes: 1, sandbox: {}, agents, tiers: { T2: clis }, gates: { test: GATE }, ...settings };
   const site = night({ backlog, config, env });
   writeFiles(site.home, CLAUDE_LOGIN);
   const runs = () => site.events("build.finished");
-  const story = () => runs().map(({ agent, attempt, outcome }) => `${agent} ${attempt} ${outcome.kind}`);
-  return { site, model, runs, story };
+  const summarizeRuns = () => runs().map(({ agent, attempt, outcome }) => `${agent} ${attempt} ${outcome.kind}`);
+  return { site, model, runs, summarizeRuns };
 }
 
-/** The builder first misspells the greeting, and mends it once the gate has complained. */
-function expectRepair({ site, model, runs, story }, cli) {
+/** The builder first misspells the greeting, and fixes it once the gate has complained. */
+function expectRepair({ site, model, runs, summarizeRuns }, cli) {
   expect(site.landed()).toEqual(["greet"]);
   expect(site.onBranch("greeting")).toBe("hello");
   expect(site.filesOnBranch()).toEqual(["README.md", "greeting", "nightmill.yaml"]);
-  expect(story()).toEqual([`${cli} 1 finished`, `${cli} 2 finished`]);
+  expect(summarizeRuns()).toEqual([`${cli} 1 finished`, `${cli} 2 finished`]);
   expect(runs()).toMatchObject([tokensOf(2), tokensOf(3)]);
   const costs = [2, 3].map((responses) => (cli === "claude" ? expect.closeTo(responses * CLAUDE_USD, 8) : undefined));
   expect(runs().map(({ costUsd }) => costUsd)).toEqual(costs);
@@ -43,15 +43,15 @@ describe.each(CLIS)("a night with %s", (cli) => {
   const other = cli === "claude" ? "codex" : "claude";
 
   test("fails a gate, repairs by resuming, and lands, with each run's tokens and cost in the ledger", async () => {
-    const played = await nightWith([cli]);
-    played.model.play(...REPAIR);
-    await played.site.run();
-    expectRepair(played, cli);
-    expect((await played.site.cli("logs", "greet")).stdout).toMatch(/^> \w+ .*echo hello > greeting/m);
+    const scenario = await nightWith([cli]);
+    scenario.model.play(...REPAIR);
+    await scenario.site.run();
+    expectRepair(scenario, cli);
+    expect((await scenario.site.cli("logs", "greet")).stdout).toMatch(/^> \w+ .*echo hello > greeting/m);
   });
 
   test("the builder runs `nightmill check` in its shell, and lands at the first attempt", async () => {
-    const { site, model, story } = await nightWith([cli]);
+    const { site, model, summarizeRuns } = await nightWith([cli]);
     const check = (word) => ({ shell: `echo ${word} > greeting; nightmill check; echo "exit=$?"` });
     model.play(check("helo"), check("hello"), DONE);
     await site.run();
@@ -59,40 +59,41 @@ describe.each(CLIS)("a night with %s", (cli) => {
     expect(model.requests[2].text).toContain("exit=0");
     const dryRuns = site.events("gate.finished").filter(({ purpose }) => purpose === "dry-run");
     expect(dryRuns.map(({ outcome }) => outcome)).toEqual(["failed", "passed"]);
-    expect([story(), site.landed()]).toEqual([[`${cli} 1 finished`], ["greet"]]);
+    expect([summarizeRuns(), site.landed()]).toEqual([[`${cli} 1 finished`], ["greet"]]);
   });
 
   test("a usage limit costs no attempt, keeps the work, and fails over to another vendor", async () => {
-    const { site, model, runs, story } = await nightWith([cli, other]);
-    const [limited, spare] = [inTurn([{ shell: "echo begun > partial" }, usageLimit(cli)]), inTurn([GREET, DONE])];
+    const { site, model, runs, summarizeRuns } = await nightWith([cli, other]);
+    const limited = inSequence([{ shell: "echo begun > partial" }, usageLimit(cli)]);
+    const spare = inSequence([GREET, DONE]);
     model.answer(({ vendor }) => (vendor === VENDORS[cli] ? limited() : spare()));
     await site.run();
-    expect(story()).toEqual([`${cli} 1 out-of-quota`, `${other} 1 finished`]);
+    expect(summarizeRuns()).toEqual([`${cli} 1 out-of-quota`, `${other} 1 finished`]);
     expect(Math.abs(runs()[0].outcome.resetsAt - Date.now() - RESET_IN_S * 1000)).toBeLessThan(300_000);
     expect([site.onBranch("partial"), site.onBranch("greeting")]).toEqual(["begun", "hello"]);
   });
 
   test("a bad login takes the agent out once, and fails no task", async () => {
-    const { site, model, story } = await nightWith([cli], { backlog: linesFor("greet", "part") });
+    const { site, model, summarizeRuns } = await nightWith([cli], { backlog: linesFor("greet", "part") });
     model.play(BAD_LOGIN);
     await site.run();
-    expect(story()).toEqual([`${cli} 1 needs-login`]);
+    expect(summarizeRuns()).toEqual([`${cli} 1 needs-login`]);
     expect(site.events("task.failed")).toEqual([]);
     expect(Object.values(await site.tasks()).map(({ state }) => state)).toEqual(["waiting", "waiting"]);
   });
 
   test("a stalled stream is ended, and costs no attempt", async () => {
-    const { site, model, story } = await nightWith([cli], { limits: { silence: "8s" } });
+    const { site, model, summarizeRuns } = await nightWith([cli], { limits: { silence: "8s" } });
     model.play({ stall: true }, GREET, DONE);
     await site.run();
-    expect(story()).toEqual([`${cli} 1 unavailable`, `${cli} 1 finished`]);
+    expect(summarizeRuns()).toEqual([`${cli} 1 unavailable`, `${cli} 1 finished`]);
     expect(site.landed()).toEqual(["greet"]);
   });
 });
 
 test("Claude Code builds in two lanes at once", async () => {
   const { site, model, runs } = await nightWith(["claude"], { lanes: 2, backlog: linesFor("left", "right") });
-  const scripts = Object.fromEntries(["left", "right"].map((id) => [id, inTurn([{ shell: `touch ${id}` }, DONE])]));
+  const scripts = Object.fromEntries(["left", "right"].map((id) => [id, inSequence([{ shell: `touch ${id}` }, DONE])]));
   const waiting = [];
   model.answer(async ({ text }) => {
     // Neither is answered until both have asked.
@@ -107,7 +108,7 @@ test("Claude Code builds in two lanes at once", async () => {
 });
 
 test("on an API key, Claude Code is stopped at the task's dollar cap, and its work is kept", async () => {
-  const { model, env } = await openService();
+  const { model, env } = await startIsolatedService();
   const { claude } = agentSettings(model.url);
   const agents = { claude: { ...claude, env: [...claude.env, "ANTHROPIC_API_KEY"] } };
   const site = night({
@@ -131,23 +132,24 @@ test.each([
   ["root", 0],
   ["an ordinary user", 1000],
 ])("Claude Code's night works as %s", async (_, id) => {
-  const played = await nightWith(["claude"]);
-  const { site, model } = played;
+  const scenario = await nightWith(["claude"]);
+  const { site, model } = scenario;
   model.play({ shell: 'echo helo > greeting; echo "uid=$(id -u)."' }, ...REPAIR.slice(1));
   const as = process.getuid() === id ? [] : [`--map-user=${id}`, `--map-group=${id}`];
   const run = [process.execPath, PROGRAM, "run", "--until-idle"];
   await promisify(execFile)("unshare", [...as, ...run], { cwd: site.checkout, env: site.env, timeout: 100_000 });
-  expectRepair(played, "claude");
+  expectRepair(scenario, "claude");
   expect(model.requests[1].text).toContain(`uid=${id}.`);
 });
 
-test.each(CLIS)("%s reviews another vendor's change with the panel's own schema", async (cli) => {
+test.each(CLIS)("%s reviews another vendor's change with the real review schema", async (cli) => {
   const builder = cli === "claude" ? "codex" : "claude";
   const review = { reviewers: [cli], zones: ["**"], finders: 1 };
   const { site, model } = await nightWith([builder, cli], { tiers: { T2: [builder] }, review });
-  const verdict = { findings: [] };
-  const building = inTurn([GREET, DONE]);
-  const reviewing = cli === "claude" ? { tool: "StructuredOutput", input: verdict } : { say: JSON.stringify(verdict) };
+  const reviewVerdict = { findings: [] };
+  const building = inSequence([GREET, DONE]);
+  const reviewing =
+    cli === "claude" ? { tool: "StructuredOutput", input: reviewVerdict } : { say: JSON.stringify(reviewVerdict) };
   model.answer(({ vendor }) => (vendor === VENDORS[cli] ? reviewing : building()));
   await site.run();
   expect(site.events("review.called")).toMatchObject([{ agent: cli, answered: true, ...tokensOf(1) }]);

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.ts";
 import { CLIS, tokensOf } from "./clis.ts";
-import { openRig } from "./rig.ts";
+import { createCliFixture } from "./fixture.ts";
 
-const VERDICT = { findings: ["An off-by-one"] };
+const REVIEW_VERDICT = { findings: ["An off-by-one"] };
 const verdictFrom = (cli) =>
-  cli === "claude" ? { tool: "StructuredOutput", input: VERDICT } : { say: JSON.stringify(VERDICT) };
+  cli === "claude" ? { tool: "StructuredOutput", input: REVIEW_VERDICT } : { say: JSON.stringify(REVIEW_VERDICT) };
 const SKILL = "---\nname: deploy\ndescription: PLANTED-SUMMARY\n---\nPLANTED-SKILL";
 
 /** Instruction files, skills, hooks and servers, wherever one of the CLIs looks for them. */
@@ -58,14 +58,14 @@ const READS = {
 };
 
 describe.each(CLIS)("%s as a reviewer", (cli) => {
-  test("is sent the question as it is, and no tool, instruction file, skill or mentioned file", async () => {
-    const { model, ask, home, log } = await openRig(cli);
+  test("is sent the request as it is, and no tool, instruction file, skill or mentioned file", async () => {
+    const { model, ask, home, log } = await createCliFixture(cli);
     const marker = join(home, cli === "codex" ? ".codex" : ".claude", "ran");
     plant(home, marker);
     const material = `/cost\n@@ -1 +1 @@\n+ see @${home}/notes.txt and @~/notes.txt and @generalist, then $deploy`;
     model.play(verdictFrom(cli));
     const result = await ask({ material });
-    expect(result, log()).toMatchObject({ outcome: { kind: "finished" }, answer: VERDICT, usage: tokensOf(1) });
+    expect(result, log()).toMatchObject({ outcome: { kind: "finished" }, answer: REVIEW_VERDICT, usage: tokensOf(1) });
     expect(model.requests).toHaveLength(1);
     const [request] = model.requests;
     for (const text of [material, "Find defects.", "findings"])
@@ -76,14 +76,14 @@ describe.each(CLIS)("%s as a reviewer", (cli) => {
   });
 
   test("can read a folder that it is given, but neither writes nor obeys it", async () => {
-    const { model, ask, trees, log } = await openRig(cli);
+    const { model, ask, trees, log } = await createCliFixture(cli);
     const [readFolder] = trees;
     plant(readFolder, join(readFolder, "wrote"));
     writeFiles(readFolder, { "cart.js": "THE-SOURCE" });
     const { tools, step } = READS[cli] ?? READS.gemini;
     model.play(step(join(readFolder, "cart.js")), verdictFrom(cli));
     const result = await ask({ readFolder, material: "See @notes.txt and $deploy" });
-    expect(result, log()).toMatchObject({ outcome: { kind: "finished" }, answer: VERDICT });
+    expect(result, log()).toMatchObject({ outcome: { kind: "finished" }, answer: REVIEW_VERDICT });
     expect(model.requests.at(-1).text.match(/THE-SOURCE|PLANTED-\w+/g), log()).toEqual(["THE-SOURCE"]);
     expect(toolsOffered(model.requests[0])).toEqual(tools);
     expect(existsSync(join(readFolder, "wrote"))).toBe(false);

@@ -7,8 +7,8 @@ const say = (text) => update({ sessionUpdate: "agent_message_chunk", content: { 
 const configOptions = [
   { id: "m", name: "Model", category: "model", type: "select", currentValue: "small", options: [] },
 ];
-const ending = JSON.parse(process.env.ENDING ?? "{}");
-let turns = 1;
+const scripted = JSON.parse(process.env.ENDING ?? "{}");
+let runs = 1;
 let prompt;
 
 for await (const line of createInterface({ input: process.stdin })) {
@@ -16,7 +16,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   if (method === "initialize") send({ id, result: { protocolVersion: 1, agentCapabilities: { loadSession: true } } });
   if (method === "session/new") send({ id, result: { sessionId: "chat", configOptions } });
   if (method === "session/load") {
-    turns = 3;
+    runs = 3;
     say("Replayed. ");
     send({ id, result: { configOptions } });
   }
@@ -28,7 +28,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     );
   }
   if (method === "session/prompt") {
-    if (ending.exit) process.exit(ending.exit);
+    if (scripted.exit) process.exit(scripted.exit);
     prompt = id;
     const options = ["allow_always", "allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
     const toolCall = { toolCallId: "1", kind: "execute" };
@@ -36,8 +36,8 @@ for await (const line of createInterface({ input: process.stdin })) {
   }
   if (id === "ask") {
     say(JSON.stringify({ tool: result.outcome.optionId }));
-    update({ sessionUpdate: "usage_update", used: 1, size: 9, cost: { amount: turns * 0.25, currency: "USD" } });
+    update({ sessionUpdate: "usage_update", used: 1, size: 9, cost: { amount: runs * 0.25, currency: "USD" } });
     const usage = { inputTokens: 100, cachedReadTokens: 900, outputTokens: 10, totalTokens: 1010 };
-    send({ id: prompt, ...(ending.error ? ending : { result: { stopReason: "end_turn", usage, ...ending } }) });
+    send({ id: prompt, ...(scripted.error ? scripted : { result: { stopReason: "end_turn", usage, ...scripted } }) });
   }
 }

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { leaks } from "../../../lanes/agents/index.ts";
-import { openWorkshop } from "./workshop.ts";
+import { createAgentFixture } from "./fixture.ts";
 
-const serving = (more = {}) =>
-  openWorkshop({ cli: "acp", command: `node '${join(import.meta.dirname, "acp-server.mjs")}'`, ...more });
+const createAcpFixture = (more = {}) =>
+  createAgentFixture({ cli: "acp", command: `node '${join(import.meta.dirname, "acp-server.mjs")}'`, ...more });
 
 test("a builder's tools are allowed, and a resumed run counts neither the replay nor the earlier cost", async () => {
-  const { build, trees, log } = await serving();
+  const { build, trees, log } = await createAcpFixture();
   const first = await build();
   expect(first).toMatchObject({ outcome: { kind: "finished" }, text: '{"tool":"allow_once"}', model: "small" });
   expect(first.usage).toEqual({ inputTokens: 100, cachedTokens: 900, outputTokens: 10, costUsd: 0.25 });
@@ -17,15 +17,15 @@ test("a builder's tools are allowed, and a resumed run counts neither the replay
 });
 
 test("a reviewer's tools are refused", async () => {
-  const { ask, agent } = await serving({ model: "large" });
+  const { ask, agent } = await createAcpFixture({ model: "large" });
   expect(await ask()).toMatchObject({ answer: { tool: "reject_once" }, model: "large" });
   expect(leaks(agent)).toHaveLength(2);
   expect(leaks({ ...agent, command: "agy acp --model gemini" })).toHaveLength(2);
   expect(leaks({ ...agent, command: "npx -y @google/gemini-cli@latest --acp" })).toEqual([]);
 });
 
-test("a model that the server does not take is misconfigured", async () => {
-  expect((await (await serving({ model: "huge" })).build()).outcome.kind).toBe("misconfigured");
+test("a model that the server does not accept is misconfigured", async () => {
+  expect((await (await createAcpFixture({ model: "huge" })).build()).outcome.kind).toBe("misconfigured");
 });
 
 test.each([
@@ -37,7 +37,7 @@ test.each([
     { error: { code: -32603, message: "Individual quota reached. Resets in 146h14m2s." } },
     { kind: "out-of-quota", resetsAt: expect.any(Number) },
   ],
-])("%j", async (exit, outcome) => {
-  const { build } = await serving();
+])("maps the server's response %j to an outcome", async (exit, outcome) => {
+  const { build } = await createAcpFixture();
   expect((await build({ env: { ENDING: JSON.stringify(exit) } })).outcome).toMatchObject(outcome);
 });

@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { scratchFolder, writeFiles } from "../../support/scratch.ts";
-import { openWorkshop } from "./workshop.ts";
+import { createAgentFixture } from "./fixture.ts";
 
-function transcript(cli, name) {
+function readTranscript(cli, name) {
   const cases = readFileSync(join(import.meta.dirname, "transcripts", `${cli}.jsonl`), "utf8").split(/^(?=\{"case")/m);
   const [heading, ...events] = cases
     .find((text) => text.startsWith(`{"case":"${name}"`))
@@ -15,11 +15,11 @@ function transcript(cli, name) {
 }
 
 /** An agent whose program prints the events, and then exits or does `after`. */
-function replaying(cli, { events, stderr = "", exit = 0, after = `exit ${exit}` }) {
+function createReplayFixture(cli, { events, stderr = "", exit = 0, after = `exit ${exit}` }) {
   const folder = scratchFolder();
   const script = `#!/bin/sh\ncd ${folder}; cat events; cat stderr >&2; ${after}`;
   writeFiles(folder, { events: `${events.join("\n")}\n`, stderr, cli: script });
-  return openWorkshop({ cli, command: join(folder, "cli") });
+  return createAgentFixture({ cli, command: join(folder, "cli") });
 }
 
 const OUTCOMES = {
@@ -58,46 +58,50 @@ const OUTCOMES = {
 };
 
 describe.each(Object.keys(OUTCOMES))("%s", (cli) => {
-  const { events } = transcript(cli, "success");
+  const { events } = readTranscript(cli, "success");
   const limits = { totalMs: 60_000, silenceMs: 1000 };
 
   test.each(Object.entries(OUTCOMES[cli]))("%s is %s", async (name, kind) => {
-    const { build } = await replaying(cli, transcript(cli, name));
+    const { build } = await createReplayFixture(cli, readTranscript(cli, name));
     expect((await build()).outcome.kind).toBe(kind);
   });
 
-  test("logs its work in the common form, passing over what it does not know", async () => {
-    const { build, log } = await replaying(cli, {
+  test("logs its work in the common format, and skips unknown events", async () => {
+    const { build, log } = await createReplayFixture(cli, {
       events: ['{"type":"novelty"}', "null", "Update available", ...events],
     });
     expect(await build()).toMatchObject({ text: "All done.", usage: { cachedTokens: 600, outputTokens: 150 } });
     expect(log()).toMatch(/^> \w+ .*git add -A.*\n {2}\| committed\nAll done\.\n$/m);
   });
 
-  test("a limit in a tool's output or in the model's prose is no limit", async () => {
+  test("ignores a usage limit that is only mentioned in a tool's output or the model's text", async () => {
     const alarm = "You’ve hit your usage limit. TerminalQuotaError: 429, status 401";
     const alarming = events.map((event) => event.replace(/"committed|done\./, (found) => `${found} ${alarm}`));
-    const { build } = await replaying(cli, { events: alarming, stderr: alarm });
+    const { build } = await createReplayFixture(cli, { events: alarming, stderr: alarm });
     expect((await build()).outcome).toEqual({ kind: "finished" });
   });
 
   test("exit 0 without a result is a failure of unknown cost", async () => {
-    const { outcome, usage } = await (await replaying(cli, { events: events.slice(0, -1) })).build();
+    const { outcome, usage } = await (await createReplayFixture(cli, { events: events.slice(0, -1) })).build();
     expect(outcome).toEqual({ kind: "failed", reason: "The agent exited without a result" });
     expect([usage.inputTokens, usage.costUsd]).toEqual([undefined, undefined]);
   });
 
-  test("silence is the agent's fault in a tool, and the service's between tools", async () => {
+  test("silence during a tool call is a failure, and between tool calls means the service is unavailable", async () => {
     const toolAt = events.findIndex((event) => event.includes("git add"));
     const silentAfter = async (count) => {
-      const { build } = await replaying(cli, { events: events.slice(0, count), after: "sleep 60" });
+      const { build } = await createReplayFixture(cli, { events: events.slice(0, count), after: "sleep 60" });
       return (await build({ limits })).outcome.kind;
     };
     expect([await silentAfter(toolAt + 1), await silentAfter(toolAt + 2)]).toEqual(["failed", "unavailable"]);
   });
 
   test("a CLI that refuses an option is misconfigured", async () => {
-    const { build } = await replaying(cli, { events: [], stderr: "error: unknown option\n\nTry --help", exit: 2 });
+    const { build } = await createReplayFixture(cli, {
+      events: [],
+      stderr: "error: unknown option\n\nTry --help",
+      exit: 2,
+    });
     expect((await build()).outcome).toEqual({
       kind: "misconfigured",
       reason: "The agent exited with 2: error: unknown option",
@@ -105,14 +109,18 @@ describe.each(Object.keys(OUTCOMES))("%s", (cli) => {
   });
 });
 
-test("endless retries do not pass for progress", async () => {
-  const [init, retry] = transcript("claude", "429").events;
-  const { build } = await replaying("claude", { events: [init], after: `while sleep 0.1; do echo '${retry}'; done` });
+test("endless retries do not count as progress", async () => {
+  const [init, retry] = readTranscript("claude", "429").events;
+  const { build } = await createReplayFixture("claude", {
+    events: [init],
+    after: `while sleep 0.1; do echo '${retry}'; done`,
+  });
   expect((await build({ limits: { totalMs: 600_000, silenceMs: 1000 } })).outcome.kind).toBe("unavailable");
 });
 
-test("resets are absolute times", async () => {
-  const resetOf = async (cli, name) => (await (await replaying(cli, transcript(cli, name))).build()).outcome.resetsAt;
+test("quota resets are reported as absolute times", async () => {
+  const resetOf = async (cli, name) =>
+    (await (await createReplayFixture(cli, readTranscript(cli, name))).build()).outcome.resetsAt;
   expect(await resetOf("claude", "usage-limit")).toBe(1798878668_000);
   expect(await resetOf("codex", "usage-limit-weekly")).toBe(new Date(2027, 0, 5, 19, 54).getTime());
   const before = Date.now();
@@ -122,7 +130,9 @@ test("resets are absolute times", async () => {
 });
 
 test("Claude's utilisation is read from a run that succeeds", async () => {
-  const { quota, usage } = await (await replaying("claude", transcript("claude", "usage-warning"))).build();
+  const { quota, usage } = await (
+    await createReplayFixture("claude", readTranscript("claude", "usage-warning"))
+  ).build();
   expect(quota.windows).toMatchObject([
     { weekly: false, used: 0.92 },
     { weekly: true, used: 0.4, resetsAt: 1799178668_000 },
@@ -132,7 +142,7 @@ test("Claude's utilisation is read from a run that succeeds", async () => {
 
 test("running totals are not counted twice", async () => {
   const resumed = async (cli, session) => {
-    const { build } = await replaying(cli, transcript(cli, "resume-same"));
+    const { build } = await createReplayFixture(cli, readTranscript(cli, "resume-same"));
     return (await build({ resume: { session, prompt: "Repair it." } })).usage;
   };
   expect(await resumed("claude", { id: "earlier" })).toMatchObject({ inputTokens: 1000, costUsd: 0.00504 });
@@ -144,8 +154,9 @@ test("running totals are not counted twice", async () => {
   });
 });
 
-test("prose is no answer", async () => {
-  const answerOf = async (name) => (await (await replaying("claude", transcript("claude", name))).ask()).answer;
+test("a reply in prose gives no answer", async () => {
+  const answerOf = async (name) =>
+    (await (await createReplayFixture("claude", readTranscript("claude", name))).ask()).answer;
   expect(await answerOf("review-schema")).toMatchObject({ verdict: expect.any(String) });
   expect(await answerOf("review-prose")).toBeUndefined();
 });

@@ -5,8 +5,8 @@ import { expect, onTestFinished, vi } from "vitest";
 import { shellArgv } from "../../../lanes/process/shell.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
-/** A step that runs a shell command in a fresh folder. */
-export function step(command, more = {}) {
+/** A ProcessSpec that runs a shell command in a fresh folder. */
+export function createSpec(command, more = {}) {
   const cwd = more.cwd ?? scratchFolder();
   const logFile = join(scratchFolder(), "logs/step.log");
   return {
@@ -20,10 +20,10 @@ export function step(command, more = {}) {
 }
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 20 });
-export const appears = (file) => eventually(() => expect(existsSync(file)).toBe(true));
+export const waitForFile = (file) => eventually(() => expect(existsSync(file)).toBe(true));
 
-/** A length of sleep that tells one test's sleepers from all others, inside a pid namespace too. */
-export function sleepers() {
+/** A `sleep` command with a unique duration, by which a test finds its own processes, even in a pid namespace. */
+export function trackSleepers() {
   const seconds = `90.${process.pid}${Math.floor(Math.random() * 1e9)}`;
   const pids = () =>
     spawnSync("ps", ["-axo", "pid=,args="], { encoding: "utf8" })
@@ -33,24 +33,24 @@ export function sleepers() {
   onTestFinished(() => {
     for (const pid of pids()) process.kill(pid, "SIGKILL");
   });
-  const reach = (count) => eventually(() => expect(pids()).toHaveLength(count));
-  return { sleep: `sleep ${seconds}`, pids, reach };
+  const waitForCount = (count) => eventually(() => expect(pids()).toHaveLength(count));
+  return { sleep: `sleep ${seconds}`, pids, waitForCount };
 }
 
 /** Runs a command in a session of its own, as the shells of agent CLIs are. macOS has no `setsid`. */
 export const inOwnSession = (command) => `perl -MPOSIX -e 'setsid; exec @ARGV' ${command}`;
 
-/** The arguments of a process that stands for the daemon: see daemon.ts. */
-export const daemonArgv = (orders) => [
+/** The arguments of a process that stands in for the daemon: see fake-daemon.ts. */
+export const daemonArgv = (options) => [
   process.execPath,
   "--import",
   new URL("../../../node_modules/tsx/dist/loader.mjs", import.meta.url).href,
-  new URL("daemon.ts", import.meta.url).pathname,
-  JSON.stringify(orders),
+  new URL("fake-daemon.ts", import.meta.url).pathname,
+  JSON.stringify(options),
 ];
 
-export function startDaemon(orders, env = process.env) {
-  const [program, ...args] = daemonArgv(orders);
+export function startDaemon(options, env = process.env) {
+  const [program, ...args] = daemonArgv(options);
   const daemon = spawn(program, args, { env, stdio: ["ignore", "pipe", "inherit"] });
   onTestFinished(() => daemon.kill("SIGKILL"));
   let printed = "";

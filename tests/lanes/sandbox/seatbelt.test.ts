@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Policy } from "../../../lanes/sandbox/policy.ts";
-import { seatbeltProfile } from "../../../lanes/sandbox/seatbelt.ts";
-import { machine } from "./support.ts";
+import { SandboxPolicy } from "../../../lanes/sandbox/policy.ts";
+import { buildSeatbeltProfile } from "../../../lanes/sandbox/seatbelt.ts";
+import { createMachine } from "./support.ts";
 
 test("the Seatbelt profile puts specific paths after those they override, and quotes them", () => {
-  const { home, paths, cwd, options, spec } = machine({ ".ssh/key": "" });
+  const { home, paths, cwd, options, spec } = createMachine({ ".ssh/key": "" });
   const access = { readable: [join(cwd, 'a"b')] };
-  const lines = seatbeltProfile(new Policy(options()).rulesFor(spec("true", { access }))).split("\n");
+  const lines = buildSeatbeltProfile(new SandboxPolicy(options()).buildRules(spec("true", { access }))).split("\n");
   const expected = [
     "(deny file-write*)",
     `(deny file-read* (subpath "${home}/.ssh"))`,

@@ -8,7 +8,7 @@ import { openSandbox } from "../../../lanes/sandbox/sandbox.ts";
 import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 
 /** A made-up machine: a home with the given files, a checkout, a state folder with one worktree. */
-export function machine(homeFiles = {}) {
+export function createMachine(homeFiles = {}) {
   const root = scratchFolder();
   const home = join(root, "home");
   writeFiles(home, { "project/.git/HEAD": "", "project/.env": "SECRET", ...homeFiles });
@@ -20,7 +20,8 @@ export function machine(homeFiles = {}) {
   vi.stubEnv("NIGHTMILL_HOME", join(home, "state"));
   onTestFinished(() => vi.unstubAllEnvs());
   const paths = findPaths(join(home, "project"));
-  const [cwd, runtimeFolder] = [join(paths.trees, "1"), join(root, "run")];
+  const cwd = join(paths.trees, "1");
+  const runtimeFolder = join(root, "run");
   for (const folder of [cwd, runtimeFolder]) mkdirSync(folder, { recursive: true });
 
   const options = (settings = {}) => ({
@@ -55,7 +56,7 @@ export function machine(homeFiles = {}) {
 }
 
 /** A Unix socket that greets, and the command that prints its greeting. */
-export async function greeter(path) {
+export async function startGreetingSocket(path) {
   mkdirSync(dirname(path), { recursive: true });
   const server = createServer((socket) => socket.end("hello"));
   await new Promise((resolve) => server.listen(path, resolve));

@@ -1,4 +1,4 @@
-// Stands for the daemon in tests that stop or kill it: runs one step, and prints its result.
+// Stands in for the daemon in tests that stop or kill it: runs one step, and prints its result.
 import { sweepStrays } from "../../../lanes/process/strays.ts";
 import { supervise } from "../../../lanes/process/supervise.ts";
 

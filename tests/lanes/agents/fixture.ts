@@ -16,9 +16,11 @@ export const SCHEMA = {
 };
 
 /** A checkout, two worktrees and a fresh home, with one agent in the real sandbox where there is one. */
-export async function openWorkshop(settings) {
+export async function createAgentFixture(settings) {
   const root = scratchFolder();
-  const [home, checkout, runtimeFolder] = ["home", "checkout", "run"].map((name) => join(root, name));
+  const home = join(root, "home");
+  const checkout = join(root, "checkout");
+  const runtimeFolder = join(root, "run");
   for (const folder of [home, checkout, runtimeFolder]) mkdirSync(folder);
   git(checkout, "init");
   const own = { HOME: home, NIGHTMILL_HOME: join(root, "state") };
@@ -34,7 +36,7 @@ export async function openWorkshop(settings) {
   const logFile = join(paths.logs, "agent.log");
   const agent = config.agents.it;
   const call = { agent, sandbox, checkout, task: "greet", attempt: 1, logFile, limits: { totalMs: 90_000 } };
-  const question = { role: "finder", instructions: "Find defects.", material: "A diff.", schema: SCHEMA };
+  const request = { role: "finder", instructions: "Find defects.", material: "A diff.", schema: SCHEMA };
   return {
     root,
     home,
@@ -42,7 +44,7 @@ export async function openWorkshop(settings) {
     trees,
     agent,
     build: (more = {}) => build({ ...call, cwd: trees[0], prompt: "Write the greeting.", ...more }),
-    ask: (more = {}) => ask({ ...call, ...question, ...more }),
+    ask: (more = {}) => ask({ ...call, ...request, ...more }),
     check: () => checkAgent(agent, call),
     log: () => readFileSync(logFile, "utf8"),
   };
