@@ -24,7 +24,7 @@ const ASSIGNMENT = /^[ \t]*(?:export |readonly |local )?(\w+)=(["']?)([^\n"'$`;]
 const SUBSTITUTION = /\$\(([^()]*)\)|`([^`\n]*)`/g;
 
 /** The path from the top folder that a word names; nothing if it is outside, a glob or not known. */
-export function pathFrom(folder: string, word: string): string | undefined {
+export function resolvePath(folder: string, word: string): string | undefined {
   const rooted = /^§(?:\d+§)?(\/.*)?$/.exec(word);
   const name = rooted ? `.${rooted[1] ?? ""}` : word;
   if (/^([/~]|$)|[§*?\n]|:\/\//.test(name)) return undefined;
@@ -34,7 +34,7 @@ export function pathFrom(folder: string, word: string): string | undefined {
 }
 
 /** The commands of a shell text that starts in `start`. `home` is the folder of the script that holds the text. */
-export function commandsOf(text: string, start = "", home = start): Command[] {
+export function parseCommands(text: string, start = "", home = start): Command[] {
   let script = text
     .replace(/\\\r?\n/g, " ")
     .replace(HERE_DOCUMENT, "$3")
@@ -68,7 +68,7 @@ export function commandsOf(text: string, start = "", home = start): Command[] {
         const [program, ...rest] = command.words;
         if (program === "cd" || program === "pushd") {
           const target = rest.at(-1) ?? "";
-          folder = target === "-" ? from : (pathFrom(folder, target) ?? folder);
+          folder = target === "-" ? from : (resolvePath(folder, target) ?? folder);
         } else if (program === "popd") folder = from;
         else if (program) commands.push({ ...command, captured: command.captured || token.op === "|" });
         if (token.op.endsWith("(")) outer.push(folder);

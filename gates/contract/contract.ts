@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Tree } from "../../lanes/git/tree.ts";
 
-/** A builder's change, from `base` to `commit`, and the rules that it is judged by. */
+/** A builder's change, from `base` to `commit`, and the rules that it is checked against. */
 export interface ContractInput {
   objects: Objects;
   base: string;
@@ -43,7 +43,7 @@ export interface ContractResult {
   /** Lines added and removed. */
   size: { added: number; removed: number };
   violations: Violation[];
-  /** The findings as a short text for the builder. */
+  /** The violations as a short text for the builder. */
   evidence: string;
   /** Why the change needs a review; empty if it needs none. */
   reviewReasons: ReviewReason[];

@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.ts";
 
 const digests = new WeakMap<Config, string>();
 
-/** Changes whenever the config would judge a change differently, so that work which waits is judged again. */
+/** A hash of the config keys that the contract depends on. When it changes, waiting work is checked again. */
 export function rulesDigest(config: Config): string {
   const { protect, review, gates, setup, deploy, backlog } = config;
   const known = digests.get(config) ?? digest(protect, review.zones, gates, setup, deploy, backlog);

@@ -1,11 +1,11 @@
 import type { ChangeSize } from "../../ledger/events/task.ts";
-import { isAmongTests } from "./exemptions/tests.ts";
+import { isTestPath } from "./exemptions/tests.ts";
 
 const DOCS = /\.(md|mdx|rst|adoc)$|(^|\/)(docs?\/|(README|CHANGELOG|LICEN[CS]E)[^/]*$)/i;
 
-/** Whether a change holds any code at all; a count of landings hides that. */
+/** Whether a change touches code, only tests or only docs, which a plain count of landings would hide. */
 export function substanceOf(paths: string[]): ChangeSize["substance"] {
   const notDocs = paths.filter((path) => !DOCS.test(path));
   if (notDocs.length === 0) return paths.length === 0 ? "none" : "docs";
-  return notDocs.every(isAmongTests) ? "tests" : "code";
+  return notDocs.every(isTestPath) ? "tests" : "code";
 }

@@ -2,13 +2,13 @@ import { inScope } from "../../backlog/scope.ts";
 import type { Config } from "../../config/config.ts";
 import type { ReviewReason } from "./contract.ts";
 
-/** One reason for each path that lies in a review zone; a critical zone counts before any other. */
+/** One reason for each path in a review zone. Where zones overlap, a critical one wins. */
 export function zoneReasons(paths: string[], { review }: Config): ReviewReason[] {
   const zones = review.zones
-    .map((zone) => ({ ...zone, holds: inScope([zone.path]) }))
+    .map((zone) => ({ ...zone, contains: inScope([zone.path]) }))
     .sort((a, b) => Number(b.critical) - Number(a.critical));
   return paths.flatMap((path) => {
-    const zone = zones.find(({ holds }) => holds(path));
+    const zone = zones.find(({ contains }) => contains(path));
     return zone ? { kind: "zone", path, message: `is in the review zone ${zone.path}`, critical: zone.critical } : [];
   });
 }

@@ -1,7 +1,7 @@
-import type { Sighting, Source } from "../sightings.ts";
-import { linesWith } from "../sightings.ts";
+import type { Match, SourceFile } from "../diff-scanner.ts";
+import { matchLines } from "../diff-scanner.ts";
 
 // `=======` alone also underlines a heading, so only the markers around it count.
 const MARKER = /^(<{7}|>{7}|\|{7})( \S|\r?$)/;
 
-export const conflictMarkers = (source: Source): Sighting[] => linesWith(source, MARKER, "a conflict marker");
+export const findConflictMarkers = (source: SourceFile): Match[] => matchLines(source, MARKER, "a conflict marker");

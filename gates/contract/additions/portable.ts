@@ -3,10 +3,10 @@ import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Violation } from "../contract.ts";
 
 const NAME_BYTES_MAX = 255;
-/** Windows stops at 260 with the drive, the shortest folder and a closing NUL. */
+/** Windows allows 260 characters, which include the drive, a folder of at least one letter and a closing NUL. */
 const PATH_LENGTH_MAX = 254;
 
-const FAULTS: [RegExp, string][] = [
+const BAD_NAMES: [RegExp, string][] = [
   [/\uFFFD/, "is not valid UTF-8, which macOS requires"],
   [/[<>:"|?*\\]|[^ -\uFFFF]/, 'holds a control character or one of < > : " | ? * \\, which Windows forbids'],
   [/^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)/i, "is the name of a device on Windows"],
@@ -14,41 +14,41 @@ const FAULTS: [RegExp, string][] = [
   [/^(\.git|git~1)$/i, "is taken for .git on Windows or macOS"],
 ];
 
-/** What is left of a name on a file system that ignores case and Unicode form. */
-const folded = (name: string): string =>
+/** A name as it is compared by a file system that ignores case and Unicode normalisation. */
+const foldName = (name: string): string =>
   name
     .normalize("NFD")
     .replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, "")
     .toLowerCase();
 
-/** New files and folders that Windows or macOS cannot check out. */
-export async function unportablePaths(changes: FileChange[], before: Tree, after: Tree): Promise<Violation[]> {
-  const findings: Violation[] = [];
+/** Refuses new files and folders that Windows or macOS cannot check out. */
+export async function checkPortablePaths(changes: FileChange[], before: Tree, after: Tree): Promise<Violation[]> {
+  const violations: Violation[] = [];
   const seen = new Set<string>();
   const spellings = new Map<string, Map<string, string[]>>();
-  const twinOf = async (folder: string, name: string) => {
+  const findCollision = async (folder: string, name: string) => {
     let names = spellings.get(folder);
     if (!names) {
       names = new Map();
       for (const one of (await after.entries(folder)).keys()) {
-        if (!names.get(folded(one))?.push(one)) names.set(folded(one), [one]);
+        if (!names.get(foldName(one))?.push(one)) names.set(foldName(one), [one]);
       }
       spellings.set(folder, names);
     }
-    return names.get(folded(name))?.find((one) => one !== name);
+    return names.get(foldName(name))?.find((one) => one !== name);
   };
-  const faultOf = async (folder: string, name: string) => {
-    const fault = FAULTS.find(([pattern]) => pattern.test(name) || pattern.test(folded(name)))?.[1];
-    if (fault) return fault;
+  const findProblem = async (folder: string, name: string) => {
+    const problem = BAD_NAMES.find(([pattern]) => pattern.test(name) || pattern.test(foldName(name)))?.[1];
+    if (problem) return problem;
     if (Buffer.byteLength(name) > NAME_BYTES_MAX) return `is longer than ${NAME_BYTES_MAX} bytes`;
-    const twin = await twinOf(folder, name);
+    const collision = await findCollision(folder, name);
     return (
-      twin &&
-      `differs from ${JSON.stringify(twin)} only in case or Unicode form, so the two collide on Windows or macOS`
+      collision &&
+      `differs from ${JSON.stringify(collision)} only in case or Unicode form, so the two collide on Windows or macOS`
     );
   };
-  const refuse = (path: string, fault: string) =>
-    findings.push({ rule: "portable-path", path, message: `${fault}. Rename it.` });
+  const refuse = (path: string, problem: string) =>
+    violations.push({ rule: "portable-path", path, message: `${problem}. Rename it.` });
 
   for (const { path } of changes.filter((change) => !change.before)) {
     if (path.length > PATH_LENGTH_MAX) {
@@ -58,11 +58,11 @@ export async function unportablePaths(changes: FileChange[], before: Tree, after
     let folder = "";
     for (const name of path.split("/")) {
       const here = folder ? `${folder}/${name}` : name;
-      const fault = !seen.has(here) && !(await before.entry(here)) && (await faultOf(folder, name));
-      if (fault) refuse(path, `has a name, ${JSON.stringify(name)}, that ${fault}`);
+      const problem = !seen.has(here) && !(await before.entry(here)) && (await findProblem(folder, name));
+      if (problem) refuse(path, `has a name, ${JSON.stringify(name)}, that ${problem}`);
       seen.add(here);
       folder = here;
     }
   }
-  return findings;
+  return violations;
 }

@@ -6,9 +6,9 @@ export interface Statement {
   /** The prerequisites of a rule, the value of a variable, or the whole directive. */
   value: string;
   /** A variable's modifiers and operator, such as `export +=`. */
-  manner: string;
+  operator: string;
   recipe: string[];
-  /** The `if` and `else` lines that it stands under. */
+  /** The `if` and `else` lines that enclose it. */
   conditions: string[];
 }
 
@@ -17,13 +17,20 @@ const DEFINE = /^((?:(?:export|override) +)*)define +([^\s:=+?]+)/;
 const RULE = /^((?:\$\([^()]*\)|\$(?!\()|[^:=$])+)::?([^;]*)(?:;(.*))?$/;
 const REFERENCE = /\$[({](?:call +)?([\w.-]+)|\$(\w)|^ifn?def +(\S+)/gm;
 
-export function readMakefile(text: string): Statement[] {
+export function parseMakefile(text: string): Statement[] {
   const statements: Statement[] = [];
   const conditions: string[] = [];
   let rule: Statement | undefined;
   let block: Statement | undefined;
-  const add = (kind: Statement["kind"], name: string, value: string, manner = ""): Statement => {
-    const statement = { kind, name: name.trim(), value: value.trim(), manner, recipe: [], conditions: [...conditions] };
+  const add = (kind: Statement["kind"], name: string, value: string, operator = ""): Statement => {
+    const statement = {
+      kind,
+      name: name.trim(),
+      value: value.trim(),
+      operator,
+      recipe: [],
+      conditions: [...conditions],
+    };
     statements.push(statement);
     rule = kind === "rule" ? statement : undefined;
     return statement;
@@ -44,7 +51,9 @@ export function readMakefile(text: string): Statement[] {
       // A conditional can switch off part of a recipe, so it is kept there, as a shell comment.
       rule?.recipe.push(`#\n#${line}`);
     } else {
-      const [define, assignment, head] = [DEFINE.exec(line), ASSIGNMENT.exec(line), RULE.exec(line)];
+      const define = DEFINE.exec(line);
+      const assignment = ASSIGNMENT.exec(line);
+      const head = RULE.exec(line);
       if (define) block = add("variable", define[2] ?? "", "", `${define[1]}=`);
       else if (assignment)
         add("variable", assignment[2] ?? "", assignment[4] ?? "", `${assignment[1]}${assignment[3]}`);
@@ -62,21 +71,22 @@ export function variablesIn({ name, value, recipe, conditions }: Statement): str
 }
 
 /** Expands plain references to the statements' variables. Make's functions are left as they are. */
-export function expander(statements: Statement[]): (text: string) => string {
+export function createExpander(statements: Statement[]): (text: string) => string {
   const values = new Map([
     ["MAKE", "make"],
     ["CURDIR", "."],
   ]);
-  for (const { kind, name, value, manner } of statements) {
-    if (kind === "variable") values.set(name, manner.endsWith("+=") ? `${values.get(name) ?? ""} ${value}` : value);
+  for (const { kind, name, value, operator } of statements) {
+    if (kind === "variable") values.set(name, operator.endsWith("+=") ? `${values.get(name) ?? ""} ${value}` : value);
   }
   return (text) => {
-    let [expanded, room] = [text, 100_000];
+    let expanded = text;
+    let charactersLeft = 100_000;
     for (let depth = 0; depth < 8 && expanded.includes("$"); depth++) {
       expanded = expanded.replace(/(?<!\$)\$[({]([\w.-]+)[)}]/g, (_, name) => {
         const value = values.get(name) ?? "";
-        room -= value.length;
-        return room > 0 ? value : "";
+        charactersLeft -= value.length;
+        return charactersLeft > 0 ? value : "";
       });
     }
     return expanded;

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { folderOf } from "../../../lanes/git/tree.ts";
-import { type Command, pathFrom } from "../commands.ts";
+import { type Command, resolvePath } from "../commands.ts";
 import { fieldsOf, jsonFields } from "../protection/sections.ts";
-import { afterFlags, flagValues, type Trail } from "./trail.ts";
-import { workspacesOf } from "./workspaces.ts";
+import { afterFlags, flagValues, type Tracer } from "./tracer.ts";
+import { findWorkspaces } from "./workspaces.ts";
 
 const MANAGERS = /^(npm|pnpm|yarn|bun)$/;
 const FOLDER_FLAGS = /^(-C|--(prefix|dir|cwd))$/;
@@ -26,60 +26,66 @@ const NPM_SCRIPTS = new Map([
 const manifestIn = (folder: string): string => posix.join(folder, "package.json");
 const scriptsOf = (text: string): Record<string, unknown> => fieldsOf(jsonFields(text).scripts);
 
-/** Guards the package scripts that a command runs, and follows them. */
-export async function followPackageManager(trail: Trail, command: Command): Promise<void> {
+/** Protects the package scripts that a command runs, and follows them. */
+export async function followPackageManager(tracer: Tracer, command: Command): Promise<void> {
   const [program = "", ...all] = command.words;
   const name = posix.basename(program);
   const words = all.includes("--") ? all.slice(0, all.indexOf("--")) : all;
   const operands = words.filter((word) => !word.startsWith("-"));
   const runHere = async (scripts: string[]) => {
-    const folder = await nearestPackage(trail, command.folder);
-    for (const script of scripts) await followScripts(trail, folder, script);
+    const folder = await findNearestPackage(tracer, command.folder);
+    for (const script of scripts) await followScripts(tracer, folder, script);
   };
-  if (MANAGERS.test(name)) return followManager(trail, command, name, words);
+  if (MANAGERS.test(name)) return followManager(tracer, command, name, words);
   if (name === "node") return runHere(flagValues(words, /^--run$/));
   if (/^(run-[sp]|npm-run-all2?)$/.test(name)) return runHere(operands.map((word) => word.split(" ")[0] ?? ""));
   if (/^(turbo|lerna|nx)$/.test(name)) {
     const scripts = [...operands, ...flagValues(words, /^--targets?$/)].flatMap((word) => word.split(","));
-    for (const folder of await workspacesOf(trail, command.folder)) {
-      for (const script of scripts) await followScripts(trail, folder, script, { optional: true });
+    for (const folder of await findWorkspaces(tracer, command.folder)) {
+      for (const script of scripts) await followScripts(tracer, folder, script, { optional: true });
     }
   }
   if (name === "composer" || (name === "deno" && words[0] === "task")) {
-    const [file, key] = name === "deno" ? ["deno.json", "tasks"] : ["composer.json", "scripts"];
-    trail.guard(posix.join(command.folder, file), { name: `"${key}"`, read: (text) => jsonFields(text)[key] });
+    const file = name === "deno" ? "deno.json" : "composer.json";
+    const key = name === "deno" ? "tasks" : "scripts";
+    tracer.protect(posix.join(command.folder, file), { name: `"${key}"`, read: (text) => jsonFields(text)[key] });
   }
 }
 
 /** Keeps the package that provides a tool from being swapped for a local or renamed one. */
-export async function guardProvider(trail: Trail, { words: [program = ""], folder }: Command): Promise<void> {
+export async function protectToolPackage(tracer: Tracer, { words: [program = ""], folder }: Command): Promise<void> {
   const name = program === "tsc" ? "typescript" : program;
-  if (!/^[\w-]+$/.test(name) || !trail.enter(`provider ${name} ${folder}`)) return;
+  if (!/^[\w-]+$/.test(name) || !tracer.isFirstVisit(`provider ${name} ${folder}`)) return;
   const read = (text: string) => {
     const { dependencies, devDependencies, overrides, resolutions } = jsonFields(text);
     const versions = [dependencies, devDependencies, overrides, resolutions].map((group) => fieldsOf(group)[name]);
     return versions.filter((version) => typeof version === "string" && /^(npm:|file:|link:)|\//.test(version));
   };
-  trail.guard(manifestIn(folder), { name: `the source of the package "${name}"`, read });
+  tracer.protect(manifestIn(folder), { name: `the source of the package "${name}"`, read });
 }
 
-async function followManager(trail: Trail, command: Command, manager: string, words: string[]): Promise<void> {
-  const start = pathFrom(command.folder, flagValues(words, FOLDER_FLAGS)[0] ?? ".");
+async function followManager(tracer: Tracer, command: Command, manager: string, words: string[]): Promise<void> {
+  const start = resolvePath(command.folder, flagValues(words, FOLDER_FLAGS)[0] ?? ".");
   if (start === undefined) return;
-  const root = await nearestPackage(trail, start);
-  // `-w` names a workspace to npm, and the top folder to pnpm.
+  const root = await findNearestPackage(tracer, start);
+  // `-w` names a workspace to npm, and the workspace root to pnpm.
   const valued = manager === "npm" ? new RegExp(`${VALUED_FLAGS.source}|^-w$`) : VALUED_FLAGS;
   const chosen = flagValues(words, manager === "npm" ? /^(-w|--workspace)$/ : /^(-F|--filter)$/);
   let everywhere = words.some((word) => EVERY_WORKSPACE.test(word));
   let rest = afterFlags(words, valued);
-  if (rest[0] === "workspace") [chosen[0], rest] = [rest[1] ?? "", rest.slice(2)];
-  if (rest[0] === "workspaces")
-    [everywhere, rest] = [true, afterFlags(rest.slice(rest[1] === "foreach" ? 2 : 1), valued)];
+  if (rest[0] === "workspace") {
+    chosen[0] = rest[1] ?? "";
+    rest = rest.slice(2);
+  }
+  if (rest[0] === "workspaces") {
+    everywhere = true;
+    rest = afterFlags(rest.slice(rest[1] === "foreach" ? 2 : 1), valued);
+  }
   const [verb = manager === "yarn" ? "install" : "", ...operands] = rest;
 
   if (INSTALL.test(verb) && !words.includes("--ignore-scripts")) {
-    for (const folder of [root, ...(await workspacesOf(trail, root))]) {
-      for (const script of INSTALL_SCRIPTS) await followScripts(trail, folder, script, { implicit: true });
+    for (const folder of [root, ...(await findWorkspaces(tracer, root))]) {
+      for (const script of INSTALL_SCRIPTS) await followScripts(tracer, folder, script, { implicit: true });
     }
   }
   const explicit = /^(run|run-script)$/.test(verb);
@@ -88,48 +94,53 @@ async function followManager(trail: Trail, command: Command, manager: string, wo
   const known = manager === "bun" ? undefined : NPM_SCRIPTS.get(verb);
   const scripts = known ?? (builtIn && !explicit ? [] : named.slice(0, 1));
   const several = everywhere || chosen.length > 0;
-  const folders = several ? await workspacesOf(trail, root, chosen) : [root];
+  const folders = several ? await findWorkspaces(tracer, root, chosen) : [root];
   if (words.includes("--include-workspace-root")) folders.push(root);
   const extra = command.words.includes("--") ? command.words.slice(command.words.indexOf("--") + 1) : [];
   for (const folder of folders) {
     for (const script of scripts) {
-      const found = await followScripts(trail, folder, script, { optional: several, extra });
+      const found = await followScripts(tracer, folder, script, { optional: several, extra });
       // These managers run an installed program when no script has its name.
       if (!found && manager !== "npm")
-        await trail.command({ ...command, folder, words: named.slice(verb === "exec" ? 1 : 0) });
+        await tracer.followCommand({ ...command, folder, words: named.slice(verb === "exec" ? 1 : 0) });
     }
   }
 }
 
 /** A package manager looks upwards for package.json, so a new one on the way would take over. */
-async function nearestPackage(trail: Trail, start: string): Promise<string> {
+async function findNearestPackage(tracer: Tracer, start: string): Promise<string> {
   let folder = start;
-  for (; folder !== "" && !(await trail.tree.entry(manifestIn(folder))); folder = folderOf(folder)) {
-    if (!trail.own) trail.guard(manifestIn(folder));
+  for (; folder !== "" && !(await tracer.tree.entry(manifestIn(folder))); folder = folderOf(folder)) {
+    if (!tracer.isTaskCheck) tracer.protect(manifestIn(folder));
   }
   return folder;
 }
 
-interface Run {
-  /** A package that lacks the script is passed over, and may gain it. */
+interface ScriptOptions {
+  /** A package that lacks the script is skipped, and the change may add the script to it. */
   optional?: boolean;
-  /** The manager runs the script unasked, so adding it changes the command. */
+  /** The manager runs the script automatically, so adding it changes the command. */
   implicit?: boolean;
   /** Arguments for the script. */
   extra?: string[];
 }
 
-async function followScripts(trail: Trail, folder: string, pattern: string, run: Run = {}): Promise<boolean> {
-  const scripts = scriptsOf((await trail.tree.text(manifestIn(folder))) ?? "");
+async function followScripts(
+  tracer: Tracer,
+  folder: string,
+  pattern: string,
+  options: ScriptOptions = {},
+): Promise<boolean> {
+  const scripts = scriptsOf((await tracer.tree.text(manifestIn(folder))) ?? "");
   const glob = /^\/.+\/$/.test(pattern) ? pattern.replace(/[/^$]|\.(?=\*)/g, "").concat("*") : pattern;
   const names = glob.includes("*") ? Object.keys(scripts).filter((name) => picomatch.isMatch(name, glob)) : [pattern];
   const found = names.some((name) => Object.hasOwn(scripts, name));
-  if (!found && (run.optional || (trail.own && !run.implicit))) return false;
+  if (!found && (options.optional || (tracer.isTaskCheck && !options.implicit))) return false;
   for (const name of names.flatMap((main) => [`pre${main}`, main, `post${main}`])) {
-    const extra = names.includes(name) ? (run.extra ?? []).join(" ") : "";
-    if (!trail.enter(`script ${folder} ${name} ${extra}`)) continue;
-    trail.guard(manifestIn(folder), { name: `the script "${name}"`, read: (text) => scriptsOf(text)[name] });
-    if (typeof scripts[name] === "string") await trail.shell(`${scripts[name]} ${extra}`, folder);
+    const extra = names.includes(name) ? (options.extra ?? []).join(" ") : "";
+    if (!tracer.isFirstVisit(`script ${folder} ${name} ${extra}`)) continue;
+    tracer.protect(manifestIn(folder), { name: `the script "${name}"`, read: (text) => scriptsOf(text)[name] });
+    if (typeof scripts[name] === "string") await tracer.followShell(`${scripts[name]} ${extra}`, folder);
   }
   return found;
 }

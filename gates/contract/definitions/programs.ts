@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Command } from "../commands.ts";
-import { afterFlags, flagValues } from "./trail.ts";
+import { afterFlags, flagValues } from "./tracer.ts";
 
-/** What the words of a command are to it. Every other word is a subject: something that it reads or judges. */
+/** The roles of a command's words. Any word not listed here is an input that the command reads or checks. */
 export interface Invocation {
   /** Files that it executes. */
   programs?: string[];
@@ -38,7 +38,7 @@ const SHORT_CONFIG_FLAGS: [RegExp, RegExp][] = [
   ],
   [/^(awk|gawk|sed|jq|just|rake|nox)$/, /^-f$/],
 ];
-/** Task runners whose files are not read, and so are guarded whole. */
+/** Task runners whose files are not parsed here, and so are protected whole. */
 const TASK_FILES = new Map([
   ["just", ["justfile", "Justfile", ".justfile"]],
   ["task", ["Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml"]],
@@ -49,7 +49,7 @@ const TASK_FILES = new Map([
   ["nx", ["nx.json"]],
 ]);
 
-export function readInvocation(command: Command): Invocation {
+export function parseInvocation(command: Command): Invocation {
   const [first = "", ...rest] = command.words;
   if (/^\w+=/.test(first)) {
     const options = first.startsWith("NODE_OPTIONS=") ? first.slice(13).split(" ") : [];
@@ -58,7 +58,7 @@ export function readInvocation(command: Command): Invocation {
   const name = posix.basename(first);
   const short = SHORT_CONFIG_FLAGS.find(([tool]) => tool.test(name))?.[1];
   const settings = [CONFIG_FLAGS, ...(short ? [short] : [])].flatMap((flag) => flagValues(rest, flag));
-  const invocation = readArguments(name, rest, command.input);
+  const invocation = parseArguments(name, rest, command.input);
   return {
     ...invocation,
     programs: [...(first.includes("/") ? [first] : []), ...(invocation.programs ?? [])],
@@ -66,7 +66,7 @@ export function readInvocation(command: Command): Invocation {
   };
 }
 
-function readArguments(name: string, words: string[], input?: string): Invocation {
+function parseArguments(name: string, words: string[], input?: string): Invocation {
   const twoWords = TWO_WORD_WRAPPERS.test(`${name} ${words[0]}`);
   if (twoWords || WRAPPERS.test(name)) {
     const wrapped = afterFlags(words.slice(twoWords ? 1 : 0), WRAPPER_FLAGS).slice(name === "timeout" ? 1 : 0);
@@ -85,13 +85,13 @@ function readArguments(name: string, words: string[], input?: string): Invocatio
       : { programs: [operand], shell: true };
   }
   if (TEST_RUNNERS.test(name)) return { programs: [...testFiles(words), ...flagValues(words, PRELOAD_FLAGS)] };
-  if (NODES.test(name)) return readNode(name, words, input);
-  if (INTERPRETERS.test(name)) return readInterpreter(name, words, input);
+  if (NODES.test(name)) return parseNodeArguments(name, words, input);
+  if (INTERPRETERS.test(name)) return parseInterpreterArguments(name, words, input);
   if (name === "go" && words[0] === "run") return { programs: words.filter((word) => word.endsWith(".go")) };
   return {};
 }
 
-function readNode(name: string, all: string[], input?: string): Invocation {
+function parseNodeArguments(name: string, all: string[], input?: string): Invocation {
   const subcommand = name === "bun" || name === "deno" ? all[0] : undefined;
   if (/^(check|lint|fmt|build|compile|install|add|task)$/.test(subcommand ?? "")) return {};
   const words = subcommand === "run" ? all.slice(1) : all;
@@ -106,7 +106,7 @@ function readNode(name: string, all: string[], input?: string): Invocation {
   return { programs: [...preloads, ...nodeFiles(program)] };
 }
 
-function readInterpreter(name: string, words: string[], input?: string): Invocation {
+function parseInterpreterArguments(name: string, words: string[], input?: string): Invocation {
   const operands = afterFlags(words, /^(-[WXId]|-cp|-classpath|--(source|rcfile))$/);
   const flags = words.slice(0, words.length - operands.length);
   const [program = input ?? ""] = operands;
@@ -123,10 +123,10 @@ const nodeFiles = (name: string): string[] =>
   name === "" || /\.\w+$/.test(name) ? [name] : [name, `${name}.js`, `${name}/index.js`];
 
 function testFiles(words: string[]): string[] {
-  const aboutSubjects =
+  const flagsNamingOtherFiles =
     /^--(cov|ignore|exclude|deselect|coverage\.\w+|collectCoverageFrom|findRelatedTests)$|^related$/;
   return words
-    .filter((word, at) => !word.startsWith("-") && !aboutSubjects.test(words[at - 1] ?? ""))
+    .filter((word, at) => !word.startsWith("-") && !flagsNamingOtherFiles.test(words[at - 1] ?? ""))
     .map((word) => word.replace(/::.*|:\d+$/, ""))
     .filter((word) => /\.\w+$/.test(word));
 }

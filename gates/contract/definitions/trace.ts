@@ -3,28 +3,28 @@ import type { Task } from "../../../backlog/task.ts";
 import type { Config } from "../../../config/config.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
 import { folderOf } from "../../../lanes/git/tree.ts";
-import { type Command, commandsOf, pathFrom } from "../commands.ts";
+import { type Command, parseCommands, resolvePath } from "../commands.ts";
+import { isCodeUnderTest, TOOLING_FOLDER } from "./code-under-test.ts";
 import { followMake } from "./make.ts";
-import { followPackageManager, guardProvider } from "./packages.ts";
-import { readInvocation } from "./programs.ts";
-import { isSubject, TOOLING_FOLDER } from "./subject.ts";
-import type { Guard, Trail } from "./trail.ts";
+import { followPackageManager, protectToolPackage } from "./packages.ts";
+import { parseInvocation } from "./programs.ts";
+import type { Protection, Tracer } from "./tracer.ts";
 
 const STEPS_MAX = 20_000;
 const SHELL_SCRIPT = /^#!.*\b(ba|da|z|k)?sh\b/;
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?\/[^"'\n]+)["']/g;
 const PYTHON_IMPORT = /^(?:from \.?|import )(\w+)/gm;
 
-type SubjectTest = (path: string, command: Command) => Promise<boolean>;
+type IsUnderTest = (path: string, command: Command) => Promise<boolean>;
 
-interface Start {
+interface TraceOptions {
   origin: string;
-  subject: SubjectTest;
-  own?: boolean;
+  isUnderTest: IsUnderTest;
+  isTaskCheck?: boolean;
 }
 
-/** What defines the commands of the owner's config. */
-export async function configGuards(tree: Tree, config: Config): Promise<Guard[]> {
+/** The files and sections that define the commands in the owner's config. */
+export async function traceConfigCommands(tree: Tree, config: Config): Promise<Protection[]> {
   const commands: [string, string | undefined][] = [
     ...config.gates.map(({ name, run }): [string, string] => [`the gate \`${name}\``, run]),
     ["`setup`", config.setup],
@@ -32,72 +32,78 @@ export async function configGuards(tree: Tree, config: Config): Promise<Guard[]>
     ["the deploy's health check", config.deploy?.health],
     ["the deploy's rollback", config.deploy?.rollback],
   ];
-  const subject: SubjectTest = (path, command) => isSubject(tree, path, command);
+  const isUnderTest: IsUnderTest = (path, command) => isCodeUnderTest(tree, path, command);
   const traces = [
-    ...commands.map(([origin, text = ""]) => trace(tree, text, { origin, subject })),
+    ...commands.map(([origin, text = ""]) => trace(tree, text, { origin, isUnderTest })),
     ...Object.values(config.agents).map(({ name, command = "" }) =>
-      trace(tree, command, { origin: `the agent \`${name}\``, subject: async () => false }),
+      trace(tree, command, { origin: `the agent \`${name}\``, isUnderTest: async () => false }),
     ),
   ];
   return (await Promise.all(traces)).flat();
 }
 
-/** What defines the task's own `check:` commands. */
-export async function checkGuards(tree: Tree, task: Task): Promise<Guard[]> {
-  const subject: SubjectTest = (path, command) => isSubject(tree, path, command, task);
-  const traces = task.checks.map((text) => trace(tree, text, { origin: "this task's `check:`", subject, own: true }));
+/** The files and sections that define the task's own `check:` commands. */
+export async function traceTaskChecks(tree: Tree, task: Task): Promise<Protection[]> {
+  const isUnderTest: IsUnderTest = (path, command) => isCodeUnderTest(tree, path, command, task);
+  const traces = task.checks.map((text) =>
+    trace(tree, text, { origin: "this task's `check:`", isUnderTest, isTaskCheck: true }),
+  );
   return (await Promise.all(traces)).flat();
 }
 
-async function trace(tree: Tree, text: string, { origin, subject, own = false }: Start): Promise<Guard[]> {
-  const guards: Guard[] = [];
+async function trace(
+  tree: Tree,
+  text: string,
+  { origin, isUnderTest, isTaskCheck = false }: TraceOptions,
+): Promise<Protection[]> {
+  const protections: Protection[] = [];
   const steps = new Set<string>();
-  const trail: Trail = {
+  const tracer: Tracer = {
     tree,
-    own,
-    guard: (path, part) => guards.push({ path, part, origin }),
-    enter: (step) => !steps.has(step) && steps.add(step).size < STEPS_MAX,
-    shell: async (script, folder, home) => {
-      for (const command of commandsOf(script, folder, home)) await trail.command(command);
+    isTaskCheck,
+    protect: (path, section) => protections.push({ path, section, origin }),
+    isFirstVisit: (step) => !steps.has(step) && steps.add(step).size < STEPS_MAX,
+    followShell: async (script, folder, home) => {
+      for (const command of parseCommands(script, folder, home)) await tracer.followCommand(command);
     },
-    command: (command) => followCommand(trail, command, subject),
+    followCommand: (command) => followCommand(tracer, command, isUnderTest),
   };
-  await trail.shell(text, "");
-  return guards;
+  await tracer.followShell(text, "");
+  return protections;
 }
 
-async function followCommand(trail: Trail, command: Command, subject: SubjectTest): Promise<void> {
+async function followCommand(tracer: Tracer, command: Command, isUnderTest: IsUnderTest): Promise<void> {
   const { folder, words } = command;
-  if (words.length === 0 || !trail.enter(JSON.stringify(command))) return;
-  const { programs = [], settings = [], wrapped, scripts = [], shell } = readInvocation(command);
-  const paths = (names: string[]) => names.flatMap((name) => pathFrom(folder, name) || []);
+  if (words.length === 0 || !tracer.isFirstVisit(JSON.stringify(command))) return;
+  const { programs = [], settings = [], wrapped, scripts = [], shell } = parseInvocation(command);
+  const paths = (names: string[]) => names.flatMap((name) => resolvePath(folder, name) || []);
   for (const path of paths(settings)) {
-    if (!trail.own || (await trail.tree.entry(path))) await guardFile(trail, path);
+    if (!tracer.isTaskCheck || (await tracer.tree.entry(path))) await protectFile(tracer, path);
   }
   for (const path of paths(programs)) {
-    if (!(await subject(path, command))) await followProgram(trail, path, folder, shell);
+    if (!(await isUnderTest(path, command))) await followProgram(tracer, path, folder, shell);
   }
-  for (const script of scripts) await trail.shell(script, folder);
-  if (wrapped) return trail.command({ ...command, words: wrapped });
-  await guardProvider(trail, command);
-  await followPackageManager(trail, command);
-  await followMake(trail, command);
+  for (const script of scripts) await tracer.followShell(script, folder);
+  if (wrapped) return tracer.followCommand({ ...command, words: wrapped });
+  await protectToolPackage(tracer, command);
+  await followPackageManager(tracer, command);
+  await followMake(tracer, command);
 }
 
-/** Guards a file and the links that lead to it, and gives its real path. */
-async function guardFile(trail: Trail, path: string): Promise<string> {
-  const { target = path, links } = await trail.tree.follow(path);
-  for (const guarded of new Set([path, target, ...links])) trail.guard(guarded);
+/** Protects a file and the links that lead to it, and returns its real path. */
+async function protectFile(tracer: Tracer, path: string): Promise<string> {
+  const { target = path, links } = await tracer.tree.follow(path);
+  for (const name of new Set([path, target, ...links])) tracer.protect(name);
   return target;
 }
 
-async function followProgram(trail: Trail, named: string, folder: string, shell = false): Promise<void> {
-  const path = await guardFile(trail, named);
-  if (!trail.enter(`program ${path} ${folder}`)) return;
-  const text = (await trail.tree.text(path)) ?? "";
+async function followProgram(tracer: Tracer, named: string, folder: string, shell = false): Promise<void> {
+  const path = await protectFile(tracer, named);
+  if (!tracer.isFirstVisit(`program ${path} ${folder}`)) return;
+  const text = (await tracer.tree.text(path)) ?? "";
   const home = folderOf(path);
-  if (shell || SHELL_SCRIPT.test(text) || /\.(ba)?sh$/.test(path)) return trail.shell(text, folder, home);
-  // What a judge imports from among the tooling judges too; what it imports from elsewhere is what it judges.
+  if (shell || SHELL_SCRIPT.test(text) || /\.(ba)?sh$/.test(path)) return tracer.followShell(text, folder, home);
+  // What a checker imports from a tooling folder is part of the checker. Its other imports are the code under test.
   const imports = [
     ...[...text.matchAll(RELATIVE_IMPORT)].flatMap(([, name]) =>
       ["", ".js", ".ts", "/index.js"].map((end) => name + end),
@@ -105,7 +111,7 @@ async function followProgram(trail: Trail, named: string, folder: string, shell 
     ...(path.endsWith(".py") ? [...text.matchAll(PYTHON_IMPORT)].map(([, name]) => `${name}.py`) : []),
   ];
   for (const imported of imports.map((name) => posix.join(home, name))) {
-    if (TOOLING_FOLDER.test(imported) && (await trail.tree.entry(imported)))
-      await followProgram(trail, imported, folder);
+    if (TOOLING_FOLDER.test(imported) && (await tracer.tree.entry(imported)))
+      await followProgram(tracer, imported, folder);
   }
 }

@@ -1,7 +1,8 @@
-// These files list the dependencies and also say which tests run, in a language too free to protect a part of.
+// Maven, Gradle and CMake files list dependencies and also say which tests run. Their syntax is too free-form to
+// protect only a section, so they are searched for known switches instead.
 
-import type { Sighting, Source } from "../sightings.ts";
-import { linesWith } from "../sightings.ts";
+import type { Match, SourceFile } from "../diff-scanner.ts";
+import { matchLines } from "../diff-scanner.ts";
 
 const CMAKE = /(^|\/)CMakeLists\.txt$|\.cmake$/;
 
@@ -18,11 +19,11 @@ const SWITCHES: [file: RegExp, line: RegExp][] = [
 ];
 const REGISTRATION = /^\s*(add_test|enable_testing|\w+_(discover|add)_tests|add_subdirectory\s*\(\s*tests?)\b/i;
 
-export function testSwitches(source: Source): Sighting[] {
+export function findTestSwitches(source: SourceFile): Match[] {
   const pattern = SWITCHES.find(([file]) => file.test(source.path))?.[1];
-  return pattern ? linesWith(source, pattern, "changes which tests or checks the build runs") : [];
+  return pattern ? matchLines(source, pattern, "changes which tests or checks the build runs") : [];
 }
 
-/** Their `what` says what it means when one has gone. */
-export const registeredTests = (source: Source): Sighting[] =>
-  CMAKE.test(source.path) ? linesWith(source, REGISTRATION, "takes a test out of the build") : [];
+/** Only removals are reported, so the description is worded as a removal. */
+export const findRegisteredTests = (source: SourceFile): Match[] =>
+  CMAKE.test(source.path) ? matchLines(source, REGISTRATION, "takes a test out of the build") : [];

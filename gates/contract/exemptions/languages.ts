@@ -23,7 +23,7 @@ const LANGUAGES = new Map(
   ),
 );
 
-/** Nothing for prose and data. */
+/** Undefined for prose and data files. */
 export function languageOf(path: string, text = ""): Language | undefined {
   const extension = posix.extname(path);
   if (extension !== "" || !text.startsWith("#!")) return LANGUAGES.get(extension);
@@ -37,7 +37,7 @@ export const STRING = /(?<!\\)(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')/g;
 /** A line with its one-line strings emptied, so that words in them are not taken for code. */
 export const withoutStrings = (line: string): string => line.replace(STRING, '""');
 
-/** The lines, trimmed, with those that are commented out left empty. */
+/** The lines, trimmed, with comment lines left empty. */
 export function codeLines(lines: string[], language?: Language): string[] {
   const hashComments = language === undefined || /python|ruby|shell|php/.test(language);
   let closer: string | undefined;
@@ -45,7 +45,7 @@ export function codeLines(lines: string[], language?: Language): string[] {
     const line = raw.trim();
     const opener = closer ? "" : (language === "python" ? /^("""|''')/ : /^(\/\*|=begin)/).exec(line)?.[0];
     if (opener) closer = { "/*": "*/", "=begin": "=end" }[opener] ?? opener;
-    // A lone `"""` after code may as well close a string that began in mid-line.
+    // A lone `"""` after code opens a multi-line string, but the code before it still counts.
     else if (!closer && language === "python" && line.split('"""').length === 2) {
       closer = '"""';
       return line;

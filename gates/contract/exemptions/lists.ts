@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import type { Sighting, Source } from "../sightings.ts";
+import type { Match, SourceFile } from "../diff-scanner.ts";
 import { codeLines, type Language, languageOf, STRING } from "./languages.ts";
 
-const WHAT = "adds an entry to an allow or ignore list";
+const DESCRIPTION = "adds an entry to an allow or ignore list";
 /** These say what is stored or shipped, not what is checked. */
 const ORDINARY_FILE =
   /^\.(git|docker|npm|vscode|vercel|gcloud|helm|hg|slug)ignore$|\.(md|mdx|rst|adoc|html|svg|snap)$|lock\.(json|yaml)$/i;
@@ -28,19 +28,19 @@ const isListName = (name: string): boolean =>
       .toLowerCase(),
   );
 
-/** The entries of files that are allow or ignore lists, and of lists so named in code and settings. */
-export function listEntries({ path, text, lines }: Source): Sighting[] {
+/** Finds the entries of allow and ignore lists: whole files, and lists with such a name in code or settings. */
+export function findListEntries({ path, text, lines }: SourceFile): Match[] {
   const name = posix.basename(path);
   const language = languageOf(path, text);
   if (ORDINARY_FILE.test(name)) return [];
-  const sightings: Sighting[] = [];
+  const matches: Match[] = [];
   const add = (list: string, entry: string, at: number) =>
-    sightings.push({ path, line: at + 1, what: WHAT, keys: [`${list}\n${entry.replace(/["']|,$/g, "")}`] });
+    matches.push({ path, line: at + 1, description: DESCRIPTION, keys: [`${list}\n${entry.replace(/["']|,$/g, "")}`] });
   if (!language && LIST_FILE.test(name)) {
     codeLines(lines).forEach((line, at) => {
       if (/[\w*]/.test(line)) add(name, line, at);
     });
-    return sightings;
+    return matches;
   }
   if (!(language || /\.(json|jsonc|ya?ml|toml)$/.test(name)) || !HINT.test(text)) return [];
 
@@ -60,27 +60,30 @@ export function listEntries({ path, text, lines }: Source): Sighting[] {
     const inString = ({ index, 0: string }: RegExpExecArray) =>
       index < start.index && start.index + start[0].length <= index + string.length;
     if ([...line.matchAll(STRING)].some(inString)) continue;
-    // A variable that is filled from other variables is a program at work, not a list that someone keeps.
-    const counts = (token: string) => !language || isConstant(list) || /^["']/.test(token);
+    // A variable that is filled from other variables is program logic, not a list that someone maintains.
+    const isEntry = (token: string) => !language || isConstant(list) || /^["']/.test(token);
     // In a settings file a name such as "ignore" recurs, so an entry belongs to its file.
     const owner = language ? list : `${name} ${list}`;
-    let [depth, rest] = [1, line.slice(start.index + start[0].length)];
+    let depth = 1;
+    let rest = line.slice(start.index + start[0].length);
     for (; depth > 0 && at < code.length; rest = depth > 0 ? (code[++at] ?? "") : "") {
       for (const [token, comment] of rest.matchAll(ENTRY)) {
         if ("[({".includes(token)) depth++;
         else if ("])}".includes(token)) depth--;
-        else if (!comment && counts(token)) add(owner, token, at);
+        else if (!comment && isEntry(token)) add(owner, token, at);
         if (depth === 0) break;
       }
     }
   }
-  return sightings;
+  return matches;
 }
 
 /** `allowed = new Set([` opens a list; `allowed = isAllowed(` does not. */
 function opensList([whole, name = ""]: RegExpMatchArray, language?: Language): boolean {
-  const maker = whole.slice((whole.includes("=") ? whole.lastIndexOf("=") : whole.indexOf(":")) + 1, -1).trim();
+  const constructorText = whole
+    .slice((whole.includes("=") ? whole.lastIndexOf("=") : whole.indexOf(":")) + 1, -1)
+    .trim();
   // These brackets more often hold a condition, parameters or a record.
-  const doubtful = maker === "" && (whole.endsWith("(") || (whole.endsWith("{") && language === "js"));
-  return CONTAINER.test(maker) && (!doubtful || isConstant(name));
+  const ambiguous = constructorText === "" && (whole.endsWith("(") || (whole.endsWith("{") && language === "js"));
+  return CONTAINER.test(constructorText) && (!ambiguous || isConstant(name));
 }

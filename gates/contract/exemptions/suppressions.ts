@@ -1,4 +1,4 @@
-import type { Sighting, Source } from "../sightings.ts";
+import type { Match, SourceFile } from "../diff-scanner.ts";
 import { codeLines, type Language, languageOf, withoutStrings } from "./languages.ts";
 import { isTestFile } from "./tests.ts";
 
@@ -38,32 +38,33 @@ const SKIPS: Partial<Record<Language, RegExp>> = {
 };
 
 /** Comments and attributes that silence a checker, and calls that keep tests from running. */
-export function suppressions({ path, text, lines }: Source): Sighting[] {
+export function findSuppressions({ path, text, lines }: SourceFile): Match[] {
   const language = languageOf(path, text);
   if (!language) return [];
   const skip = isTestFile(path) || language === "rust" ? SKIPS[language] : undefined;
   const code = skip ? codeLines(lines, language) : [];
-  const sightings: Sighting[] = [];
-  const look = (what: string, pattern: RegExp, raw: string, at: number) => {
+  const matches: Match[] = [];
+  const matchLine = (description: string, pattern: RegExp, raw: string, at: number) => {
     const line = raw.trim();
     if (!pattern.test(line) && !/["']/.test(line)) return;
     const bare = withoutStrings(line);
     const match = pattern.exec(bare);
     if (!match) return;
-    // The same directive is the old one while a neighbour is too, so that editing the code under it is ordinary.
+    // A directive is not new if the line above or below it is unchanged, so the code under it may be edited.
     const directive = pattern === skip ? match[0] : line.slice(Math.max(0, line.indexOf(match[0])));
-    const [above = path, below = path] = [lines[at - 1]?.trim(), lines[at + 1]?.trim()];
+    const above = lines[at - 1]?.trim() ?? path;
+    const below = lines[at + 1]?.trim() ?? path;
     const keys = [`${line}\n${below}`, `${path}\n${above}\n${directive}`, `${path}\n${directive}\n${below}`];
-    // A directive that ends a line of code is known by that line alone.
+    // A directive that ends a line of code is identified by that line alone.
     if (match.index > 0) keys.push(line);
-    sightings.push({ path, line: at + 1, what, keys });
+    matches.push({ path, line: at + 1, description, keys });
   };
   lines.forEach((line, at) => {
     for (const pattern of [SUPPRESSIONS[language], ANY_LANGUAGE])
-      look("adds a lint, type or coverage suppression", pattern, line, at);
-    if (skip) look("skips tests, or runs only some", skip, code[at] ?? "", at);
+      matchLine("adds a lint, type or coverage suppression", pattern, line, at);
+    if (skip) matchLine("skips tests, or runs only some", skip, code[at] ?? "", at);
     const excluded = language === "go" && skip && /^\/\/ ?(go:build|\+build) ignore/.test(line);
-    if (excluded) sightings.push({ path, line: at + 1, what: "skips tests, or runs only some", keys: [path] });
+    if (excluded) matches.push({ path, line: at + 1, description: "skips tests, or runs only some", keys: [path] });
   });
-  return sightings;
+  return matches;
 }

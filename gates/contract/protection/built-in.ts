@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 
 /** Each name covers a file, or a folder and all in it. `*` stands for any part of one name. */
-const names = (list: string): string =>
+const toPattern = (list: string): string =>
   `(${list.trim().replaceAll(".", "\\.").replaceAll("*", "[^/]*").split(/\s+/).join("|")})(/|$)`;
-const atTop = (list: string): RegExp => new RegExp(`^${names(list)}`, "i");
-const anywhere = (list: string): RegExp => new RegExp(`(^|/)${names(list)}`);
+const atTop = (list: string): RegExp => new RegExp(`^${toPattern(list)}`, "i");
+const anywhere = (list: string): RegExp => new RegExp(`(^|/)${toPattern(list)}`);
 
 const AGENT_FILES = `CLAUDE.md CLAUDE.local.md AGENTS.md AGENTS.override.md GEMINI.md .claude .codex .gemini .agents .agent
   .mcp.json .cursor .cursorrules .windsurf .windsurfrules .clinerules .aider.conf.yml .opencode opencode.json opencode.jsonc`;
@@ -23,7 +23,7 @@ const KINDS: [string, RegExp][] = [
     ),
   ],
   ["an agent's instructions or settings", anywhere(AGENT_FILES)],
-  // On macOS an agent finds these under any capitals. Deeper down, docs/agents.md is an ordinary page.
+  // On macOS an agent finds these in any letter case. That applies only at the root: docs/agents.md is an ordinary page.
   ["an agent's instructions or settings", atTop(`${AGENT_FILES} .github/copilot-instructions.md .github/instructions`)],
   [
     "a package manager's settings",
@@ -53,11 +53,11 @@ const KINDS: [string, RegExp][] = [
   ],
 ];
 
-/** As links, these would bring protected files in under other names. */
-const HOLDERS = /^(\.github|\.cargo|\.yarn|node_modules)$/;
+/** If one of these became a link, unprotected files elsewhere would stand in for the protected ones inside it. */
+const PARENT_FOLDERS = /^(\.github|\.cargo|\.yarn|node_modules)$/;
 
-/** What a path is, if every repository protects it. */
+/** Describes a path that is protected in every repository, as in "a git hook". Undefined for any other. */
 export function builtInKind(path: string): string | undefined {
-  if (HOLDERS.test(posix.basename(path))) return "a folder of protected files";
+  if (PARENT_FOLDERS.test(posix.basename(path))) return "a folder of protected files";
   return KINDS.find(([, pattern]) => pattern.test(path))?.[0];
 }

@@ -6,72 +6,73 @@ import { CONFIG_FILE, type Config } from "../../../config/config.ts";
 import { MODES } from "../../../lanes/git/objects.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
 import type { ContractInput } from "../contract.ts";
-import { checkGuards, configGuards } from "../definitions/trace.ts";
-import type { Guard, Part } from "../definitions/trail.ts";
+import { traceConfigCommands, traceTaskChecks } from "../definitions/trace.ts";
+import type { Protection, Section } from "../definitions/tracer.ts";
 import { builtInKind } from "./built-in.ts";
-import { toolSections } from "./sections.ts";
+import { findToolSections } from "./sections.ts";
 
-export interface Breach {
+export interface ProtectedChange {
   path: string;
   /** Follows the path in a sentence, as in "is a git hook". */
-  why: string;
+  reason: string;
 }
 
-/** Lanes and repairs share a base, and a large workspace takes a while to trace. */
-const lastTraced = new WeakMap<Config, { tree: string; guards: Guard[] }>();
+/** Cached because many changes share a base, and a large monorepo takes a while to trace. */
+const lastTraced = new WeakMap<Config, { tree: string; protections: Protection[] }>();
 
 /** The changed paths that are protected, whether or not the task allows them. */
-export async function breachesOf(
-  submission: ContractInput,
+export async function findProtectedChanges(
+  input: ContractInput,
   paths: string[],
   before: Tree,
   after: Tree,
-): Promise<Breach[]> {
-  const { objects, base, config, task } = submission;
+): Promise<ProtectedChange[]> {
+  const { objects, base, config, task } = input;
   const tree = await objects.treeOf(base);
   const last = lastTraced.get(config);
-  const traced = last?.tree === tree ? last.guards : await configGuards(before, config);
-  lastTraced.set(config, { tree, guards: traced });
-  const guards = new Map(paths.map((path): [string, Guard[]] => [path, []]));
-  for (const guard of [...traced, ...(await checkGuards(before, task))]) {
-    const covered = guard.path.includes("*") ? paths.filter(inScope([guard.path])) : [guard.path];
-    for (const path of covered) guards.get(path)?.push(guard);
+  const traced = last?.tree === tree ? last.protections : await traceConfigCommands(before, config);
+  lastTraced.set(config, { tree, protections: traced });
+  const protections = new Map(paths.map((path): [string, Protection[]] => [path, []]));
+  for (const protection of [...traced, ...(await traceTaskChecks(before, task))]) {
+    const covered = protection.path.includes("*") ? paths.filter(inScope([protection.path])) : [protection.path];
+    for (const path of covered) protections.get(path)?.push(protection);
   }
-  const kindOf = await protectedKinds(config, before);
+  const kindOf = await createKindLookup(config, before);
 
   const reasonFor = async (path: string): Promise<string | undefined> => {
     const kind = kindOf(path);
     if (kind) return `is ${kind}`;
-    const own = guards.get(path) ?? [];
-    const whole = own.find(({ part }) => !part);
+    const ofPath = protections.get(path) ?? [];
+    const whole = ofPath.find(({ section }) => !section);
     if (whole) return `defines ${whole.origin}`;
-    const sections = await toolSections(path);
-    if (own.length + sections.length === 0) return undefined;
+    const toolSections = await findToolSections(path);
+    if (ofPath.length + toolSections.length === 0) return undefined;
     if ((await after.entry(path))?.mode === MODES.link) return "holds settings of the gates, and became a link";
-    const [old, now] = [(await before.text(path)) ?? "", (await after.text(path)) ?? ""];
-    const changed = (part?: Part) => part && !isDeepStrictEqual(part.read(old), part.read(now));
-    const guard = own.find(({ part }) => changed(part));
-    if (guard) return `changes ${guard.part?.name}, which defines ${guard.origin}`;
-    const section = sections.find(changed);
-    return section && `changes ${section.name}, which sets how the code is checked`;
+    const old = (await before.text(path)) ?? "";
+    const now = (await after.text(path)) ?? "";
+    const changed = (section?: Section) => section && !isDeepStrictEqual(section.read(old), section.read(now));
+    const protection = ofPath.find(({ section }) => changed(section));
+    if (protection) return `changes ${protection.section?.name}, which defines ${protection.origin}`;
+    const toolSection = toolSections.find(changed);
+    return toolSection && `changes ${toolSection.name}, which sets how the code is checked`;
   };
-  const breaches: Breach[] = [];
+  const protectedChanges: ProtectedChange[] = [];
   for (const path of paths) {
-    const why = await reasonFor(path);
-    if (why) breaches.push({ path, why });
+    const reason = await reasonFor(path);
+    if (reason) protectedChanges.push({ path, reason });
   }
-  return breaches;
+  return protectedChanges;
 }
 
 export const isConfigFile = (path: string): boolean => path.toLowerCase() === CONFIG_FILE;
 
-async function protectedKinds(config: Config, before: Tree): Promise<(path: string) => string | undefined> {
-  const queueFiles = [posix.normalize(config.backlog), PARKING_FILE, RESEARCH_FILE, LESSONS_FILE];
-  const chosen = inScope(config.protect);
+async function createKindLookup(config: Config, before: Tree): Promise<(path: string) => string | undefined> {
+  const taskFiles = [posix.normalize(config.backlog), PARKING_FILE, RESEARCH_FILE, LESSONS_FILE];
+  const isOwnerProtected = inScope(config.protect);
   const byName = (path: string) => {
     if (isConfigFile(path)) return "Nightmill's config";
-    if (queueFiles.some((file) => file.toLowerCase() === path.toLowerCase())) return "a queue file";
-    return chosen(path) ? `under \`protect\` in ${CONFIG_FILE}` : builtInKind(path);
+    if (taskFiles.some((file) => file.toLowerCase() === path.toLowerCase())) return "a task file";
+    return isOwnerProtected(path) ? `under \`protect\` in ${CONFIG_FILE}` : builtInKind(path);
   };
   // CLAUDE.md is often a link to a page elsewhere, and that page is then what the agent reads.
   const linked: [string, string][] = [];

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { parse as parseYaml } from "yaml";
-import type { Part } from "../definitions/trail.ts";
+import type { Section } from "../definitions/tracer.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -11,13 +11,13 @@ const PYTHON_TOOLS =
 const INI_TOOLS =
   /^\[(tool:pytest|pytest|flake8|mypy|coverage:|pylint|pycodestyle|pydocstyle|isort|tox:|testenv|aliases)/;
 const PNPM_SETTINGS = "scriptShell shellEmulator nodeOptions enablePrePostScripts ignoreScripts pnpmfile";
-/** Attributes under which a checkout or an export differs from the tree that was judged. */
+/** Attributes under which a checkout or an export differs from the tree that was checked. */
 const REWRITING_ATTRIBUTE = /\s[-!]?(filter|ident|working-tree-encoding|export-ignore|export-subst|merge)(=|\s|$)/;
 
 export const fieldsOf = (value: unknown): Fields => (typeof value === "object" && value !== null ? { ...value } : {});
 
 /** A file that does not parse has no fields, so that breaking it counts as removing them. */
-const lenient =
+const ignoreParseErrors =
   (parse: (text: string) => unknown) =>
   (text: string): Fields => {
     try {
@@ -27,19 +27,19 @@ const lenient =
     }
   };
 
-export const jsonFields = lenient(JSON.parse);
-export const yamlFields = lenient((text) => parseYaml(text, { logLevel: "error" }));
+export const jsonFields = ignoreParseErrors(JSON.parse);
+export const yamlFields = ignoreParseErrors((text) => parseYaml(text, { logLevel: "error" }));
 
-/** The parts that configure tools, in a file that also holds ordinary things such as dependencies. */
-export async function toolSections(path: string): Promise<Part[]> {
+/** The sections that configure tools, in a file that also holds ordinary things such as dependencies. */
+export async function findToolSections(path: string): Promise<Section[]> {
   const name = posix.basename(path);
-  if (name === "package.json") return keyed(jsonFields, PACKAGE_TOOLS);
-  if (name === "deno.json") return keyed(jsonFields, "lint test fmt compilerOptions exclude");
-  if (name === "pnpm-workspace.yaml") return keyed(yamlFields, PNPM_SETTINGS);
-  if (name === "pyproject.toml") return keyed(await tomlReader(), PYTHON_TOOLS.replace(/\S+/g, "tool.$&"));
+  if (name === "package.json") return sectionsByKey(jsonFields, PACKAGE_TOOLS);
+  if (name === "deno.json") return sectionsByKey(jsonFields, "lint test fmt compilerOptions exclude");
+  if (name === "pnpm-workspace.yaml") return sectionsByKey(yamlFields, PNPM_SETTINGS);
+  if (name === "pyproject.toml") return sectionsByKey(await loadTomlParser(), PYTHON_TOOLS.replace(/\S+/g, "tool.$&"));
   if (name === "Cargo.toml")
-    return keyed(
-      await tomlReader(),
+    return sectionsByKey(
+      await loadTomlParser(),
       "lints.rust lints.clippy workspace.lints profile.test lib.test lib.harness lib.doctest package.autotests",
     );
   if (name === "setup.cfg") {
@@ -51,14 +51,15 @@ export async function toolSections(path: string): Promise<Part[]> {
     return [{ name: "an attribute that rewrites files", read: (text) => meaningfulLines(text).filter(rewrites) }];
   }
   if (/^vite\.config\.[cm]?[jt]s$/.test(name)) {
-    return [{ name: "a config that holds Vitest's", read: (text) => /\btest["']?\s*[:,]|vitest/.test(text) && text }];
+    return [{ name: "a config with Vitest settings", read: (text) => /\btest["']?\s*[:,]|vitest/.test(text) && text }];
   }
   return [];
 }
 
-const tomlReader = async (): Promise<(text: string) => Fields> => lenient((await import("smol-toml")).parse);
+const loadTomlParser = async (): Promise<(text: string) => Fields> =>
+  ignoreParseErrors((await import("smol-toml")).parse);
 
-function keyed(parse: (text: string) => Fields, keys: string): Part[] {
+function sectionsByKey(parse: (text: string) => Fields, keys: string): Section[] {
   const parsed = new Map<string, Fields>();
   return keys.split(" ").map((key) => ({
     name: `"${key}"`,

@@ -31,14 +31,14 @@ describe.each([
   ["a link that climbs out", {}, { "d/a": link("../../a") }, ["link d/a"]],
   ["a link into .git", {}, { a: link(".git/config") }, ["link a"]],
   ["a link out through another", { "d/up": link("..") }, { a: link("d/up/../x") }, ["link a"]],
-  ["an old link bent outwards", { a: link("d/up/../x") }, { "d/up": link("..") }, ["link a"]],
-  ["a circle", {}, { a: link("a") }, ["link a"]],
+  ["an old link redirected out by a new one", { a: link("d/up/../x") }, { "d/up": link("..") }, ["link a"]],
+  ["a link to itself", {}, { a: link("a") }, ["link a"]],
   ["a link inside", { out: link("/tmp") }, { "d/a": link("../b"), b: "x" }, []],
   ["a nested repository", {}, { d: submodule("1") }, ["nested-repository d"]],
   ["a submodule's update", { d: submodule("1") }, { d: submodule("2") }, []],
-  ["a twin by case", { "README.md": "" }, { "readme.md": "" }, ["portable-path readme.md"]],
-  ["a folder's twin", { "src/a": "" }, { "Src/b": "" }, ["portable-path Src/b"]],
-  ["a twin by Unicode form", { "\u00e9": "" }, { "e\u0301": "" }, ["portable-path e\u0301"]],
+  ["a name that differs only in case", { "README.md": "" }, { "readme.md": "" }, ["portable-path readme.md"]],
+  ["a folder that differs only in case", { "src/a": "" }, { "Src/b": "" }, ["portable-path Src/b"]],
+  ["a name that differs only in Unicode form", { "\u00e9": "" }, { "e\u0301": "" }, ["portable-path e\u0301"]],
   ["a rename by case", { "README.md": "" }, { "README.md": null, "readme.md": "" }, []],
   ["old bad names", { "a:b": "1", "aux/a": "" }, { "a:b": "2", "aux/b": "" }, []],
   ["good names", {}, { "console.js": "", "a b/[id].tsx": "", "日本語😀.md": "", com10: "" }, []],
@@ -66,8 +66,8 @@ test.each([
   expect((await judged({}, { [path]: "x" })).violations).toMatchObject([{ rule: "portable-path" }]);
 });
 
-test("a secret is placed, and never repeated", async () => {
-  const verdict = await judged({}, { "a.js": `\n\nconst ALLOW = ["${token}"]; // eslint-disable-line` });
-  expect(verdict.violations).toMatchObject([{ rule: "secret", line: 3 }]);
-  expect(JSON.stringify(verdict)).not.toContain(token.slice(4, 14));
+test("a secret is reported with its line, and never quoted", async () => {
+  const result = await judged({}, { "a.js": `\n\nconst ALLOW = ["${token}"]; // eslint-disable-line` });
+  expect(result.violations).toMatchObject([{ rule: "secret", line: 3 }]);
+  expect(JSON.stringify(result)).not.toContain(token.slice(4, 14));
 });

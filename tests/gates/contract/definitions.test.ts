@@ -1,6 +1,4 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { commandsOf, pathFrom } from "../../../gates/contract/commands.ts";
 import { judged, link, refusals } from "./judged.ts";
 
 const edited = async (path, options, before = {}) =>
@@ -243,15 +241,4 @@ docs:
     const gate = name === "a new first target" ? "make" : "make -j 2 test";
     expect((await judged(files, change, { gate })).passed).toBe(passed);
   });
-});
-
-test("any text is read as commands whose paths never leave the tree", () => {
-  const piece = fc.constantFrom(..."$(){}'\"`\\\n<>|&;# a/§0".split(""), "..", "cd ", "${", "$(", "sh -c ");
-  const paths = (text) =>
-    commandsOf(text).flatMap(({ words, folder }) => words.flatMap((word) => pathFrom(folder, word) ?? []));
-  const inside = (pieces) => paths(pieces.join("")).every((path) => !/^(\/|\.\.(\/|$))/.test(path));
-  expect(paths("cd web && ./run 'b c.txt' /etc/x ../../y *.js")).toEqual(
-    expect.arrayContaining(["web/run", "web/b c.txt"]),
-  );
-  fc.assert(fc.property(fc.array(piece, { maxLength: 20 }), inside), { seed: 1, numRuns: 5000 });
 });

@@ -93,7 +93,7 @@ test.each(["a.test.js.off", "src/a.js", "tests/a.js"])("moving a test to %s dele
   );
 });
 
-test("a suppression that is removed does not pay for one elsewhere", async () => {
+test("removing one suppression does not excuse adding another elsewhere", async () => {
   expect(await edit("a.ts", "a\n// @ts-ignore\nb\nc\nd", "a\nb\nc\n// @ts-ignore\nd")).toHaveLength(1);
 });
 
@@ -139,7 +139,7 @@ test("moving or splitting a file exempts nothing", async () => {
   expect(await reasons(before, change)).toEqual([]);
 });
 
-test("a file full of exemptions gives a few reasons", async () => {
+test("a file full of exemptions gives only a few review reasons", async () => {
   expect(await edit("a.ts", "", "// @ts-ignore\n".repeat(500))).toHaveLength(10);
   expect(await edit("a.test.js", "expect(a);".repeat(100_000), "")).toEqual(["removes an assertion"]);
 });

@@ -36,7 +36,7 @@ function commit(ref, files) {
   return `commit ${ref}\ncommitter Owner <owner@example.com> 0 +0000\ndata 0\n${changes.join("")}\n`;
 }
 
-/** Commits `before`, then `change` on top of it (`null` deletes, an object is JSON), and judges the second commit. */
+/** Commits `before`, then `change` on top of it (`null` deletes, an object is JSON), and checks the second commit. */
 export function judged(before, change, { gate = "true", config = {}, task = {}, extraRule } = {}) {
   const ref = `refs/heads/case-${made++}`;
   const input = commit(ref, before) + commit(ref, change);

@@ -11,9 +11,9 @@ describe("an empty change", () => {
   });
 });
 
-test("a verdict lists the files and counts the lines", async () => {
-  const verdict = await judged({ a: "1\n2\n3\n4\n", gone: "x\n" }, { a: "2\n1\n3\nfour\n", gone: null, new: "y\nz" });
-  expect(verdict).toEqual({
+test("the result lists the files and counts the lines", async () => {
+  const result = await judged({ a: "1\n2\n3\n4\n", gone: "x\n" }, { a: "2\n1\n3\nfour\n", gone: null, new: "y\nz" });
+  expect(result).toEqual({
     passed: true,
     changedFiles: ["a", "gone", "new"],
     size: { added: 4, removed: 3 },
@@ -25,24 +25,24 @@ test("a verdict lists the files and counts the lines", async () => {
 
 test("scope covers additions, edits and deletions", async () => {
   const change = { "src/.a": "2", "lib/b": null, c: "2" };
-  const verdict = await judged({ "lib/b": "1", c: "1" }, change, { task: { scope: ["src/**"] } });
-  expect(refusals(verdict)).toEqual(["scope c", "scope lib/b"]);
+  const result = await judged({ "lib/b": "1", c: "1" }, change, { task: { scope: ["src/**"] } });
+  expect(refusals(result)).toEqual(["scope c", "scope lib/b"]);
 });
 
 test("an artifact is inside the scope, but stays protected", async () => {
   const task = { scope: ["src/**"], artifacts: ["docs/a.md", ".npmrc"] };
-  const verdict = await judged({}, { "docs/a.md": "x", "docs/b.md": "x", ".npmrc": "x" }, { task });
-  expect(refusals(verdict)).toEqual(["protected .npmrc", "scope docs/b.md"]);
+  const result = await judged({}, { "docs/a.md": "x", "docs/b.md": "x", ".npmrc": "x" }, { task });
+  expect(refusals(result)).toEqual(["protected .npmrc", "scope docs/b.md"]);
 });
 
 test("an artifact must be in the new tree", async () => {
   const task = { artifacts: ["old.md", "./docs/new.md", "docs/", "gone.md", "dangling"] };
   const change = { "docs/new.md": "x", "gone.md": null, dangling: link("nowhere") };
-  const verdict = await judged({ "old.md": "x", "gone.md": "x" }, change, { task });
-  expect(refusals(verdict)).toEqual(["artifact gone.md", "artifact dangling"]);
+  const result = await judged({ "old.md": "x", "gone.md": "x" }, change, { task });
+  expect(refusals(result)).toEqual(["artifact gone.md", "artifact dangling"]);
 });
 
-test("evidence is short, names each kind of fault and holds no control characters", async () => {
+test("evidence is short, names each kind of violation and contains no control characters", async () => {
   const strays = Object.fromEntries(Array.from({ length: 50 }, (_, at) => [`out/${at}`, "x"]));
   const { evidence } = await judged({}, { ...strays, "src/a\x1b[2J": "x" }, { task: { scope: ["src"] } });
   expect(evidence.split("\n")).toHaveLength(10);
@@ -80,10 +80,10 @@ describe("protected paths", () => {
     expect(await judged({}, { [path]: "x" }, { config })).toMatchObject({ passed: true, reviewReasons: [] });
   });
 
-  test("links do not get round it", async () => {
+  test("symbolic links cannot bypass protection", async () => {
     const before = { "CLAUDE.md": link("docs/rules.md"), "docs/rules.md": "1" };
-    const verdict = await judged(before, { "docs/rules.md": "2", ".cargo": link("docs") });
-    expect(refusals(verdict)).toEqual(["protected .cargo", "protected docs/rules.md"]);
+    const result = await judged(before, { "docs/rules.md": "2", ".cargo": link("docs") });
+    expect(refusals(result)).toEqual(["protected .cargo", "protected docs/rules.md"]);
   });
 
   test("only the exact name in scope allows one, and then it is reviewed", async () => {
@@ -95,8 +95,8 @@ describe("protected paths", () => {
   });
 
   test("nothing allows nightmill.yaml", async () => {
-    const verdict = await judged({}, { "nightmill.yaml": "x" }, { task: { scope: ["nightmill.yaml"] } });
-    expect(refusals(verdict)).toEqual(["protected nightmill.yaml"]);
+    const result = await judged({}, { "nightmill.yaml": "x" }, { task: { scope: ["nightmill.yaml"] } });
+    expect(refusals(result)).toEqual(["protected nightmill.yaml"]);
   });
 
   const python = '[project]\ndependencies = ["a"]\n[tool.pytest.ini_options]\naddopts = "-q"\n';

@@ -1,33 +1,33 @@
 import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Command } from "../commands.ts";
 
-/** A part of a file that must stay as it is. */
-export interface Part {
+/** A section of a file that must stay as it is. */
+export interface Section {
   name: string;
   /** Equal for two versions of the file exactly when the part is the same. A missing file is "". */
   read(text: string): unknown;
 }
 
 /** A file, present or not, that defines a command. */
-export interface Guard {
+export interface Protection {
   /** A glob if it holds a `*`. */
   path: string;
-  /** The whole file if there is none. */
-  part?: Part;
+  /** If absent, the whole file is protected. */
+  section?: Section;
   /** The command, as in "the gate `test`". */
   origin: string;
 }
 
-/** The way from one of the owner's commands to everything that defines it, in the tree before the change. */
-export interface Trail {
+/** Follows one of the owner's commands to everything that defines it, in the tree before the change. */
+export interface Tracer {
   tree: Tree;
   /** The command is the task's own `check:`, which may name what the builder has yet to write. */
-  own: boolean;
-  guard(path: string, part?: Part): void;
-  /** True only the first time, which ends circles. */
-  enter(step: string): boolean;
-  shell(text: string, folder: string, home?: string): Promise<void>;
-  command(command: Command): Promise<void>;
+  isTaskCheck: boolean;
+  protect(path: string, section?: Section): void;
+  /** Records the step, and is true only the first time, so that scripts which call each other do not loop. */
+  isFirstVisit(step: string): boolean;
+  followShell(text: string, folder: string, home?: string): Promise<void>;
+  followCommand(command: Command): Promise<void>;
 }
 
 /** The values given to a flag, as `--flag value` or `--flag=value`. */
