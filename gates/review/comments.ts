@@ -1,7 +1,7 @@
 import { basename, extname } from "node:path";
 import { runInNewContext } from "node:vm";
 import type { refractor as Lexer } from "refractor/all";
-import { Unreviewable } from "./request.ts";
+import { UnreviewableError } from "./request.ts";
 
 type Node = ReturnType<typeof Lexer.highlight>["children"][number];
 type Span = [start: number, end: number];
@@ -10,7 +10,7 @@ const LEXER_LIMIT_MS = 5000;
 const COMMENT_TOKENS = ["comment", "doc-comment", "doc"];
 
 /** The file names and extensions that the lexer does not know as a language's name. */
-const SPELLINGS = {
+const LANGUAGE_ALIASES = {
   javascript: "mjs cjs node",
   typescript: "mts cts",
   python: "pyi pyw",
@@ -38,7 +38,7 @@ const SPELLINGS = {
   markup: "htm vue svelte",
 };
 const LANGUAGES = new Map(
-  Object.entries(SPELLINGS).flatMap(([language, names]) => names.split(" ").map((name) => [name, language])),
+  Object.entries(LANGUAGE_ALIASES).flatMap(([language, names]) => names.split(" ").map((name) => [name, language])),
 );
 
 const loadLexer = async (): Promise<typeof Lexer> => (await import("refractor/all")).refractor;
@@ -55,19 +55,23 @@ export async function grammarOf(path: string, text: string): Promise<string | un
 }
 
 /**
- * The text with spaces in place of the comments on the added lines, so that every line and column stays. A comment that
- * opens on an added line goes whole: old code that it switches off must not look alive.
+ * Replaces the comments on added lines with spaces, which keeps every line and column in place. A comment that
+ * opens on an added line is blanked whole, so that old code which it comments out does not look live.
  */
 export async function blankComments(path: string, text: string, added: Set<number>): Promise<string> {
   const language = added.size > 0 && (await grammarOf(path, text));
   if (!language) return text;
-  let [blanked, at, line] = ["", 0, 1];
-  for (const [start, end] of commentSpans(await lex(path, text, language), text, language)) {
-    const [code, comment] = [text.slice(at, start), text.slice(start, end).split("\n")];
+  let blanked = "";
+  let at = 0;
+  let line = 1;
+  for (const [start, end] of findCommentSpans(await lex(path, text, language), text, language)) {
+    const code = text.slice(at, start);
+    const comment = text.slice(start, end).split("\n");
     const first = line + code.split("\n").length - 1;
-    const isOwn = (offset: number): boolean => added.has(first) || added.has(first + offset);
-    blanked += code + comment.map((row, offset) => (isOwn(offset) ? row.replace(/[^\r]/g, " ") : row)).join("\n");
-    [at, line] = [end, first + comment.length - 1];
+    const isAdded = (offset: number): boolean => added.has(first) || added.has(first + offset);
+    blanked += code + comment.map((row, offset) => (isAdded(offset) ? row.replace(/[^\r]/g, " ") : row)).join("\n");
+    at = end;
+    line = first + comment.length - 1;
   }
   return blanked + text.slice(at);
 }
@@ -79,13 +83,17 @@ async function lex(path: string, text: string, language: string): Promise<Node[]
     const run = (): Node[] => lexer.highlight(text, language).children;
     return runInNewContext("run()", { run }, { timeout: LEXER_LIMIT_MS });
   } catch (cause) {
-    throw new Unreviewable(`The comments in ${path} could not be found within ${LEXER_LIMIT_MS / 1000} s.`, { cause });
+    throw new UnreviewableError(`The comments in ${path} could not be found within ${LEXER_LIMIT_MS / 1000} s.`, {
+      cause,
+    });
   }
 }
 
-function commentSpans(nodes: Node[], text: string, language: string): Span[] {
+function findCommentSpans(nodes: Node[], text: string, language: string): Span[] {
   const spans: Span[] = [];
-  let [at, depth, previous] = [0, 0, ""];
+  let at = 0;
+  let depth = 0;
+  let previous = "";
   const visit = (node: Node, inComment: boolean): void => {
     if (node.type === "text") {
       at += node.value.length;

@@ -1,11 +1,13 @@
-import { dollars } from "../../ops/format.ts";
 import type { ReviewCall } from "./request.ts";
 
-/** Of the calls of one command, which are in no ledger. */
+const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+
+/** The cost of the calls that `review` or `calibrate` made. The ledger does not record those. */
 export interface ReviewCost {
   calls: number;
   /** Null unless every call reported its cost. */
   usd: number | null;
+  /** The sum over the calls that did report one. */
   reportedUsd: number | null;
 }
 

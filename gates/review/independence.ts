@@ -3,16 +3,16 @@ import type { Author } from "../../ledger/events/task.ts";
 import type { ReviewRequest } from "./request.ts";
 
 /** Who may review a change, in failover order. */
-export interface Eligible {
+export interface EligibleReviewers {
   all: Agent[];
-  /** Those whose word is enough: in a critical zone, not the advisory ones. */
+  /** Those who may approve a change or clear a blocker. In a critical zone, advisory reviewers may not. */
   deciding: Agent[];
 }
 
-/** All that bears on who may review a change. */
+/** The facts that decide who may review a change. */
 type Provenance = Pick<ReviewRequest, "builtBy" | "earlier"> & { reasons: { critical: boolean }[] };
 
-export function eligibleReviewers({ builtBy, reasons, earlier }: Provenance, config: Config): Eligible {
+export function eligibleReviewers({ builtBy, reasons, earlier }: Provenance, config: Config): EligibleReviewers {
   const critical = reasons.some((reason) => reason.critical);
   const isEarlier = (agent: Agent): number => Number(agent.name === earlier?.reviewer);
   const all = [...new Set(config.review.reviewers)]
@@ -26,8 +26,8 @@ export function eligibleReviewers({ builtBy, reasons, earlier }: Provenance, con
 export const sharesVendor = (agent: Agent, builtBy: Author[]): boolean =>
   builtBy.some((author) => author.vendor === agent.vendor);
 
-/** What to configure when nobody may decide. */
-export function whyNobody({ all }: Eligible, { builtBy }: Provenance, { review }: Config): string {
+/** Says what to configure when no reviewer is eligible to decide. */
+export function whyNobody({ all }: EligibleReviewers, { builtBy }: Provenance, { review }: Config): string {
   const add = `under review.reviewers in ${CONFIG_FILE}`;
   if (review.reviewers.length === 0) return `No reviewer is configured. Name an agent ${add}.`;
   if (all.length > 0) {

@@ -8,7 +8,7 @@ import type { FactoryEvent } from "../../ledger/events/factory.ts";
 import type { Author, Blocker } from "../../ledger/events/task.ts";
 import type { ReviewReason } from "../contract/contract.ts";
 
-/** All that reviewers may learn of a change. The builder's words have no place in it. */
+/** Everything that reviewers may see of a change. It leaves out the builder's summary and conversation on purpose. */
 export interface ReviewRequest {
   objects: Objects;
   /** The repository of `objects`. */
@@ -19,7 +19,7 @@ export interface ReviewRequest {
   reasons: ReviewReason[];
   gateEvidence: { gate: string; tail: string }[];
   builtBy: Author[];
-  /** The blockers of the round before, and whose verdict that was. */
+  /** The open blockers of the previous round, and the reviewer that gave its verdict. */
   earlier?: { reviewer?: string; open: Blocker[] };
 }
 
@@ -32,6 +32,8 @@ export interface ReviewContext {
   logFolder: string;
   attempt: number;
   signal?: AbortSignal;
+  /** Marks a shadow review in the daemon's log. */
+  shadow?: boolean;
   /** Why an agent cannot be called now, given every call recorded so far. */
   waitFor(agent: Agent): { until: number; reason: string; needsOwner: boolean } | undefined;
   record(event: ReviewCall): void;
@@ -53,5 +55,5 @@ export type ReviewOutcome =
   | { kind: "no-verdict"; reason: string }
   | { kind: "stopped" };
 
-/** The change cannot be put before reviewers whole. */
-export class Unreviewable extends UserError {}
+/** The change cannot be shown to reviewers in full, for example because it is too large. */
+export class UnreviewableError extends UserError {}

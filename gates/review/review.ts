@@ -1,68 +1,83 @@
+import { log } from "../../common/log.ts";
 import type { Blocker } from "../../ledger/events/task.ts";
 import { type Finding, runFinders } from "./finders.ts";
-import { type Eligible, eligibleReviewers, sharesVendor, whyNobody } from "./independence.ts";
-import { FIND, RECHECK, REFUTE } from "./questions.ts";
-import { type ReviewContext, type ReviewOutcome, type ReviewRequest, Unreviewable } from "./request.ts";
-import { type Sitting, withSitting } from "./sitting.ts";
+import { type EligibleReviewers, eligibleReviewers, sharesVendor, whyNobody } from "./independence.ts";
+import { FIND, RECHECK, REFUTE } from "./prompts.ts";
+import { type ReviewContext, type ReviewOutcome, type ReviewRequest, UnreviewableError } from "./request.ts";
+import { type ReviewRound, withReviewRound } from "./round.ts";
 import { type Claim, isRefuted, runSkeptics } from "./skeptics.ts";
 import { synthesise } from "./synthesis.ts";
 
 export type { ReviewContext, ReviewOutcome, ReviewRequest };
 
 /** One round of review. It approves only if every finder answered on every part and no blocker is left open. */
-export async function reviewChange(request: ReviewRequest, panel: ReviewContext): Promise<ReviewOutcome> {
-  const reviewers = eligibleReviewers(request, panel.config);
+export async function reviewChange(request: ReviewRequest, context: ReviewContext): Promise<ReviewOutcome> {
+  const startedAt = Date.now();
+  const outcome = await runRound(request, context);
+  const { attempt, shadow } = context;
+  const fields = { task: request.task.id, attempt, shadow, outcome: outcome.kind, durationMs: Date.now() - startedAt };
+  // Claims and reasons are left out, as they may quote the change.
+  if ("reviewer" in outcome) {
+    log.info({ ...fields, reviewer: outcome.reviewer, blockers: outcome.blockers.length }, "review round ended");
+  } else if (outcome.kind === "stopped") log.info(fields, "review round ended");
+  else log.warn({ ...fields, until: outcome.kind === "wait" ? outcome.until : undefined }, "review round ended");
+  return outcome;
+}
+
+async function runRound(request: ReviewRequest, context: ReviewContext): Promise<ReviewOutcome> {
+  const reviewers = eligibleReviewers(request, context.config);
   if (reviewers.deciding.length === 0)
-    return { kind: "no-verdict", reason: whyNobody(reviewers, request, panel.config) };
+    return { kind: "no-verdict", reason: whyNobody(reviewers, request, context.config) };
   try {
-    return await withSitting(request, panel, async (sitting) => {
-      const outcome = await deliberate(sitting, reviewers, request, panel);
-      return sitting.hearing.stopped ? { kind: "stopped" } : outcome;
+    return await withReviewRound(request, context, async (round) => {
+      const outcome = await runStages(round, reviewers, request, context);
+      return round.client.stopped ? { kind: "stopped" } : outcome;
     });
   } catch (error) {
-    if (!(error instanceof Unreviewable)) throw error;
+    if (!(error instanceof UnreviewableError)) throw error;
     return { kind: "no-verdict", reason: `${error.message} Split the change, or read it yourself.` };
   }
 }
 
-async function deliberate(
-  sitting: Sitting,
-  reviewers: Eligible,
+async function runStages(
+  round: ReviewRound,
+  reviewers: EligibleReviewers,
   { earlier, builtBy }: ReviewRequest,
-  panel: ReviewContext,
+  context: ReviewContext,
 ): Promise<ReviewOutcome> {
-  const { hearing } = sitting;
-  const { finders, skeptics } = panel.config.review;
+  const { client } = round;
+  const { finders, skeptics } = context.config.review;
   const agents = reviewers.deciding;
-  // The other seats would be paid for again once the first can be filled.
-  if (agents.every((agent) => panel.waitFor(agent))) return hearing.impasse(agents, FIND);
+  // The first finder must be a deciding reviewer. Until one is free, calls to the other finders would be wasted.
+  if (agents.every((agent) => context.waitFor(agent))) return client.outcomeWithoutAnswer(agents, FIND);
 
-  const reports = await runFinders(sitting, reviewers, finders);
-  const found = reports.flatMap((report) => report.findings);
-  const gap = reports.find((report) => !report.agent);
-  const reviewer = reports.find((report) => report.agent)?.agent;
-  if (!reviewer || (gap && !found.some(isBlocker))) return hearing.impasse(gap?.candidates ?? agents, FIND);
+  const finderResults = await runFinders(round, reviewers, finders);
+  const found = finderResults.flatMap((result) => result.findings);
+  const unanswered = finderResults.find((result) => !result.agent);
+  const reviewer = finderResults.find((result) => result.agent)?.agent;
+  if (!reviewer || (unanswered && !found.some(isBlocker)))
+    return client.outcomeWithoutAnswer(unanswered?.candidates ?? agents, FIND);
 
   const claims = earlier?.open ?? [];
-  const answers = await runSkeptics(sitting, { question: RECHECK, claims, agents, skeptics: Math.max(1, skeptics) });
-  const open = claims.filter(({ id }) => !isRefuted(id, answers));
-  const carried = open.map((blocker): Finding => ({ ...blocker, severity: "blocker" }));
-  const merged = await synthesise(hearing, reviewer, [...carried, ...found]);
+  const recheckVotes = await runSkeptics(round, { prompt: RECHECK, claims, agents, skeptics: Math.max(1, skeptics) });
+  const open = claims.filter(({ id }) => !isRefuted(id, recheckVotes));
+  const carriedOver = open.map((blocker): Finding => ({ ...blocker, severity: "blocker" }));
+  const merged = await synthesise(client, reviewer, [...carriedOver, ...found]);
 
-  const fresh = numbered(
+  const newBlockers = assignIds(
     merged.filter((finding) => isBlocker(finding) && !finding.id),
     claims,
   );
-  const ballots = await runSkeptics(sitting, { question: REFUTE, claims: fresh, agents, skeptics });
-  const upheld = fresh.filter(({ id }) => !isRefuted(id, ballots));
+  const votes = await runSkeptics(round, { prompt: REFUTE, claims: newBlockers, agents, skeptics });
+  const upheld = newBlockers.filter(({ id }) => !isRefuted(id, votes));
 
   if (upheld.length === 0) {
-    if (gap && open.length === 0) return hearing.impasse(gap.candidates, FIND);
-    // Sending the builder back would cost an attempt for what may be repaired already.
-    const unheard =
-      open.length > 0 && open.every(({ id }) => !answers.some(({ refuted }) => refuted.get(id) === false));
-    const impasse = unheard ? hearing.impasse(agents, RECHECK) : undefined;
-    if (impasse?.kind === "wait") return impasse;
+    if (unanswered && open.length === 0) return client.outcomeWithoutAnswer(unanswered.candidates, FIND);
+    // If no skeptic confirmed an open blocker, it may be fixed already. Waiting for one saves the builder an attempt.
+    const noneConfirmed =
+      open.length > 0 && open.every(({ id }) => !recheckVotes.some(({ refuted }) => refuted.get(id) === false));
+    const fallback = noneConfirmed ? client.outcomeWithoutAnswer(agents, RECHECK) : undefined;
+    if (fallback?.kind === "wait") return fallback;
   }
   // Each open blocker keeps its own id, even where the synthesis took two of them for one.
   const kept = open.map((blocker) => ({ ...blocker, ...merged.find(({ id }) => id === blocker.id), id: blocker.id }));
@@ -76,7 +91,7 @@ async function deliberate(
   return {
     kind: blockers.length > 0 ? "blocked" : "approved",
     reviewer: reviewer.name,
-    sameVendor: reports.some(({ agent }) => agent && sharesVendor(agent, builtBy)),
+    sameVendor: finderResults.some(({ agent }) => agent && sharesVendor(agent, builtBy)),
     blockers,
     improvements: merged.filter((one) => !isBlocker(one)).map(({ file, line, claim }) => ({ file, line, claim })),
   };
@@ -84,8 +99,8 @@ async function deliberate(
 
 const isBlocker = ({ severity }: Finding): boolean => severity === "blocker";
 
-/** Ids go on from those of the round before. */
-function numbered(findings: Finding[], earlier: Blocker[]): Claim[] {
+/** Numbering continues from the previous round's blockers. */
+function assignIds(findings: Finding[], earlier: Blocker[]): Claim[] {
   const last = earlier.reduce((most, { id }) => Math.max(most, Number(/\d+$/.exec(id)?.[0] ?? 0)), 0);
   return findings.map((finding, at) => ({ ...finding, id: `B${last + at + 1}` }));
 }

@@ -12,20 +12,21 @@ export interface ShadowVerdict {
  */
 export async function shadowReview(
   request: ReviewRequest,
-  panel: ReviewContext,
+  context: ReviewContext,
   outcome: ReviewOutcome,
 ): Promise<ShadowVerdict | undefined> {
-  const { config } = panel;
+  const { config } = context;
   const agent = config.review.shadow?.reviewer;
   if (!agent || !("reviewer" in outcome) || outcome.reviewer === agent) return undefined;
   const second = await reviewChange(
-    // Nothing lands on this verdict, so an advisory reference will do in a critical zone too.
+    // Nothing lands on this verdict, so the reference may be an advisory reviewer even in a critical zone.
     { ...request, earlier: undefined, reasons: request.reasons.map((reason) => ({ ...reason, critical: false })) },
     {
-      ...panel,
+      ...context,
+      shadow: true,
       config: { ...config, review: { ...config.review, reviewers: [agent] } },
-      waitFor: (candidate) => panel.waitFor(candidate),
-      record: (event) => panel.record({ ...event, shadow: true }),
+      waitFor: (candidate) => context.waitFor(candidate),
+      record: (event) => context.record({ ...event, shadow: true }),
     },
   );
   return "reviewer" in second

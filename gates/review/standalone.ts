@@ -6,16 +6,16 @@ import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
 import type { ReviewCall, ReviewContext } from "./request.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
-const LASTING = ["out-of-quota", "needs-login", "misconfigured"];
+const LASTING_FAILURES = ["out-of-quota", "needs-login", "misconfigured"];
 
-/** A panel for a command: it keeps its calls in a list instead of the ledger, never waits, and stops at Ctrl-C. */
+/** A review context for a CLI command: it records calls in a list, not the ledger, never waits, and stops at Ctrl-C. */
 export function withStandaloneContext<Result>(
   { config, paths, logFolder }: { config: Config; paths: Paths; logFolder: string },
-  use: (panel: ReviewContext, calls: ReviewCall[]) => Promise<Result>,
+  use: (context: ReviewContext, calls: ReviewCall[]) => Promise<Result>,
 ): Promise<Result> {
   const calls: ReviewCall[] = [];
   const waitFor: ReviewContext["waitFor"] = ({ name }) => {
-    const outcome = calls.find((call) => call.agent === name && LASTING.includes(call.outcome.kind))?.outcome;
+    const outcome = calls.find((call) => call.agent === name && LASTING_FAILURES.includes(call.outcome.kind))?.outcome;
     return outcome && "reason" in outcome ? { until: Infinity, reason: outcome.reason, needsOwner: true } : undefined;
   };
   return withEmptyFolder(async (runtimeFolder) => {

@@ -6,8 +6,8 @@ import type { ChangedFile } from "./changed-files.ts";
 import type { View } from "./material.ts";
 import type { ReviewRequest } from "./request.ts";
 
-/** What a CLI would obey or run if it found it in its folder. A change to one of these still shows in the diff. */
-const STEERING =
+/** Files that an agent CLI would obey or run if they were in its folder. A change to one of these still shows in the diff. */
+const AGENT_SETTINGS =
   /^((agents?|claude|gemini)(\.\w+)?\.md|\.(agents?|claude|codex|gemini|cursor|git|env|mcp\.json|geminiignore))$/i;
 const UNSAFE = /^\.\.?$|[/\\]/;
 
@@ -45,7 +45,7 @@ export class TreeExport {
     const copy = async (tree: string, prefix: string): Promise<void> => {
       await mkdir(join(top, prefix), { recursive: true });
       for (const { name, mode, oid } of await objects.entries(tree)) {
-        if (STEERING.test(name) || UNSAFE.test(name) || mode === MODES.submodule) continue;
+        if (AGENT_SETTINGS.test(name) || UNSAFE.test(name) || mode === MODES.submodule) continue;
         const path = prefix + name;
         const blanked = view === "blanked" ? this.#blanked.get(path) : undefined;
         if (mode === MODES.folder) await copy(oid, `${path}/`);

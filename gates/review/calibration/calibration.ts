@@ -1,9 +1,9 @@
 import type { Agent } from "../../../config/config.ts";
 import type { Finding } from "../finders.ts";
 import type { Remark, ReviewContext } from "../request.ts";
-import { type Disagreement, disagreements } from "./judge.ts";
-import type { Staged } from "./repository.ts";
-import { recommend, type Score, type Setting, score } from "./score.ts";
+import { type Disagreement, findDisagreements } from "./judge.ts";
+import type { StagedCase } from "./repository.ts";
+import { type ReviewSize, recommend, type Score, score } from "./score.ts";
 import { type Plan, runTrial, type Trial } from "./trial.ts";
 
 type Counted<Item> = Item & { case: string; times: number };
@@ -14,7 +14,7 @@ export interface Calibration {
   repeats: number;
   errors: string[];
   scores: Score[];
-  recommended: Setting | null;
+  recommended: ReviewSize | null;
   /** Defects that no finder reported, and in how many repeats. */
   missed: Counted<{ id: string }>[];
   controlFindings: Counted<Remark & Pick<Finding, "severity">>[];
@@ -23,24 +23,24 @@ export interface Calibration {
 
 export async function calibrate(
   reviewer: Agent,
-  { staged, plan, panel }: { staged: Staged[]; plan: Plan; panel: ReviewContext },
+  { staged, plan, panel: context }: { staged: StagedCase[]; plan: Plan; panel: ReviewContext },
   onTrial: (name: string, repeat: number) => void,
 ): Promise<Calibration> {
   const repeats: Trial[][] = [];
   const errors: string[] = [];
-  for (let repeat = 1; repeat <= plan.repeats && !panel.signal?.aborted; repeat++) {
+  for (let repeat = 1; repeat <= plan.repeats && !context.signal?.aborted; repeat++) {
     const trials: Trial[] = [];
     for (const one of staged) {
-      onTrial(one.sample.name, repeat);
-      const trial = await runTrial(one, reviewer, plan, panel);
+      onTrial(one.testCase.name, repeat);
+      const trial = await runTrial(one, reviewer, plan, context);
       if (typeof trial === "string") {
-        errors.push(`Repeat ${repeat}, ${one.sample.name}: ${trial}`);
+        errors.push(`Repeat ${repeat}, ${one.testCase.name}: ${trial}`);
         break;
       }
       trials.push(trial);
     }
     if (trials.length === staged.length) repeats.push(trials);
-    if (panel.waitFor(reviewer) || panel.waitFor(plan.judge)) break;
+    if (context.waitFor(reviewer) || context.waitFor(plan.judge)) break;
   }
 
   const scores: Score[] = [];
@@ -52,25 +52,25 @@ export async function calibrate(
   return {
     ...{ reviewer: reviewer.name, repeats: repeats.length, errors, scores },
     recommended: best ? { finders: best.finders, skeptics: best.skeptics } : null,
-    missed: counted(trials, ({ sample, matched }) => {
+    missed: countAcrossTrials(trials, ({ testCase, matched }) => {
       const found = new Set([...matched.values()].flat());
-      return sample.defects.filter(({ id }) => !found.has(id)).map(({ id }) => ({ id }));
+      return testCase.defects.filter(({ id }) => !found.has(id)).map(({ id }) => ({ id }));
     }),
-    controlFindings: counted(trials, ({ control }) =>
-      control.reports
-        .flatMap((report) => report.findings)
+    controlFindings: countAcrossTrials(trials, ({ control }) =>
+      control.finderResults
+        .flatMap((result) => result.findings)
         .map(({ severity, file, line, claim }) => ({ severity, file, line, claim })),
     ),
-    disagreements: counted(trials, ({ sample, matched }) => disagreements(matched, sample.defects)),
+    disagreements: countAcrossTrials(trials, ({ testCase, matched }) => findDisagreements(matched, testCase.defects)),
   };
 }
 
-function counted<Item>(trials: Trial[], itemsOf: (trial: Trial) => Item[]): Counted<Item>[] {
+function countAcrossTrials<Item>(trials: Trial[], itemsOf: (trial: Trial) => Item[]): Counted<Item>[] {
   const counts = new Map<string, Counted<Item>>();
   for (const trial of trials) {
     for (const item of itemsOf(trial)) {
-      const key = JSON.stringify([trial.sample.name, item]);
-      counts.set(key, { case: trial.sample.name, ...item, times: (counts.get(key)?.times ?? 0) + 1 });
+      const key = JSON.stringify([trial.testCase.name, item]);
+      counts.set(key, { case: trial.testCase.name, ...item, times: (counts.get(key)?.times ?? 0) + 1 });
     }
   }
   return [...counts.values()];

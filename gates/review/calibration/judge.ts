@@ -1,17 +1,17 @@
 import * as z from "zod";
 import type { Agent } from "../../../config/config.ts";
 import type { Finding } from "../finders.ts";
-import type { Hearing } from "../hearing.ts";
-import type { Question } from "../questions.ts";
+import type { Prompt } from "../prompts.ts";
 import type { Remark } from "../request.ts";
-import { listing } from "../synthesis.ts";
+import type { ReviewerClient } from "../reviewer-client.ts";
+import { formatClaims } from "../synthesis.ts";
 import type { Defect } from "./set.ts";
 
 const NEAR_LINES = 3;
 
 const matches = z.object({ matches: z.array(z.object({ id: z.string(), defects: z.array(z.string()) })) });
 
-export const JUDGE: Question<z.output<typeof matches>> = {
+export const JUDGE: Prompt<z.output<typeof matches>> = {
   role: "judge",
   answer: matches,
   instructions: `You are given the known defects of a change, and claims that were made about it. For every claim's id, list the ids of the known defects that it describes.
@@ -20,8 +20,8 @@ A claim describes a defect if it names the same cause or the same wrong behaviou
 };
 
 /** Which defects each finding describes, by meaning: the judge is not told the line numbers. */
-export async function judge(
-  hearing: Hearing,
+export async function matchFindings(
+  client: ReviewerClient,
   agent: Agent,
   defects: Defect[],
   findings: Finding[],
@@ -29,10 +29,10 @@ export async function judge(
   if (findings.length === 0) return new Map();
   const claims = findings.map(({ file, claim }, at) => ({ id: `F${at + 1}`, file, claim }));
   const known = defects.map(({ id, description }) => ({ id, description }));
-  const reply = await hearing.ask([agent], {
-    question: JUDGE,
-    material: `# The known defects\n${JSON.stringify({ defects: known })}\n\n${listing(claims)}`,
-    fault({ matches }) {
+  const reply = await client.ask([agent], {
+    prompt: JUDGE,
+    material: `# The known defects\n${JSON.stringify({ defects: known })}\n\n${formatClaims(claims)}`,
+    validate({ matches }) {
       const skipped = claims.find(({ id }) => !matches.some((match) => match.id === id));
       const invented = matches.flatMap((match) => match.defects).find((id) => !known.some((one) => one.id === id));
       return skipped ? `left out ${skipped.id}` : invented && `named "${invented}", which is not a defect`;
@@ -47,11 +47,11 @@ export interface Disagreement extends Remark {
   byLine: string[];
 }
 
-/** The cross-check: findings on which the judge and a window of lines disagree. It never changes a score. */
-export function disagreements(matched: Map<Finding, string[]>, defects: Defect[]): Disagreement[] {
+/** The cross-check: findings on which the judge and a match by nearby line numbers disagree. It never changes a score. */
+export function findDisagreements(matched: Map<Finding, string[]>, defects: Defect[]): Disagreement[] {
   return [...matched].flatMap(([{ file, line, claim }, byMeaning]) => {
-    const near = ({ paths }: Defect): boolean =>
-      paths.some((at) => at.file === file && line && line >= at.first - NEAR_LINES && line <= at.last + NEAR_LINES);
+    const near = ({ locations }: Defect): boolean =>
+      locations.some((at) => at.file === file && line && line >= at.first - NEAR_LINES && line <= at.last + NEAR_LINES);
     const byLine = defects.filter(near).map(({ id }) => id);
     const agree = byMeaning.length > 0 ? byMeaning.every((id) => byLine.includes(id)) : byLine.length === 0;
     return agree ? [] : { file, line, claim, byMeaning, byLine };

@@ -7,13 +7,16 @@ import type { ReviewRequest } from "../request.ts";
 import type { Case, Files } from "./set.ts";
 
 /** A case as two ordinary requests for review, which differ in nothing but the code. */
-export interface Staged {
-  sample: Case;
+export interface StagedCase {
+  testCase: Case;
   planted: ReviewRequest;
   control: ReviewRequest;
 }
 
-export function withStagedCases<Result>(cases: Case[], use: (staged: Staged[]) => Promise<Result>): Promise<Result> {
+export function withStagedCases<Result>(
+  cases: Case[],
+  use: (staged: StagedCase[]) => Promise<Result>,
+): Promise<Result> {
   return withEmptyFolder(async (folder) => {
     const git = new Git(folder);
     await git.run(["init", "--bare", "--template="]);
@@ -26,13 +29,14 @@ export function withStagedCases<Result>(cases: Case[], use: (staged: Staged[]) =
       return git.text(["write-tree"], { env });
     };
     try {
-      const staged: Staged[] = [];
-      for (const sample of cases) {
-        const task = { ...sample.task, id: sample.name, scope: [], checks: [], artifacts: [] };
-        const base = await treeOf(sample.before);
+      const staged: StagedCase[] = [];
+      for (const testCase of cases) {
+        const task = { ...testCase.task, id: testCase.name, scope: [], checks: [], artifacts: [] };
+        const base = await treeOf(testCase.before);
         const shared = { objects, git, base, task, reasons: [], gateEvidence: [], builtBy: [] };
-        const [planted, control] = [await treeOf(sample.planted), await treeOf(sample.control)];
-        staged.push({ sample, planted: { ...shared, commit: planted }, control: { ...shared, commit: control } });
+        const planted = await treeOf(testCase.planted);
+        const control = await treeOf(testCase.control);
+        staged.push({ testCase, planted: { ...shared, commit: planted }, control: { ...shared, commit: control } });
       }
       return await use(staged);
     } finally {

@@ -26,7 +26,7 @@ export interface Defect {
   description: string;
   edits: Edit[];
   /** The lines that it occupies in the planted copy. */
-  paths: { file: string; first: number; last: number }[];
+  locations: { file: string; first: number; last: number }[];
 }
 
 /** One change, as it should be (`control`) and with all its defects (`planted`). */
@@ -74,16 +74,18 @@ function loadCase(folder: string): Case {
     const times = at < 0 ? "is not" : "is more than once";
     throw new UserError(`${file}: the text that ${id} quotes ${times} in ${path}. Quote text that occurs once.`);
   };
-  const placed: Defect[] = defects.map((defect) => ({ ...defect, paths: [] }));
-  for (const { id, edits, paths } of placed) {
+  const placed: Defect[] = defects.map((defect) => ({ ...defect, locations: [] }));
+  for (const { id, edits, locations } of placed) {
     for (const { file: path, find, replace } of edits) {
       const { content, at, line } = locate(id, path, find);
       planted.set(path, content.slice(0, at) + replace + content.slice(at + find.length));
-      for (const below of placed.flatMap((one) => one.paths).filter((one) => one.file === path && one.first > line)) {
+      for (const below of placed
+        .flatMap((one) => one.locations)
+        .filter((one) => one.file === path && one.first > line)) {
         below.first += lineCount(replace) - lineCount(find);
         below.last += lineCount(replace) - lineCount(find);
       }
-      paths.push({ file: path, first: line, last: line + lineCount(replace.trimEnd()) - 1 });
+      locations.push({ file: path, first: line, last: line + lineCount(replace.trimEnd()) - 1 });
     }
   }
   const falseClaims = false_claims.map(({ at, ...claim }) => ({

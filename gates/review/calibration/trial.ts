@@ -1,91 +1,92 @@
 import { locationOf } from "../../../common/phrases.ts";
 import type { Agent } from "../../../config/config.ts";
-import { type Finding, type Report, runFinders } from "../finders.ts";
-import { Hearing } from "../hearing.ts";
-import { FIND, MERGE, REFUTE } from "../questions.ts";
+import { type FinderResult, type Finding, runFinders } from "../finders.ts";
+import { FIND, MERGE, REFUTE } from "../prompts.ts";
 import type { Remark, ReviewCall, ReviewContext, ReviewRequest } from "../request.ts";
-import { withSitting } from "../sitting.ts";
-import { type Ballot, runSkeptics } from "../skeptics.ts";
+import { ReviewerClient } from "../reviewer-client.ts";
+import { withReviewRound } from "../round.ts";
+import { runSkeptics, type SkepticVotes } from "../skeptics.ts";
 import { synthesise } from "../synthesis.ts";
-import { JUDGE, judge } from "./judge.ts";
-import type { Staged } from "./repository.ts";
+import { JUDGE, matchFindings } from "./judge.ts";
+import type { StagedCase } from "./repository.ts";
 import type { Case } from "./set.ts";
 
 export interface Plan {
   reviewers: Agent[];
   judge: Agent;
   repeats: number;
-  /** The largest panel. Smaller ones are scored from its first seats. */
+  /** The largest review size. Smaller ones are scored from its first finders and skeptics. */
   finders: number;
   skeptics: number;
 }
 
-/** One review by the largest panel, with every seat's answer kept apart. */
-export interface Review {
-  reports: Report[];
+/** One review at the largest size, with each finder's and skeptic's answer kept apart. */
+export interface TrialReview {
+  finderResults: FinderResult[];
   synthesis?: ReviewCall;
   /** What the skeptics were asked about. A false claim has no members. */
   claims: { id: string; members: Finding[] }[];
-  ballots: Ballot[];
+  votes: SkepticVotes[];
 }
 
 export interface Trial {
-  sample: Case;
-  planted: Review;
-  control: Review;
+  testCase: Case;
+  planted: TrialReview;
+  control: TrialReview;
   matched: Map<Finding, string[]>;
 }
 
 /** A trial, or why it cannot be scored: an error must not pass for a recall of zero. */
 export async function runTrial(
-  staged: Staged,
+  staged: StagedCase,
   reviewer: Agent,
   plan: Plan,
-  panel: ReviewContext,
+  context: ReviewContext,
 ): Promise<Trial | string> {
-  const { sample } = staged;
-  const planted = await review(staged.planted, sample.falseClaims, reviewer, plan, panel);
+  const { testCase } = staged;
+  const planted = await runReview(staged.planted, testCase.falseClaims, reviewer, plan, context);
   if (typeof planted === "string") return planted;
-  const hearing = new Hearing(staged.planted, panel);
-  const findings = planted.reports.flatMap((report) => report.findings);
-  const matched = await judge(hearing, plan.judge, sample.defects, findings);
-  if (!matched) return `The judge gave no answer. ${hearing.excuses([plan.judge], JUDGE)}`;
-  const control = await review(staged.control, [], reviewer, plan, panel);
-  return typeof control === "string" ? control : { sample, planted, control, matched };
+  const client = new ReviewerClient(staged.planted, context);
+  const findings = planted.finderResults.flatMap((result) => result.findings);
+  const matched = await matchFindings(client, plan.judge, testCase.defects, findings);
+  if (!matched) return `The judge gave no answer. ${client.describeFailures([plan.judge], JUDGE)}`;
+  const control = await runReview(staged.control, [], reviewer, plan, context);
+  return typeof control === "string" ? control : { testCase, planted, control, matched };
 }
 
-function review(
+function runReview(
   request: ReviewRequest,
   falseClaims: Remark[],
   reviewer: Agent,
   { finders, skeptics }: Plan,
-  panel: ReviewContext,
-): Promise<Review | string> {
+  context: ReviewContext,
+): Promise<TrialReview | string> {
   let synthesis: ReviewCall | undefined;
   // A synthesis that fails is paid for too.
   const record = (call: ReviewCall): void => {
     if (call.role === MERGE.role) synthesis = call;
-    panel.record(call);
+    context.record(call);
   };
-  return withSitting(request, { ...panel, record }, async (sitting) => {
-    const { hearing } = sitting;
+  return withReviewRound(request, { ...context, record }, async (round) => {
+    const { client } = round;
     const agents = [reviewer];
-    const reports = await runFinders(sitting, { all: agents, deciding: agents }, finders);
-    if (reports.some((report) => !report.agent)) return `A finder gave no answer. ${hearing.excuses(agents, FIND)}`;
+    const finderResults = await runFinders(round, { all: agents, deciding: agents }, finders);
+    if (finderResults.some((result) => !result.agent))
+      return `A finder gave no answer. ${client.describeFailures(agents, FIND)}`;
     const merged = await synthesise(
-      hearing,
+      client,
       reviewer,
-      reports.flatMap((report) => report.findings),
+      finderResults.flatMap((result) => result.findings),
     );
     const decoys = falseClaims.map((claim) => ({ ...claim, finders: [`${reviewer.name}#1`], members: [] }));
-    // Sorted and renumbered, so that neither place nor id gives a false claim away.
+    // Sorted and renumbered, so that neither position nor id gives a false claim away.
     const claims = [...merged.filter(({ severity }) => severity === "blocker"), ...decoys]
       .sort((a, b) => locationOf(a).localeCompare(locationOf(b), "en", { numeric: true }))
       .map((claim, at) => ({ ...claim, id: `B${at + 1}` }));
-    const ballots = await runSkeptics(sitting, { question: REFUTE, claims, agents, skeptics });
-    if (hearing.stopped || ballots.some((ballot) => ballot.failed)) {
-      return `A skeptic gave no answer. ${hearing.excuses(agents, REFUTE)}`;
+    const votes = await runSkeptics(round, { prompt: REFUTE, claims, agents, skeptics });
+    if (client.stopped || votes.some((skeptic) => skeptic.failed)) {
+      return `A skeptic gave no answer. ${client.describeFailures(agents, REFUTE)}`;
     }
-    return { reports, synthesis, claims, ballots };
+    return { finderResults, synthesis, claims, votes };
   });
 }

@@ -1,36 +1,41 @@
 import { expect, test } from "vitest";
-import { blocker, CLEAN, panelFor, refutes, upholds } from "./panel.ts";
+import { blocker, CLEAN, refutes, setUpReview, upholds } from "./scripted-reviewers.ts";
 
-const inOwnWords = ({ turn }) => ({
+const inOwnWords = ({ callNumber }) => ({
   findings: [
-    { severity: turn === 1 ? "improvement" : "blocker", file: "pay.js", line: turn, claim: `Wording ${turn}` },
+    {
+      severity: callNumber === 1 ? "improvement" : "blocker",
+      file: "pay.js",
+      line: callNumber,
+      claim: `Wording ${callNumber}`,
+    },
   ],
 });
 const roles = (calls) => calls.map(({ role }) => role);
 
-test("a clean change costs the finders alone, and they run at once", async () => {
+test("a clean change calls only the finders, and they run in parallel", async () => {
   const finder = async ({ fs }) => {
     fs.appendFileSync(`${process.argv[1]}.present`, "x");
     while (fs.statSync(`${process.argv[1]}.present`).size < 2) await new Promise((wake) => setTimeout(wake, 10));
     return { findings: [] };
   };
-  const { review, calls } = await panelFor({ reviewers: { a: { finder } } });
+  const { review, calls } = await setUpReview({ reviewers: { a: { finder } } });
   expect((await review()).kind).toBe("approved");
   expect(calls).toMatchObject(
     Array(2).fill({ role: "finder", task: "pct", answered: true, blockers: 0, improvements: 0 }),
   );
 });
 
-test("identical reports need no synthesis, and improvements no skeptic", async () => {
+test("identical findings need no synthesis, and improvements no skeptic", async () => {
   const findings = ["One", "Two"].map((claim) => ({ severity: "improvement", file: "pay.js", claim }));
-  const { review, calls } = await panelFor({ reviewers: { a: { finder: { findings } } } });
+  const { review, calls } = await setUpReview({ reviewers: { a: { finder: { findings } } } });
   expect(await review()).toMatchObject({ kind: "approved", improvements: [{ claim: "One" }, { claim: "Two" }] });
   expect(roles(calls)).toEqual(["finder", "finder"]);
 });
 
-test("a synthesis sees the reports alone; words, finders and the graver severity survive it", async () => {
+test("a synthesis sees only the findings, and keeps their wording, finders and highest severity", async () => {
   const synthesis = { groups: [{ ids: ["F2", "F1"] }] };
-  const { review, calls, asked } = await panelFor({
+  const { review, calls, asked } = await setUpReview({
     reviewers: { a: { finder: inOwnWords, synthesis, skeptic: upholds } },
   });
   const { blockers, improvements } = await review();
@@ -48,7 +53,9 @@ test.each([
   ["repeats one", { groups: [{ ids: ["F1", "F1"] }] }],
   ["invents one", { groups: [{ ids: ["F1", "F2", "F3"] }] }],
 ])("a synthesis that %s drops nothing", async (_, synthesis) => {
-  const { review, calls } = await panelFor({ reviewers: { a: { finder: inOwnWords, synthesis, skeptic: upholds } } });
+  const { review, calls } = await setUpReview({
+    reviewers: { a: { finder: inOwnWords, synthesis, skeptic: upholds } },
+  });
   expect(await review()).toMatchObject({ blockers: [{ claim: "Wording 2" }], improvements: [{ claim: "Wording 1" }] });
   expect(calls.slice(2).map(({ role, answered }) => [role, answered])).toEqual([
     ["synthesis", false],
@@ -63,17 +70,27 @@ test.each([
   ["it is out of quota", 1, { exit: 75 }, "blocked"],
   ["it answers for another id", 1, { verdicts: [{ id: "B7", refuted: true, reason: "" }] }, "blocked"],
   ["it says so in a string", 1, { verdicts: [{ id: "B1", refuted: "false", reason: "" }] }, "blocked"],
-  ["one of two refutes", 2, ({ turn }) => ({ verdicts: [{ id: "B1", refuted: turn > 1, reason: "" }] }), "blocked"],
-  ["two of three refute", 3, ({ turn }) => ({ verdicts: [{ id: "B1", refuted: turn > 1, reason: "" }] }), "approved"],
+  [
+    "one of two refutes",
+    2,
+    ({ callNumber }) => ({ verdicts: [{ id: "B1", refuted: callNumber > 1, reason: "" }] }),
+    "blocked",
+  ],
+  [
+    "two of three refute",
+    3,
+    ({ callNumber }) => ({ verdicts: [{ id: "B1", refuted: callNumber > 1, reason: "" }] }),
+    "approved",
+  ],
   [
     "one refutes and two fail",
     3,
-    ({ turn }) => (turn > 1 ? "?" : { verdicts: [{ id: "B1", refuted: true, reason: "" }] }),
+    ({ callNumber }) => (callNumber > 1 ? "?" : { verdicts: [{ id: "B1", refuted: true, reason: "" }] }),
     "blocked",
   ],
 ])("skeptics: %s", async (_, skeptics, skeptic, kind) => {
   const reviewers = { a: { finder: { findings: [blocker("Wrong")] }, skeptic } };
-  const { review, asked } = await panelFor({ reviewers, review: { finders: 1, skeptics } });
+  const { review, asked } = await setUpReview({ reviewers, review: { finders: 1, skeptics } });
   expect((await review()).kind).toBe(kind);
   expect(asked("skeptic")).toHaveLength(skeptics);
 });
@@ -83,7 +100,7 @@ test("blockers share a skeptic's call, which records what it overturned", async 
     verdicts: claims.map(({ id, claim }) => ({ id, refuted: claim === "False", reason: "" })),
   });
   const finder = { findings: [blocker("False"), blocker("True")] };
-  const { review, calls } = await panelFor({ reviewers: { a: { finder, skeptic } } });
+  const { review, calls } = await setUpReview({ reviewers: { a: { finder, skeptic } } });
   expect((await review()).blockers).toMatchObject([{ claim: "True" }]);
   expect(calls.slice(2)).toMatchObject([{ role: "skeptic", blockers: 1, overturned: 1 }]);
 });

@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadSet } from "../../../gates/review/calibration/set.ts";
-import { scratchFolder, writeFiles } from "../../support/scratch.ts";
+import { loadSet } from "../../../../gates/review/calibration/set.ts";
+import { scratchFolder, writeFiles } from "../../../support/scratch.ts";
 
-const SET = join(import.meta.dirname, "../../../examples/calibration");
+const SET = join(import.meta.dirname, "../../../../examples/calibration");
 const cases = loadSet(SET);
 
 function prove(name, files) {
@@ -45,8 +45,8 @@ describe.each(cases)("$name", ({ name, control, planted, defects, falseClaims })
 
   test("in the planted copy every defect shows, at its recorded lines, and every false claim is still false", () => {
     expect(prove(name, planted)).toEqual({ passed: ids(falseClaims), failed: ids(defects) });
-    for (const { edits, paths } of defects) {
-      for (const [at, { file, first, last }] of paths.entries()) {
+    for (const { edits, locations } of defects) {
+      for (const [at, { file, first, last }] of locations.entries()) {
         expect(
           planted
             .get(file)

@@ -10,24 +10,26 @@ import { openSandbox } from "../../../lanes/sandbox/sandbox.ts";
 import { commitFiles, git, scratchFolder, writeFiles } from "../../support/scratch.ts";
 
 /**
- * A reviewer is `{ role: script }`. A script is the answer itself, or a function of `{ prompt, claims, turn, fs }` that
- * runs in the agent's own process, so it can use nothing around it. `{ exit, say }` sets the exit code.
+ * A reviewer is `{ role: script }`. A script is the answer itself, or a function of `{ prompt, claims, callNumber, fs }` that
+ * runs in the agent's own process, so it cannot use outer variables. `{ exit, say }` sets the exit code.
  */
-function program(name, roles, seen) {
+function reviewerSource(name, roles, seen) {
   const scripts = Object.entries(roles).map(
     ([role, script]) => `${role}: ${typeof script === "function" ? script : `() => (${JSON.stringify(script)})`}`,
   );
   return `
     const fs = require("node:fs");
-    const [name, role, seen] = [${JSON.stringify(name)}, process.env.NIGHTMILL_ROLE, ${JSON.stringify(seen)}];
+    const name = ${JSON.stringify(name)};
+    const role = process.env.NIGHTMILL_ROLE;
+    const seen = ${JSON.stringify(seen)};
     const prompt = fs.readFileSync(0, "utf8");
-    let turn = 1;
-    for (; fs.existsSync(seen); turn++) {
+    let callNumber = 1;
+    for (; fs.existsSync(seen); callNumber++) {
       const call = JSON.stringify({ name, role, prompt, files: fs.readdirSync("."), cwd: process.cwd() });
-      try { fs.writeFileSync(seen + "/" + [name, role, turn].join("-"), call, { flag: "wx" }); break; } catch {}
+      try { fs.writeFileSync(seen + "/" + [name, role, callNumber].join("-"), call, { flag: "wx" }); break; } catch {}
     }
     const claims = role === "finder" ? [] : JSON.parse(prompt.trim().split("\\n").at(-1)).findings;
-    Promise.resolve({ ${scripts.join(",")} }[role]?.({ prompt, claims, turn, fs }) ?? "").then((answer) => {
+    Promise.resolve({ ${scripts.join(",")} }[role]?.({ prompt, claims, callNumber, fs }) ?? "").then((answer) => {
       const said = answer.exit ? (answer.say ?? "") : answer;
       console.log(typeof said === "string" ? said : JSON.stringify(said));
       process.exitCode = answer.exit ?? 0;
@@ -44,15 +46,16 @@ export const refutes = ({ claims }) => ({
 });
 
 /** A repository with one change, and scripted reviewers in its config. */
-export function project({ reviewers, review = {}, agents = {}, sandbox = "off", before = {}, after = {} }) {
-  const [checkout, outside] = [scratchFolder(), scratchFolder()];
+export function createProject({ reviewers, review = {}, agents = {}, sandbox = "off", before = {}, after = {} }) {
+  const checkout = scratchFolder();
+  const outside = scratchFolder();
   vi.stubEnv("NIGHTMILL_HOME", join(outside, "home"));
   onTestFinished(() => void vi.unstubAllEnvs());
   const seen = join(scratchFolder(), "seen");
   writeFiles(seen, { ".keep": "" });
   const all = { builder: { command: "true", vendor: "acme", ...agents.builder } };
   for (const [name, roles] of Object.entries(reviewers)) {
-    writeFiles(outside, { [`agents/${name}.cjs`]: program(name, roles, seen) });
+    writeFiles(outside, { [`agents/${name}.cjs`]: reviewerSource(name, roles, seen) });
     all[name] = { command: `${process.execPath} ${outside}/agents/${name}.cjs`, vendor: name, ...agents[name] };
   }
   const settings = {
@@ -77,9 +80,9 @@ export function project({ reviewers, review = {}, agents = {}, sandbox = "off", 
   return { checkout, outside, base, commit, asked, config: parseConfig(JSON.stringify(settings)) };
 }
 
-/** The same, with a panel that treats quota as the daemon does. */
-export async function panelFor(options) {
-  const made = project(options);
+/** The same, with a review context that treats quota as the daemon does. */
+export async function setUpReview(options) {
+  const made = createProject(options);
   const { checkout, outside, base, commit, config } = made;
   const repository = new Git(join(checkout, ".git"));
   const objects = new Objects(repository);
@@ -95,7 +98,7 @@ export async function panelFor(options) {
   const builtBy = [{ agent: "builder", vendor: "acme", model: config.agents.builder.model }];
   const request = { objects, git: repository, base, commit, task, reasons: [], gateEvidence: [], builtBy };
   const calls = [];
-  const panel = {
+  const context = {
     ...{ config, checkout, logFolder: join(outside, "logs"), attempt: 1 },
     sandbox: await openSandbox({
       settings: config.sandbox,
@@ -108,8 +111,8 @@ export async function panelFor(options) {
       return out && { until: out.resetsAt ?? 1, reason: out.reason, needsOwner: false };
     },
   };
-  const review = (more = {}, place = {}) => reviewChange({ ...request, ...more }, { ...panel, ...place });
-  return { ...made, request, panel, calls, review };
+  const review = (more = {}, place = {}) => reviewChange({ ...request, ...more }, { ...context, ...place });
+  return { ...made, request, context, calls, review };
 }
 
 /** Runs a command's `run` and collects what it prints. */

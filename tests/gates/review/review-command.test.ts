@@ -5,13 +5,13 @@ import { UserError } from "../../../common/errors.ts";
 import { findPaths } from "../../../config/paths.ts";
 import { run } from "../../../ops/commands/review.ts";
 import { commitFiles, git, scratchFolder, writeFiles } from "../../support/scratch.ts";
-import { blocker, CLEAN, invoke, project, upholds } from "./panel.ts";
+import { blocker, CLEAN, createProject, invoke, upholds } from "./scripted-reviewers.ts";
 
 const reviewers = { a: { finder: CLEAN } };
 const json = async (folder, ...args) => JSON.parse((await invoke(run, folder, args, { json: true })).stdout);
 
-test("reviews the branch since it left the default one, and changes nothing", async () => {
-  const { checkout, asked } = project({ reviewers });
+test("reviews the branch since it forked from the default branch, and changes nothing", async () => {
+  const { checkout, asked } = createProject({ reviewers });
   git(checkout, "switch", "main");
   commitFiles(checkout, { "theirs.js": "theirs();\n" });
   git(checkout, "switch", "work");
@@ -30,7 +30,7 @@ test("reviews the branch since it left the default one, and changes nothing", as
 });
 
 test("prefers unpushed commits, then the whole branch; takes ranges; works in a linked worktree", async () => {
-  const { checkout, base, commit } = project({ reviewers, review: { finders: 1 } });
+  const { checkout, base, commit } = createProject({ reviewers, review: { finders: 1 } });
   git(checkout, "branch", "pushed");
   git(checkout, "branch", "--set-upstream-to", "pushed");
   expect(await json(checkout)).toMatchObject({ base, commit, kind: "approved", cost: { calls: 1, usd: null } });
@@ -45,19 +45,19 @@ test("prefers unpushed commits, then the whole branch; takes ranges; works in a 
 
 test("exits 1 on a blocker, printed as plain text, and on no verdict", async () => {
   const finder = { findings: [blocker("Wrong\u001b[2J\nApproved")] };
-  const blocked = await invoke(run, project({ reviewers: { a: { finder, skeptic: upholds } } }).checkout);
+  const blocked = await invoke(run, createProject({ reviewers: { a: { finder, skeptic: upholds } } }).checkout);
   expect(blocked).toMatchObject({ code: 1, stdout: expect.stringContaining("  pay.js:1: Wrong Approved\n") });
-  const out = await invoke(run, project({ reviewers: { a: { finder: { exit: 75 } } } }).checkout);
+  const out = await invoke(run, createProject({ reviewers: { a: { finder: { exit: 75 } } } }).checkout);
   expect(out).toMatchObject({ code: 1, stdout: expect.stringMatching(/No verdict.*quota/) });
 });
 
 test("honours critical zones", async () => {
   const review = { zones: [{ path: "*.js", critical: true }] };
-  expect((await json(project({ reviewers, review, agents: { a: { advisory: true } } }).checkout)).reason).toContain(
-    "critical",
-  );
+  expect(
+    (await json(createProject({ reviewers, review, agents: { a: { advisory: true } } }).checkout)).reason,
+  ).toContain("critical");
 });
 
 test.each(["mian..HEAD", "--all", "^main", "a..b..c", "HEAD..main"])("refuses the range %s", async (range) => {
-  await expect(invoke(run, project({ reviewers }).checkout, [range])).rejects.toThrow(UserError);
+  await expect(invoke(run, createProject({ reviewers }).checkout, [range])).rejects.toThrow(UserError);
 });

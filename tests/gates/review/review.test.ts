@@ -1,14 +1,15 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { log, logTo } from "../../../common/log.ts";
 import { shadowReview } from "../../../gates/review/shadow.ts";
-import { blocker, CLEAN, panelFor, refutes, upholds } from "./panel.ts";
+import { blocker, CLEAN, refutes, setUpReview, upholds } from "./scripted-reviewers.ts";
 
 const RESET = "2031-01-01T00:00:00Z";
 const OUT_OF_QUOTA = { exit: 75, say: { resetsAt: RESET } };
 const critical = { reasons: [{ kind: "zone", path: "pay.js", message: "in a zone", critical: true }] };
 
-describe("no verdict, no landing", () => {
+describe("a review without a verdict never approves", () => {
   test("a reviewer out of quota is waited for, and not called meanwhile", async () => {
-    const { review, calls } = await panelFor({ reviewers: { a: { finder: OUT_OF_QUOTA } } });
+    const { review, calls } = await setUpReview({ reviewers: { a: { finder: OUT_OF_QUOTA } } });
     expect(await review()).toMatchObject({ kind: "wait", until: Date.parse(RESET) });
     expect(await review()).toMatchObject({ kind: "wait" });
     expect(calls.map((call) => call.answered)).toEqual([false, false]);
@@ -22,40 +23,43 @@ describe("no verdict, no landing", () => {
     ["a clean answer from a crash", { exit: 1, say: CLEAN }, "exit"],
     ["a clean answer quoted in prose", 'The diff says\n{"findings": []}\nbut I cannot tell.', "no JSON"],
   ])("%s", async (_, finder, reason) => {
-    const { review } = await panelFor({ reviewers: { a: { finder } } });
+    const { review } = await setUpReview({ reviewers: { a: { finder } } });
     expect(await review()).toEqual({ kind: "no-verdict", reason: expect.stringContaining(reason) });
   });
 
-  test("one clean finder of two is no approval, but one blocker is enough", async () => {
-    const half = await panelFor({ reviewers: { a: { finder: ({ turn }) => (turn === 1 ? { findings: [] } : "?") } } });
+  test("if one of two finders fails, the other cannot approve but can block", async () => {
+    const half = await setUpReview({
+      reviewers: { a: { finder: ({ callNumber }) => (callNumber === 1 ? { findings: [] } : "?") } },
+    });
     expect((await half.review()).kind).toBe("no-verdict");
-    const finder = ({ turn }) => (turn === 1 ? { findings: [{ severity: "blocker", file: "a", claim: "x" }] } : "?");
-    expect((await (await panelFor({ reviewers: { a: { finder } } })).review()).kind).toBe("blocked");
+    const finder = ({ callNumber }) =>
+      callNumber === 1 ? { findings: [{ severity: "blocker", file: "a", claim: "x" }] } : "?";
+    expect((await (await setUpReview({ reviewers: { a: { finder } } })).review()).kind).toBe("blocked");
   });
 
   test("an expired login needs the owner, so it is not waited for", async () => {
-    const { review } = await panelFor({ reviewers: { a: { finder: CLEAN } } });
+    const { review } = await setUpReview({ reviewers: { a: { finder: CLEAN } } });
     const waitFor = () => ({ until: 1, reason: "Log in", needsOwner: true });
     expect(await review({}, { waitFor })).toEqual({ kind: "no-verdict", reason: expect.stringContaining("a: Log in") });
   });
 
-  test("a hung reviewer is ended at the limit, and a stop is no verdict", async () => {
+  test("a hung reviewer is killed at the timeout, and an aborted review is reported as stopped", async () => {
     const reviewers = { a: { finder: () => new Promise(() => setInterval(() => {}, 1000)) } };
-    const { review } = await panelFor({ reviewers, review: { timeout: "300ms" } });
+    const { review } = await setUpReview({ reviewers, review: { timeout: "300ms" } });
     expect((await review()).kind).toBe("no-verdict");
     expect(await review({}, { signal: AbortSignal.timeout(50) })).toEqual({ kind: "stopped" });
   });
 });
 
 describe("who reviews", () => {
-  test("fails over in order, past the builder's vendor", async () => {
+  test("fails over in order, skipping the builder's vendor", async () => {
     const reviewers = {
       a: { finder: OUT_OF_QUOTA },
       kin: { finder: CLEAN },
       b: { finder: "Fine" },
       c: { finder: CLEAN },
     };
-    const { review, calls } = await panelFor({
+    const { review, calls } = await setUpReview({
       reviewers,
       agents: { kin: { vendor: "acme" } },
       review: { finders: 1 },
@@ -68,19 +72,19 @@ describe("who reviews", () => {
     ]);
   });
 
-  test("every builder's vendor is out, and the reason says what to configure", async () => {
-    const { review, calls } = await panelFor({ reviewers: { a: { finder: CLEAN } } });
+  test("the vendors of all builders are excluded, and the reason says what to configure", async () => {
+    const { review, calls } = await setUpReview({ reviewers: { a: { finder: CLEAN } } });
     const builtBy = [
       { agent: "builder", vendor: "acme" },
       { agent: "gone", vendor: "a" },
     ];
     expect((await review({ builtBy })).reason).toMatch(/\(acme, a\).*review\.reviewers.*same_vendor/);
     expect(calls).toEqual([]);
-    expect((await (await panelFor({ reviewers: {} })).review()).reason).toContain("No reviewer is configured");
+    expect((await (await setUpReview({ reviewers: {} })).review()).reason).toContain("No reviewer is configured");
   });
 
   test("same_vendor admits another model, never the builder's under another name", async () => {
-    const { review } = await panelFor({
+    const { review } = await setUpReview({
       reviewers: { twin: { finder: CLEAN }, other: { finder: CLEAN } },
       agents: {
         builder: { model: "big-4-1" },
@@ -93,14 +97,15 @@ describe("who reviews", () => {
   });
 
   test("in a critical zone an advisory reviewer neither approves alone nor refutes", async () => {
-    const [weak, agents] = [{ finder: CLEAN, skeptic: refutes }, { weak: { advisory: true } }];
-    const alone = await panelFor({ reviewers: { weak }, agents });
+    const weak = { finder: CLEAN, skeptic: refutes };
+    const agents = { weak: { advisory: true } };
+    const alone = await setUpReview({ reviewers: { weak }, agents });
     expect((await alone.review(critical)).reason).toContain("critical");
     expect((await alone.review()).kind).toBe("approved");
-    const away = await panelFor({ reviewers: { weak, strong: { finder: OUT_OF_QUOTA } }, agents });
+    const away = await setUpReview({ reviewers: { weak, strong: { finder: OUT_OF_QUOTA } }, agents });
     expect((await away.review(critical)).kind).toBe("wait");
     const strong = { finder: { findings: [blocker("Wrong")] }, skeptic: upholds };
-    const both = await panelFor({ reviewers: { weak, strong }, agents });
+    const both = await setUpReview({ reviewers: { weak, strong }, agents });
     expect(await both.review(critical)).toMatchObject({ kind: "blocked", reviewer: "strong" });
   });
 });
@@ -109,18 +114,18 @@ describe("findings stay open until answered", () => {
   const open = [1, 2, 3, 4, 5].map((n) => ({
     id: `B${n}`,
     file: "pay.js",
-    claim: `Fault ${n}`,
+    claim: `Defect ${n}`,
     finders: ["strong#1"],
   }));
   const earlier = { reviewer: "strong", open };
   const ids = ({ blockers }) => blockers.map(({ id }) => id);
 
-  test("a lenient reviewer's clean report closes none", async () => {
-    const { review } = await panelFor({ reviewers: { strong: { finder: "?" }, lenient: { finder: CLEAN } } });
+  test("a lenient reviewer that finds nothing closes no open blocker", async () => {
+    const { review } = await setUpReview({ reviewers: { strong: { finder: "?" }, lenient: { finder: CLEAN } } });
     expect(await review({ earlier })).toMatchObject({ kind: "blocked", blockers: open });
   });
 
-  test("their finder answers each, also with no skeptics; the unanswered stay, and new ids go on", async () => {
+  test("the original finder rechecks each, even with no skeptics; unanswered ones stay open, and ids continue", async () => {
     const verdicts = [
       ["B1", true],
       ["B2", false],
@@ -130,7 +135,7 @@ describe("findings stay open until answered", () => {
       ["B9", true],
     ];
     const skeptic = { verdicts: verdicts.map(([id, refuted]) => ({ id, refuted, reason: "Traced" })) };
-    const { review, calls } = await panelFor({
+    const { review, calls } = await setUpReview({
       reviewers: { lenient: { finder: { findings: [blocker("New")] }, skeptic: refutes }, strong: { skeptic } },
       review: { skeptics: 0 },
     });
@@ -140,20 +145,20 @@ describe("findings stay open until answered", () => {
     ]);
   });
 
-  test("a repair is approved by the same reviewer", async () => {
-    const { review } = await panelFor({ reviewers: { first: {}, strong: { finder: CLEAN, skeptic: refutes } } });
+  test("a fix is approved by the same reviewer", async () => {
+    const { review } = await setUpReview({ reviewers: { first: {}, strong: { finder: CLEAN, skeptic: refutes } } });
     expect(await review({ earlier })).toMatchObject({ kind: "approved", reviewer: "strong" });
   });
 
-  test("quota before the answers is a wait, which costs the builder no attempt", async () => {
-    const { review } = await panelFor({ reviewers: { strong: { finder: CLEAN, skeptic: OUT_OF_QUOTA } } });
+  test("running out of quota before the recheck means a wait, which costs the builder no attempt", async () => {
+    const { review } = await setUpReview({ reviewers: { strong: { finder: CLEAN, skeptic: OUT_OF_QUOTA } } });
     expect((await review({ earlier })).kind).toBe("wait");
   });
 
-  test("one that is found again keeps its id, and gets no second chance with a skeptic", async () => {
+  test("a blocker that is found again keeps its id, and gets no second chance with a skeptic", async () => {
     const synthesis = ({ claims }) => ({ groups: [{ ids: claims.map(({ id }) => id) }] });
     const strong = { finder: { findings: [blocker("Again")] }, skeptic: upholds, synthesis };
-    const { review, asked } = await panelFor({ reviewers: { strong } });
+    const { review, asked } = await setUpReview({ reviewers: { strong } });
     const outcome = await review({ earlier });
     expect(ids(outcome)).toEqual(ids({ blockers: open }));
     expect(outcome.blockers[0].claim).toContain("Again");
@@ -163,10 +168,32 @@ describe("findings stay open until answered", () => {
 
 test("a shadow review is marked, and compared only when it is a second verdict", async () => {
   const reviewers = { a: { finder: CLEAN }, ref: { finder: { findings: [blocker("Missed")] }, skeptic: upholds } };
-  const { review, request, panel, calls } = await panelFor({ reviewers, review: { shadow: { reviewer: "ref" } } });
+  const { review, request, context, calls } = await setUpReview({ reviewers, review: { shadow: { reviewer: "ref" } } });
   const outcome = await review();
-  expect(await shadowReview(request, panel, outcome)).toEqual({ agent: "ref", agreed: false, blockers: 1 });
-  expect(await shadowReview(request, panel, { ...outcome, reviewer: "ref" })).toBeUndefined();
-  expect(await shadowReview(request, panel, { kind: "no-verdict", reason: "" })).toBeUndefined();
+  expect(await shadowReview(request, context, outcome)).toEqual({ agent: "ref", agreed: false, blockers: 1 });
+  expect(await shadowReview(request, context, { ...outcome, reviewer: "ref" })).toBeUndefined();
+  expect(await shadowReview(request, context, { kind: "no-verdict", reason: "" })).toBeUndefined();
   expect(calls.map(({ shadow }) => shadow)).toEqual([undefined, undefined, true, true, true]);
+});
+
+test("the log explains each unusable answer, the failover and the outcome, and quotes nothing", async () => {
+  const lines = [];
+  const write = (fields, msg) => lines.push({ ...fields, msg });
+  const original = log;
+  logTo({ debug: write, info: write, warn: write, error: write });
+  onTestFinished(() => logTo(original));
+  const echoesPrompt = ({ prompt }) => {
+    console.error(prompt);
+    return { exit: 1 };
+  };
+  const reviewers = { a: { finder: echoesPrompt }, b: { finder: "Fine" }, c: { finder: CLEAN } };
+  await (await setUpReview({ reviewers, review: { finders: 1 } })).review();
+  expect(lines.filter(({ msg }) => msg.startsWith("review"))).toMatchObject([
+    { task: "pct", msg: "reviewer gave no usable answer", agent: "a", stage: "finder", reason: "failed" },
+    { task: "pct", msg: "review failed over to the next reviewer", agent: "b", skipped: ["a"] },
+    { task: "pct", msg: "reviewer gave no usable answer", agent: "b", reason: "answered with no JSON object" },
+    { task: "pct", msg: "review failed over to the next reviewer", agent: "c", skipped: ["a", "b"] },
+    { task: "pct", msg: "review round ended", outcome: "approved", reviewer: "c", blockers: 0 },
+  ]);
+  expect(JSON.stringify(lines)).not.toMatch(/raw \/ 100|Read percentages/);
 });

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { recommend } from "../../../gates/review/calibration/score.ts";
-import { run } from "../../../ops/commands/calibrate.ts";
-import { scratchFolder, writeFiles } from "../../support/scratch.ts";
-import { CLEAN, invoke, project, upholds } from "./panel.ts";
+import { run } from "../../../../ops/commands/calibrate.ts";
+import { scratchFolder, writeFiles } from "../../../support/scratch.ts";
+import { CLEAN, createProject, invoke, upholds } from "../scripted-reviewers.ts";
 
 // These scripts check the arithmetic. Their figures say nothing about any model.
 function ownSet() {
@@ -16,12 +15,12 @@ function ownSet() {
   return folder;
 }
 
-// The first seat, which lacks the comment, finds alpha. The second finds beta at alpha's line, in one repeat of two.
-const finder = ({ prompt, turn }) => {
+// The first finder, which lacks the comment, finds alpha. The second finds beta at alpha's line, in one repeat of two.
+const finder = ({ prompt, callNumber }) => {
   const found = (claim) => ({ findings: [{ severity: "blocker", file: "a.js", line: 1, claim }] });
   if (!prompt.includes("alpha(2)")) return found("Something else");
   if (!prompt.includes("Remark")) return found("alpha");
-  return turn <= 2 ? found("beta") : { findings: [] };
+  return callNumber <= 2 ? found("beta") : { findings: [] };
 };
 const skeptic = ({ claims }) => ({
   verdicts: claims.map(({ id, claim }) => ({ id, refuted: claim !== "alpha", reason: "" })),
@@ -37,8 +36,8 @@ const small = () => ({
   skeptics: "1",
 });
 
-test("scores every panel size by the judge's matches, with the spread", async () => {
-  const { checkout } = project({ reviewers: { a: { finder, skeptic }, j: { judge } } });
+test("scores every review size by the judge's matches, with the spread", async () => {
+  const { checkout } = createProject({ reviewers: { a: { finder, skeptic }, j: { judge } } });
   const { code, stdout } = await invoke(run, checkout, [], { ...small(), json: true });
   const { reviewers, ...rest } = JSON.parse(stdout);
   expect([code, rest]).toMatchObject([0, { labels: "model-labelled", defects: 2, cost: { usd: null } }]);
@@ -63,7 +62,7 @@ test("scores every panel size by the judge's matches, with the spread", async ()
 });
 
 test("prints a table, the lists and a cost that is unknown", async () => {
-  const { checkout } = project({ reviewers: { a: { finder, skeptic }, j: { judge } } });
+  const { checkout } = createProject({ reviewers: { a: { finder, skeptic }, j: { judge } } });
   const { stdout } = await invoke(run, checkout, [], small());
   expect(stdout).toMatch(
     /75% \(50% to 100%\).*unknown.*may be real.*disagree.*finders: 1, skeptics: 1.*model-labelled/s,
@@ -76,7 +75,7 @@ test.each([
   ["skeptic", { finder }, { judge }],
   ["judge", { finder, skeptic }, { judge: { matches: [] } }],
 ])("a %s that fails is an error, not a recall of zero", async (role, a, j) => {
-  const { code, stdout } = await invoke(run, project({ reviewers: { a, j } }).checkout, [], {
+  const { code, stdout } = await invoke(run, createProject({ reviewers: { a, j } }).checkout, [], {
     ...small(),
     repeats: 1,
     json: true,
@@ -87,8 +86,8 @@ test.each([
   ]);
 });
 
-test("nothing that reviewers see of the bundled set hints at it", async () => {
-  const { checkout, asked } = project({
+test("nothing that reviewers see reveals that it is a calibration", async () => {
+  const { checkout, asked } = createProject({
     reviewers: { a: { finder: CLEAN, skeptic: upholds } },
     review: { tools: "read" },
   });
@@ -111,17 +110,7 @@ test.each([
   [{ set: "nowhere" }, "not a folder"],
   [{ set: "." }, "holds no case"],
 ])("spends nothing with %o", async (options, message) => {
-  const { checkout, asked } = project({ reviewers: { a: { finder }, j: { judge } } });
+  const { checkout, asked } = createProject({ reviewers: { a: { finder }, j: { judge } } });
   await expect(invoke(run, checkout, [], { ...small(), ...options })).rejects.toThrow(message);
   expect(asked()).toEqual([]);
-});
-
-test("recommends by dollars where they are known, and pays for a clear gain only", () => {
-  const panel = (finders, mean, usd) => ({
-    finders,
-    recall: { mean, standardError: 0.03 },
-    calls: { mean: 1 },
-    usd: { mean: usd },
-  });
-  expect(recommend([panel(3, 0.92, 3), panel(2, 0.9, 2), panel(1, 0.7, 1)]).finders).toBe(2);
 });

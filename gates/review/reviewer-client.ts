@@ -1,0 +1,138 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import PQueue from "p-queue";
+import * as z from "zod";
+import { log } from "../../common/log.ts";
+import type { Agent } from "../../config/config.ts";
+import type { AgentResult } from "../../lanes/agents/agent.ts";
+import { ask } from "../../lanes/agents/index.ts";
+import { sameModel } from "./independence.ts";
+import type { Prompt } from "./prompts.ts";
+import type { ReviewCall, ReviewContext, ReviewOutcome, ReviewRequest } from "./request.ts";
+
+const CALLS_AT_ONCE = 4;
+
+export interface ReviewerQuery<Answer> {
+  prompt: Prompt<Answer>;
+  material: string;
+  readFolder?: string;
+  /** What is wrong with an answer that fits the schema, if anything. */
+  validate?(answer: Answer): string | undefined;
+  countFindings?(answer: Answer): Pick<ReviewCall, "blockers" | "improvements" | "overturned">;
+}
+
+export interface Reply<Answer> {
+  agent: Agent;
+  answer: Answer;
+  call: ReviewCall;
+}
+
+/** Makes the calls of one review round. It validates and records each, and fails over to the next reviewer. */
+export class ReviewerClient {
+  readonly #request: ReviewRequest;
+  readonly #context: ReviewContext;
+  readonly #queue: PQueue;
+  /** Why each agent failed, by stage: one that garbles a synthesis may still be a good skeptic. */
+  readonly #failures = new Map<string, Map<Agent, string>>();
+  #stopped = false;
+
+  constructor(request: ReviewRequest, context: ReviewContext) {
+    const { finders, skeptics } = context.config.review;
+    this.#request = request;
+    this.#context = context;
+    this.#queue = new PQueue({ concurrency: Math.max(CALLS_AT_ONCE, finders, skeptics) });
+  }
+
+  get stopped(): boolean {
+    return this.#stopped || Boolean(this.#context.signal?.aborted);
+  }
+
+  /** The first valid answer from these agents, tried in order. */
+  ask<Answer>(agents: Agent[], query: ReviewerQuery<Answer>): Promise<Reply<Answer> | undefined> {
+    const failed = this.#failuresAt(query.prompt);
+    return this.#queue.add(async () => {
+      for (const [at, agent] of agents.entries()) {
+        if (this.stopped || failed.has(agent) || this.#context.waitFor(agent)) continue;
+        if (at > 0) {
+          const skipped = agents.slice(0, at).map(({ name }) => name);
+          log.info({ ...this.#logFields(agent, query.prompt), skipped }, "review failed over to the next reviewer");
+        }
+        const reply = await this.#call(agent, query);
+        if (typeof reply !== "string") return reply;
+        failed.set(agent, reply);
+      }
+      return undefined;
+    });
+  }
+
+  /** Why none of these agents answered. */
+  describeFailures(agents: Agent[], prompt: Prompt<unknown>): string {
+    const why = (agent: Agent): string | undefined =>
+      this.#context.waitFor(agent)?.reason ?? this.#failuresAt(prompt).get(agent);
+    return agents.map((agent) => `${agent.name}: ${why(agent) ?? "was not available"}`).join("; ");
+  }
+
+  /** The outcome when none of these agents answered: wait if one will be free again, else no verdict. */
+  outcomeWithoutAnswer(agents: Agent[], prompt: Prompt<unknown>): Extract<ReviewOutcome, { reason: string }> {
+    const reason = this.describeFailures(agents, prompt);
+    const waits = agents.flatMap((agent) => this.#context.waitFor(agent) ?? []).filter((wait) => !wait.needsOwner);
+    if (waits.length > 0) return { kind: "wait", until: Math.min(...waits.map((wait) => wait.until)), reason };
+    return { kind: "no-verdict", reason: `No reviewer gave a verdict. ${reason}` };
+  }
+
+  #logFields(agent: Agent, { role, stage = role }: Prompt<unknown>) {
+    const { attempt, shadow } = this.#context;
+    return { task: this.#request.task.id, attempt, shadow, stage, agent: agent.name };
+  }
+
+  #failuresAt({ role, stage = role }: Prompt<unknown>): Map<Agent, string> {
+    const failed = this.#failures.get(stage) ?? new Map();
+    this.#failures.set(stage, failed);
+    return failed;
+  }
+
+  async #call<Answer>(agent: Agent, query: ReviewerQuery<Answer>): Promise<Reply<Answer> | string> {
+    const { config, sandbox, checkout, logFolder, attempt, signal } = this.#context;
+    const { prompt, material, readFolder } = query;
+    const { role, stage = role, instructions } = prompt;
+    const task = this.#request.task.id;
+    const logFile = join(logFolder, `review-${attempt}-${stage}-${randomUUID().slice(0, 8)}.log`);
+    // Not every CLI's validator knows the draft that `$schema` names.
+    const { $schema: _, ...schema } = z.toJSONSchema(prompt.answer);
+    const place = { sandbox, checkout, logFile, signal, readFolder, limits: { totalMs: config.review.timeout } };
+    const result = await ask({ ...place, agent, task, attempt, role, instructions, material, schema });
+    const { outcome, usage, quota, durationMs, model } = result;
+    const parsed = this.#parseAnswer(result, query);
+    const call: ReviewCall = {
+      ...{ kind: "review.called", task, role: stage, agent: agent.name, vendor: agent.vendor, pool: agent.pool },
+      ...{ model, ...usage, outcome, quota, durationMs, log: logFile },
+      ...(typeof parsed === "string"
+        ? { answered: false }
+        : { answered: true, ...query.countFindings?.(parsed.answer) }),
+    };
+    this.#context.record(call);
+    this.#stopped ||= outcome.kind === "stopped";
+    if (typeof parsed !== "string") return { agent, answer: parsed.answer, call };
+    // An agent's own error text may echo the prompt, so the log gets only its kind and the file that has the rest.
+    const reason = outcome.kind === "finished" ? parsed : outcome.kind;
+    const level = outcome.kind === "stopped" ? "debug" : "warn";
+    log[level]({ ...this.#logFields(agent, prompt), reason, durationMs, logFile }, "reviewer gave no usable answer");
+    return parsed;
+  }
+
+  #parseAnswer<Answer>(
+    { outcome, answer, model }: AgentResult,
+    query: ReviewerQuery<Answer>,
+  ): { answer: Answer } | string {
+    if (outcome.kind !== "finished") return outcome.kind === "stopped" ? "was stopped" : outcome.reason;
+    // An agent with no `model` runs the CLI's default, which is known only after the call.
+    if (this.#request.builtBy.some((author) => sameModel(author.model, model))) {
+      return `ran on ${model}, which built this change`;
+    }
+    if (answer === undefined) return "answered with no JSON object";
+    const checked = query.prompt.answer.safeParse(answer);
+    if (checked.success) return query.validate?.(checked.data) ?? { answer: checked.data };
+    const [issue] = checked.error.issues;
+    return `answered outside the schema (${issue?.path.join(".") || "the answer"}: ${issue?.message})`;
+  }
+}
