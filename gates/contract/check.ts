@@ -11,7 +11,7 @@ import { formatViolations } from "./evidence.ts";
 import { findProtectedChanges, isConfigFile, type ProtectedChange } from "./protection/protection.ts";
 import { zoneReasons } from "./zones.ts";
 
-/** Checks a change against its task's contract, and lists why it needs a review. Runs no command; throws only if git fails. */
+/** Checks a change against its contract, and lists why it needs a review. Runs no command; throws only if git fails. */
 export async function checkContract(input: ContractInput): Promise<ContractResult> {
   const { objects, base, commit, task, config } = input;
   const before = new Tree(objects, base);

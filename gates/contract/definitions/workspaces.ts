@@ -18,7 +18,7 @@ const LISTS: Record<string, (text: string) => string[]> = {
   "pnpm-workspace.yaml": (text) => strings(yamlFields(text).packages),
 };
 
-/** The folders of a package's workspaces: those `chosen` by name or path, or else all. A change may only add to them. */
+/** The workspace folders `chosen` by name or path, or else all. Protects the list, which a change may only add to. */
 export async function findWorkspaces(tracer: Tracer, root: string, chosen: string[] = []): Promise<string[]> {
   const folders: string[] = [];
   for (const [file, listOf] of Object.entries(LISTS)) {

@@ -35,6 +35,11 @@ describe("a gate's program", () => {
     ["sh app/run.sh", "app/run.sh"],
     ["python -m unittest tests/test_a.py", "tests/test_a.py"],
     ["just test", "justfile"],
+    ["sh 2>/dev/null run", "run"],
+    ["cat <<END\n$(./run)\nEND", "run"],
+    [`CHECK=(sh run); "\${CHECK[@]}"`, "run"],
+    ["for f (a b) echo $f\n./run", "run"],
+    ["cd web; echo a(b) && ./run", "web/run"],
   ])("%j protects %s", async (gate, path) => {
     expect(await edited(path, { gate })).toEqual([`protected ${path}`]);
   });
@@ -58,6 +63,7 @@ describe("a gate's program", () => {
     ["shellcheck scripts/a.sh", "scripts/a.sh"],
     ["cd web && ./run", "run"],
     ["true # ./run", "run"],
+    ["echo '$(./run)'", "run"],
   ])("%j leaves %s free", async (gate, path) => {
     expect(await edited(path, { gate })).toEqual([]);
   });
