@@ -16,8 +16,8 @@ export function formatClaims(remarks: (Remark & { id: string })[]): string {
 }
 
 /**
- * Merges duplicates. The model only says which findings belong together; their wording, severity and finders are carried
- * over by code, and a grouping that loses or repeats one is thrown away.
+ * Merges duplicates. The model only says which findings belong together; their wording, severity and finders are
+ * carried over by code, and a grouping that loses or repeats one is thrown away.
  */
 export async function synthesise(client: ReviewerClient, agent: Agent, findings: Finding[]): Promise<MergedFinding[]> {
   const alike = new Map<string, Finding[]>();

@@ -6,7 +6,7 @@ import type { ChangedFile } from "./changed-files.ts";
 import type { View } from "./material.ts";
 import type { ReviewRequest } from "./request.ts";
 
-/** Files that an agent CLI would obey or run if they were in its folder. A change to one of these still shows in the diff. */
+/** Files that an agent CLI would obey or run if they were in its folder. Changes to them still show in the diff. */
 const AGENT_SETTINGS =
   /^((agents?|claude|gemini)(\.\w+)?\.md|\.(agents?|claude|codex|gemini|cursor|git|env|mcp\.json|geminiignore))$/i;
 const UNSAFE = /^\.\.?$|[/\\]/;

@@ -23,7 +23,7 @@ const KINDS: [string, RegExp][] = [
     ),
   ],
   ["an agent's instructions or settings", anywhere(AGENT_FILES)],
-  // On macOS an agent finds these in any letter case. That applies only at the root: docs/agents.md is an ordinary page.
+  // On macOS an agent finds these in any letter case. Only at the root, since docs/agents.md is an ordinary page.
   ["an agent's instructions or settings", atTop(`${AGENT_FILES} .github/copilot-instructions.md .github/instructions`)],
   [
     "a package manager's settings",

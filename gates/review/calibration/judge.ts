@@ -47,7 +47,9 @@ export interface Disagreement extends Remark {
   byLine: string[];
 }
 
-/** The cross-check: findings on which the judge and a match by nearby line numbers disagree. It never changes a score. */
+/**
+ * The cross-check: findings on which the judge and a match by nearby line numbers disagree. It never changes a score.
+ */
 export function findDisagreements(matched: Map<Finding, string[]>, defects: Defect[]): Disagreement[] {
   return [...matched].flatMap(([{ file, line, claim }, byMeaning]) => {
     const near = ({ locations }: Defect): boolean =>

@@ -10,8 +10,9 @@ import { openSandbox } from "../../../lanes/sandbox/sandbox.ts";
 import { commitFiles, git, scratchFolder, writeFiles } from "../../support/scratch.ts";
 
 /**
- * A reviewer is `{ role: script }`. A script is the answer itself, or a function of `{ prompt, claims, callNumber, fs }` that
- * runs in the agent's own process, so it cannot use outer variables. `{ exit, say }` sets the exit code.
+ * A reviewer is `{ role: script }`. A script is the answer itself, or a function that gets
+ * `{ prompt, claims, callNumber, fs }`. The function runs in the agent's own process, so it cannot use outer variables.
+ * `{ exit, say }` sets the exit code.
  */
 function reviewerSource(name, roles, seen) {
   const scripts = Object.entries(roles).map(
