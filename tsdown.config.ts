@@ -9,7 +9,7 @@ const program = defineConfig({
   // `nightmill check` needs no node_modules inside the sandbox.
   deps: {
     alwaysBundle: [
-      /^(commander|zod|yaml|markdown-it|picomatch|env-paths|fastest-levenshtein|node-cron|p-queue|pretty-ms|string-width|proper-lockfile|simple-git|shell-quote|pino|diff)(\/|$)/,
+      /^(commander|zod|yaml|markdown-it|picomatch|env-paths|fastest-levenshtein|node-cron|p-queue|pretty-ms|string-width|proper-lockfile|simple-git|shell-quote|unbash|pino|diff)(\/|$)/,
     ],
     onlyBundle: false,
   },

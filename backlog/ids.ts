@@ -29,7 +29,7 @@ export function normalizeTitle(title: string): string {
  * Eight base-36 digits of the text's SHA-1, for task ids and content hashes. Ledgers and commits store these, so the
  * values must never change. Formatted in two halves, because small integers are formatted many times faster.
  */
-export function digest(text: string): string {
+export function base36Hash(text: string): string {
   const number = Number.parseInt(hash("sha1", text).slice(0, 13), 16);
   return toFourDigits(number / 36 ** 4) + toFourDigits(number);
 }
@@ -40,7 +40,7 @@ const toFourDigits = (value: number): string => ((value % 36 ** 4) | 0).toString
 export function deriveId(title: string): string {
   // Whether `#T2` is a tier or part of the title depends on the other lines, but the id must not depend on them.
   const normalized = normalizeTitle(title.includes("#T") ? title.replace(/(^| )#T\d(?= |$)/g, "") : title);
-  return `${slugify(normalized)}-${digest(normalized)}`;
+  return `${slugify(normalized)}-${base36Hash(normalized)}`;
 }
 
 /** A short id with no hash. A number is appended if the id is taken or not valid. */

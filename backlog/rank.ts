@@ -1,5 +1,5 @@
 import { didYouMean } from "../common/errors.ts";
-import { listSome } from "../common/phrases.ts";
+import { listSome } from "../common/format.ts";
 import { type RankOrder, TIERS } from "../config/tiers.ts";
 import { findCycles } from "./cycles.ts";
 import type { Task, TaskLine } from "./task.ts";
@@ -37,7 +37,7 @@ function inheritedPriorities<T extends Task>(open: T[]): Map<T, number> {
 }
 
 /** Maps the id of each open task whose `after:` can never be met to the reason. */
-export function dependencyProblems(tasks: TaskLine[], hasLanded: (id: string) => boolean): Map<string, string> {
+export function findDependencyProblems(tasks: TaskLine[], hasLanded: (id: string) => boolean): Map<string, string> {
   const waiting = tasks.filter((task) => !task.done && task.after.length > 0);
   const problems = new Map<string, string>();
   if (waiting.length === 0) return problems;

@@ -5,7 +5,7 @@ const WILDCARD = /[*?{}[\]()]/;
 const OPTIONS = { dot: true, nonegate: true, windows: false, flags: "s" };
 
 /** Tests paths, given from the repository's root, against globs. `!glob` subtracts from what the others cover. */
-export function inScope(globs: string[]): (path: string) => boolean {
+export function createScopeMatcher(globs: string[]): (path: string) => boolean {
   const included = picomatch(includedGlobs(globs).flatMap(expandGlob), OPTIONS);
   const excluded = picomatch(excludedGlobs(globs).flatMap(expandGlob), OPTIONS);
   return (path) => {

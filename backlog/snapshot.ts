@@ -1,6 +1,6 @@
-import { locationOf } from "../common/phrases.ts";
+import { formatLocation } from "../common/format.ts";
 import type { RankOrder } from "../config/tiers.ts";
-import { dependencyProblems, rankTasks } from "./rank.ts";
+import { findDependencyProblems, rankTasks } from "./rank.ts";
 import type { SourceReading } from "./source.ts";
 import { PARKING_FILE, type Problem, type TaskLine } from "./task.ts";
 
@@ -45,13 +45,13 @@ export function snapshotOf(
       // Assigned in place: each reading is fresh, and a copy of every task would double its memory.
       if (!other) byId.set(task.id, Object.assign(task, { file, tracked }));
       else if (!task.done) {
-        const message = `This repeats ${locationOf(other)}, and is not built. Remove one, or give it its own id.`;
+        const message = `This repeats ${formatLocation(other)}, and is not built. Remove one, or give it its own id.`;
         problems.push({ file, line: task.line, message });
       }
     }
   }
   const all = [...byId.values()];
-  for (const [id, message] of dependencyProblems(all, isLanded)) {
+  for (const [id, message] of findDependencyProblems(all, isLanded)) {
     const task = byId.get(id);
     if (!task) continue;
     task.problem ??= message;
@@ -62,4 +62,4 @@ export function snapshotOf(
   return { ranked: groups.flatMap((tasks) => rankTasks(tasks, order)), byId, problems };
 }
 
-export const describeProblem = (problem: BacklogProblem): string => `${locationOf(problem)}: ${problem.message}`;
+export const describeProblem = (problem: BacklogProblem): string => `${formatLocation(problem)}: ${problem.message}`;

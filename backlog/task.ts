@@ -54,7 +54,7 @@ export interface ParsedTasks {
   tasks: TaskLine[];
   problems: Problem[];
   /** Set if the file ends in a section that is not built: the level of the heading that would end it, or over 6 for any. */
-  asideLevel?: number;
+  inactiveSectionLevel?: number;
 }
 
 export const PARKING_FILE = "PARKING.md";

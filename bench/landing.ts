@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { packageFile } from "../common/package-files.ts";
-import { laneTimeOf } from "../ledger/queries/lane-time.ts";
+import { queryLaneTime } from "../ledger/queries/lane-time.ts";
 import { backlogOf, heading, median, memoryMb, row, Site } from "./site.ts";
 
 interface Work {
@@ -79,7 +79,7 @@ function runNightmill(work: Work) {
     const good = Array.from({ length: work.tasks }).filter((_, index) => !isRed(work, index)).length;
     if (landed !== good) throw new Error(`${work.name}: Nightmill landed ${landed} of ${good} tasks`);
     return site.readLedger((ledger) => {
-      const { building, idle } = laneTimeOf(ledger, 0, Date.now(), false);
+      const { building, idle } = queryLaneTime(ledger, 0, Date.now(), false);
       const busy = building / Object.values(idle).reduce((sum, ms) => sum + ms, building);
       return {
         ...timed,

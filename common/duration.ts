@@ -9,7 +9,7 @@ const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d)/g;
 export const DURATION = new RegExp(`^(?:${PART.source} ?)+$`);
 
 /** Adds up the parts of a text such as `1h30m`. It does not validate: test the owner's input with `DURATION` first. */
-export function durationMs(text: string): number {
+export function parseDurationMs(text: string): number {
   let total = 0;
   for (const [, amount, unit] of text.matchAll(PART)) total += Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
   return Math.round(total);

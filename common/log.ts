@@ -10,6 +10,6 @@ const discard = (): void => {};
  */
 export let log: Log = { debug: discard, info: discard, warn: discard, error: discard };
 
-export function logTo(logger: Log): void {
+export function setLogger(logger: Log): void {
   log = logger;
 }

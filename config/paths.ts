@@ -42,5 +42,5 @@ function pathsOf(checkout: string): Paths {
 export const makePrivateFolder = (folder: string): void => void mkdirSync(folder, { recursive: true, mode: 0o700 });
 
 /** The path of today's file of a log that never ends, and so is split by day. */
-export const dailyLog = (logs: string, name: string): string =>
+export const dailyLogPath = (logs: string, name: string): string =>
   join(logs, `${name}-${new Date().toISOString().slice(0, 10)}.log`);

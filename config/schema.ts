@@ -1,7 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import { validate as isCron } from "node-cron";
 import * as z from "zod";
-import { DAY_MS, DURATION, durationMs } from "../common/duration.ts";
+import { DAY_MS, DURATION, parseDurationMs } from "../common/duration.ts";
 import { TIERS } from "./tiers.ts";
 
 const text = z.string().trim().min(1, "must not be empty");
@@ -21,10 +21,10 @@ const duration = (fallback: string, description: string) =>
     .regex(DURATION, NEEDS_UNIT)
     // Node's timers overflow a little past 24 days.
     .refine(
-      (text) => !DURATION.test(text) || (durationMs(text) > 0 && durationMs(text) <= 24 * DAY_MS),
+      (text) => !DURATION.test(text) || (parseDurationMs(text) > 0 && parseDurationMs(text) <= 24 * DAY_MS),
       "must be above zero and at most 24d",
     )
-    .transform(durationMs)
+    .transform(parseDurationMs)
     .prefault(fallback)
     .describe(description);
 

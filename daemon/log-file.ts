@@ -1,14 +1,16 @@
 import { pino } from "pino";
-import { log, logTo } from "../common/log.ts";
-import { dailyLog } from "../config/paths.ts";
+import { log, setLogger } from "../common/log.ts";
+import { dailyLogPath } from "../config/paths.ts";
 import type { Event } from "../ledger/events/event.ts";
 
 /** Sends the diagnostic log to `daemon-<date>.log`, as one JSON object a line. */
 export function openLogFile(logs: string): void {
-  const dest = dailyLog(logs, "daemon");
+  const dest = dailyLogPath(logs, "daemon");
   // The ledger is the record, so a log that cannot be written must not stop the night.
   const destination = pino.destination({ dest, sync: true, mkdir: true, maxLength: 2 ** 20 }).on("error", () => {});
-  logTo(pino({ level: "debug", base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, destination));
+  setLogger(
+    pino({ level: "debug", base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, destination),
+  );
 }
 
 /** Puts each event among the log's lines, so that one file tells a night in order. `seq` finds the rest in the ledger. */

@@ -8,7 +8,7 @@ import { Trunk } from "../gates/land/trunk.ts";
 import { Gatekeeper } from "../gates/run/gatekeeper.ts";
 import type { Executor } from "../lanes/executor/executor.ts";
 import { LocalExecutor } from "../lanes/executor/local.ts";
-import { type Checkout, readCheckout, targetOf } from "../lanes/git/checkout.ts";
+import { type Checkout, readCheckout, resolveTarget } from "../lanes/git/checkout.ts";
 import { Clone } from "../lanes/git/clone.ts";
 import type { Objects } from "../lanes/git/objects.ts";
 import { Remote } from "../lanes/git/remote.ts";
@@ -78,7 +78,7 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
   };
   for (const folder of [paths.trees, paths.logs]) mkdirSync(folder, { recursive: true });
   const [checkout] = await Promise.all([readCheckout(paths.checkout), sweepStrays(paths.state)]);
-  const target = targetOf(checkout, options.config);
+  const target = resolveTarget(checkout, options.config);
   let [clone, settings] = await Promise.all([Clone.open(paths.clone, checkout), settingsFor(options.config)]);
 
   const config = () => settings.config;

@@ -1,4 +1,4 @@
-import { listSome, plural, shortCommit } from "../common/phrases.ts";
+import { listSome, plural, shortCommit } from "../common/format.ts";
 import type { Event } from "../ledger/events/event.ts";
 import { clockTime, duration, runCost } from "./format.ts";
 import { describeResearchEvent } from "./research/describe.ts";

@@ -1,5 +1,6 @@
 import prettyMs from "pretty-ms";
 import { DAY_MS } from "../common/duration.ts";
+import { dollars } from "../common/format.ts";
 import type { Usage } from "../ledger/events/agent-run.ts";
 
 export const duration = (ms: number): string =>
@@ -15,8 +16,6 @@ export function clockTime(time: number, withSeconds = false): string {
   const shown = Math.abs(time - Date.now()) > 180 * DAY_MS ? `${day} ` : day.slice(0, 11);
   return `${day === new Date().toDateString() ? "" : shown}${date.toTimeString().slice(0, withSeconds ? 8 : 5)}`;
 }
-
-export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
 
 export function runCost({ costUsd, metered }: Usage): string {
   return costUsd === undefined ? "cost unknown" : `${dollars(costUsd)}${metered === false ? " at list price" : ""}`;

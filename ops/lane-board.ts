@@ -1,5 +1,5 @@
 import logUpdate from "log-update";
-import { plural } from "../common/phrases.ts";
+import { plural } from "../common/format.ts";
 import type { DaemonView } from "../daemon/daemon.ts";
 import { ago } from "./format.ts";
 import { clip } from "./table.ts";

@@ -6,8 +6,8 @@ import { daemonPid } from "../daemon/control/address.ts";
 import { describeOpenAgain, isOpenAgain, type TaskStatus, taskStatuses } from "../daemon/plan/task-status.ts";
 import type { Facts } from "../daemon/plan/world.ts";
 import type { QuotaReading } from "../ledger/events/agent-run.ts";
-import { laneTimeOf } from "../ledger/queries/lane-time.ts";
-import { lastNight } from "../ledger/queries/period.ts";
+import { queryLaneTime } from "../ledger/queries/lane-time.ts";
+import { findLastNight } from "../ledger/queries/period.ts";
 import type { TaskRecord } from "../ledger/records/task.ts";
 import { ENDED, hasEnded } from "../ledger/records/task-state.ts";
 import type { Alert } from "./alerts.ts";
@@ -59,7 +59,9 @@ export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status
     (a, b) => b.updatedAt - a.updatedAt,
   );
   const hasHitLimit = Object.values(pools).some(({ limit, windows }) => limit ?? windows);
-  const lost = hasHitLimit ? laneTimeOf(records, lastNight(records, now).from, now, pid !== undefined).lostByPool : {};
+  const lost = hasHitLimit
+    ? queryLaneTime(records, findLastNight(records, now).from, now, pid !== undefined).lostByPool
+    : {};
   return {
     tasks: taskStatuses(facts, finished, pid !== undefined),
     jobs: pid ? records.tasksIn(["job"]).flatMap(jobStatusOf) : [],

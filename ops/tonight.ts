@@ -1,12 +1,12 @@
 import { describeProblem } from "../backlog/snapshot.ts";
-import { plural } from "../common/phrases.ts";
+import { plural } from "../common/format.ts";
 import type { Paths } from "../config/paths.ts";
 import { plan } from "../daemon/plan/planner.ts";
 import { readiness } from "../daemon/plan/readiness.ts";
 import { taskIdOf } from "../daemon/plan/step.ts";
 import { type TaskStatus, taskStatuses } from "../daemon/plan/task-status.ts";
 import { worldAtStart } from "../daemon/plan/world.ts";
-import { readCheckout, targetOf } from "../lanes/git/checkout.ts";
+import { readCheckout, resolveTarget } from "../lanes/git/checkout.ts";
 import { hasEnded } from "../ledger/records/task-state.ts";
 import { delaysOf } from "./alerts.ts";
 import { withFacts } from "./facts.ts";
@@ -29,7 +29,7 @@ export async function showTonight(paths: Paths): Promise<number> {
       if (!ready || "cause" in ready) return `${state}: ${reason}`;
       return ready.agent ? `then, with ${ready.agent.name}` : "then, as a job";
     };
-    const { remote = "this repository", branch = facts.records.factory.branch } = targetOf(checkout, config);
+    const { remote = "this repository", branch = facts.records.factory.branch } = resolveTarget(checkout, config);
     const open = taskStatuses(facts, [], true).filter(({ state }) => !hasEnded(state));
     const rows = open.map((task) => [
       oneLine(task.id),

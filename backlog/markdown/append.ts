@@ -48,8 +48,13 @@ export function append(file: string, compose: (tasks: TaskLine[]) => Addition | 
 }
 
 /** If the file ends in an inactive section such as "Someday", the task gets its own heading so that it is built. */
-function addHeadingIfNeeded({ id, lines }: Addition, { asideLevel }: ParsedTasks): Addition {
-  return { id, lines: asideLevel ? `\n${"#".repeat(asideLevel > 6 ? 2 : asideLevel)} Added\n\n${lines}` : lines };
+function addHeadingIfNeeded({ id, lines }: Addition, { inactiveSectionLevel }: ParsedTasks): Addition {
+  return {
+    id,
+    lines: inactiveSectionLevel
+      ? `\n${"#".repeat(inactiveSectionLevel > 6 ? 2 : inactiveSectionLevel)} Added\n\n${lines}`
+      : lines,
+  };
 }
 
 /** Parses the file as it would be after the append, so that nothing is written unless it will be read as this task. */

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { TaskFileFormat } from "../source.ts";
 import { parseTaskFile } from "./parse.ts";
-import { tickedText } from "./tick.ts";
+import { tickText } from "./tick.ts";
 
 const VERSIONS_CACHED = 256;
 
@@ -13,7 +13,7 @@ export class MarkdownFormat implements TaskFileFormat {
     const version = hash("sha1", text);
     const boxes = this.#boxes.get(version) ?? openBoxes(text);
     const boxAt = boxes.get(id);
-    const ticked = boxAt === undefined ? text : tickedText(text, boxAt);
+    const ticked = boxAt === undefined ? text : tickText(text, boxAt);
     if (this.#boxes.size >= VERSIONS_CACHED) this.#boxes.clear();
     this.#boxes.set(version, boxes).set(hash("sha1", ticked), boxes);
     return ticked;

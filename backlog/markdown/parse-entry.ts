@@ -1,4 +1,4 @@
-import { deriveId, digest, MAY_NEED_NORMALIZING } from "../ids.ts";
+import { base36Hash, deriveId, MAY_NEED_NORMALIZING } from "../ids.ts";
 import type { TaskLine } from "../task.ts";
 import { consumeDependencies } from "./dependencies.ts";
 import { readDetails } from "./details.ts";
@@ -58,7 +58,7 @@ const compact = (list: string[]): string[] => (list.length === 0 ? EMPTY_LIST : 
 /** Ticking a step under the task, or rewrapping its text, does not change the hash. */
 function hashContent({ title, details, scope, checks, artifacts, run, verify }: TaskLine): string {
   const text = `${normalizeText(title)}\0${details && normalizeText(details.replace(/\[[xX]\]/g, "[ ]"))}`;
-  return digest(JSON.stringify([text, scope, checks, artifacts, run, verify]));
+  return base36Hash(JSON.stringify([text, scope, checks, artifacts, run, verify]));
 }
 
 const normalizeText = (text: string): string =>

@@ -59,7 +59,7 @@ export function parseTaskFile(text: string): ParsedTasks {
     tasks,
     problems: hasBoxes || problems.length > 0 ? problems : explainNoCheckboxes(outline),
   };
-  if (lastInactive) parsed.asideLevel = lastInactive.level;
+  if (lastInactive) parsed.inactiveSectionLevel = lastInactive.level;
   return parsed;
 }
 

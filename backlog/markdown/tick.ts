@@ -8,7 +8,7 @@ const SAVE_WAIT_MS = 10;
 /** How much text on each side of a checkbox must be unchanged just before the tick is written. */
 const CONTEXT_BYTES = 256;
 
-export const tickedText = (text: string, boxAt: number): string => `${text.slice(0, boxAt)}x${text.slice(boxAt + 1)}`;
+export const tickText = (text: string, boxAt: number): string => `${text.slice(0, boxAt)}x${text.slice(boxAt + 1)}`;
 
 /**
  * Ticks these tasks by writing one byte for each. An id that is absent or done is skipped, and so is a line with a

@@ -3,7 +3,7 @@ import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Gatekeeper, GateResult } from "../../gates/run/gatekeeper.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
-import { snapshotCheckout, withoutChangesTo } from "../../lanes/git/owner-work.ts";
+import { revertFiles, snapshotCheckout } from "../../lanes/git/owner-work.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import type { Records } from "../../ledger/reader.ts";
 import { newRecord } from "../../ledger/records/task.ts";
@@ -40,11 +40,7 @@ export async function checkCheckout(
 ): Promise<Reply> {
   const { clone, trunk } = needs;
   const facts = needs.facts();
-  const work = await withoutChangesTo(
-    clone,
-    await snapshotCheckout(clone, trunk.requireHead()),
-    taskFiles(facts.config),
-  );
+  const work = await revertFiles(clone, await snapshotCheckout(clone, trunk.requireHead()), taskFiles(facts.config));
   const record = { ...newRecord("your-checkout"), origin: "owner" as const };
   return checkCandidate(needs, candidateOf(record, work, undefined, facts), signal);
 }

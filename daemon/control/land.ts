@@ -1,9 +1,9 @@
 // The owner's `land` and `revert`. Each files a task whose work exists already, and waits for the merge queue.
 import { Failure } from "../../common/errors.ts";
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
-import { fetchOwnerWork, withoutChangesTo } from "../../lanes/git/owner-work.ts";
+import { fetchOwnerWork, revertFiles } from "../../lanes/git/owner-work.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import { attemptRef } from "../../lanes/workspace/workspace.ts";
 import type { Event } from "../../ledger/events/event.ts";
@@ -61,7 +61,7 @@ export async function revertTask(needs: LandNeeds, name: string, signal: AbortSi
   if (!commit || !parent) throw new Failure(`${reverts} is ${state.kind}, so there is nothing to take back.`);
   if (origin === "owner") throw new Failure("Those commits are your own: use `git revert`, then `nightmill land`.");
   // The line stays ticked. Unticking it would conflict with later ticks, and ask for the task again.
-  const work = await withoutChangesTo(clone, { base: commit, commit: parent.oid }, taskFiles(config));
+  const work = await revertFiles(clone, { base: commit, commit: parent.oid }, taskFiles(config));
   const task = `revert-${shortCommit(commit)}`;
   return fileAndWait(needs, { task, origin: "revert", title: `Revert "${title}"`, work, reverts }, signal);
 }

@@ -1,5 +1,5 @@
 import { Failure } from "../../common/errors.ts";
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded, landingOf, newRecord } from "../../ledger/records/task.ts";

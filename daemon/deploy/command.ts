@@ -1,4 +1,4 @@
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { Records } from "../../ledger/reader.ts";

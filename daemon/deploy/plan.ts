@@ -1,4 +1,4 @@
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
 import { isBaseGated, pushIncident } from "../plan/blockers.ts";
 import { candidatesAmong } from "../plan/candidates.ts";

@@ -1,5 +1,5 @@
 import { messageOf } from "../../common/errors.ts";
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { newLogFile } from "../../lanes/log-files.ts";

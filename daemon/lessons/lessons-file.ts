@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { readTaskFile } from "../../backlog/markdown/task-file.ts";
 import { LESSONS_FILE, type Task } from "../../backlog/task.ts";
-import { inOneLine } from "../../common/phrases.ts";
+import { toOneLine } from "../../common/format.ts";
 import type { Checkout } from "../../lanes/git/checkout.ts";
 import { prepareTaskFile } from "../../lanes/git/untracked.ts";
 
@@ -43,7 +43,7 @@ export function lessonsFor(checkout: string, task: Task): string[] {
 
 /** Returns the lesson as it was written, or nothing if the file has it already. */
 export function appendLesson(checkout: Checkout, lesson: { text: string; origin?: string }): string | undefined {
-  const shorten = (text: string) => inOneLine(text).slice(0, LESSON_CHARACTERS);
+  const shorten = (text: string) => toOneLine(text).slice(0, LESSON_CHARACTERS);
   const text = shorten(lesson.text);
   if (readLessons(checkout.folder).some((line) => line.replace(ORIGIN, "") === text)) return undefined;
   const file = prepareTaskFile(checkout, LESSONS_FILE);

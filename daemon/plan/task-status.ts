@@ -1,5 +1,5 @@
 import type { BacklogTask } from "../../backlog/snapshot.ts";
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { Tier } from "../../config/tiers.ts";
 import { hasLanded, isWithdrawn, landingOf, type TaskRecord } from "../../ledger/records/task.ts";
 import type { ActiveState, Held, Ready, StateKind } from "../../ledger/records/task-state.ts";

@@ -1,13 +1,13 @@
 import { delimiter } from "node:path";
 import type { ResearchStep } from "../../backlog/task.ts";
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import { Tree } from "../../lanes/git/tree.ts";
-import { withFile } from "../../lanes/git/tree-edits.ts";
-import { ownerPath } from "../../lanes/sandbox/policy.ts";
+import { replaceFileInTree } from "../../lanes/git/tree-edits.ts";
+import { resolveConfigPath } from "../../lanes/sandbox/policy.ts";
 import { attemptRef, type TaskRun } from "../../lanes/workspace/workspace.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { DataRun } from "../../ledger/events/research.ts";
@@ -64,7 +64,7 @@ export async function openDataRun(
   if (refusal) return { refusal };
 
   const { task } = job.run;
-  const data = config.research.data.map((name) => ownerPath(paths, name));
+  const data = config.research.data.map((name) => resolveConfigPath(paths, name));
   const run: DataRun = {
     number: record.runs.length + 1,
     task,
@@ -97,6 +97,11 @@ export async function openDataRun(
 
 async function addFile(clone: Clone, work: Work, path: string, text: string): Promise<Work> {
   const { objects } = clone;
-  const tree = await withFile(objects, await objects.treeOf(work.commit), path, await objects.write("blob", text));
-  return clone.workOf(work.base, tree);
+  const tree = await replaceFileInTree(
+    objects,
+    await objects.treeOf(work.commit),
+    path,
+    await objects.write("blob", text),
+  );
+  return clone.createWork(work.base, tree);
 }

@@ -5,18 +5,18 @@ import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import { isTracked, literalPattern } from "../../lanes/git/untracked.ts";
-import { ownerPath } from "../../lanes/sandbox/policy.ts";
-import { contains, futurePath } from "../../lanes/sandbox/rules.ts";
+import { contains, realPathIfCreated } from "../../lanes/sandbox/mount-rules.ts";
+import { resolveConfigPath } from "../../lanes/sandbox/policy.ts";
 
 /** Refuses outcome data that the sandbox could not keep from a builder. */
 export async function checkDataIsHidden(
   { config, paths, clone }: { config: Config; paths: Paths; clone: Clone },
   head: string | undefined,
 ): Promise<void> {
-  const real = (path: string) => futurePath(ownerPath(paths, path));
+  const real = (path: string) => realPathIfCreated(resolveConfigPath(paths, path));
   for (const name of config.research.data) {
     const refuse = (why: string) => new UserError(`${CONFIG_FILE}: research.data names ${name}, ${why}`);
-    const path = ownerPath(paths, name);
+    const path = resolveConfigPath(paths, name);
     const data = real(name);
     if (!existsSync(path)) throw refuse("which does not exist. Create it, or remove the entry.");
     if (contains(data, paths.checkout)) throw refuse("which holds the repository. Name the data's own folder.");

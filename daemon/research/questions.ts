@@ -1,4 +1,4 @@
-import { digest } from "../../backlog/ids.ts";
+import { base36Hash } from "../../backlog/ids.ts";
 import type { SourceReading } from "../../backlog/source.ts";
 import type { ResearchStep, TaskLine } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
@@ -101,7 +101,7 @@ function stepsOf(
       artifacts: [product],
       repeatable: false,
       // Rewording a question must not have its data read again.
-      contentHash: step === "measure" ? digest(id) : digest(`${id} ${line.contentHash}`),
+      contentHash: step === "measure" ? base36Hash(id) : base36Hash(`${id} ${line.contentHash}`),
       done: hasLanded(ledger.task(id)),
       ...own,
     };

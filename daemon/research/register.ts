@@ -1,4 +1,4 @@
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import { Tree } from "../../lanes/git/tree.ts";
 import type { DataRun, Preregistration, ResearchEvent } from "../../ledger/events/research.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { tickInPlace } from "../../backlog/markdown/tick.ts";
 import { RESEARCH_FILE } from "../../backlog/task.ts";
 import { didYouMean, Failure, UserError } from "../../common/errors.ts";
-import { inOneLine } from "../../common/phrases.ts";
+import { toOneLine } from "../../common/format.ts";
 import { type ResearchVerdict, VERDICTS } from "../../ledger/events/research.ts";
 import type { CommandResult } from "../control/command-result.ts";
 import { findQuestion } from "../tasks/resolve.ts";
@@ -25,7 +25,7 @@ export function interpretVerdict(
     const hint = didYouMean(command.verdict, VERDICTS);
     throw new UserError(`"${command.verdict}" is not a verdict.${hint} Use one of: ${VERDICTS.join(", ")}.`);
   }
-  const note = inOneLine(command.note ?? "") || undefined;
+  const note = toOneLine(command.note ?? "") || undefined;
   if (note && note.length > NOTE_CHARACTERS)
     throw new UserError(`The note is past the limit of ${NOTE_CHARACTERS} characters. Make it shorter.`);
   const question = findQuestion(command.question, backlog);

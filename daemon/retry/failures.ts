@@ -1,5 +1,5 @@
 import { digest } from "../../common/digest.ts";
-import { listSome } from "../../common/phrases.ts";
+import { listSome } from "../../common/format.ts";
 import type { Candidate } from "../../gates/land/candidate.ts";
 import type { Red } from "../../gates/run/gatekeeper.ts";
 import type { Objects } from "../../lanes/git/objects.ts";

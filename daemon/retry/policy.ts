@@ -1,7 +1,7 @@
 // The whole retry policy: what each kind of setback costs a task, when it runs again, and when it needs the owner.
 import type { Task } from "../../backlog/task.ts";
 import { backoffMs } from "../../common/backoff.ts";
-import { plural } from "../../common/phrases.ts";
+import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import { TIERS, type Tier } from "../../config/tiers.ts";
 import type { HoldCause } from "../../ledger/events/task.ts";

@@ -1,9 +1,9 @@
 import type { Task } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
 import { checkContract } from "../../gates/contract/check.ts";
+import { classifyChange } from "../../gates/contract/classify-change.ts";
 import type { ContractResult } from "../../gates/contract/contract.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
-import { substanceOf } from "../../gates/contract/substance.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { Work } from "../../ledger/events/task.ts";
@@ -43,7 +43,7 @@ export async function runContractCheck(needs: ContractNeeds, task: Task, record:
     const topic = violations[0]?.rule ?? "contract";
     return ledger.append(await failureEvent(needs, task.id, work, { stage: "contract", topic, reason, evidence }));
   }
-  const size = { ...result.size, files: changedFiles.length, substance: substanceOf(changedFiles) };
+  const size = { ...result.size, files: changedFiles.length, substance: classifyChange(changedFiles) };
   const reviewReasons = result.reviewReasons
     .slice(0, REASONS_RECORDED)
     .map(({ path, message }) => `${path} ${message}`);

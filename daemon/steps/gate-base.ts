@@ -1,6 +1,6 @@
 import type { Gatekeeper } from "../../gates/run/gatekeeper.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
-import { withFile } from "../../lanes/git/tree-edits.ts";
+import { replaceFileInTree } from "../../lanes/git/tree-edits.ts";
 import { endIncident, reportIncident } from "../../ledger/incidents.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { KEEPS_TRYING } from "../retry/infrastructure-errors.ts";
@@ -43,6 +43,6 @@ export async function gateBase(
 async function controlCommit(clone: Clone, base: string): Promise<string> {
   const { objects } = clone;
   const blob = await objects.write("blob", `${new Date().toISOString()}\n`);
-  const tree = await withFile(objects, await objects.treeOf(base), CONTROL_FILE, blob);
-  return (await clone.workOf(base, tree)).commit;
+  const tree = await replaceFileInTree(objects, await objects.treeOf(base), CONTROL_FILE, blob);
+  return (await clone.createWork(base, tree)).commit;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Task } from "../../backlog/task.ts";
-import { locationOf } from "../../common/phrases.ts";
+import { formatLocation } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import type { ReviewContext, ReviewRequest } from "../../gates/review/request.ts";
@@ -60,7 +60,7 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
   const events: NewEvent[] = [{ ...finished, verdict, agent, sameVendor, blockers, improvements: improvements.length }];
   if (verdict === "blocked") {
     const reason = `${agent} found a blocker: ${blockers[0]?.claim}`;
-    const evidence = blockers.map((blocker) => `- ${locationOf(blocker)}: ${blocker.claim}`).join("\n");
+    const evidence = blockers.map((blocker) => `- ${formatLocation(blocker)}: ${blocker.claim}`).join("\n");
     events.push(await failureEvent(needs, id, workOf(record), { stage: "review", topic: "review", reason, evidence }));
   }
   ledger.appendAll(events);
@@ -69,7 +69,7 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
   // A blocked change will be rewritten, and its improvements may then be about code that never lands.
   if (verdict === "blocked") return;
   for (const improvement of improvements) {
-    const text = `${improvement.claim} (${locationOf(improvement)})`;
+    const text = `${improvement.claim} (${formatLocation(improvement)})`;
     await needs.parkingLot.park(id, { text, origin: `the review of ${id}` });
   }
 }

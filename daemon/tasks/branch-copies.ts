@@ -24,7 +24,7 @@ export async function withBranchCopies(
     await use(async (file) => {
       const atHead = await textAt(objects, head, file);
       if (atHead === undefined) return undefined;
-      base ??= await git.text(["merge-base", "HEAD", head], { answers: [1, 128] });
+      base ??= await git.text(["merge-base", "HEAD", head], { okExitCodes: [1, 128] });
       return { head: atHead, base: (base && (await textAt(objects, base, file))) ?? "" };
     });
   } finally {

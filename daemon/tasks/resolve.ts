@@ -1,6 +1,6 @@
 import { RESEARCH_FILE } from "../../backlog/task.ts";
 import { didYouMean, UserError } from "../../common/errors.ts";
-import { listSome } from "../../common/phrases.ts";
+import { listSome } from "../../common/format.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import type { ResearchQuestion } from "../research/questions.ts";
 import type { Backlog } from "./sources.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { inScope } from "../../backlog/scope.ts";
+import { createScopeMatcher } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
 import { Tree } from "../../lanes/git/tree.ts";
 import { checkLinks } from "./additions/links.ts";
@@ -9,7 +9,7 @@ import { checkContents } from "./contents.ts";
 import type { ContractInput, ContractResult, ReviewReason, Violation } from "./contract.ts";
 import { formatViolations } from "./evidence.ts";
 import { findProtectedChanges, isConfigFile, type ProtectedChange } from "./protection/protection.ts";
-import { zoneReasons } from "./zones.ts";
+import { findZoneReasons } from "./zones.ts";
 
 /** Checks a change against its contract, and lists why it needs a review. Runs no command; throws only if git fails. */
 export async function checkContract(input: ContractInput): Promise<ContractResult> {
@@ -22,7 +22,7 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
   const contents = await checkContents(objects, changes);
   const namedPaths = new Set(task.scope.map((path) => posix.normalize(path)));
   const isAllowed = ({ path }: ProtectedChange) => namedPaths.has(path) && !isConfigFile(path);
-  const isInScope = task.scope.length > 0 ? inScope([...task.scope, ...task.artifacts]) : () => true;
+  const isInScope = task.scope.length > 0 ? createScopeMatcher([...task.scope, ...task.artifacts]) : () => true;
 
   const violations = [
     ...(changes.length === 0 && !task.verify && task.run === undefined ? [NO_CHANGE] : []),
@@ -38,7 +38,7 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
     ...(await checkPortablePaths(changes, before, after)),
   ];
 
-  const inZones = zoneReasons(changedFiles, config);
+  const inZones = findZoneReasons(changedFiles, config);
   const critical = new Set(inZones.flatMap((zone) => (zone.critical ? zone.path : [])));
   const toReason = (kind: ReviewReason["kind"], path: string, message: string): ReviewReason => ({
     kind,

@@ -1,4 +1,4 @@
-import { locationOf } from "../../common/phrases.ts";
+import { formatLocation } from "../../common/format.ts";
 import type { Violation } from "./contract.ts";
 
 const LINES_PER_RULE = 8;
@@ -20,7 +20,7 @@ export function formatViolations(violations: Violation[]): string {
 }
 
 function formatViolation({ path, line, message }: Violation): string {
-  const place = path === undefined ? "" : `${locationOf({ file: path, line })} `;
+  const place = path === undefined ? "" : `${formatLocation({ file: path, line })} `;
   // A file's name may contain line breaks and terminal escapes.
   return `${place}${message}`.replace(/\p{Cc}/gu, "?");
 }

@@ -1,12 +1,12 @@
 import type { Task } from "../../backlog/task.ts";
-import { inOneLine } from "../../common/phrases.ts";
+import { toOneLine } from "../../common/format.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
 
 const SUBJECT_COLUMNS = 72;
 
 /** The message of a task's commit. No model writes it, so it cannot leak a secret or make a false claim. */
 export function commitMessage(record: TaskRecord, task: Task | undefined, gates: { name: string }[]): string {
-  const title = inOneLine(task?.title ?? record.title);
+  const title = toOneLine(task?.title ?? record.title);
   const letters = [...title];
   const subject = letters.length > SUBJECT_COLUMNS ? `${letters.slice(0, SUBJECT_COLUMNS - 1).join("")}…` : title;
   const body = [subject === title ? "" : title, task?.details ?? ""].filter(Boolean).join("\n\n");

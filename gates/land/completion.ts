@@ -1,7 +1,7 @@
 import type { TaskFileFormat } from "../../backlog/source.ts";
 import { decodeText } from "../../common/text-file.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
-import { withFile } from "../../lanes/git/tree-edits.ts";
+import { replaceFileInTree } from "../../lanes/git/tree-edits.ts";
 
 /** A task file, which is edited in the landing commit if the branch tracks it. */
 export interface TaskFile {
@@ -14,7 +14,7 @@ export async function completeInTree(objects: Objects, tree: string, file: TaskF
   const text = await textAt(objects, tree, file.path);
   if (text === undefined) return tree;
   const done = file.format.markDone(text, id);
-  return done === text ? tree : withFile(objects, tree, file.path, await objects.write("blob", done));
+  return done === text ? tree : replaceFileInTree(objects, tree, file.path, await objects.write("blob", done));
 }
 
 /**
@@ -32,7 +32,7 @@ export async function mergeCompletions(
   const theirs = await objects.info(`${sides.theirs}:${file.path}`);
   const completed = base !== undefined && ours !== undefined && file.format.completedBetween(base, ours);
   if (!completed || !theirs) return undefined;
-  let merged = await withFile(objects, tree, file.path, theirs.oid);
+  let merged = await replaceFileInTree(objects, tree, file.path, theirs.oid);
   for (const id of completed) merged = await completeInTree(objects, merged, file, id);
   return merged;
 }

@@ -78,7 +78,7 @@ function sendCommit(
   return trunk.withRemote(async (remote) => {
     try {
       await remote.push(commit, branch, expected);
-      const seen = (await remote.branches()).heads.get(branch);
+      const seen = (await remote.listBranches()).heads.get(branch);
       return seen === commit ? undefined : "git reported success, but the remote shows another commit on the branch";
     } catch (error) {
       if (error instanceof RemoteFailure) return error.message;

@@ -122,7 +122,7 @@ export class Trunk {
     const ledger = this.#ledger;
     const clone = this.#clone;
     const { target } = this.#remote;
-    const { heads, upstream, branch, source } = await this.#remote.branches();
+    const { heads, upstream, branch, source } = await this.#remote.listBranches();
     if (!branch || !source) {
       const fix = target.remote ? `Push your work first: git push -u ${target.remote} HEAD` : "Make a first commit.";
       throw new UserError(`${target.remote ?? "The repository"} has no branch to start from. ${fix}`);

@@ -1,6 +1,5 @@
+import { dollars } from "../../common/format.ts";
 import type { ReviewCall } from "./request.ts";
-
-const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
 
 /** The cost of the calls that `review` or `calibrate` made. The ledger does not record those. */
 export interface ReviewCost {
@@ -11,7 +10,7 @@ export interface ReviewCost {
   reportedUsd: number | null;
 }
 
-export function costOf(calls: ReviewCall[]): ReviewCost {
+export function sumCost(calls: ReviewCall[]): ReviewCost {
   const known = calls.flatMap((call) => call.costUsd ?? []);
   const sum = known.reduce((total, usd) => total + usd, 0);
   const usd = known.length === calls.length ? sum : null;

@@ -27,7 +27,7 @@ export const sharesVendor = (agent: Agent, builtBy: Author[]): boolean =>
   builtBy.some((author) => author.vendor === agent.vendor);
 
 /** Says what to configure when no reviewer is eligible to decide. */
-export function whyNobody({ all }: EligibleReviewers, { builtBy }: Provenance, { review }: Config): string {
+export function explainNoReviewer({ all }: EligibleReviewers, { builtBy }: Provenance, { review }: Config): string {
   const add = `under review.reviewers in ${CONFIG_FILE}`;
   if (review.reviewers.length === 0) return `No reviewer is configured. Name an agent ${add}.`;
   if (all.length > 0) {

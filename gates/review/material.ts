@@ -1,4 +1,4 @@
-import { locationOf } from "../../common/phrases.ts";
+import { formatLocation } from "../../common/format.ts";
 import { type ChangedFile, linesOf, readChangedFiles } from "./changed-files.ts";
 import { type Remark, type ReviewRequest, UnreviewableError } from "./request.ts";
 
@@ -125,7 +125,7 @@ function formatIntroduction({ task, reasons, gateEvidence }: ReviewRequest, file
     // An exemption's message may quote the very comment that is blanked.
     const hidden = view === "blanked" && kind === "exemption";
     return quoted(
-      `${locationOf({ file: path, line })}: ${hidden ? "a check is switched off or weakened here" : message}`,
+      `${formatLocation({ file: path, line })}: ${hidden ? "a check is switched off or weakened here" : message}`,
     );
   });
   const evidence = gateEvidence.map(({ gate, tail }) => quoted(`${gate}:\n${tail.slice(-EVIDENCE_CHARACTERS)}`));

@@ -8,7 +8,7 @@ const USAGE_HINT = "Give a range such as main..HEAD, or one revision for everyth
 /** Resolves the range of `nightmill review` to a commit and its merge base. It only reads the repository. */
 export async function resolveRange(git: Git, config: Config, range?: string): Promise<Work & { name: string }> {
   const findCommit = async (name: string): Promise<string> =>
-    git.text(["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`], { answers: [1, 128] });
+    git.text(["rev-parse", "--verify", "--quiet", "--end-of-options", `${name}^{commit}`], { okExitCodes: [1, 128] });
   const requireCommit = async (name: string): Promise<string> => {
     const commit = await findCommit(name);
     if (!/^[\da-f]+$/.test(commit)) throw new UserError(`"${name}" is not a commit in this repository. ${USAGE_HINT}`);
@@ -16,7 +16,7 @@ export async function resolveRange(git: Git, config: Config, range?: string): Pr
   };
   const resolveBetween = async (from: string, to: string): Promise<Work & { name: string }> => {
     const commit = await requireCommit(to);
-    const base = await git.text(["merge-base", await requireCommit(from), commit], { answers: [1] });
+    const base = await git.text(["merge-base", await requireCommit(from), commit], { okExitCodes: [1] });
     if (!base) throw new UserError(`${from} and ${to} share no history. ${USAGE_HINT}`);
     return { base, commit, name: `${from}..${to}` };
   };

@@ -1,7 +1,7 @@
 import { log } from "../../common/log.ts";
 import type { Blocker } from "../../ledger/events/task.ts";
 import { type Finding, runFinders } from "./finders.ts";
-import { type EligibleReviewers, eligibleReviewers, sharesVendor, whyNobody } from "./independence.ts";
+import { type EligibleReviewers, eligibleReviewers, explainNoReviewer, sharesVendor } from "./independence.ts";
 import { FIND, RECHECK, REFUTE } from "./prompts.ts";
 import { type ReviewContext, type ReviewOutcome, type ReviewRequest, UnreviewableError } from "./request.ts";
 import { type ReviewRound, withReviewRound } from "./round.ts";
@@ -27,7 +27,7 @@ export async function reviewChange(request: ReviewRequest, context: ReviewContex
 async function runRound(request: ReviewRequest, context: ReviewContext): Promise<ReviewOutcome> {
   const reviewers = eligibleReviewers(request, context.config);
   if (reviewers.deciding.length === 0)
-    return { kind: "no-verdict", reason: whyNobody(reviewers, request, context.config) };
+    return { kind: "no-verdict", reason: explainNoReviewer(reviewers, request, context.config) };
   try {
     return await withReviewRound(request, context, async (round) => {
       const outcome = await runStages(round, reviewers, request, context);

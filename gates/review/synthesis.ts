@@ -1,4 +1,4 @@
-import { locationOf } from "../../common/phrases.ts";
+import { formatLocation } from "../../common/format.ts";
 import type { Agent } from "../../config/config.ts";
 import type { Finding } from "./finders.ts";
 import { MERGE } from "./prompts.ts";
@@ -58,7 +58,7 @@ function merge(members: Finding[]): MergedFinding {
   const lead = members.reduce((best, member) => (weight(member) > weight(best) ? member : best));
   let { claim } = lead;
   for (const member of members) {
-    if (!claim.includes(member.claim)) claim += ` Also reported, at ${locationOf(member)}: ${member.claim}`;
+    if (!claim.includes(member.claim)) claim += ` Also reported, at ${formatLocation(member)}: ${member.claim}`;
   }
   return { ...lead, claim, finders: [...new Set(members.flatMap(({ finders }) => finders))], members };
 }

@@ -1,4 +1,4 @@
-import { inScope } from "../../backlog/scope.ts";
+import { createScopeMatcher } from "../../backlog/scope.ts";
 import { digest } from "../../common/digest.ts";
 import type { Gate } from "../../config/config.ts";
 import { MODES, type Objects } from "../../lanes/git/objects.ts";
@@ -25,7 +25,7 @@ export async function cacheKeys(
 
 /** A digest of the tree without the paths that the gate ignores. */
 function viewOf(objects: Objects, top: string, gate: Gate): Promise<string> {
-  const isIgnored = inScope(gate.ignores);
+  const isIgnored = createScopeMatcher(gate.ignores);
   const known = views.get(gate) ?? new Map();
   views.set(gate, known);
   const visit = async (tree: string, folder: string): Promise<string> => {

@@ -4,7 +4,7 @@ import { log } from "../../common/log.ts";
 import type { Gate } from "../../config/config.ts";
 import type { Executor, GateRunResult } from "../../lanes/executor/executor.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
-import { describeExit, lackedProgram, succeeded } from "../../lanes/process/exit-status.ts";
+import { describeExit, isMissingProgram, succeeded } from "../../lanes/process/exit-status.ts";
 import type { WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
 import { type GatePurpose, isCheck } from "../../ledger/events/factory.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -99,7 +99,7 @@ function outcomeOf({ gate, purpose }: GateRun, { step, exit, tail, log, diskShor
   const name = isCheck(gate.name) ? gate.name : `Gate ${gate.name}`;
   const reason = `${step === "setup" ? step : name} ${describeExit(exit)}`;
   // A program that is missing on the base is not installed. If it goes missing with a change, the change is at fault.
-  const isNotInstalled = purpose === "base" && lackedProgram(exit);
+  const isNotInstalled = purpose === "base" && isMissingProgram(exit);
   if (exit.kind !== "could-not-run" && !diskShortage && !isNotInstalled) return { kind: "failed", reason, tail, log };
   return { kind: "could-not-run", reason: `${reason}: ${diskShortage ?? tail.trim().split("\n").at(-1)}` };
 }

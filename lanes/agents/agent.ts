@@ -74,12 +74,12 @@ export interface Adapter {
 }
 
 export interface CliSetup {
-  install: string;
-  logIn: string;
+  installCommand: string;
+  loginCommand: string;
   /** The version that the tests run against. */
   testedVersion: string;
   /** The variables that can carry a credential, in the CLI's order of preference, and whether each is billed by use. */
-  keys: Record<string, boolean>;
+  credentialVariables: Record<string, boolean>;
   /** The credential that the CLI has stored, if any. */
-  storedLogin(): Login | undefined;
+  findStoredLogin(): Login | undefined;
 }

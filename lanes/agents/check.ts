@@ -13,11 +13,11 @@ export interface AgentCheck {
   fix?: string;
 }
 
-export type CheckPlace = Pick<AgentCall, "sandbox" | "checkout">;
+export type CheckContext = Pick<AgentCall, "sandbox" | "checkout">;
 
 const VERSION_LIMIT_MS = 30_000;
 
-export async function checkSetup(agent: Agent, context: CheckPlace, setup?: CliSetup): Promise<AgentCheck[]> {
+export async function checkSetup(agent: Agent, context: CheckContext, setup?: CliSetup): Promise<AgentCheck[]> {
   const installed = await checkProgram(agent, context, setup);
   const unset = agent.env
     .filter((name) => !process.env[name])
@@ -28,10 +28,14 @@ export async function checkSetup(agent: Agent, context: CheckPlace, setup?: CliS
   return [...installed, ...unset, ...checkLogin(agent, setup)];
 }
 
-async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, setup?: CliSetup): Promise<AgentCheck[]> {
+async function checkProgram(
+  agent: Agent,
+  { sandbox, checkout }: CheckContext,
+  setup?: CliSetup,
+): Promise<AgentCheck[]> {
   const { name, file, argv, access } = findProgram(agent, checkout);
   const correct = `Correct agents.${agent.name}.command.`;
-  const fix = setup && !agent.command ? `Run \`${setup.install}\`.` : correct;
+  const fix = setup && !agent.command ? `Run \`${setup.installCommand}\`.` : correct;
   // If the command starts with a shell keyword or builtin, such as `cd` or `if`, the program cannot be determined.
   const status = /^(cd|if|for|case|while|export|set|source|\.|\{)$/.test(name) ? "warning" : "problem";
   if (!file) return [{ topic: "installed", status, detail: `${name} was not found`, fix }];
@@ -52,7 +56,7 @@ async function checkProgram(agent: Agent, { sandbox, checkout }: CheckPlace, set
     return [installed, { topic: "version", status: "ok", detail: version }];
   }
   const detail = `${version} is older than ${setup.testedVersion}, and may lack options that Nightmill uses`;
-  return [installed, { topic: "version", status: "warning", detail, fix: `Run \`${setup.install}\`.` }];
+  return [installed, { topic: "version", status: "warning", detail, fix: `Run \`${setup.installCommand}\`.` }];
 }
 
 function checkLogin(agent: Agent, setup?: CliSetup): AgentCheck[] {
@@ -60,9 +64,9 @@ function checkLogin(agent: Agent, setup?: CliSetup): AgentCheck[] {
   if (!setup) return [{ topic: "billing", status: "ok", detail: unknown }];
   const login = findLogin(agent, setup);
   if (!login) {
-    const names = Object.keys(setup.keys);
+    const names = Object.keys(setup.credentialVariables);
     const key = names.find((name) => process.env[name]) ?? names.find((name) => name.endsWith("_KEY"));
-    const fix = `Run \`${setup.logIn}\`, or name a key: \`env: [${key}]\` under agents.${agent.name}.`;
+    const fix = `Run \`${setup.loginCommand}\`, or name a key: \`env: [${key}]\` under agents.${agent.name}.`;
     return [{ topic: "login", status: "problem", detail: "not logged in, and no API key is passed to it", fix }];
   }
   const billing = login.metered ? "billed by use" : "on a subscription";

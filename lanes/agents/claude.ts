@@ -26,10 +26,10 @@ const cliHome = (): string => process.env.CLAUDE_CONFIG_DIR || join(homedir(), "
 const accountFile = (): string => join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json");
 
 const setup: CliSetup = {
-  install: "npm install -g @anthropic-ai/claude-code",
-  logIn: "claude auth login",
+  installCommand: "npm install -g @anthropic-ai/claude-code",
+  loginCommand: "claude auth login",
   testedVersion: "2.1.358",
-  keys: {
+  credentialVariables: {
     CLAUDE_CODE_USE_BEDROCK: true,
     CLAUDE_CODE_USE_VERTEX: true,
     CLAUDE_CODE_USE_FOUNDRY: true,
@@ -37,7 +37,7 @@ const setup: CliSetup = {
     ANTHROPIC_API_KEY: true,
     CLAUDE_CODE_OAUTH_TOKEN: false,
   },
-  storedLogin() {
+  findStoredLogin() {
     const account = readJson<{ primaryApiKey?: string; oauthAccount?: object }>(accountFile());
     if (account?.primaryApiKey) return { source: "the API key that Claude Code has stored", metered: true };
     // On macOS the token is in the keychain, and only the account is in a file.

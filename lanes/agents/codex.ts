@@ -21,11 +21,11 @@ const disableArgs = (...features: string[]): string[] =>
   configArgs(...features.map((name) => `features.${name}=false`));
 
 const setup: CliSetup = {
-  install: "npm install -g @openai/codex",
-  logIn: "codex login",
+  installCommand: "npm install -g @openai/codex",
+  loginCommand: "codex login",
   testedVersion: "0.177.4",
-  keys: { CODEX_API_KEY: true },
-  storedLogin() {
+  credentialVariables: { CODEX_API_KEY: true },
+  findStoredLogin() {
     const auth = readJson<{ OPENAI_API_KEY?: string; tokens?: object }>(join(cliHome(), "auth.json"));
     if (auth?.OPENAI_API_KEY) return { source: "the API key that Codex has stored", metered: true };
     return auth?.tokens ? { source: "the ChatGPT login", metered: false } : undefined;

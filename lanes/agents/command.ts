@@ -1,5 +1,5 @@
 import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
-import { lackedProgram } from "../process/exit-status.ts";
+import { isMissingProgram } from "../process/exit-status.ts";
 import type { Adapter, AgentCall } from "./agent.ts";
 import { askAgent, buildAskPrompt } from "./ask.ts";
 import type { RunRecorder } from "./recorder.ts";
@@ -33,7 +33,7 @@ function createParser(recorder: RunRecorder): OutputParser {
     },
     finish({ exit }) {
       recorder.text = output.slice(-MESSAGE_CHARACTERS).trim();
-      recorder.responded = output !== "" || !lackedProgram(exit);
+      recorder.responded = output !== "" || !isMissingProgram(exit);
       if (exit.kind !== "exited") return;
       if (exit.code === 0) recorder.reportedOutcome = { kind: "finished" };
       if (exit.code === OUT_OF_QUOTA)

@@ -15,11 +15,11 @@ const cliHome = (): string => join(process.env.GEMINI_CLI_HOME || homedir(), ".g
 const chatsFolder = ({ checkout }: AgentCall): string => join(findPaths(checkout).logs, "gemini-chats");
 
 export const setup: CliSetup = {
-  install: "npm install -g @google/gemini-cli",
-  logIn: "gemini",
+  installCommand: "npm install -g @google/gemini-cli",
+  loginCommand: "gemini",
   testedVersion: "0.72.0",
-  keys: { GEMINI_API_KEY: true, GOOGLE_GENAI_USE_VERTEXAI: true },
-  storedLogin() {
+  credentialVariables: { GEMINI_API_KEY: true, GOOGLE_GENAI_USE_VERTEXAI: true },
+  findStoredLogin() {
     const type = readLoginType();
     const stored = LOGIN_FILES.some((name) => existsSync(join(cliHome(), name)));
     return type && stored ? { source: `the stored ${type} login`, metered: type !== "oauth-personal" } : undefined;

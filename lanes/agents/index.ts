@@ -3,7 +3,7 @@ import { log } from "../../common/log.ts";
 import type { Agent } from "../../config/config.ts";
 import { acp } from "./acp.ts";
 import type { Adapter, AdapterResult, AgentCall, AgentResult, AskCall, BuildCall } from "./agent.ts";
-import { type AgentCheck, type CheckPlace, checkSetup } from "./check.ts";
+import { type AgentCheck, type CheckContext, checkSetup } from "./check.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { command } from "./command.ts";
@@ -36,12 +36,12 @@ export function ask(call: AskCall): Promise<AgentResult> {
 }
 
 /** What this agent can still see or do as a reviewer despite its isolation, described for the owner. */
-export function leaks(agent: Agent): string[] {
+export function listIsolationGaps(agent: Agent): string[] {
   return ADAPTERS[agent.cli].listIsolationGaps(agent);
 }
 
 /** Checks that an agent is installed and logged in, without calling a model. Never rejects. */
-export async function checkAgent(agent: Agent, context: CheckPlace): Promise<AgentCheck[]> {
+export async function checkAgent(agent: Agent, context: CheckContext): Promise<AgentCheck[]> {
   try {
     return await checkSetup(agent, context, ADAPTERS[agent.cli].setup);
   } catch (error) {

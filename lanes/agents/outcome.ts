@@ -1,4 +1,4 @@
-import { durationMs } from "../../common/duration.ts";
+import { parseDurationMs } from "../../common/duration.ts";
 import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { ProcessResult } from "../process/process.ts";
@@ -54,6 +54,6 @@ export function outcomeOfStatus(status: number | undefined, reason: string): Age
 /** The absolute time meant by "resets after 4h28m20s" or "try again in 5 days 22 hours" in an error event. */
 export function parseResetDelay(message: string, nowMs: number): number | undefined {
   const span = /(?:resets?|again|retry) (?:after|in) ((?:[\d.]+ ?[dhms][a-z]*,? ?)+)/i.exec(message)?.[1] ?? "";
-  const totalMs = durationMs(span.toLowerCase());
+  const totalMs = parseDurationMs(span.toLowerCase());
   return totalMs > 0 ? nowMs + totalMs : undefined;
 }

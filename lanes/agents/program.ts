@@ -7,7 +7,7 @@ import { findPaths } from "../../config/paths.ts";
 import type { Access } from "../process/process.ts";
 import { findOnPath, isFile } from "../process/programs.ts";
 import { shellArgv } from "../process/shell.ts";
-import { contains } from "../sandbox/rules.ts";
+import { contains } from "../sandbox/mount-rules.ts";
 
 export interface Program {
   /** The first word of the command, and the file that it resolves to, if any. */

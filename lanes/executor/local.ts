@@ -60,7 +60,7 @@ export class LocalExecutor implements Executor {
       allowanceUsd,
       logFile,
       limits,
-      progress: { folder: workspace.folder, excused: socket.isAnswering },
+      progress: { folder: workspace.folder, isPaused: socket.isAnswering },
       env: socket.env,
       access: socket.access,
       signal,

@@ -13,7 +13,7 @@ export interface CarriedWork {
 export async function carryOver(clone: Clone, work: Work | undefined, head: string): Promise<CarriedWork> {
   if (!work || !(await clone.objects.info(work.commit))) return { commit: head, conflicts: [], landedMeanwhile: [] };
   const { tree, conflicts } = await clone.replay(work, head);
-  const { commit } = await clone.workOf(head, tree);
+  const { commit } = await clone.createWork(head, tree);
   const log =
     work.base === head ? "" : await clone.git.text(["log", "-n20", "--format=%h %s", `${work.base}..${head}`]);
   return { commit, conflicts, landedMeanwhile: log.split("\n").filter(Boolean) };

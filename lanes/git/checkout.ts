@@ -55,7 +55,7 @@ export async function readSettings(folder: string): Promise<Setting[]> {
 export const settingOf = (settings: Setting[], key: string): string | undefined =>
   settings.findLast(([name]) => name === key)?.[1];
 
-export function targetOf({ folder, settings }: Checkout, config: Pick<Config, "remote" | "branch">): Target {
+export function resolveTarget({ folder, settings }: Checkout, config: Pick<Config, "remote" | "branch">): Target {
   const remotes = [...new Set(settings.flatMap(([key]) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []))];
   if (remotes.length === 0 && !config.remote)
     return { url: folder, pushUrl: folder, branch: config.branch ?? LOCAL_BRANCH };

@@ -78,7 +78,7 @@ export class Clone {
   }
 
   /** Records the change from `base` to `tree` as a commit. The same change always gets the same commit id. */
-  async workOf(base: string, tree: string): Promise<Work> {
+  async createWork(base: string, tree: string): Promise<Work> {
     if (tree === (await this.objects.treeOf(base))) return { base, commit: base };
     return { base, commit: await this.#writeCommit(tree, [base], "Work in progress\n", 0) };
   }
@@ -103,12 +103,12 @@ export class Clone {
     const merged = await mergeDisjoint(this.objects, baseTree, ontoTree, await this.objects.treeOf(work.commit));
     if (merged) return { tree: merged, conflicts: [] };
     // Re-parenting pins the merge base, so commits that were taken off the branch cannot come back with the work.
-    return this.merge((await this.workOf(work.base, ontoTree)).commit, work.commit);
+    return this.merge((await this.createWork(work.base, ontoTree)).commit, work.commit);
   }
 
   async merge(ours: string, theirs: string): Promise<Merged> {
     const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
-    const { code, stdout, stderr } = await this.git.run(args, { answers: [1] });
+    const { code, stdout, stderr } = await this.git.run(args, { okExitCodes: [1] });
     const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
     // git also exits with 1 for an unknown commit, but then prints no tree.
     if (!tree) throw new GitFailure(`git merge-tree failed: ${stderr.trim()}`);
@@ -116,7 +116,7 @@ export class Clone {
   }
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
-    return (await this.git.run(["merge-base", "--is-ancestor", older, newer], { answers: [1] })).code === 0;
+    return (await this.git.run(["merge-base", "--is-ancestor", older, newer], { okExitCodes: [1] })).code === 0;
   }
 
   #writeCommit(tree: string, parents: string[], message: string, atMs: number, author?: string): Promise<string> {

@@ -9,7 +9,7 @@ export interface GitOptions {
   env?: Record<string, string>;
   cwd?: string;
   /** Exit codes other than 0 that do not mean failure. */
-  answers?: number[];
+  okExitCodes?: number[];
 }
 
 export interface GitOutput {
@@ -74,7 +74,7 @@ export class Git {
     return (await this.run(args, options)).stdout.split("\0").slice(0, -1);
   }
 
-  run(args: string[], { input, env, cwd = this.folder, answers = [] }: GitOptions = {}): Promise<GitOutput> {
+  run(args: string[], { input, env, cwd = this.folder, okExitCodes = [] }: GitOptions = {}): Promise<GitOutput> {
     return new Promise((resolve, reject) => {
       const child = spawn("git", args, {
         cwd,
@@ -98,7 +98,7 @@ export class Git {
       child.on("close", (code, signal) => {
         const stdout = Buffer.concat(out).toString();
         const stderr = Buffer.concat(err).toString();
-        if (code === 0 || (code !== null && answers.includes(code))) return resolve({ code, stdout, stderr });
+        if (code === 0 || (code !== null && okExitCodes.includes(code))) return resolve({ code, stdout, stderr });
         const command = args.find((arg, at) => !arg.startsWith("-") && args[at - 1] !== "-c");
         logGitFailure({ command, cwd, code, signal }, stderr);
         reject(new GitFailure(`git ${command} failed (${signal ?? `exit ${code}`}): ${stderr.trim()}`));

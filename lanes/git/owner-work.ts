@@ -4,7 +4,7 @@ import { Failure, UserError } from "../../common/errors.ts";
 import type { Work } from "../../ledger/events/task.ts";
 import type { Clone } from "./clone.ts";
 import { porcelain } from "./porcelain.ts";
-import { withFile } from "./tree-edits.ts";
+import { replaceFileInTree } from "./tree-edits.ts";
 
 /** Copies the owner's commits into the private clone, and returns what they add to `head`. */
 export async function fetchOwnerWork(clone: Clone, revision: string, head: string): Promise<Work> {
@@ -17,7 +17,7 @@ export async function fetchOwnerWork(clone: Clone, revision: string, head: strin
   const flags = ["--quiet", "--no-tags", "--no-write-fetch-head"];
   // Only version 2 of the protocol allows fetching any commit by its id.
   await clone.git.run(["-c", "protocol.version=2", "fetch", ...flags, folder, commit]);
-  const base = await clone.git.text(["merge-base", head, commit], { answers: [1] });
+  const base = await clone.git.text(["merge-base", head, commit], { okExitCodes: [1] });
   if (!base) throw new Failure(`${revision} shares no history with the branch that Nightmill lands on.`);
   return { base, commit };
 }
@@ -31,18 +31,18 @@ export async function snapshotCheckout(clone: Clone, head: string): Promise<Work
   try {
     await clone.git.run(["read-tree", commit], options);
     await clone.git.run(["add", "--all"], options);
-    return await clone.workOf(base, await clone.git.text(["write-tree"], options));
+    return await clone.createWork(base, await clone.git.text(["write-tree"], options));
   } finally {
     rmSync(index, { force: true });
   }
 }
 
 /** The same work, with its changes to these files reverted. */
-export async function withoutChangesTo(clone: Clone, work: Work, files: string[]): Promise<Work> {
+export async function revertFiles(clone: Clone, work: Work, files: string[]): Promise<Work> {
   let tree = await clone.objects.treeOf(work.commit);
   for (const file of files) {
     const blob = await clone.objects.info(`${work.base}:${file}`);
-    if (blob?.type === "blob") tree = await withFile(clone.objects, tree, file, blob.oid);
+    if (blob?.type === "blob") tree = await replaceFileInTree(clone.objects, tree, file, blob.oid);
   }
-  return clone.workOf(work.base, tree);
+  return clone.createWork(work.base, tree);
 }

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HOUR_MS } from "../../common/duration.ts";
 import { log } from "../../common/log.ts";
-import { dailyLog } from "../../config/paths.ts";
+import { dailyLogPath } from "../../config/paths.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { ProcessResult } from "../process/process.ts";
 import { supervise } from "../process/supervise.ts";
@@ -60,7 +60,7 @@ export class Remote {
     writeFileSync(join(clone.git.folder, "hooks", "pre-push"), PRE_PUSH, { mode: 0o755 });
   }
 
-  async branches(): Promise<Branches> {
+  async listBranches(): Promise<Branches> {
     const { target } = this;
     const refs = [...USUAL_DEFAULTS, ...(target.branch ? [target.branch] : [])].map((name) => `refs/heads/${name}`);
     const { stdoutTail: listing } = await this.#git(["ls-remote", "--symref", "target", "HEAD", ...refs], QUERY_LIMITS);
@@ -111,7 +111,7 @@ export class Remote {
       argv: ["git", ...args],
       cwd: this.#clone.git.folder,
       env: { ...this.#env, ...env },
-      logFile: dailyLog(this.#logs, "remote"),
+      logFile: dailyLogPath(this.#logs, "remote"),
       limits,
       signal: this.#signal,
     });

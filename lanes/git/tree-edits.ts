@@ -1,13 +1,13 @@
 import { MODES, type Objects, type TreeListing } from "./objects.ts";
 
 /** Returns the tree with one file's contents replaced. A missing file is added, provided that its folder exists. */
-export async function withFile(objects: Objects, tree: string, path: string, blob: string): Promise<string> {
+export async function replaceFileInTree(objects: Objects, tree: string, path: string, blob: string): Promise<string> {
   const [first = "", ...rest] = path.split("/");
   const name = Buffer.from(first).toString("latin1");
   const listing = await objects.listing(tree);
   const old = listing.get(name);
   if (rest.length === 0) listing.set(name, { mode: old?.mode ?? MODES.file, oid: blob });
-  else if (old) listing.set(name, { ...old, oid: await withFile(objects, old.oid, rest.join("/"), blob) });
+  else if (old) listing.set(name, { ...old, oid: await replaceFileInTree(objects, old.oid, rest.join("/"), blob) });
   return objects.writeTree(listing);
 }
 

@@ -12,7 +12,7 @@ export async function refuseUnsupported(clone: Clone, head: string): Promise<voi
   for (const [filter, risk] of Object.entries(FILTERS)) {
     const pattern = `^[[:space:]]*[^#[:space:]].*[[:space:]]filter=${filter}`;
     const search = ["grep", "-n", "-E", "--no-color", pattern, head, "--", ":(glob)**/.gitattributes"];
-    const where = /^\w+:(.+?:\d+):/.exec(await clone.git.text(search, { answers: [1] }))?.[1];
+    const where = /^\w+:(.+?:\d+):/.exec(await clone.git.text(search, { okExitCodes: [1] }))?.[1];
     if (!where) continue;
     throw new UserError(
       `${where}: this repository uses ${risk}.\nRun Nightmill on a repository without such files. If there are none here, remove the \`filter=${filter}\` lines from the branch.`,

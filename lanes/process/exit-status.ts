@@ -33,4 +33,4 @@ export function notStartedResult(exit: ExitStatus): ProcessResult {
 }
 
 /** Whether the shell exited with 126 (the program is not executable) or 127 (it was not found). */
-export const lackedProgram = (exit: ExitStatus): boolean => exit.kind === "exited" && [126, 127].includes(exit.code);
+export const isMissingProgram = (exit: ExitStatus): boolean => exit.kind === "exited" && [126, 127].includes(exit.code);

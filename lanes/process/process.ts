@@ -12,8 +12,8 @@ export interface ProcessSpec {
   logFile: string;
   /** Time that the machine spends suspended counts towards neither limit. */
   limits: { totalMs: number; silenceMs?: number };
-  /** What counts as progress besides output. Both limits are paused while `excused` returns true. */
-  progress?: { folder?: string; cpu?: boolean; excused?: () => boolean };
+  /** What counts as progress besides output. Both limits are paused while `isPaused` returns true. */
+  progress?: { folder?: string; cpu?: boolean; isPaused?: () => boolean };
   signal?: AbortSignal;
   /** Called with each line of standard output; what it returns is logged in its place, and `undefined` logs nothing. */
   onLine?: (line: string) => string | undefined;

@@ -51,7 +51,7 @@ export class Watchdog {
     const cpuMs = this.#sampleTree();
     const busy = cpuMs - this.#cpuMs > elapsedMs * BUSY_CPU_FRACTION;
     this.#cpuMs = cpuMs;
-    if (progress.excused?.()) return;
+    if (progress.isPaused?.()) return;
 
     this.#totalMs += elapsedMs;
     this.#silentMs += elapsedMs;

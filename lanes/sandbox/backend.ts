@@ -1,5 +1,5 @@
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
-import type { MountRules } from "./rules.ts";
+import type { MountRules } from "./mount-rules.ts";
 
 /** One platform's way to enforce mount rules. */
 export interface SandboxBackend {

@@ -7,9 +7,9 @@ import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import { findOnPath } from "../process/programs.ts";
 import { supervise } from "../process/supervise.ts";
 import { SANDBOX_OFF_HINT, type SandboxBackend } from "./backend.ts";
+import { contains, isConcealed, type MountRules, type ResolvedRule, resolvePath } from "./mount-rules.ts";
 import { Placeholders } from "./placeholders.ts";
 import type { SandboxPolicy } from "./policy.ts";
-import { contains, isConcealed, type MountRules, type ResolvedRule, resolvePath } from "./rules.ts";
 
 // Root keeps its capabilities unless they are dropped, and could then undo the mounts.
 const ISOLATION = ["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { readTextOrEmpty } from "../../common/text-file.ts";
-import { contains, futurePath, type MountRules, resolvePath } from "./rules.ts";
+import { contains, type MountRules, realPathIfCreated, resolvePath } from "./mount-rules.ts";
 
 /**
  * Only a path that exists can be mounted read-only. To stop a builder from creating, say, a settings file that its CLI
@@ -29,7 +29,7 @@ export class Placeholders {
     const tree = resolvePath(cwd).path;
     for (const rule of rules.ordered()) {
       if (rule.access !== "readable" || (rule.found !== "nothing" && !this.#useCounts.has(rule.path))) continue;
-      const path = futurePath(rule.path);
+      const path = realPathIfCreated(rule.path);
       if (rules.above(path)?.access !== "writable" || contains(tree, path) || !existsSync(dirname(path))) continue;
       if (!this.#useCounts.has(path) && !createPlaceholder(path)) continue;
       this.#useCounts.set(path, (this.#useCounts.get(path) ?? 0) + 1);

@@ -10,7 +10,7 @@ import type { SandboxedSpec } from "../process/process.ts";
 import { findOnPath, programFolders } from "../process/programs.ts";
 import { PATH_VARIABLES } from "./environment.ts";
 import { knownPaths, type SettingsFile } from "./known-paths.ts";
-import { contains, futurePath, isConcealed, MountRules, resolvePath } from "./rules.ts";
+import { contains, isConcealed, MountRules, realPathIfCreated, resolvePath } from "./mount-rules.ts";
 
 export interface SandboxPolicyOptions {
   settings: Exclude<Config["sandbox"], "off">;
@@ -32,12 +32,12 @@ export class SandboxPolicy {
   readonly #checkouts: string[];
 
   constructor({ settings, paths, runtimeFolder }: SandboxPolicyOptions) {
-    const expand = (path: string): string => ownerPath(paths, path);
+    const expand = (path: string): string => resolveConfigPath(paths, path);
     this.folder = join(paths.state, "sandbox");
     this.#paths = paths;
     this.#ownerHidden = settings.hide.map(expand);
     this.#ownerWritable = settings.writable.map(expand);
-    this.#factoryFolders = [paths.home, runtimeFolder].map(futurePath);
+    this.#factoryFolders = [paths.home, runtimeFolder].map(realPathIfCreated);
     this.#checkouts = [paths.checkout, ...findLinkedRepository(paths.checkout)];
     makePrivateFolder(this.folder);
     this.#makeCaches();
@@ -123,7 +123,7 @@ export class SandboxPolicy {
 const expandHome = (path: string): string => path.replace(/^~(?=$|\/)/, () => homedir());
 
 /** Resolves a path from the config, which starts with `~`, is relative to the checkout, or is absolute. */
-export const ownerPath = ({ checkout }: Paths, path: string): string => resolve(checkout, expandHome(path));
+export const resolveConfigPath = ({ checkout }: Paths, path: string): string => resolve(checkout, expandHome(path));
 
 /** For a linked worktree or a submodule: its git folder, and the main checkout that holds that. */
 function findLinkedRepository(checkout: string): string[] {

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import { supervise } from "../process/supervise.ts";
 import type { SandboxBackend } from "./backend.ts";
-import { type AccessMode, futurePath, type MountRules } from "./rules.ts";
+import { type AccessMode, type MountRules, realPathIfCreated } from "./mount-rules.ts";
 
 const BASE = [
   "(version 1)",
@@ -64,7 +64,7 @@ export function buildSeatbeltProfile(rules: MountRules): string {
     // Most known credentials do not exist, and a profile's size is limited.
     if (rule.access === "emptied" && rule.found === "nothing") continue;
     const { read, write } = PERMISSIONS[rule.access];
-    const path = futurePath(rule.path);
+    const path = realPathIfCreated(rule.path);
     const where = `(subpath ${quote(path)})`;
     lines.push(`(${verb(read)} file-read* ${where})`, `(${verb(write)} file-write* ${where})`);
     lines.push(`(${verb(read)} network-outbound (remote unix-socket ${where}))`);

@@ -60,7 +60,7 @@ export class TaskWorktree {
       const { lease, clone } = worktree;
       if (!lease || !existsSync(worktree.folder)) return undefined;
       this.#lastSaved = undefined;
-      const work = await clone.workOf(lease.base, await worktree.snapshot(lease.base));
+      const work = await clone.createWork(lease.base, await worktree.snapshot(lease.base));
       await clone.objects.setRef(attemptRef(lease.task, lease.run), work.commit);
       this.#lastSaved = work.commit;
       // The builder may have installed other dependencies than `setup` did.

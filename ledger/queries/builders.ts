@@ -2,11 +2,11 @@ import { DAY_MS } from "../../common/duration.ts";
 import type { Tier } from "../../config/tiers.ts";
 import type { LedgerReader } from "../reader.ts";
 import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
-import { type Rate, rateOf } from "./rate.ts";
+import { computeRate, type Rate } from "./rate.ts";
 import type { Cost } from "./spend.ts";
 
 /** Figures for the tasks of one tier whose first attempt was by one model, whichever model finished them. */
-export interface Builder {
+export interface BuilderFigures {
   tier: Tier;
   model: string;
   /** The tasks that landed or failed an attempt. Counting only what landed would flatter a model that gives up. */
@@ -34,23 +34,23 @@ export interface LessonEffect {
 const LESSONS_MAX = 20;
 const WEEK_MS = 7 * DAY_MS;
 
-export function buildersOf(ledger: LedgerReader, period: Period): Builder[] {
+export function queryBuilderFigures(ledger: LedgerReader, period: Period): BuilderFigures[] {
   const sql = `SELECT tier, coalesce(first_model, model) AS model, count(*) AS tasks, count(landing) AS landed,
       total(failures = 0) AS unfailed, sum(escalated) AS escalated, max(at) AS lastUsedAt,
       sum(calls) AS calls, nullif(sum(usd), 0) AS usd, nullif(sum(list_usd), 0) AS listUsd, sum(unpriced) AS unpriced
     FROM efforts WHERE ${IN_PERIOD} AND model NOT NULL AND (landing NOT NULL OR failures > 0)
     GROUP BY 1, 2 ORDER BY 1, tasks DESC, 2`;
-  type Row = Omit<Builder, "firstTry" | "cost" | "usdPerLanded"> & Cost & { unfailed: number };
+  type Row = Omit<BuilderFigures, "firstTry" | "cost" | "usdPerLanded"> & Cost & { unfailed: number };
   return queryPeriod<Row>(ledger, period, sql).map(({ unfailed, calls, usd, listUsd, unpriced, ...row }) => ({
     ...row,
-    firstTry: rateOf(unfailed, row.tasks),
+    firstTry: computeRate(unfailed, row.tasks),
     cost: { calls, usd, listUsd, unpriced },
     usdPerLanded: unpriced === 0 && row.landed > 0 ? ((usd ?? 0) + (listUsd ?? 0)) / row.landed : null,
   }));
 }
 
 /** The latest lessons of the period, oldest first. */
-export function lessonsOf(ledger: LedgerReader, period: Period): LessonEffect[] {
+export function queryLessonEffects(ledger: LedgerReader, period: Period): LessonEffect[] {
   // A lesson on a recurring infrastructure error has the topic `fault`. Those errors are not `task.failed` events.
   const failures = (what: string, when: string): string =>
     `iif(topic = 'fault', (SELECT ${what} FROM events WHERE kind = 'task.faulted' AND ${when}),

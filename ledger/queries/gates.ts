@@ -16,7 +16,7 @@ export interface GateFigures {
 }
 
 /** The gate that took the most time comes first. */
-export function gatesOf(ledger: LedgerReader, period: Period): GateFigures[] {
+export function queryGateFigures(ledger: LedgerReader, period: Period): GateFigures[] {
   const where = (outcome: string): string => `FILTER (WHERE outcome = '${outcome}')`;
   const sql = `SELECT gate, count(*) FILTER (WHERE outcome IN ('passed', 'failed')) AS runs,
       count(*) ${where("failed")} AS failed, count(*) ${where("flaky")} AS flaky, count(*) ${where("reused")} AS reused,

@@ -55,17 +55,17 @@ function queryLandings(ledger: LedgerReader, period: Period, condition: string, 
 }
 
 /** The latest `limit` landings, oldest first. */
-export const landingsOf = (ledger: LedgerReader, period: Period, limit: number): Landing[] =>
+export const queryLatestLandings = (ledger: LedgerReader, period: Period, limit: number): Landing[] =>
   queryLandings(ledger, period, "1", limit);
 
-export const unratedLandings = (ledger: LedgerReader, period: Period, limit: number): Landing[] =>
+export const queryUnratedLandings = (ledger: LedgerReader, period: Period, limit: number): Landing[] =>
   queryLandings(ledger, period, `${LANDED} AND origin = 'line' AND worth_it IS NULL AND reverted IS NULL`, limit);
 
-export const verifiedCount = (ledger: LedgerReader, period: Period): number =>
+export const countVerifiedTasks = (ledger: LedgerReader, period: Period): number =>
   queryPeriod<{ n: number }>(ledger, period, `SELECT count(*) AS n FROM efforts WHERE ${IN_PERIOD} AND verified`)[0]
     ?.n ?? 0;
 
-export function landingTimeOf(ledger: LedgerReader, period: Period): LandingTime {
+export function queryLandingTime(ledger: LedgerReader, period: Period): LandingTime {
   // The three durations are measured separately, so the parts are capped to fit within the total.
   const gates = "min(gate_ms, total_ms)";
   const review = "min(review_ms, total_ms - min(gate_ms, total_ms))";

@@ -82,7 +82,7 @@ function readLaneEvents(ledger: LedgerReader, from: number, to: number): LaneEve
   return ledger.prepared(sql).raw().all({ from, to, kinds }) as LaneEvent[];
 }
 
-export function laneTimeOf(ledger: LedgerReader, from: number, to: number, isDaemonUp: boolean): LaneTime {
+export function queryLaneTime(ledger: LedgerReader, from: number, to: number, isDaemonUp: boolean): LaneTime {
   const time: LaneTime = { building: 0, idle: {}, lostByPool: {} };
   for (const { lanes, busy, idle, ...span } of readLaneSpans(ledger, from, to, isDaemonUp)) {
     const idleMs = (span.to - span.from) * Math.max(0, lanes - busy.size);

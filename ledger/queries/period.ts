@@ -32,7 +32,7 @@ const WORK_EVENTS: EventKind[] = [
  * The latest night with any work: from its first work after 18:00 until now. It goes by the clock and not by the
  * daemon's starts, so a restart, a wait for quota and a retry in the morning are all part of the same night.
  */
-export function lastNight(ledger: LedgerReader, now: number): Period {
+export function findLastNight(ledger: LedgerReader, now: number): Period {
   const workBetween = (end: "min" | "max", from: number, to: number): number | null =>
     ledger
       .prepared(
@@ -59,7 +59,7 @@ export const firstEventAt = (ledger: LedgerReader): number | undefined =>
   ledger.prepared("SELECT at FROM events ORDER BY seq LIMIT 1").pluck().get() as number | undefined;
 
 /** Starts the period no earlier than the first event, so that earlier days do not count as days with no landings. */
-export const withinLedger = (ledger: LedgerReader, { from, to }: Period): Period => ({
+export const clampToLedger = (ledger: LedgerReader, { from, to }: Period): Period => ({
   from: Math.max(from, Math.min(firstEventAt(ledger) ?? to, to)),
   to,
 });

@@ -14,7 +14,7 @@ export const SAMPLE_MIN = 20;
 const Z = 1.959964;
 
 /** Uses the Wilson score interval, which stays accurate near 0% and 100%, unlike the normal approximation. */
-export function rateOf(count: number, of: number): Rate {
+export function computeRate(count: number, of: number): Rate {
   if (of === 0) return { count, of, share: null, low: null, high: null, tooFew: true };
   const share = count / of;
   const centre = (count + Z ** 2 / 2) / (of + Z ** 2);

@@ -1,6 +1,6 @@
 import type { LedgerReader } from "../reader.ts";
 import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
-import { type Rate, rateOf } from "./rate.ts";
+import { computeRate, type Rate } from "./rate.ts";
 import { COST_COLUMNS, type Cost, totalCost } from "./spend.ts";
 
 export interface ReviewerFigures {
@@ -45,7 +45,7 @@ const STAGES = ["finder", "synthesis", "skeptic", "recheck", "shadow"];
 type CallCounts = Cost & { agent: string; stage: string; errors: number; overturned: number };
 type VerdictCounts = Pick<ReviewerFigures, "reviewer" | "reviews" | "approved" | "silent" | "medianMs">;
 
-export function reviewFiguresOf(ledger: LedgerReader, period: Period): ReviewFigures {
+export function queryReviewFigures(ledger: LedgerReader, period: Period): ReviewFigures {
   const calls = queryPeriod<CallCounts>(
     ledger,
     period,
@@ -74,7 +74,7 @@ export function reviewFiguresOf(ledger: LedgerReader, period: Period): ReviewFig
         silent = 0,
         medianMs = null,
       } = verdicts.find((one) => one.reviewer === reviewer) ?? {};
-      const rejected = rateOf(reviews - approved, reviews);
+      const rejected = computeRate(reviews - approved, reviews);
       return {
         reviewer,
         reviews,
@@ -100,6 +100,6 @@ function queryShadowFigures(ledger: LedgerReader, period: Period): ShadowFigures
       sum(NOT detail ->> 'agreed' AND detail ->> 'blockers' > 0) AS missed
     FROM events WHERE kind = 'review.shadowed' AND ${IN_PERIOD} GROUP BY 1, 2 ORDER BY reviews DESC, 1`;
   return queryPeriod<Omit<ShadowFigures, "agreed"> & { reviews: number; same: number }>(ledger, period, sql).map(
-    ({ reviews, same, ...row }) => ({ ...row, agreed: rateOf(same, reviews) }),
+    ({ reviews, same, ...row }) => ({ ...row, agreed: computeRate(same, reviews) }),
   );
 }

@@ -3,13 +3,13 @@ import { LANDED } from "./landings.ts";
 import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 
 /** The groups that rot is broken down by. For a `run:` task, the model is `script`. */
-export interface Lineage {
+export interface RotDimensions {
   tier: string;
   model: string;
   review: "reviewed" | "not reviewed";
 }
 
-export interface RevertFigures extends Lineage {
+export interface RevertFigures extends RotDimensions {
   landings: number;
   reverted: number;
   /** Of those reverted, the ones that someone reverted with git. */
@@ -17,7 +17,7 @@ export interface RevertFigures extends Lineage {
   rolledBack: number;
 }
 
-export interface AgedLanding extends Lineage {
+export interface AgedLanding extends RotDimensions {
   commit: string;
   at: number;
 }
@@ -26,7 +26,7 @@ const GROUP_COLUMNS = `tier, coalesce(model, 'script') AS model, iif(reviewer IS
 /** Reverts, merges and the owner's own landings are not the factory's work. */
 const BUILT = `${IN_PERIOD} AND ${LANDED} AND tier NOT NULL`;
 
-export const undoingsOf = (ledger: LedgerReader, period: Period): RevertFigures[] =>
+export const queryRevertFigures = (ledger: LedgerReader, period: Period): RevertFigures[] =>
   queryPeriod(
     ledger,
     period,
@@ -34,11 +34,11 @@ export const undoingsOf = (ledger: LedgerReader, period: Period): RevertFigures[
        sum(rolled_back) AS rolledBack FROM efforts WHERE ${BUILT} GROUP BY 1, 2, 3`,
   );
 
-export const builtCount = (ledger: LedgerReader, period: Period): number =>
+export const countBuiltLandings = (ledger: LedgerReader, period: Period): number =>
   queryPeriod<{ n: number }>(ledger, period, `SELECT count(*) AS n FROM efforts WHERE ${BUILT}`)[0]?.n ?? 0;
 
 /** The landings whose commits are among these, and up to `limit` others. Ordering by hash gives an unbiased sample. */
-export function drawLandings(ledger: LedgerReader, period: Period, commits: string[], limit: number): AgedLanding[] {
+export function sampleLandings(ledger: LedgerReader, period: Period, commits: string[], limit: number): AgedLanding[] {
   const select = `SELECT ${GROUP_COLUMNS}, commit_id AS "commit", at FROM efforts WHERE ${BUILT} AND commit_id`;
   const known = "IN (SELECT value FROM json_each(:commits))";
   const sql = `${select} ${known} UNION ALL SELECT * FROM (${select} NOT ${known} ORDER BY commit_id LIMIT :limit)`;

@@ -22,7 +22,7 @@ export interface Spend extends Cost {
 export const COST_COLUMNS =
   "count(*) AS calls, sum(usd) AS usd, sum(list_usd) AS listUsd, count(*) - count(usd) - count(list_usd) AS unpriced";
 
-export const spendOf = (ledger: LedgerReader, period: Period): Spend[] =>
+export const querySpend = (ledger: LedgerReader, period: Period): Spend[] =>
   queryPeriod(
     ledger,
     period,

@@ -6,7 +6,7 @@ import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 /** `other` neither passed nor failed: it ran out of quota, met a conflict, asked a question or was stopped. */
 export type TimelineOutcome = "passed" | "failed" | "running" | "other";
 
-export interface Stretch extends Period {
+export interface TimelineBar extends Period {
   /** `lane 1`, or `gates`, `review`, `jobs` or `deploys`. */
   row: string;
   outcome: TimelineOutcome | "idle";
@@ -17,7 +17,7 @@ export interface Stretch extends Period {
 
 export interface Timeline {
   period: Period;
-  stretches: Stretch[];
+  stretches: TimelineBar[];
   landings: { at: number; task: string }[];
 }
 
@@ -40,9 +40,9 @@ const BUILD_SQL = `
     (SELECT iif(phase IN ('building', 'checking', 'reviewing', 'queued'), 'running', 'other') FROM task_records WHERE id = task)) AS outcome
   FROM events AS build WHERE seq = ?`;
 
-export function timelineOf(ledger: LedgerReader, period: Period, isDaemonUp: boolean): Timeline {
-  const stretches: Stretch[] = [];
-  const lastByLane = new Map<number, { activity: number | IdleCause; stretch: Stretch }>();
+export function queryTimeline(ledger: LedgerReader, period: Period, isDaemonUp: boolean): Timeline {
+  const stretches: TimelineBar[] = [];
+  const lastByLane = new Map<number, { activity: number | IdleCause; stretch: TimelineBar }>();
   for (const { from, to, lanes, busy, idle } of readLaneSpans(ledger, period.from, period.to, isDaemonUp)) {
     for (let lane = 1; lane <= lanes; lane++) {
       const activity = busy.get(lane) ?? idle.cause;
@@ -53,7 +53,7 @@ export function timelineOf(ledger: LedgerReader, period: Period, isDaemonUp: boo
       }
       const what =
         typeof activity === "number"
-          ? (ledger.prepared(BUILD_SQL).get(activity) as Pick<Stretch, "task" | "label" | "outcome">)
+          ? (ledger.prepared(BUILD_SQL).get(activity) as Pick<TimelineBar, "task" | "label" | "outcome">)
           : { task: null, label: activity, outcome: "idle" as const };
       const stretch = { row: `lane ${lane}`, from, to, ...what };
       lastByLane.set(lane, { activity, stretch });
@@ -62,7 +62,7 @@ export function timelineOf(ledger: LedgerReader, period: Period, isDaemonUp: boo
   }
   return {
     period,
-    stretches: [...stretches, ...queryPeriod<Stretch>(ledger, period, OFF_LANE_SQL)],
+    stretches: [...stretches, ...queryPeriod<TimelineBar>(ledger, period, OFF_LANE_SQL)],
     landings: queryPeriod(ledger, period, `SELECT at, task FROM efforts WHERE ${IN_PERIOD} AND verified = 0`),
   };
 }

@@ -1,6 +1,6 @@
 import { backoffMs } from "../../common/backoff.ts";
 import { HOUR_MS, MINUTE_MS } from "../../common/duration.ts";
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import { meteredUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
 import { isCheck } from "../events/factory.ts";

@@ -1,4 +1,4 @@
-import { listSome } from "../../common/phrases.ts";
+import { listSome } from "../../common/format.ts";
 import { meteredUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
 import type { Work } from "../events/task.ts";

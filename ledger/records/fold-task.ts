@@ -1,4 +1,4 @@
-import { shortCommit } from "../../common/phrases.ts";
+import { shortCommit } from "../../common/format.ts";
 import type { Event } from "../events/event.ts";
 import { foldProgress } from "./fold-progress.ts";
 import { hasBuilder, landingOf, NO_RETRIES, newRecord, type TaskRecord } from "./task.ts";

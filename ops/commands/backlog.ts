@@ -3,7 +3,7 @@ import { parseTaskFile } from "../../backlog/markdown/parse.ts";
 import { readTaskFile } from "../../backlog/markdown/task-file.ts";
 import { type BacklogSnapshot, type BacklogTask, describeProblem, snapshotOf } from "../../backlog/snapshot.ts";
 import { UserError } from "../../common/errors.ts";
-import { plural } from "../../common/phrases.ts";
+import { plural } from "../../common/format.ts";
 import { findPaths } from "../../config/paths.ts";
 import { TIERS } from "../../config/tiers.ts";
 import { hasLanded } from "../../ledger/records/task.ts";

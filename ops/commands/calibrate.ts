@@ -1,15 +1,15 @@
 import { join, resolve } from "node:path";
 import { didYouMean, Failure, UserError } from "../../common/errors.ts";
+import { plural } from "../../common/format.ts";
 import { packageFile } from "../../common/package-files.ts";
-import { plural } from "../../common/phrases.ts";
 import { type Agent, CONFIG_FILE, type Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findPaths } from "../../config/paths.ts";
 import { type Calibration, calibrate } from "../../gates/review/calibration/calibration.ts";
 import { withStagedCases } from "../../gates/review/calibration/repository.ts";
-import { type Case, loadSet } from "../../gates/review/calibration/set.ts";
-import type { Plan } from "../../gates/review/calibration/trial.ts";
-import { costOf, describeCost } from "../../gates/review/cost.ts";
+import { type CalibrationCase, loadCalibrationSet } from "../../gates/review/calibration/set.ts";
+import type { CalibrationPlan } from "../../gates/review/calibration/trial.ts";
+import { describeCost, sumCost } from "../../gates/review/cost.ts";
 import { withStandaloneContext } from "../../gates/review/standalone.ts";
 import { ask } from "../ask.ts";
 import type { Command } from "../invocation.ts";
@@ -27,33 +27,33 @@ export const run: Command<Options> = async ({ folder, options }) => {
   const paths = findPaths(folder);
   const config = loadConfig(paths.checkout);
   const plan = planOf(options, config);
-  const cases = loadSet(options.set ? resolve(folder, options.set) : packageFile("examples/calibration"));
+  const cases = loadCalibrationSet(options.set ? resolve(folder, options.set) : packageFile("examples/calibration"));
   tell(describePlan(plan, cases));
   if (!options.yes) await confirm();
 
   const logFolder = join(paths.logs, "calibrations");
   const { finders, skeptics } = plan;
   const sized = { ...config, review: { ...config.review, finders, skeptics } };
-  return withStandaloneContext({ config: sized, paths, logFolder }, (panel, calls) =>
+  return withStandaloneContext({ config: sized, paths, logFolder }, (context, calls) =>
     withStagedCases(cases, async (staged) => {
       const results: Calibration[] = [];
       for (const reviewer of plan.reviewers) {
         const onTrial = (name: string, repeat: number): void => tell(`${reviewer.name}: ${name}, repeat ${repeat}`);
-        const result = await calibrate(reviewer, { staged, plan, panel }, onTrial);
+        const result = await calibrate(reviewer, { staged, plan, context }, onTrial);
         results.push(result);
         if (!options.json) print(...describeCalibration(result));
       }
-      const [judge, cost] = [plan.judge.name, costOf(calls)];
+      const [judge, cost] = [plan.judge.name, sumCost(calls)];
       if (options.json) printJson({ judge, labels: "model-labelled", ...sizeOf(cases), reviewers: results, cost });
       else print("", `Matches are model-labelled, by ${oneLine(judge)}.`, describeCost(cost), `Logs: ${logFolder}`);
-      return results.every(({ repeats }) => repeats > 0) && !panel.signal?.aborted ? 0 : 1;
+      return results.every(({ repeats }) => repeats > 0) && !context.signal?.aborted ? 0 : 1;
     }),
   );
 };
 
 const tell = (line: string): void => void process.stderr.write(`${oneLine(line)}\n`);
 
-function planOf(options: Options, config: Config): Plan {
+function planOf(options: Options, config: Config): CalibrationPlan {
   const agent = (flag: string, name: string): Agent => {
     const known = Object.keys(config.agents);
     const found = config.agents[name];
@@ -78,12 +78,15 @@ function planOf(options: Options, config: Config): Plan {
   };
 }
 
-function sizeOf(cases: Case[]): Record<"cases" | "defects" | "falseClaims", number> {
+function sizeOf(cases: CalibrationCase[]): Record<"cases" | "defects" | "falseClaims", number> {
   const [defects, falseClaims] = [cases.flatMap((one) => one.defects), cases.flatMap((one) => one.falseClaims)];
   return { cases: cases.length, defects: defects.length, falseClaims: falseClaims.length };
 }
 
-function describePlan({ reviewers, judge, repeats, finders, skeptics }: Plan, cases: Case[]): string {
+function describePlan(
+  { reviewers, judge, repeats, finders, skeptics }: CalibrationPlan,
+  cases: CalibrationCase[],
+): string {
   const { defects, falseClaims } = sizeOf(cases);
   const callsPerReview = finders + Number(finders > 1) + skeptics;
   const calls = reviewers.length * repeats * cases.length * (2 * callsPerReview + 1);

@@ -1,5 +1,5 @@
 import { messageOf } from "../../common/errors.ts";
-import { plural } from "../../common/phrases.ts";
+import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findPaths, type Paths } from "../../config/paths.ts";

@@ -1,11 +1,11 @@
 import { on } from "node:events";
 import { emitKeypressEvents, type Key } from "node:readline";
 import { UserError } from "../../common/errors.ts";
+import { plural, shortCommit } from "../../common/format.ts";
 import { PROGRAM } from "../../common/package-files.ts";
-import { plural, shortCommit } from "../../common/phrases.ts";
 import { findPaths, type Paths } from "../../config/paths.ts";
 import { submit } from "../../daemon/control/submit.ts";
-import { unratedLandings } from "../../ledger/queries/landings.ts";
+import { queryUnratedLandings } from "../../ledger/queries/landings.ts";
 import { readLedger } from "../../ledger/reader.ts";
 import { clockTime } from "../format.ts";
 import type { Command } from "../invocation.ts";
@@ -31,7 +31,7 @@ export const run: Command = async ({ folder, args: [task, answer = ""] }) => {
 
 async function walkThrough(paths: Paths): Promise<number> {
   const landings = await readLedger(paths.ledger, (ledger) =>
-    unratedLandings(ledger, { from: 0, to: Date.now() }, AT_A_SITTING),
+    queryUnratedLandings(ledger, { from: 0, to: Date.now() }, AT_A_SITTING),
   );
   if (landings.length === 0) {
     print("No landing waits for a rating.");

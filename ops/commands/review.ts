@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { locationOf, plural } from "../../common/phrases.ts";
+import { formatLocation, plural } from "../../common/format.ts";
 import { loadConfig } from "../../config/load.ts";
 import { findPaths } from "../../config/paths.ts";
-import { zoneReasons } from "../../gates/contract/zones.ts";
-import { costOf, describeCost } from "../../gates/review/cost.ts";
+import { findZoneReasons } from "../../gates/contract/zones.ts";
+import { describeCost, sumCost } from "../../gates/review/cost.ts";
 import { resolveRange } from "../../gates/review/range.ts";
 import type { Remark } from "../../gates/review/request.ts";
 import { type ReviewOutcome, reviewChange } from "../../gates/review/review.ts";
@@ -29,17 +29,17 @@ export const run: Command = async ({ folder, args, options }) => {
   try {
     const changed = (await objects.changes(base, commit)).map(({ path }) => path);
     if (changed.length === 0) {
-      if (options.json) printJson({ base, commit, kind: "empty", blockers: [], improvements: [], cost: costOf([]) });
+      if (options.json) printJson({ base, commit, kind: "empty", blockers: [], improvements: [], cost: sumCost([]) });
       else print(`Nothing to review: ${oneLine(name)} changes no file. Only committed work is reviewed.`);
       return 0;
     }
     if (!options.json) print(`Reviewing ${oneLine(name)}: ${plural(changed.length, "file")}, committed work only.`);
-    const reasons = zoneReasons(changed, config);
+    const reasons = findZoneReasons(changed, config);
     const request = { objects, git, base, commit, task: TASK, reasons, gateEvidence: [], builtBy: [] };
     const logFolder = join(paths.logs, "own-reviews");
-    return await withStandaloneContext({ config, paths, logFolder }, async (panel, calls) => {
-      const outcome = await reviewChange(request, panel);
-      const [cost, logs] = [costOf(calls), calls.map((call) => call.log)];
+    return await withStandaloneContext({ config, paths, logFolder }, async (context, calls) => {
+      const outcome = await reviewChange(request, context);
+      const [cost, logs] = [sumCost(calls), calls.map((call) => call.log)];
       if (options.json) printJson({ base, commit, blockers: [], improvements: [], ...outcome, cost, logs });
       else print(...describe(outcome), describeCost(cost), ...(logs.length > 0 ? [`Logs: ${logFolder}`] : []));
       return outcome.kind === "approved" ? 0 : 1;
@@ -54,7 +54,9 @@ function describe(outcome: ReviewOutcome): string[] {
   if ("reason" in outcome) return [`${paint("red", "No verdict.")} ${oneLine(outcome.reason)}`];
   const { reviewer, blockers, improvements } = outcome;
   const listed = (title: string, remarks: Remark[]): string[] =>
-    remarks.length > 0 ? ["", title, ...remarks.map((one) => `  ${oneLine(`${locationOf(one)}: ${one.claim}`)}`)] : [];
+    remarks.length > 0
+      ? ["", title, ...remarks.map((one) => `  ${oneLine(`${formatLocation(one)}: ${one.claim}`)}`)]
+      : [];
   const verdict = blockers.length > 0 ? paint("red", "Blocked") : paint("green", "Approved");
   return [
     ...listed("Blockers", blockers),

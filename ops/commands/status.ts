@@ -1,4 +1,4 @@
-import { plural, shortCommit } from "../../common/phrases.ts";
+import { plural, shortCommit } from "../../common/format.ts";
 import { findPaths } from "../../config/paths.ts";
 import type { StatusState, TaskStatus } from "../../daemon/plan/task-status.ts";
 import { verdictAlerts } from "../alerts.ts";

@@ -1,5 +1,5 @@
 import { RESEARCH_FILE } from "../../backlog/task.ts";
-import { plural } from "../../common/phrases.ts";
+import { plural } from "../../common/format.ts";
 import { findPaths } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import { findQuestion } from "../../daemon/tasks/resolve.ts";

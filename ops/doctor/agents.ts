@@ -1,11 +1,11 @@
 import type { Agent, Config } from "../../config/config.ts";
-import { eligibleReviewers, sharesVendor, whyNobody } from "../../gates/review/independence.ts";
-import type { CheckPlace } from "../../lanes/agents/check.ts";
-import { checkAgent, leaks } from "../../lanes/agents/index.ts";
+import { eligibleReviewers, explainNoReviewer, sharesVendor } from "../../gates/review/independence.ts";
+import type { CheckContext } from "../../lanes/agents/check.ts";
+import { checkAgent, listIsolationGaps } from "../../lanes/agents/index.ts";
 import { type Finding, ok, warning } from "./finding.ts";
 
 /** Whether each agent could run, and who could review whom. No model is called. */
-export async function checkAgents(config: Config, place: CheckPlace): Promise<Finding[]> {
+export async function checkAgents(config: Config, place: CheckContext): Promise<Finding[]> {
   const alike = grouped(Object.values(config.agents), ({ cli, command, env }) => JSON.stringify([cli, command, env]));
   const checked = await Promise.all(alike.map(async (group) => ({ group, checks: await checkAgent(group[0], place) })));
   const broken = checked.flatMap(({ group, checks }) =>
@@ -37,7 +37,8 @@ function checkReviewOf({ name, vendor, model }: Agent, config: Config, broken: A
   const eligible = eligibleReviewers(request, config);
   const [reviewer] = eligible.deciding.filter((agent) => !broken.includes(agent));
   if (!reviewer) {
-    const fix = eligible.deciding.length > 0 ? "Mend the reviewers above." : whyNobody(eligible, request, config);
+    const fix =
+      eligible.deciding.length > 0 ? "Mend the reviewers above." : explainNoReviewer(eligible, request, config);
     return warning("review", "will wait for you: no reviewer can take them", fix);
   }
   if (!sharesVendor(reviewer, request.builtBy)) return ok("review", `go to ${reviewer.name}, which is independent`);
@@ -49,8 +50,8 @@ function describeReviewers({ agents, review }: Config): Finding[] {
   const names = new Set([...review.reviewers, ...(review.shadow ? [review.shadow.reviewer] : [])]);
   const reviewers = [...names].flatMap((name) => agents[name] ?? []);
   const tree = review.tools === "read" ? ", a read-only export of the tree" : "";
-  return grouped(reviewers, (agent) => String(leaks(agent))).map((group) => {
-    const more = leaks(group[0]);
+  return grouped(reviewers, (agent) => String(listIsolationGaps(agent))).map((group) => {
+    const more = listIsolationGaps(group[0]);
     const given = `To ${namesOf(group)} go the task, the changed files${tree} and the gates' output`;
     return ok("reviewer", more.length === 0 ? `${given}; nothing else` : [`${given}, and:`, ...more].join("\n"));
   });

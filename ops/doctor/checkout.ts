@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { listSome, plural } from "../../common/phrases.ts";
+import { listSome, plural } from "../../common/format.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import { taskFiles } from "../../daemon/tasks/sources.ts";
 import { type Checkout, settingOf } from "../../lanes/git/checkout.ts";
@@ -82,5 +82,5 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
 
 async function isIgnored(owner: Git, path: string): Promise<boolean> {
   const asked = ["check-ignore", "--no-index", "--", path, `${path.replace(/\/$/, "")}/x.pyc`];
-  return (await owner.run(asked, { answers: [1, 128] })).code === 0;
+  return (await owner.run(asked, { okExitCodes: [1, 128] })).code === 0;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { messageOf } from "../../common/errors.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
-import { type Checkout, targetOf } from "../../lanes/git/checkout.ts";
+import { type Checkout, resolveTarget } from "../../lanes/git/checkout.ts";
 import { Clone } from "../../lanes/git/clone.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { Remote, RemoteFailure } from "../../lanes/git/remote.ts";
@@ -24,7 +24,7 @@ export async function checkLanding(
   paths: Paths,
   scratch: string,
 ): Promise<Finding[]> {
-  const target = targetOf(checkout, config);
+  const target = resolveTarget(checkout, config);
   const clone = await Clone.open(join(scratch, "clone.git"), checkout);
   writeFileSync(join(clone.git.folder, "objects/info/alternates"), `${join(checkout.commonFolder, "objects")}\n`);
   try {
@@ -43,10 +43,10 @@ export async function checkLanding(
 
 async function checkBranch(clone: Clone, remote: Remote): Promise<Finding[]> {
   const { target } = remote;
-  const { heads, upstream, branch, source } = await remote.branches();
+  const { heads, upstream, branch, source } = await remote.listBranches();
   const owner = new Git(clone.checkout.folder);
   const commitOf = (name = "") =>
-    owner.text(["rev-parse", "--verify", "--quiet", `${name}^{commit}`], { answers: [1] });
+    owner.text(["rev-parse", "--verify", "--quiet", `${name}^{commit}`], { okExitCodes: [1] });
   const own = await commitOf("HEAD");
   if (!branch || !source || !own) {
     const fix = own && target.remote ? `git push -u ${target.remote} HEAD` : "Make a first commit, or pull one.";

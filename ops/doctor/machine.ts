@@ -1,7 +1,7 @@
 import { statfsSync } from "node:fs";
 import { totalmem } from "node:os";
 import { messageOf } from "../../common/errors.ts";
-import { plural } from "../../common/phrases.ts";
+import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { makePrivateFolder } from "../../config/paths.ts";

@@ -1,5 +1,5 @@
 import { describeProblem } from "../../backlog/snapshot.ts";
-import { plural } from "../../common/phrases.ts";
+import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { withEmptyFolder } from "../../lanes/agents/run.ts";

@@ -1,5 +1,5 @@
 import { Failure, UserError } from "../../common/errors.ts";
-import { type Checkout, targetOf } from "../../lanes/git/checkout.ts";
+import { type Checkout, resolveTarget } from "../../lanes/git/checkout.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { ask } from "../ask.ts";
 import type { Choices } from "./config-text.ts";
@@ -41,13 +41,16 @@ export async function choose(checkout: Checkout, answers: Answers): Promise<Choi
   }
 
   const git = new Git(checkout.folder);
-  const target = targetOf(checkout, answers);
+  const target = resolveTarget(checkout, answers);
   const remoteHead = `refs/remotes/${target.remote}/`;
-  const known = await git.text(["symbolic-ref", "--quiet", `${remoteHead}HEAD`], { answers: [1, 128] });
+  const known = await git.text(["symbolic-ref", "--quiet", `${remoteHead}HEAD`], { okExitCodes: [1, 128] });
   const usual = target.branch ?? (known.slice(remoteHead.length) || "the default branch");
   const where = target.remote ?? "this repository";
   const typed = answers.branch ?? (await answer(`Which branch of ${where} should work land on? [${usual}] `));
-  if (typed !== undefined && (await git.run(["check-ref-format", "--branch", typed], { answers: [128] })).code !== 0) {
+  if (
+    typed !== undefined &&
+    (await git.run(["check-ref-format", "--branch", typed], { okExitCodes: [128] })).code !== 0
+  ) {
     throw new UserError(`"${typed}" cannot be the name of a branch. Give one such as main or nightly.`);
   }
   return {

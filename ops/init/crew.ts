@@ -57,8 +57,9 @@ export function findCrew(wanted?: string): Crew {
 function inspect(known: (typeof CLIS)[number]): Found {
   const isInstalled = findOnPath(known.cli) !== undefined;
   // A stored login comes first: a key that happens to be set would be billed beside a subscription.
-  const stored = known.adapter.setup?.storedLogin();
-  const [key, metered] = Object.entries(known.adapter.setup?.keys ?? {}).find(([name]) => process.env[name]) ?? [];
+  const stored = known.adapter.setup?.findStoredLogin();
+  const [key, metered] =
+    Object.entries(known.adapter.setup?.credentialVariables ?? {}).find(([name]) => process.env[name]) ?? [];
   if (stored || !key) return { ...known, isInstalled, login: stored };
   // A gateway's key must go to the gateway.
   const gateway = `${key.split("_")[0]}_BASE_URL`;
@@ -66,7 +67,8 @@ function inspect(known: (typeof CLIS)[number]): Found {
 }
 
 function describe({ cli, adapter: { setup }, isInstalled, login }: Found): string {
-  if (!isInstalled) return `${cli} is not installed. Run \`${setup?.install}\`, or name another agent in the config.`;
-  if (!login) return `${cli} is not logged in. Run \`${setup?.logIn}\`.`;
+  if (!isInstalled)
+    return `${cli} is not installed. Run \`${setup?.installCommand}\`, or name another agent in the config.`;
+  if (!login) return `${cli} is not logged in. Run \`${setup?.loginCommand}\`.`;
   return `${cli}, with ${login.source}: ${login.metered ? "billed by use, within `budget`" : "on a subscription"}`;
 }

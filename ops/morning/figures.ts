@@ -1,8 +1,8 @@
-import { plural } from "../../common/phrases.ts";
+import { dollars, plural } from "../../common/format.ts";
 import type { LaneTime } from "../../ledger/queries/lane-time.ts";
 import type { Rate } from "../../ledger/queries/rate.ts";
 import type { Cost } from "../../ledger/queries/spend.ts";
-import { clockTime, dollars, duration } from "../format.ts";
+import { clockTime, duration } from "../format.ts";
 import type { PoolStatus } from "../status.ts";
 import { said } from "./sheet.ts";
 

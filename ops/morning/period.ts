@@ -1,4 +1,4 @@
-import { DURATION, durationMs } from "../../common/duration.ts";
+import { DURATION, parseDurationMs } from "../../common/duration.ts";
 import { UserError } from "../../common/errors.ts";
 import type { Period } from "../../ledger/queries/period.ts";
 
@@ -19,7 +19,7 @@ export function periodOf({ since, until }: PeriodOptions, now: number, usual: (t
 }
 
 function timeOf(option: string, text: string, now: number): number {
-  if (DURATION.test(text)) return Math.max(0, now - durationMs(text));
+  if (DURATION.test(text)) return Math.max(0, now - parseDurationMs(text));
   const [, hour, minute] = TIME_OF_DAY.exec(text) ?? [];
   if (hour) {
     const date = new Date(now);

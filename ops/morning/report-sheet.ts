@@ -1,4 +1,4 @@
-import { plural, shortCommit } from "../../common/phrases.ts";
+import { plural, shortCommit } from "../../common/format.ts";
 import type { TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { LandingTime } from "../../ledger/queries/landings.ts";
 import { clockTime } from "../format.ts";

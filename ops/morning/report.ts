@@ -2,15 +2,15 @@ import { basename } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { isOpenAgain, type TaskStatus } from "../../daemon/plan/task-status.ts";
 import {
+  countVerifiedTasks,
   type Landing,
   type LandingTime,
-  landingsOf,
-  landingTimeOf,
-  verifiedCount,
+  queryLandingTime,
+  queryLatestLandings,
 } from "../../ledger/queries/landings.ts";
-import { type LaneTime, laneTimeOf } from "../../ledger/queries/lane-time.ts";
-import { firstEventAt, lastNight, type Period, withinLedger } from "../../ledger/queries/period.ts";
-import { type Cost, type Spend, spendOf, totalCost } from "../../ledger/queries/spend.ts";
+import { type LaneTime, queryLaneTime } from "../../ledger/queries/lane-time.ts";
+import { clampToLedger, findLastNight, firstEventAt, type Period } from "../../ledger/queries/period.ts";
+import { type Cost, querySpend, type Spend, totalCost } from "../../ledger/queries/spend.ts";
 import type { LedgerFacts } from "../facts.ts";
 import { type QuestionView, questionsOf } from "../research/questions.ts";
 import { type PoolStatus, type Status, statusOf } from "../status.ts";
@@ -47,7 +47,7 @@ const LANDINGS_MAX = 1000;
 const TO_DO: TaskStatus["state"][] = ["building", "checking", "reviewing", "queued", "waiting", "ready"];
 
 export const nightOf = ({ records, now }: LedgerFacts, options: PeriodOptions): Period =>
-  periodOf(options, now, (to) => lastNight(records, to).from);
+  periodOf(options, now, (to) => findLastNight(records, to).from);
 
 /** What happened in the period, and where things stand now. */
 export async function reportOf(facts: LedgerFacts, paths: Paths, period: Period): Promise<Report> {
@@ -59,24 +59,24 @@ export async function reportOf(facts: LedgerFacts, paths: Paths, period: Period)
   const needsYou = needsOf(status, questions, facts);
   const asked = new Set(needsYou.map(({ task }) => task));
   const waiting = TO_DO.flatMap((state) => status.tasks.filter((task) => task.state === state && !asked.has(task.id)));
-  const laneTime = laneTimeOf(records, period.from, period.to, status.daemon.running);
-  const landingTime = landingTimeOf(records, period);
-  const byModel = spendOf(records, period);
+  const laneTime = queryLaneTime(records, period.from, period.to, status.daemon.running);
+  const landingTime = queryLandingTime(records, period);
+  const byModel = querySpend(records, period);
   const { deploys } = records.factory;
   return {
     project: basename(paths.checkout),
     branch: status.branch,
-    period: withinLedger(records, period),
+    period: clampToLedger(records, period),
     hasRun: firstEventAt(records) !== undefined,
     daemon: status.daemon,
     needsYou,
     counts: {
       needsYou: needsYou.length,
       landed: landingTime.landings,
-      verified: verifiedCount(records, period),
+      verified: countVerifiedTasks(records, period),
       waiting: waiting.length,
     },
-    landed: landingsOf(records, period, LANDINGS_MAX).map((landing) => {
+    landed: queryLatestLandings(records, period, LANDINGS_MAX).map((landing) => {
       const line = backlog.byId.get(landing.task);
       return {
         ...landing,

@@ -5,14 +5,14 @@ import { DAY_MS } from "../../common/duration.ts";
 import type { Paths } from "../../config/paths.ts";
 import { taskFiles } from "../../daemon/tasks/sources.ts";
 import type { Period } from "../../ledger/queries/period.ts";
-import { type Rate, rateOf, SAMPLE_MIN } from "../../ledger/queries/rate.ts";
+import { computeRate, type Rate, SAMPLE_MIN } from "../../ledger/queries/rate.ts";
 import {
   type AgedLanding,
-  builtCount,
-  drawLandings,
+  countBuiltLandings,
   headAfter,
-  type Lineage,
-  undoingsOf,
+  queryRevertFigures,
+  type RotDimensions,
+  sampleLandings,
 } from "../../ledger/queries/rot.ts";
 import type { LedgerFacts } from "../facts.ts";
 import type { LineCounts } from "./rewritten-lines.ts";
@@ -27,7 +27,7 @@ export interface Rewritten {
 }
 
 export interface RotGroup {
-  by: "all" | keyof Lineage;
+  by: "all" | keyof RotDimensions;
   group: string;
   reverted: Rate;
   byHand: number;
@@ -57,14 +57,14 @@ export async function rotOf(facts: LedgerFacts, paths: Paths, period: Period, is
   const { records, now } = facts;
   const agedBy = (days: number): Period => ({ ...period, to: Math.min(period.to, now - days * DAY_MS) });
   const measured = await measure(facts, paths, agedBy, isExact);
-  const undoings = undoingsOf(records, period);
+  const undoings = queryRevertFigures(records, period);
   const groupOf = (by: RotGroup["by"], group: string): RotGroup => {
-    const isOwn = (lineage: Lineage): boolean => by === "all" || lineage[by] === group;
+    const isOwn = (lineage: RotDimensions): boolean => by === "all" || lineage[by] === group;
     const sum = (key: "landings" | "reverted" | "byHand" | "rolledBack"): number =>
       undoings.filter(isOwn).reduce((all, undoing) => all + undoing[key], 0);
     const within = (days: number): Rewritten => rewrittenOf(measured.filter((one) => one.days === days && isOwn(one)));
     const undone = {
-      reverted: rateOf(sum("reverted"), sum("landings")),
+      reverted: computeRate(sum("reverted"), sum("landings")),
       byHand: sum("byHand"),
       rolledBack: sum("rolledBack"),
     };
@@ -77,7 +77,7 @@ export async function rotOf(facts: LedgerFacts, paths: Paths, period: Period, is
     groups: undoings.length > 0 ? [groupOf("all", "all"), ...splits] : [],
     coverage: HORIZONS.map((days) => ({
       days,
-      oldEnough: builtCount(records, agedBy(days)),
+      oldEnough: countBuiltLandings(records, agedBy(days)),
       measured: measured.filter((one) => one.days === days).length,
     })),
   };
@@ -100,7 +100,7 @@ async function measure(
   const file = join(paths.state, "rewritten-lines.json");
   const cache = readCache(file);
   const drawn = HORIZONS.flatMap((days) =>
-    drawLandings(records, agedBy(days), Object.keys(cache[days] ?? {}), isExact ? -1 : DRAW_MAX).map((landing) => ({
+    sampleLandings(records, agedBy(days), Object.keys(cache[days] ?? {}), isExact ? -1 : DRAW_MAX).map((landing) => ({
       ...landing,
       days,
       counts: cache[days]?.[landing.commit],

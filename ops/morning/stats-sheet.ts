@@ -1,7 +1,7 @@
-import { plural } from "../../common/phrases.ts";
-import type { Builder } from "../../ledger/queries/builders.ts";
+import { dollars, plural } from "../../common/format.ts";
+import type { BuilderFigures } from "../../ledger/queries/builders.ts";
 import { SAMPLE_MIN } from "../../ledger/queries/rate.ts";
-import { clockTime, dollars } from "../format.ts";
+import { clockTime } from "../format.ts";
 import { costInWords, FEW, percent, rateInWords, span } from "./figures.ts";
 import type { Rewritten } from "./rot.ts";
 import { hasContent, type Section, type Sheet, said, tableOf } from "./sheet.ts";
@@ -76,7 +76,7 @@ function builders({ builders: all, suggestions }: Stats): Section {
   return { title: "Builders", table: tableOf(columns, rows), advice: suggestions };
 }
 
-function costPerLanded({ landed, cost }: Builder): string {
+function costPerLanded({ landed, cost }: BuilderFigures): string {
   if (landed === 0) return "";
   if (cost.unpriced === cost.calls) return costInWords(cost);
   const { usd, listUsd } = cost;

@@ -1,12 +1,22 @@
 import { basename } from "node:path";
 import { DAY_MS } from "../../common/duration.ts";
 import type { Paths } from "../../config/paths.ts";
-import { type Builder, buildersOf, type LessonEffect, lessonsOf } from "../../ledger/queries/builders.ts";
-import { type GateFigures, gatesOf } from "../../ledger/queries/gates.ts";
-import { type LandingTime, landingTimeOf } from "../../ledger/queries/landings.ts";
-import { type Day, daysOf, type Substance, substanceFiguresOf } from "../../ledger/queries/output.ts";
-import { type Period, withinLedger } from "../../ledger/queries/period.ts";
-import { type ReviewFigures, reviewFiguresOf } from "../../ledger/queries/reviewers.ts";
+import {
+  type BuilderFigures,
+  type LessonEffect,
+  queryBuilderFigures,
+  queryLessonEffects,
+} from "../../ledger/queries/builders.ts";
+import { type GateFigures, queryGateFigures } from "../../ledger/queries/gates.ts";
+import { type LandingTime, queryLandingTime } from "../../ledger/queries/landings.ts";
+import { clampToLedger, type Period } from "../../ledger/queries/period.ts";
+import { queryReviewFigures, type ReviewFigures } from "../../ledger/queries/reviewers.ts";
+import {
+  type DayFigures,
+  queryDayFigures,
+  querySubstanceFigures,
+  type SubstanceFigures,
+} from "../../ledger/queries/throughput.ts";
 import type { LedgerFacts } from "../facts.ts";
 import { type PeriodOptions, periodOf } from "./period.ts";
 import { type Rot, rotOf } from "./rot.ts";
@@ -15,13 +25,13 @@ import { suggestionsFor } from "./suggestions.ts";
 export interface Stats extends ReviewFigures {
   project: string;
   period: Period;
-  days: Day[];
+  days: DayFigures[];
   landingTime: LandingTime;
-  builders: Builder[];
+  builders: BuilderFigures[];
   suggestions: string[];
   gates: GateFigures[];
   rot: Rot;
-  substance: Substance[];
+  substance: SubstanceFigures[];
   lessons: LessonEffect[];
 }
 
@@ -35,22 +45,22 @@ const USUAL_MS = 90 * DAY_MS;
 
 export async function statsOf(facts: LedgerFacts, paths: Paths, options: StatsOptions): Promise<Stats> {
   const { records, now } = facts;
-  const period = withinLedger(
+  const period = clampToLedger(
     records,
     periodOf(options, now, (to) => to - USUAL_MS),
   );
-  const builders = buildersOf(records, period);
+  const builders = queryBuilderFigures(records, period);
   return {
     project: basename(paths.checkout),
     period,
-    days: daysOf(records, period),
-    landingTime: landingTimeOf(records, period),
+    days: queryDayFigures(records, period),
+    landingTime: queryLandingTime(records, period),
     builders,
     suggestions: suggestionsFor(builders),
-    gates: gatesOf(records, period),
-    ...reviewFiguresOf(records, period),
-    substance: substanceFiguresOf(records, period),
-    lessons: lessonsOf(records, period),
+    gates: queryGateFigures(records, period),
+    ...queryReviewFigures(records, period),
+    substance: querySubstanceFigures(records, period),
+    lessons: queryLessonEffects(records, period),
     // Last, as it takes the time that the others leave.
     rot: await rotOf(facts, paths, period, options.exact ?? false),
   };

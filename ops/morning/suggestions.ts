@@ -1,6 +1,6 @@
+import { dollars } from "../../common/format.ts";
 import { TIERS } from "../../config/tiers.ts";
-import type { Builder } from "../../ledger/queries/builders.ts";
-import { dollars } from "../format.ts";
+import type { BuilderFigures } from "../../ledger/queries/builders.ts";
 import { percent } from "./figures.ts";
 
 /** The whole interval of the first-try rate must lie past these. */
@@ -8,7 +8,7 @@ const [WEAK_BELOW, EASY_ABOVE] = [0.6, 0.85];
 const CHEAPER_BY = 0.8;
 
 /** Where a tier seems to be on the wrong model. Only the model that a tier was last on is judged, and never on a small sample. */
-export function suggestionsFor(builders: Builder[]): string[] {
+export function suggestionsFor(builders: BuilderFigures[]): string[] {
   const present = TIERS.map(
     (tier) => builders.filter((builder) => builder.tier === tier).sort((a, b) => b.lastUsedAt - a.lastUsedAt)[0],
   );
@@ -16,7 +16,7 @@ export function suggestionsFor(builders: Builder[]): string[] {
     if (!builder || builder.firstTry.tooFew) return [];
     const { tier, model, tasks, firstTry, usdPerLanded } = builder;
     const record = `${model} lands ${percent(firstTry.share)} of ${tasks} ${tier} tasks at the first try`;
-    const isCheaper = (other: Builder): boolean =>
+    const isCheaper = (other: BuilderFigures): boolean =>
       usdPerLanded !== null && other.usdPerLanded !== null && other.usdPerLanded < usdPerLanded * CHEAPER_BY;
     const better = builders.find(
       (other) =>

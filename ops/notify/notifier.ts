@@ -4,8 +4,8 @@ import { messageOf } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
 import type { DaemonView, Observer } from "../../daemon/daemon.ts";
 import type { Event } from "../../ledger/events/event.ts";
-import { dayOf } from "../../ledger/queries/output.ts";
-import { lastNight } from "../../ledger/queries/period.ts";
+import { findLastNight } from "../../ledger/queries/period.ts";
+import { formatLocalDate } from "../../ledger/queries/throughput.ts";
 import { reportOf } from "../morning/report.ts";
 import { AMPLE, ONE_SCREEN, reportSheet } from "../morning/report-sheet.ts";
 import { said } from "../morning/sheet.ts";
@@ -66,7 +66,7 @@ async function morningOf(daemon: DaemonView, due: Event): Promise<{ message: Mes
   const facts = daemon.facts();
   const ledger = facts.records;
   const last = ledger.latest("report.due", 2).find(({ seq }) => seq < due.seq);
-  const period = last ? { from: last.at + 1, to: due.at } : lastNight(ledger, due.at);
+  const period = last ? { from: last.at + 1, to: due.at } : findLastNight(ledger, due.at);
   const report = await reportOf(facts, daemon.paths, period);
   const sheet = reportSheet(report, ONE_SCREEN);
   const [title, text] = [`Nightmill: ${oneLine(report.project)}`, sheetAsText(sheet, PLAIN).join("\n")];
@@ -79,5 +79,8 @@ async function morningOf(daemon: DaemonView, due: Event): Promise<{ message: Mes
 function keep(markdown: string, { paths }: DaemonView, at: number): void {
   const [folder, date] = [join(paths.state, "reports"), new Date(at)];
   mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, `${dayOf(date)}-${date.toTimeString().slice(0, 8).replaceAll(":", "")}.md`), markdown);
+  writeFileSync(
+    join(folder, `${formatLocalDate(date)}-${date.toTimeString().slice(0, 8).replaceAll(":", "")}.md`),
+    markdown,
+  );
 }

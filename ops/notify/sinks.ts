@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
-import { dailyLog } from "../../config/paths.ts";
+import { dailyLogPath } from "../../config/paths.ts";
 import { describeExit, succeeded } from "../../lanes/process/exit-status.ts";
 import { shellArgv } from "../../lanes/process/shell.ts";
 import { supervise } from "../../lanes/process/supervise.ts";
@@ -30,7 +30,7 @@ export async function deliver(sink: Sink, message: Message, paths: Paths): Promi
     cwd: paths.checkout,
     env: { ...process.env, NIGHTMILL_EVENT: message.kind, NIGHTMILL_TITLE: message.title },
     input: sink.command && `${message.text}\n`,
-    logFile: dailyLog(paths.logs, "notify"),
+    logFile: dailyLogPath(paths.logs, "notify"),
     limits: { totalMs: LIMIT_MS },
     // `sendmail` hands the mail to a child, and exits.
     spareDescendants: true,

@@ -1,4 +1,4 @@
-import { plural, shortCommit } from "../../common/phrases.ts";
+import { plural, shortCommit } from "../../common/format.ts";
 import { figure, intervalText } from "../../daemon/research/figures.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { Measurement } from "../../ledger/events/research.ts";

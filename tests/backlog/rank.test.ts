@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseTaskFile } from "../../backlog/markdown/parse.ts";
-import { dependencyProblems, rankTasks } from "../../backlog/rank.ts";
+import { findDependencyProblems, rankTasks } from "../../backlog/rank.ts";
 
 const tasksOf = (...lines) => parseTaskFile(lines.map((line) => `- [ ] Task id:${line}`).join("\n")).tasks;
 const ranked = (tasks, order) => rankTasks(tasks, order).map(({ id }) => id);
@@ -19,7 +19,7 @@ test("a task inherits the priority of whatever waits on it", () => {
 
 test("unknown and circular dependencies are reported", () => {
   const tasks = tasksOf("coupons", "a after:cupons", "b after:c", "c after:b", "d after:b,landed", "e after:e");
-  expect(Object.fromEntries(dependencyProblems(tasks, (id) => id === "landed"))).toEqual({
+  expect(Object.fromEntries(findDependencyProblems(tasks, (id) => id === "landed"))).toEqual({
     a: '"after:cupons" names no task. Did you mean "coupons"?',
     b: '"after:c" is circular: b, c wait for each other. Remove one link.',
     c: '"after:b" is circular: b, c wait for each other. Remove one link.',
@@ -28,7 +28,7 @@ test("unknown and circular dependencies are reported", () => {
 });
 
 test("a task that has landed breaks a cycle", () => {
-  expect(dependencyProblems(tasksOf("a after:b", "b after:a"), (id) => id === "a").size).toBe(0);
+  expect(findDependencyProblems(tasksOf("a after:b", "b after:a"), (id) => id === "a").size).toBe(0);
 });
 
 test("exactly the tasks that lead back to themselves are circular", () => {
@@ -40,7 +40,7 @@ test("exactly the tasks that lead back to themselves are circular", () => {
       for (const from of reached) for (const to of edges[from]) reached.add(to);
       return reached.has(id) ? [`${id}`] : [];
     });
-    expect([...dependencyProblems(tasks, () => false).keys()].sort()).toEqual(circular);
+    expect([...findDependencyProblems(tasks, () => false).keys()].sort()).toEqual(circular);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
@@ -53,5 +53,5 @@ test("a cycle of 100,000 tasks does not overflow the stack", () => {
     after: [`${(at + 1) % 100_000}`],
   }));
   expect(rankTasks(tasks, "file")).toHaveLength(100_000);
-  expect(dependencyProblems(tasks, () => false).size).toBe(100_000);
+  expect(findDependencyProblems(tasks, () => false).size).toBe(100_000);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inScope, scopesOverlap } from "../../backlog/scope.ts";
+import { createScopeMatcher, scopesOverlap } from "../../backlog/scope.ts";
 
 test.each([
   [[], "a", false],
@@ -17,7 +17,7 @@ test.each([
   [["ci/**"], "ci/a\nb", true],
   [["café"], "cafe\u0301/a", true],
 ])("%j covers %j: %s", (globs, path, expected) => {
-  expect(inScope(globs)(path)).toBe(expected);
+  expect(createScopeMatcher(globs)(path)).toBe(expected);
 });
 
 test.each([

@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
-import { log, logTo } from "../../common/log.ts";
+import { log, setLogger } from "../../common/log.ts";
 import { readCheckout } from "../../lanes/git/checkout.ts";
 import { Clone } from "../../lanes/git/clone.ts";
 import { logGitFailure } from "../../lanes/git/git.ts";
@@ -20,9 +20,9 @@ import { createSpec, trackSleepers } from "./process/support.ts";
 function captureLog() {
   const entries = [];
   const previous = log;
-  logTo(pino({ level: "debug" }, { write: (line) => entries.push(JSON.parse(line)) }));
+  setLogger(pino({ level: "debug" }, { write: (line) => entries.push(JSON.parse(line)) }));
   onTestFinished(() => {
-    logTo(previous);
+    setLogger(previous);
     expect(JSON.stringify(entries)).not.toContain("SECRET");
   });
   return entries;

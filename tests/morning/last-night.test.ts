@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { laneTimeOf } from "../../ledger/queries/lane-time.ts";
-import { lastNight } from "../../ledger/queries/period.ts";
+import { queryLaneTime } from "../../ledger/queries/lane-time.ts";
+import { findLastNight } from "../../ledger/queries/period.ts";
 import { readLedger } from "../../ledger/reader.ts";
 import { periodOf } from "../../ops/morning/period.ts";
 import { at, build, HOUR, idle, MINUTE, quickTask, started, stopped, writtenLedger } from "./written-ledger.ts";
@@ -10,7 +10,7 @@ function reading(entries, read) {
   site.write(entries);
   return readLedger(site.paths.ledger, read);
 }
-const startOfNight = (entries, now) => reading(entries, (ledger) => lastNight(ledger, now).from);
+const startOfNight = (entries, now) => reading(entries, (ledger) => findLastNight(ledger, now).from);
 
 test("restarts, a long wait for quota and a retry after lunch are one night", async () => {
   const entries = [
@@ -48,7 +48,7 @@ test("lane time starts from how the lanes stood, and a killed run ends at its la
     ...build("a", at(4, "21:00"), at(4, "23:00"), { lane: 3 }),
     [at(5, "08:00"), { kind: "factory.paused" }],
   ];
-  expect(await reading(entries, (ledger) => laneTimeOf(ledger, at(4, "22:00"), at(5, "09:00"), false))).toEqual({
+  expect(await reading(entries, (ledger) => queryLaneTime(ledger, at(4, "22:00"), at(5, "09:00"), false))).toEqual({
     building: HOUR,
     idle: { dependencies: 2 * HOUR },
     lostByPool: {},

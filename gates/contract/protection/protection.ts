@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { inScope } from "../../../backlog/scope.ts";
+import { createScopeMatcher } from "../../../backlog/scope.ts";
 import { LESSONS_FILE, PARKING_FILE, RESEARCH_FILE } from "../../../backlog/task.ts";
 import { CONFIG_FILE, type Config } from "../../../config/config.ts";
 import { MODES } from "../../../lanes/git/objects.ts";
@@ -34,7 +34,9 @@ export async function findProtectedChanges(
   lastTraced.set(config, { tree, protections: traced });
   const protections = new Map(paths.map((path): [string, Protection[]] => [path, []]));
   for (const protection of [...traced, ...(await traceTaskChecks(before, task))]) {
-    const covered = protection.path.includes("*") ? paths.filter(inScope([protection.path])) : [protection.path];
+    const covered = protection.path.includes("*")
+      ? paths.filter(createScopeMatcher([protection.path]))
+      : [protection.path];
     for (const path of covered) protections.get(path)?.push(protection);
   }
   const kindOf = await createKindLookup(config, before);
@@ -68,7 +70,7 @@ export const isConfigFile = (path: string): boolean => path.toLowerCase() === CO
 
 async function createKindLookup(config: Config, before: Tree): Promise<(path: string) => string | undefined> {
   const taskFiles = [posix.normalize(config.backlog), PARKING_FILE, RESEARCH_FILE, LESSONS_FILE];
-  const isOwnerProtected = inScope(config.protect);
+  const isOwnerProtected = createScopeMatcher(config.protect);
   const byName = (path: string) => {
     if (isConfigFile(path)) return "Nightmill's config";
     if (taskFiles.some((file) => file.toLowerCase() === path.toLowerCase())) return "a task file";

@@ -4,7 +4,7 @@ import type { Remark, ReviewContext } from "../request.ts";
 import { type Disagreement, findDisagreements } from "./judge.ts";
 import type { StagedCase } from "./repository.ts";
 import { type ReviewSize, recommend, type Score, score } from "./score.ts";
-import { type Plan, runTrial, type Trial } from "./trial.ts";
+import { type CalibrationPlan, runTrial, type Trial } from "./trial.ts";
 
 type Counted<Item> = Item & { case: string; times: number };
 
@@ -23,7 +23,7 @@ export interface Calibration {
 
 export async function calibrate(
   reviewer: Agent,
-  { staged, plan, panel: context }: { staged: StagedCase[]; plan: Plan; panel: ReviewContext },
+  { staged, plan, context }: { staged: StagedCase[]; plan: CalibrationPlan; context: ReviewContext },
   onTrial: (name: string, repeat: number) => void,
 ): Promise<Calibration> {
   const repeats: Trial[][] = [];

@@ -4,17 +4,17 @@ import { withEmptyFolder } from "../../../lanes/agents/run.ts";
 import { Git } from "../../../lanes/git/git.ts";
 import { Objects } from "../../../lanes/git/objects.ts";
 import type { ReviewRequest } from "../request.ts";
-import type { Case, Files } from "./set.ts";
+import type { CalibrationCase, Files } from "./set.ts";
 
 /** A case as two ordinary requests for review, which differ in nothing but the code. */
 export interface StagedCase {
-  testCase: Case;
+  testCase: CalibrationCase;
   planted: ReviewRequest;
   control: ReviewRequest;
 }
 
 export function withStagedCases<Result>(
-  cases: Case[],
+  cases: CalibrationCase[],
   use: (staged: StagedCase[]) => Promise<Result>,
 ): Promise<Result> {
   return withEmptyFolder(async (folder) => {

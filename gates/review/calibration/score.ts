@@ -1,4 +1,4 @@
-import { costOf } from "../cost.ts";
+import { sumCost } from "../cost.ts";
 import type { Finding } from "../finders.ts";
 import type { ReviewCall } from "../request.ts";
 import { isRefuted } from "../skeptics.ts";
@@ -79,7 +79,7 @@ function measure(trials: Trial[], size: ReviewSize): Measures {
   const falseClaims = total(({ testCase }) => testCase.falseClaims.length);
   const refuted = total(({ planted }) => restrictToSize(planted, size).refutedFalse);
   const reviews = trials.flatMap(({ planted, control }) => [planted, control]);
-  const { calls, usd } = costOf(reviews.flatMap((review) => restrictToSize(review, size).calls));
+  const { calls, usd } = sumCost(reviews.flatMap((review) => restrictToSize(review, size).calls));
   return {
     found: total((trial) => defectsIn(trial, restrictToSize(trial.planted, size).findings)) / defects,
     recall: total((trial) => defectsIn(trial, restrictToSize(trial.planted, size).upheld.flat())) / defects,

@@ -30,7 +30,7 @@ export interface Defect {
 }
 
 /** One change, as it should be (`control`) and with all its defects (`planted`). */
-export interface Case {
+export interface CalibrationCase {
   name: string;
   task: { title: string; details: string };
   before: Files;
@@ -41,7 +41,7 @@ export interface Case {
 }
 
 /** A set is a folder of cases, or one case. */
-export function loadSet(folder: string): Case[] {
+export function loadCalibrationSet(folder: string): CalibrationCase[] {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new UserError(`${folder} is not a folder. Give --set a folder of cases, as docs/review.md describes.`);
   }
@@ -57,7 +57,7 @@ export function loadSet(folder: string): Case[] {
   return cases;
 }
 
-function loadCase(folder: string): Case {
+function loadCase(folder: string): CalibrationCase {
   const file = join(folder, MANIFEST);
   const { task, defects, false_claims } = readManifest(file);
   const ids = [...defects, ...false_claims].map(({ id }) => id);

@@ -1,4 +1,4 @@
-import { locationOf } from "../../../common/phrases.ts";
+import { formatLocation } from "../../../common/format.ts";
 import type { Agent } from "../../../config/config.ts";
 import { type FinderResult, type Finding, runFinders } from "../finders.ts";
 import { FIND, MERGE, REFUTE } from "../prompts.ts";
@@ -9,9 +9,9 @@ import { runSkeptics, type SkepticVotes } from "../skeptics.ts";
 import { synthesise } from "../synthesis.ts";
 import { JUDGE, matchFindings } from "./judge.ts";
 import type { StagedCase } from "./repository.ts";
-import type { Case } from "./set.ts";
+import type { CalibrationCase } from "./set.ts";
 
-export interface Plan {
+export interface CalibrationPlan {
   reviewers: Agent[];
   judge: Agent;
   repeats: number;
@@ -30,7 +30,7 @@ export interface TrialReview {
 }
 
 export interface Trial {
-  testCase: Case;
+  testCase: CalibrationCase;
   planted: TrialReview;
   control: TrialReview;
   matched: Map<Finding, string[]>;
@@ -40,7 +40,7 @@ export interface Trial {
 export async function runTrial(
   staged: StagedCase,
   reviewer: Agent,
-  plan: Plan,
+  plan: CalibrationPlan,
   context: ReviewContext,
 ): Promise<Trial | string> {
   const { testCase } = staged;
@@ -58,7 +58,7 @@ function runReview(
   request: ReviewRequest,
   falseClaims: Remark[],
   reviewer: Agent,
-  { finders, skeptics }: Plan,
+  { finders, skeptics }: CalibrationPlan,
   context: ReviewContext,
 ): Promise<TrialReview | string> {
   let synthesis: ReviewCall | undefined;
@@ -81,7 +81,7 @@ function runReview(
     const decoys = falseClaims.map((claim) => ({ ...claim, finders: [`${reviewer.name}#1`], members: [] }));
     // Sorted and renumbered, so that neither position nor id gives a false claim away.
     const claims = [...merged.filter(({ severity }) => severity === "blocker"), ...decoys]
-      .sort((a, b) => locationOf(a).localeCompare(locationOf(b), "en", { numeric: true }))
+      .sort((a, b) => formatLocation(a).localeCompare(formatLocation(b), "en", { numeric: true }))
       .map((claim, at) => ({ ...claim, id: `B${at + 1}` }));
     const votes = await runSkeptics(round, { prompt: REFUTE, claims, agents, skeptics });
     if (client.stopped || votes.some((skeptic) => skeptic.failed)) {

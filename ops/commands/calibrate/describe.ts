@@ -1,7 +1,6 @@
-import { locationOf, plural } from "../../../common/phrases.ts";
+import { dollars, formatLocation, plural } from "../../../common/format.ts";
 import type { Calibration } from "../../../gates/review/calibration/calibration.ts";
 import type { Spread } from "../../../gates/review/calibration/score.ts";
-import { dollars } from "../../format.ts";
 import { table } from "../../table.ts";
 import { oneLine } from "../../terminal.ts";
 
@@ -41,14 +40,14 @@ export function describeCalibration(result: Calibration): string[] {
     ...listed(
       "Findings on the control, which may be real",
       result.controlFindings.map(
-        (one) => `${one.case}/${locationOf(one)} (${one.severity}, ${one.times}x): ${one.claim}`,
+        (one) => `${one.case}/${formatLocation(one)} (${one.severity}, ${one.times}x): ${one.claim}`,
       ),
     ),
     ...listed(
       "Where the judge and line distance disagree",
       result.disagreements.map(
         (one) =>
-          `${one.case}/${locationOf(one)} (judge: ${names(one.byMeaning)}; lines: ${names(one.byLine)}): ${one.claim}`,
+          `${one.case}/${formatLocation(one)} (judge: ${names(one.byMeaning)}; lines: ${names(one.byLine)}): ${one.claim}`,
       ),
     ),
     "",

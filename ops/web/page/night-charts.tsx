@@ -2,7 +2,7 @@ import { barX, dot, gridX, type PlotOptions, pointer, text, tip } from "@observa
 import type { JSX } from "preact";
 import { useCallback, useContext } from "preact/hooks";
 import { DAY_MS } from "../../../common/duration.ts";
-import type { Stretch, Timeline } from "../../../ledger/queries/timeline.ts";
+import type { Timeline, TimelineBar } from "../../../ledger/queries/timeline.ts";
 import { clockTime, duration } from "../../format.ts";
 import type { PoolStatus } from "../../status.ts";
 import { ACROSS, Chart, sideways } from "./chart.tsx";
@@ -28,7 +28,7 @@ const OFF_LANE = ["jobs", "gates", "review", "landed", "deploys"];
 const [ROW_HEIGHT, BAR_HEIGHT, MARGIN_LEFT, CHARACTER_WIDTH] = [30, 23, 60, 6.4];
 const TRACKS_MAX = 3;
 
-const lookOf = ({ outcome, label }: Stretch): keyof typeof COLOURS =>
+const lookOf = ({ outcome, label }: TimelineBar): keyof typeof COLOURS =>
   outcome !== "idle" ? OUTCOMES[outcome] : LOST.includes(label) ? "idle for quota or a fault" : "idle";
 
 export function NightChart({ timeline }: { timeline: Timeline }): JSX.Element {
@@ -55,7 +55,7 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
     .map((stretch) => ({ ...stretch, from: Math.max(from, stretch.from), to: Math.min(to, stretch.to) }));
   const pixelMs = (to - from) / (width - MARGIN_LEFT);
   const href = ({ task }: { task: string | null }) => (isLive && task ? taskAddress(task) : undefined);
-  const caption = (bar: Stretch): string => {
+  const caption = (bar: TimelineBar): string => {
     const [name, room] = [bar.task ?? bar.label, Math.floor(((bar.to - bar.from) / pixelMs - 10) / CHARACTER_WIDTH)];
     return name.length <= room ? name : room > 4 ? `${name.slice(0, room - 1)}…` : "";
   };
@@ -106,12 +106,12 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
   };
 }
 
-const describe = (bar: Stretch): string =>
+const describe = (bar: TimelineBar): string =>
   `${bar.label}\n${bar.row}: ${lookOf(bar)}\n${clockTime(bar.from)}, for ${duration(bar.to - bar.from)}`;
 
 /** Gates and reviews run side by side, and would hide each other in one row. */
-function tracksOf(bars: Stretch[]): Stretch[][] {
-  const tracks: Stretch[][] = [];
+function tracksOf(bars: TimelineBar[]): TimelineBar[][] {
+  const tracks: TimelineBar[][] = [];
   for (const bar of bars.sort((a, b) => a.from - b.from)) {
     const free = tracks.find((track) => (track.at(-1)?.to ?? 0) <= bar.from) ?? tracks[TRACKS_MAX - 1];
     if (free) free.push(bar);

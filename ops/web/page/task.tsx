@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { locationOf, shortCommit } from "../../../common/phrases.ts";
+import { formatLocation, shortCommit } from "../../../common/format.ts";
 import { clockTime } from "../../format.ts";
 import type { TaskView } from "../views/task.ts";
 import { Answers } from "./orders.tsx";
@@ -60,7 +60,7 @@ function Story(task: TaskView): JSX.Element {
                 </span>
                 <div>
                   <strong>{claim}</strong>
-                  <small>{`${locationOf({ file, line })} · found by ${finders.join(", ")}`}</small>
+                  <small>{`${formatLocation({ file, line })} · found by ${finders.join(", ")}`}</small>
                 </div>
               </li>
             ))}

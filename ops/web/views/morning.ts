@@ -1,10 +1,9 @@
 import { DAY_MS } from "../../../common/duration.ts";
-import { plural } from "../../../common/phrases.ts";
+import { dollars, plural } from "../../../common/format.ts";
 import type { Paths } from "../../../config/paths.ts";
 import type { Period } from "../../../ledger/queries/period.ts";
-import { type Timeline, timelineOf } from "../../../ledger/queries/timeline.ts";
+import { queryTimeline, type Timeline } from "../../../ledger/queries/timeline.ts";
 import type { LedgerFacts } from "../../facts.ts";
-import { dollars } from "../../format.ts";
 import { costInWords, laneShares, percent, span } from "../../morning/figures.ts";
 import { type Report, reportOf } from "../../morning/report.ts";
 import { AMPLE, reportSheet } from "../../morning/report-sheet.ts";
@@ -36,7 +35,7 @@ export async function morningView(facts: LedgerFacts, paths: Paths, period: Peri
     ...{ hasRun, laneTime, landingTime, pools, questions },
     sheet: reportSheet(report, AMPLE),
     headlines: headlinesOf(report),
-    timeline: timelineOf(facts.records, drawn, daemon.running),
+    timeline: queryTimeline(facts.records, drawn, daemon.running),
     ratings: Object.fromEntries(landed.filter(({ verified }) => !verified).map(({ task, worthIt }) => [task, worthIt])),
   };
 }

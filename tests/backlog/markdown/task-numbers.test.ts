@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { dependencyProblems } from "../../../backlog/rank.ts";
+import { findDependencyProblems } from "../../../backlog/rank.ts";
 import { parseLines } from "./helpers.ts";
 
 describe("numbered tasks", () => {
@@ -40,7 +40,7 @@ describe("numbered tasks", () => {
   test("a dependency on a missing or duplicate number stops the task", () => {
     const { tasks } = parseLines("- [ ] a #T7", "- [ ] b #T7", "- [ ] c (depends: #T7)", "- [ ] d (depends: #T8) id:d");
     expect(tasks[2].problem).toContain("both line 1 and line 2");
-    expect(dependencyProblems(tasks, () => false).get("d")).toContain("names no task");
+    expect(findDependencyProblems(tasks, () => false).get("d")).toContain("names no task");
   });
 
   test.each(["(depends: coupons)", "(blocked by the redesign)", "(depends on #12)", "\n  Depends on: the new API"])(

@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSyn
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
-import { tickedText, tickInPlace } from "../../../backlog/markdown/tick.ts";
+import { tickInPlace, tickText } from "../../../backlog/markdown/tick.ts";
 import { createTaskFile, randomText, textOf } from "./helpers.ts";
 
 test("a tick changes nothing but its box", () => {
@@ -32,7 +32,7 @@ test("a tick changes nothing but its box", () => {
     const now = readFileSync(file);
     expect(now.length).toBe(old.length);
     expect([...now].filter((byte, at) => byte !== old[at])).toEqual([120]);
-    expect(now.toString()).toBe(tickedText(text, task.boxAt));
+    expect(now.toString()).toBe(tickText(text, task.boxAt));
     const facts = ({ id, contentHash, line, done }) => ({ id, contentHash, line, done });
     expect(parseTaskFile(now.toString()).tasks.map(facts)).toEqual(
       before.map((other) => facts({ ...other, done: other.done || other === task })),

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { researchRule } from "../../../daemon/research/contract-rule.ts";
-import { judged, refusals } from "../../gates/contract/judged.ts";
+import { checkChange, listViolations } from "../../gates/contract/check-change.ts";
 import { hasSandbox } from "../../lanes/sandbox/available.ts";
 import { eventually } from "../../support/night.ts";
 import { analyse, NULL, preregister, RULE, study } from "./study.ts";
@@ -9,7 +9,7 @@ import { analyse, NULL, preregister, RULE, study } from "./study.ts";
 const PATH = "research/q/preregistration.yaml";
 const LAX = RULE.replace("0.05", "0.2");
 const config = { research: { data: ["data"] } };
-const checked = (before, change, options) => judged(before, change, { ...options, extraRule: researchRule });
+const checked = (before, change, options) => checkChange(before, change, { ...options, extraRule: researchRule });
 const step = (name) => ({ research: { question: "q", step: name, round: 1 }, scope: [PATH, "**"] });
 
 test.each([
@@ -18,13 +18,13 @@ test.each([
   ["an edit by the analysis", { [PATH]: LAX }, step("analyse")],
   ["a second try of its own step", { [PATH]: LAX }, step("preregister")],
 ])("a landed preregistration refuses %s", async (_, change, task) => {
-  expect(refusals(await checked({ [PATH]: RULE }, change, { task }))).toEqual([`sealed ${PATH}`]);
+  expect(listViolations(await checked({ [PATH]: RULE }, change, { task }))).toEqual([`sealed ${PATH}`]);
 });
 
 test("no other task writes a preregistration or a result first", async () => {
   const change = { [PATH]: RULE, "research/q/result-1.txt": "class: SUPPORTED" };
   const verdict = await checked({ "a.txt": "a" }, change, { config, task: step("analyse") });
-  expect(refusals(verdict)).toEqual([`sealed ${PATH}`, "sealed research/q/result-1.txt"]);
+  expect(listViolations(verdict)).toEqual([`sealed ${PATH}`, "sealed research/q/result-1.txt"]);
   expect((await checked({ "a.txt": "a" }, change)).passed).toBe(true);
 });
 

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { describe, expect, test } from "vitest";
-import { judged, link, refusals, submodule } from "./judged.ts";
+import { checkChange, link, listViolations, submodule } from "./check-change.ts";
 
 const conflict = `${"<".repeat(7)} HEAD\na\n=======\nb\n${">".repeat(7)} theirs\n`;
 const token = ["ghp", "aB3dE5gH7j".repeat(4).slice(0, 36)].join("_");
@@ -44,7 +44,7 @@ describe.each([
   ["good names", {}, { "console.js": "", "a b/[id].tsx": "", "日本語😀.md": "", com10: "" }, []],
 ])("%s", (_, before, change, expected) => {
   test(expected.length > 0 ? "is refused" : "passes", async () => {
-    expect(refusals(await judged(before, change))).toEqual(expected);
+    expect(listViolations(await checkChange(before, change))).toEqual(expected);
   });
 });
 
@@ -63,11 +63,11 @@ test.each([
   "é".repeat(128),
   "a/".repeat(130).concat("a"),
 ])("the name %j is refused", async (path) => {
-  expect((await judged({}, { [path]: "x" })).violations).toMatchObject([{ rule: "portable-path" }]);
+  expect((await checkChange({}, { [path]: "x" })).violations).toMatchObject([{ rule: "portable-path" }]);
 });
 
 test("a secret is reported with its line, and never quoted", async () => {
-  const result = await judged({}, { "a.js": `\n\nconst ALLOW = ["${token}"]; // eslint-disable-line` });
+  const result = await checkChange({}, { "a.js": `\n\nconst ALLOW = ["${token}"]; // eslint-disable-line` });
   expect(result.violations).toMatchObject([{ rule: "secret", line: 3 }]);
   expect(JSON.stringify(result)).not.toContain(token.slice(4, 14));
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { judged, link, refusals } from "./judged.ts";
+import { checkChange, link, listViolations } from "./check-change.ts";
 
 describe("an empty change", () => {
   test.each([
@@ -7,12 +7,15 @@ describe("an empty change", () => {
     [{ verify: true }, true],
     [{ run: "true" }, true],
   ])("for %j passes: %s", async (task, passed) => {
-    expect(await judged({ a: "1" }, {}, { task })).toMatchObject({ passed, changedFiles: [] });
+    expect(await checkChange({ a: "1" }, {}, { task })).toMatchObject({ passed, changedFiles: [] });
   });
 });
 
 test("the result lists the files and counts the lines", async () => {
-  const result = await judged({ a: "1\n2\n3\n4\n", gone: "x\n" }, { a: "2\n1\n3\nfour\n", gone: null, new: "y\nz" });
+  const result = await checkChange(
+    { a: "1\n2\n3\n4\n", gone: "x\n" },
+    { a: "2\n1\n3\nfour\n", gone: null, new: "y\nz" },
+  );
   expect(result).toEqual({
     passed: true,
     changedFiles: ["a", "gone", "new"],
@@ -25,26 +28,26 @@ test("the result lists the files and counts the lines", async () => {
 
 test("scope covers additions, edits and deletions", async () => {
   const change = { "src/.a": "2", "lib/b": null, c: "2" };
-  const result = await judged({ "lib/b": "1", c: "1" }, change, { task: { scope: ["src/**"] } });
-  expect(refusals(result)).toEqual(["scope c", "scope lib/b"]);
+  const result = await checkChange({ "lib/b": "1", c: "1" }, change, { task: { scope: ["src/**"] } });
+  expect(listViolations(result)).toEqual(["scope c", "scope lib/b"]);
 });
 
 test("an artifact is inside the scope, but stays protected", async () => {
   const task = { scope: ["src/**"], artifacts: ["docs/a.md", ".npmrc"] };
-  const result = await judged({}, { "docs/a.md": "x", "docs/b.md": "x", ".npmrc": "x" }, { task });
-  expect(refusals(result)).toEqual(["protected .npmrc", "scope docs/b.md"]);
+  const result = await checkChange({}, { "docs/a.md": "x", "docs/b.md": "x", ".npmrc": "x" }, { task });
+  expect(listViolations(result)).toEqual(["protected .npmrc", "scope docs/b.md"]);
 });
 
 test("an artifact must be in the new tree", async () => {
   const task = { artifacts: ["old.md", "./docs/new.md", "docs/", "gone.md", "dangling"] };
   const change = { "docs/new.md": "x", "gone.md": null, dangling: link("nowhere") };
-  const result = await judged({ "old.md": "x", "gone.md": "x" }, change, { task });
-  expect(refusals(result)).toEqual(["artifact gone.md", "artifact dangling"]);
+  const result = await checkChange({ "old.md": "x", "gone.md": "x" }, change, { task });
+  expect(listViolations(result)).toEqual(["artifact gone.md", "artifact dangling"]);
 });
 
 test("evidence is short, names each kind of violation and contains no control characters", async () => {
   const strays = Object.fromEntries(Array.from({ length: 50 }, (_, at) => [`out/${at}`, "x"]));
-  const { evidence } = await judged({}, { ...strays, "src/a\x1b[2J": "x" }, { task: { scope: ["src"] } });
+  const { evidence } = await checkChange({}, { ...strays, "src/a\x1b[2J": "x" }, { task: { scope: ["src"] } });
   expect(evidence.split("\n")).toHaveLength(10);
   expect(evidence).toContain("And 42 more");
   expect(evidence).toContain("src/a?[2J has a name");
@@ -53,7 +56,7 @@ test("evidence is short, names each kind of violation and contains no control ch
 test("zones are review reasons, and an exemption in a critical zone is critical", async () => {
   const config = { review: { zones: ["**/*.sql", { path: "auth/**", critical: true }] } };
   const change = { "a.sql": "x", "auth/a.ts": "// @ts-ignore\nx", "b.ts": "x" };
-  const { passed, reviewReasons } = await judged({}, change, { config });
+  const { passed, reviewReasons } = await checkChange({}, change, { config });
   expect(passed).toBe(true);
   expect(reviewReasons).toMatchObject([
     { kind: "zone", path: "a.sql", critical: false },
@@ -70,33 +73,33 @@ describe("protected paths", () => {
     a/b/conftest.py pytest.ini vitest.config.ts a/jest.config.js .eslintrc.json a/tsconfig.build.json biome.json .golangci.yml
     .cargo/config.toml node_modules/.bin/jest .rubocop.yml`.split(/\s+/),
   )("%s is refused", async (path) => {
-    expect(refusals(await judged({}, { [path]: "x" }, { config }))).toEqual([`protected ${path}`]);
+    expect(listViolations(await checkChange({}, { [path]: "x" }, { config }))).toEqual([`protected ${path}`]);
   });
 
   test.each(
     `docs/agents.md docs/nightmill.yaml src/config.ts src/ci/run.ts .github/ISSUE_TEMPLATE/bug.md .gitignore package-lock.json
     infrastructure.md src/tsconfig.ts tests/conftest_data.py`.split(/\s+/),
   )("%s is ordinary", async (path) => {
-    expect(await judged({}, { [path]: "x" }, { config })).toMatchObject({ passed: true, reviewReasons: [] });
+    expect(await checkChange({}, { [path]: "x" }, { config })).toMatchObject({ passed: true, reviewReasons: [] });
   });
 
   test("symbolic links cannot bypass protection", async () => {
     const before = { "CLAUDE.md": link("docs/rules.md"), "docs/rules.md": "1" };
-    const result = await judged(before, { "docs/rules.md": "2", ".cargo": link("docs") });
-    expect(refusals(result)).toEqual(["protected .cargo", "protected docs/rules.md"]);
+    const result = await checkChange(before, { "docs/rules.md": "2", ".cargo": link("docs") });
+    expect(listViolations(result)).toEqual(["protected .cargo", "protected docs/rules.md"]);
   });
 
   test("only the exact name in scope allows one, and then it is reviewed", async () => {
     const change = { ".npmrc": "x" };
-    const refused = await judged({}, change, { task: { scope: ["**", ".npm*"] } });
+    const refused = await checkChange({}, change, { task: { scope: ["**", ".npm*"] } });
     expect(refused.evidence).toContain("scope:.npmrc");
-    const allowed = await judged({}, change, { task: { scope: ["./.npmrc"] } });
+    const allowed = await checkChange({}, change, { task: { scope: ["./.npmrc"] } });
     expect(allowed).toMatchObject({ passed: true, reviewReasons: [{ kind: "protected", path: ".npmrc" }] });
   });
 
   test("nothing allows nightmill.yaml", async () => {
-    const result = await judged({}, { "nightmill.yaml": "x" }, { task: { scope: ["nightmill.yaml"] } });
-    expect(refusals(result)).toEqual(["protected nightmill.yaml"]);
+    const result = await checkChange({}, { "nightmill.yaml": "x" }, { task: { scope: ["nightmill.yaml"] } });
+    expect(listViolations(result)).toEqual(["protected nightmill.yaml"]);
   });
 
   const python = '[project]\ndependencies = ["a"]\n[tool.pytest.ini_options]\naddopts = "-q"\n';
@@ -121,6 +124,6 @@ describe("protected paths", () => {
     ["pnpm-workspace.yaml", "packages: [a]", "packages: [a]\nscriptShell: /bin/true", false],
     ["pnpm-workspace.yaml", "packages: [a]", "packages: [a]\ncatalog: { x: '1' }", true],
   ])("a section of %s: %j to %j passes: %s", async (path, old, now, passed) => {
-    expect((await judged({ [path]: old }, { [path]: now })).passed).toBe(passed);
+    expect((await checkChange({ [path]: old }, { [path]: now })).passed).toBe(passed);
   });
 });

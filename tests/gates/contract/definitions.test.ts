@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { judged, link, refusals } from "./judged.ts";
+import { checkChange, link, listViolations } from "./check-change.ts";
 
 const edited = async (path, options, before = {}) =>
-  refusals(await judged({ [path]: "1", ...before }, { [path]: `${before[path] ?? ""}2` }, options));
+  listViolations(await checkChange({ [path]: "1", ...before }, { [path]: `${before[path] ?? ""}2` }, options));
 
 describe("a gate's program", () => {
   test.each([
@@ -107,7 +107,7 @@ $NODE scripts/rules.js
   });
 
   test("cannot be deleted, and the refusal says how to allow it", async () => {
-    const { evidence } = await judged({ "test.js": "x" }, { "test.js": null }, { gate: "node test.js" });
+    const { evidence } = await checkChange({ "test.js": "x" }, { "test.js": null }, { gate: "node test.js" });
     expect(evidence).toMatch(/test\.js defines the gate `test`.*scope:test\.js/);
   });
 });
@@ -132,9 +132,9 @@ describe("a task's own check", () => {
     const task = { checks: ["./new.sh && npm run new", "npm run old"] };
     const before = { "package.json": { scripts: { old: "a" } } };
     const written = { "new.sh": "x", "package.json": { scripts: { old: "a", new: "b" } } };
-    expect(refusals(await judged(before, written, { task }))).toEqual([]);
+    expect(listViolations(await checkChange(before, written, { task }))).toEqual([]);
     const rewritten = { "package.json": { scripts: { old: "true" } } };
-    expect(refusals(await judged(before, rewritten, { task }))).toEqual(["protected package.json"]);
+    expect(listViolations(await checkChange(before, rewritten, { task }))).toEqual(["protected package.json"]);
   });
 });
 
@@ -159,7 +159,9 @@ describe("package scripts", () => {
     ["bun test", { test: "true" }, true],
   ])("under %j, %j passes: %s", async (gate, change, passed) => {
     const after = { scripts: { ...scripts, ...change }, dependencies: { left: "1" } };
-    expect((await judged({ "package.json": { scripts } }, { "package.json": after }, { gate })).passed).toBe(passed);
+    expect((await checkChange({ "package.json": { scripts } }, { "package.json": after }, { gate })).passed).toBe(
+      passed,
+    );
   });
 
   test("protect the files they run", async () => {
@@ -174,7 +176,7 @@ describe("package scripts", () => {
     ["npm:other@1", false],
   ])("the runner's version may become %s: %s", async (jest, passed) => {
     const manifest = (version) => ({ "package.json": { scripts, devDependencies: { jest: version } } });
-    expect((await judged(manifest("^29.0.0"), manifest(jest), { gate: "npm test" })).passed).toBe(passed);
+    expect((await checkChange(manifest("^29.0.0"), manifest(jest), { gate: "npm test" })).passed).toBe(passed);
   });
 
   const monorepo = {
@@ -201,7 +203,7 @@ describe("package scripts", () => {
     ["npm test -ws", { "packages/c/package.json": { scripts: { test: "jest" } } }, true],
     ["npm test -ws", { "package.json": { workspaces: ["packages/*", "apps/*"] } }, true],
   ])("in workspaces, %j with %j passes: %s", async (gate, change, passed) => {
-    expect((await judged(monorepo, change, { gate })).passed).toBe(passed);
+    expect((await checkChange(monorepo, change, { gate })).passed).toBe(passed);
   });
 });
 
@@ -245,6 +247,6 @@ docs:
   ])("%s", async (name, change, passed) => {
     const files = name === "a new first target" ? { Makefile } : before;
     const gate = name === "a new first target" ? "make" : "make -j 2 test";
-    expect((await judged(files, change, { gate })).passed).toBe(passed);
+    expect((await checkChange(files, change, { gate })).passed).toBe(passed);
   });
 });

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { judged } from "./judged.ts";
+import { checkChange } from "./check-change.ts";
 
-const reasons = async (before, change) => (await judged(before, change)).reviewReasons.map(({ message }) => message);
+const reasons = async (before, change) =>
+  (await checkChange(before, change)).reviewReasons.map(({ message }) => message);
 const edit = (path, old, now) => reasons({ [path]: old }, { [path]: now });
 
 test.each([

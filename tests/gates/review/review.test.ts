@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { log, logTo } from "../../../common/log.ts";
+import { log, setLogger } from "../../../common/log.ts";
 import { shadowReview } from "../../../gates/review/shadow.ts";
 import { blocker, CLEAN, refutes, setUpReview, upholds } from "./scripted-reviewers.ts";
 
@@ -180,8 +180,8 @@ test("the log explains each unusable answer, the failover and the outcome, and q
   const lines = [];
   const write = (fields, msg) => lines.push({ ...fields, msg });
   const original = log;
-  logTo({ debug: write, info: write, warn: write, error: write });
-  onTestFinished(() => logTo(original));
+  setLogger({ debug: write, info: write, warn: write, error: write });
+  onTestFinished(() => setLogger(original));
   const echoesPrompt = ({ prompt }) => {
     console.error(prompt);
     return { exit: 1 };

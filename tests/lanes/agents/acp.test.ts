@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { leaks } from "../../../lanes/agents/index.ts";
+import { listIsolationGaps } from "../../../lanes/agents/index.ts";
 import { createAgentFixture } from "./fixture.ts";
 
 const createAcpFixture = (more = {}) =>
@@ -19,9 +19,9 @@ test("a builder's tools are allowed, and a resumed run counts neither the replay
 test("a reviewer's tools are refused", async () => {
   const { ask, agent } = await createAcpFixture({ model: "large" });
   expect(await ask()).toMatchObject({ answer: { tool: "reject_once" }, model: "large" });
-  expect(leaks(agent)).toHaveLength(2);
-  expect(leaks({ ...agent, command: "agy acp --model gemini" })).toHaveLength(2);
-  expect(leaks({ ...agent, command: "npx -y @google/gemini-cli@latest --acp" })).toEqual([]);
+  expect(listIsolationGaps(agent)).toHaveLength(2);
+  expect(listIsolationGaps({ ...agent, command: "agy acp --model gemini" })).toHaveLength(2);
+  expect(listIsolationGaps({ ...agent, command: "npx -y @google/gemini-cli@latest --acp" })).toEqual([]);
 });
 
 test("a model that the server does not accept is misconfigured", async () => {

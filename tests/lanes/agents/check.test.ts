@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { leaks } from "../../../lanes/agents/index.ts";
+import { listIsolationGaps } from "../../../lanes/agents/index.ts";
 import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { createAgentFixture } from "./fixture.ts";
 
@@ -56,7 +56,7 @@ test.each([
 
 test("Codex's isolation gaps name the owner's instruction file only if there is one", async () => {
   const { agent, home } = await createFakeCli("codex", "9.0.0");
-  expect(leaks(agent).join()).not.toContain("AGENTS.md");
+  expect(listIsolationGaps(agent).join()).not.toContain("AGENTS.md");
   writeFiles(home, { ".codex/AGENTS.md": "Be kind." });
-  expect(leaks(agent).join()).toContain(join(home, ".codex/AGENTS.md"));
+  expect(listIsolationGaps(agent).join()).toContain(join(home, ".codex/AGENTS.md"));
 });

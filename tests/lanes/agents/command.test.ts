@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { leaks } from "../../../lanes/agents/index.ts";
+import { listIsolationGaps } from "../../../lanes/agents/index.ts";
 import { scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { hasSandbox } from "../sandbox/available.ts";
 import { createAgentFixture } from "./fixture.ts";
@@ -74,7 +74,7 @@ test("bare arguments and redirections mean the worktree, even where the checkout
 test("is asked in an empty folder, with the instructions, the schema and the material", async () => {
   const { ask, agent } = await createAgentFixture({ command: "ls -A; echo $NIGHTMILL_ROLE; cat" });
   expect((await ask()).text).toMatch(/^finder\nFind defects\..*"findings".*A diff\.$/s);
-  expect(leaks(agent)).toHaveLength(1);
+  expect(listIsolationGaps(agent)).toHaveLength(1);
 });
 
 test.each([

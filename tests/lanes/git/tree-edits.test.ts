@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Git } from "../../../lanes/git/git.ts";
-import { mergeDisjoint, withFile } from "../../../lanes/git/tree-edits.ts";
+import { mergeDisjoint, replaceFileInTree } from "../../../lanes/git/tree-edits.ts";
 import { commitFiles } from "../../support/scratch.ts";
 import { createRepository } from "./support.ts";
 
@@ -11,7 +11,12 @@ test("replacing one file keeps its neighbours' names, whatever bytes they hold",
   const { folder, objects } = createRepository();
   writeFileSync(Buffer.from(`${folder}/a/\xff`, "latin1"), "");
   const before = commitFiles(folder, { "a/end of diff\n": "", "a/é": "" });
-  const tree = await withFile(objects, await objects.treeOf(before), "a/é", await objects.write("blob", "new"));
+  const tree = await replaceFileInTree(
+    objects,
+    await objects.treeOf(before),
+    "a/é",
+    await objects.write("blob", "new"),
+  );
   expect((await objects.changes(before, tree)).map(({ path }) => path)).toEqual(["a/é"]);
   expect(String(await objects.read(`${tree}:a/é`))).toBe("new");
 });

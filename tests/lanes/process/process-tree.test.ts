@@ -24,7 +24,7 @@ test("kills all descendants after a normal exit, even one that holds the output 
   let ticks = 0;
   const countTick = () => ++ticks < 0;
   const spec = createSpec(`${startHiddenSleepers(sleep)} ${UNTIL_GO}; echo done`);
-  const running = supervise({ ...spec, progress: { excused: countTick } });
+  const running = supervise({ ...spec, progress: { isPaused: countTick } });
   await waitForCount(4);
   const seen = ticks;
   await expect.poll(() => ticks, { timeout: 30_000 }).toBeGreaterThan(seen);

@@ -38,7 +38,7 @@ test("CPU use of a descendant is progress where that is asked for", async () => 
 
 test("neither limit expires while they are paused", async () => {
   const spec = createSpec("sleep 0.6", { limits: { totalMs: 100, silenceMs: 100 } });
-  expect((await supervise({ ...spec, progress: { excused: () => true } })).exit).toEqual(PASSED);
+  expect((await supervise({ ...spec, progress: { isPaused: () => true } })).exit).toEqual(PASSED);
 });
 
 test("time that the daemon spends suspended counts for neither limit", async () => {

@@ -2,11 +2,11 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { loadSet } from "../../../../gates/review/calibration/set.ts";
+import { loadCalibrationSet } from "../../../../gates/review/calibration/set.ts";
 import { scratchFolder, writeFiles } from "../../../support/scratch.ts";
 
 const SET = join(import.meta.dirname, "../../../../examples/calibration");
-const cases = loadSet(SET);
+const cases = loadCalibrationSet(SET);
 
 function prove(name, files) {
   const folder = scratchFolder();
@@ -77,5 +77,5 @@ test.each([
 ])("a broken case is refused: %#", (manifest, message) => {
   const folder = scratchFolder();
   writeFiles(folder, { "one/case.yaml": manifest, "one/after/a.js": "x + x" });
-  expect(() => loadSet(folder)).toThrow(message);
+  expect(() => loadCalibrationSet(folder)).toThrow(message);
 });

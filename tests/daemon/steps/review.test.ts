@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { awaitMark, eventually, linesFor, night } from "../support/night.ts";
+import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
 
 const APPROVE = `echo '{"findings":[]}'`;
 const finding = (severity) =>

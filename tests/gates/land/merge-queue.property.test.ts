@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nextMoves } from "../../gates/land/strategy.ts";
-import { linesFor, night } from "../support/night.ts";
-import { git } from "../support/scratch.ts";
+import { nextMoves } from "../../../gates/land/strategy.ts";
+import { linesFor, night } from "../../support/night.ts";
+import { git } from "../../support/scratch.ts";
 
 const seed = Number(process.env.SEED ?? 1);
 

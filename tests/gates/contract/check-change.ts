@@ -37,7 +37,7 @@ function commit(ref, files) {
 }
 
 /** Commits `before`, then `change` on top of it (`null` deletes, an object is JSON), and checks the second commit. */
-export function judged(before, change, { gate = "true", config = {}, task = {}, extraRule } = {}) {
+export function checkChange(before, change, { gate = "true", config = {}, task = {}, extraRule } = {}) {
   const ref = `refs/heads/case-${made++}`;
   const input = commit(ref, before) + commit(ref, change);
   const run = spawnSync("git", ["fast-import", "--quiet"], { cwd: folder, input, env: { PATH: process.env.PATH } });
@@ -47,4 +47,4 @@ export function judged(before, change, { gate = "true", config = {}, task = {}, 
   return checkContract({ objects, base, commit: head, task: { ...TASK, ...task }, config: settings, extraRule });
 }
 
-export const refusals = ({ violations }) => violations.map(({ rule, path }) => `${rule} ${path}`);
+export const listViolations = ({ violations }) => violations.map(({ rule, path }) => `${rule} ${path}`);

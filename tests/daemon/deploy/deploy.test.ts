@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { awaitMark, eventually, linesFor, night } from "../support/night.ts";
+import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
 
 const RECORD = 'echo "$NIGHTMILL_COMMIT $(git rev-parse HEAD) $(git status --porcelain)" >> $MARKS/deployed';
 const deployed = (site) =>

@@ -68,8 +68,8 @@ export function resolvePath(path: string): Pick<ResolvedRule, "path" | "found"> 
 }
 
 /** The real path that a file has, or would have if it were created. */
-export function futurePath(path: string): string {
+export function realPathIfCreated(path: string): string {
   const located = resolvePath(path);
   if (located.found !== "nothing" || dirname(path) === path) return located.path;
-  return join(futurePath(dirname(path)), basename(path));
+  return join(realPathIfCreated(dirname(path)), basename(path));
 }

@@ -8,8 +8,10 @@ export function listSome(names: readonly string[], most = 5): string {
 
 export const shortCommit = (commit: string): string => commit.slice(0, 7);
 
-export const locationOf = ({ file, line }: { file: string; line?: number }): string =>
+export const formatLocation = ({ file, line }: { file: string; line?: number }): string =>
   line ? `${file}:${line}` : file;
 
 /** Removes line breaks and control characters, so that the text fits one line of a file or a commit's subject. */
-export const inOneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+export const toOneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+
+export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
