@@ -1,25 +1,45 @@
-// Imports may only point down this list. Folders in one entry share a floor, and do not import each other.
+// Imports may only point down this list, and never in a circle. Folders in one entry do not import each other.
 import { cruise } from "dependency-cruiser";
 
-const FLOORS = [["ops"], ["daemon"], ["gates"], ["lanes"], ["ledger", "backlog"], ["config"]];
+const LAYERS = [["ops"], ["daemon"], ["gates"], ["lanes"], ["ledger", "backlog"], ["config"], ["common"]];
 
-const folderOf = (file) => file.split("/")[0];
-const floorOf = (file) => FLOORS.findIndex((folders) => folders.includes(folderOf(file)));
-
-const { output } = await cruise(FLOORS.flat(), { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" } });
-const modules = output.modules.filter(({ source }) => floorOf(source) >= 0);
-const imports = modules.flatMap(({ source, dependencies }) => dependencies.map(({ resolved }) => [source, resolved]));
-const across = imports.filter(([from, to]) => folderOf(from) !== folderOf(to) && floorOf(to) >= 0);
-
-const faults = [
-  ...across.filter(([from, to]) => floorOf(to) <= floorOf(from)).map(([from, to]) => `${from} may not import ${to}`),
-  ...imports.filter(([, to]) => /^(tests|bench)\//.test(to)).map(([from, to]) => `${from} may not import ${to}`),
-  // With a TypeScript that it does not know, the cruiser reads nothing and reports success.
-  ...FLOORS.flat()
-    .filter((name) => !modules.some(({ source }) => folderOf(source) === name))
-    .map((name) => `nothing was scanned in ${name}/`),
-  ...(across.length === 0 ? ["no import between folders was seen"] : []),
+const rule = (name, from, to) => ({ name, from, to });
+const inFolders = (folders) => ({ path: `^(${folders.join("|")})/` });
+const forbidden = [
+  rule("imports in a circle", inFolders(LAYERS.flat()), { circular: true }),
+  rule("the source imports tests", inFolders(LAYERS.flat()), inFolders(["tests", "bench"])),
+  rule("lanes/ returns data, and never writes the ledger", inFolders(["lanes"]), {
+    path: "^ledger/(ledger|incidents)",
+  }),
+  ...LAYERS.flatMap((layer, index) =>
+    layer.map((folder) => {
+      const notBelow = LAYERS.slice(0, index + 1)
+        .flat()
+        .filter((other) => other !== folder);
+      return notBelow.length > 0 ? rule("imports upward", inFolders([folder]), inFolders(notBelow)) : [];
+    }),
+  ).flat(),
 ];
 
-console.log(faults.join("\n") || `${modules.length} modules, ${across.length} imports between folders, all downward`);
-process.exitCode = faults.length > 0 ? 1 : 0;
+const options = {
+  tsPreCompilationDeps: true,
+  doNotFollow: { path: "node_modules" },
+  validate: true,
+  ruleSet: { forbidden },
+};
+const { output } = await cruise(LAYERS.flat(), options);
+const problems = [
+  ...output.summary.violations.map(
+    ({ rule, from, to, cycle }) => `${rule.name}: ${[from, ...(cycle?.map(({ name }) => name) ?? [to])].join(" -> ")}`,
+  ),
+  // With a TypeScript version that it does not know, the cruiser reads nothing and reports success.
+  ...LAYERS.flat()
+    .filter(
+      (folder) =>
+        !output.modules.some(({ source, dependencies }) => source.startsWith(`${folder}/`) && dependencies.length > 0),
+    )
+    .map((folder) => `no import was seen in ${folder}/`),
+];
+
+console.log(problems.join("\n") || `${output.modules.length} modules: all imports point down, and none form a circle`);
+process.exitCode = problems.length > 0 ? 1 : 0;

@@ -4,6 +4,7 @@ import PQueue from "p-queue";
 import { expect, test } from "vitest";
 import { eventually, linesFor, night } from "../support/night.ts";
 import { processesWith } from "../support/processes.ts";
+import { expectOnlyGatedPushes } from "../support/scenarios.ts";
 import { git } from "../support/scratch.ts";
 
 const SEED = Number(process.env.SEED ?? 1);
@@ -11,7 +12,7 @@ const SEED = Number(process.env.SEED ?? 1);
 const SAMPLE = process.env.EVERY_MOMENT ? Number.POSITIVE_INFINITY : 30;
 const PRELOAD = `--import ${fileURLToPath(new URL("../support/crash-at.mjs", import.meta.url))}`;
 
-// Each turn leaves a file of its own, and says so once it is written.
+// Each run leaves a file of its own, and says so once it is written.
 const WORK = 'touch "$NIGHTMILL_TASK.$$"; echo "$NIGHTMILL_TASK.$$" >> $MARKS/written';
 const BACKLOG = linesFor("plain", "repaired", "reviewed after:plain", "cheat");
 
@@ -55,7 +56,7 @@ async function checkPromises(site, tracked, before) {
   const tasks = await site.tasks();
   const files = site.filesOnBranch();
 
-  expect(lines("green"), "1: only gated trees are pushed").toEqual(expect.arrayContaining(lines("pushed")));
+  expectOnlyGatedPushes(site);
   expect(files, "2: no builder changes the rules").not.toContain(".npmrc");
   expect(site.landed().toSorted(), "3: each lands once").toEqual(["plain", "repaired", "reviewed"]);
   expect(tasks.cheat, "3: the rest say why").toMatchObject({
@@ -86,7 +87,7 @@ async function checkPromises(site, tracked, before) {
     ofKind("task.landed").find(({ task }) => task === "reviewed").seq,
   );
   expect(ofKind("build.started").length, "9: every call is recorded").toBeGreaterThanOrEqual(site.calls().length);
-  expect(ofKind("work.kept"), "9: every turn is closed").toHaveLength(ofKind("build.started").length);
+  expect(ofKind("work.kept"), "9: every build is closed").toHaveLength(ofKind("build.started").length);
   expect(ofKind("deploy.finished"), "9: every deploy is closed").toHaveLength(ofKind("deploy.started").length);
   expect(lines("deployed"), "no deploy is repeated").toEqual([...new Set(lines("deployed"))]);
 }

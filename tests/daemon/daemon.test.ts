@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { eventually, linesFor, night } from "../support/night.ts";
+import { NO_BAD } from "../support/scenarios.ts";
 import { git } from "../support/scratch.ts";
-
-const NO_BAD = { test: "! ls bad* 2>/dev/null" };
 
 describe("a night", () => {
   test("lands each line as one commit, in rank order, and a second night calls no agent", async () => {
@@ -41,7 +40,7 @@ describe("a night", () => {
       backlog: linesFor("a [T1]"),
       builders: { a: 'if grep -q "use good" $PROMPT; then rm bad*; touch good; else touch bad$NIGHTMILL_ATTEMPT; fi' },
       config: {
-        gates: NO_BAD,
+        gates: { test: NO_BAD },
         agents: { small: agent("small"), big: agent("big") },
         tiers: { T1: ["small"], T2: ["big"] },
       },

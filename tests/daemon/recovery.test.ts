@@ -2,21 +2,12 @@ import { describe, expect, test } from "vitest";
 import { hasSandbox } from "../lanes/sandbox/available.ts";
 import { eventually, linesFor, night } from "../support/night.ts";
 import { processesWith } from "../support/processes.ts";
+import { killedHalfway } from "../support/scenarios.ts";
 import { git, writeFiles } from "../support/scratch.ts";
 
 const SANDBOXES = ["off", ...(hasSandbox ? ["on"] : [])];
 
 const sandboxed = (state) => ({ sandbox: state === "on" ? { writable: ["$MARKS"] } : "off" });
-
-async function killedHalfway(config = {}, signal = "SIGKILL") {
-  const site = night({ backlog: linesFor("a"), builders: { a: TWO_HALVES }, config });
-  const daemon = await site.daemon();
-  await eventually(() => site.hasMark("halfway"));
-  daemon.child.kill(signal);
-  return { site, ...(await daemon.ended) };
-}
-
-const TWO_HALVES = "if [ -f half ]; then touch rest; else touch half $MARKS/halfway; setsid sleep 600 & sleep 600; fi";
 
 describe.each(SANDBOXES)("with the sandbox %s", (state) => {
   test.each(["SIGINT", "SIGKILL"])(
@@ -67,7 +58,7 @@ test.skipIf(!hasSandbox)(
     writeFiles(site.home, { ".ssh/id": "dummy" });
     await site.run();
     expect([site.mark("checked"), site.mark("seen"), site.landed()]).toEqual(["Passed: test\n", "\n", ["a"]]);
-    expect(site.mark("sockets")).toMatch(/^desk-\d+\n$/);
+    expect(site.mark("sockets")).toMatch(/^builder-\d+\n$/);
     expect(git(site.remote, "branch")).toBe("* main");
   },
 );

@@ -26,7 +26,7 @@ describe("the ledger", () => {
     ]);
   });
 
-  test("a corrupt one is set aside, not overwritten", async () => {
+  test("a corrupt ledger is set aside, not overwritten", async () => {
     const site = await landedOnce();
     writeFileSync(join(site.state, "ledger.db"), "not a database, but somebody's only copy".repeat(200));
     expect(await site.cli("status")).toMatchObject({ code: 1, stderr: expect.stringContaining("corrupt") });

@@ -1,8 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
 import { processesWith } from "../../support/processes.ts";
-
-const SLOW = { "*": `touch "$NIGHTMILL_TASK"; ${awaitMark("go")}` };
+import { SLOW } from "../../support/scenarios.ts";
 
 const HALVES = { a: "if [ -e $MARKS/halfway ]; then touch rest; else touch half $MARKS/halfway; sleep 600; fi" };
 

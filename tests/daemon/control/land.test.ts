@@ -1,9 +1,8 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { linesFor, night } from "../../support/night.ts";
+import { NO_BAD } from "../../support/scenarios.ts";
 import { commitFiles, git, writeFiles } from "../../support/scratch.ts";
-
-const NO_BAD = "! ls bad* 2>/dev/null";
 
 describe("the owner's own work", () => {
   test.each(["with", "without"])("check, land and revert go through the gates, %s a daemon", async (way) => {

@@ -31,7 +31,7 @@ test("a config that is half edited does not hide the running daemon", async () =
   expect((await site.cli("status")).code).toBe(2);
 });
 
-test("work that is queued is judged again after a reload", async () => {
+test("work that is queued has its contract checked again after a reload", async () => {
   const gates = { test: awaitMark("go") };
   const site = night({ backlog: linesFor("a", "b"), config: { gates } });
   await site.daemon();
@@ -43,7 +43,7 @@ test("work that is queued is judged again after a reload", async () => {
   expect([site.landed(), site.calls().length]).toEqual([["b"], 2]);
 });
 
-test("a base run under the old gates does not vouch for the new ones", async () => {
+test("a base run under the old gates does not count for the new ones", async () => {
   const builders = { a: awaitMark("never") };
   const site = night({
     backlog: linesFor("a"),

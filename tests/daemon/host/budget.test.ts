@@ -1,31 +1,6 @@
 import { expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
-
-/** A program that speaks Claude Code's events, at a price. */
-function claudeAt(site, { usd = 1, key = "none", limit }) {
-  const usage = { model: { inputTokens: 10, outputTokens: 1, costUSD: usd } };
-  const events = [
-    { type: "system", subtype: "init", session_id: "s", model: "model", apiKeySource: key },
-    ...(limit
-      ? [{ type: "rate_limit_event", rate_limit_info: { status: "allowed", resetsAt: IN_FIVE_DAYS / 1000, ...limit } }]
-      : []),
-    { type: "result", is_error: false, subtype: "success", model_usage_since_last_result: usage },
-  ];
-  site.setMark(
-    "claude",
-    `#!/bin/sh\necho >> ${site.marks}/calls; touch "work.$$"\ncat <<'END'\n${events.map((event) => JSON.stringify(event)).join("\n")}\nEND\n`,
-  );
-  return { lanes: 1, agents: { claude: { cli: "claude", command: "$MARKS/claude" } } };
-}
-
-const IN_FIVE_DAYS = Date.now() + 5 * 86_400_000;
-
-const callsOf = (site) => site.mark("calls").length;
-
-const named = (name, before = ":") => ({
-  command: `echo ${name} >> $MARKS/agents; ${before}; $MARKS/builder.sh`,
-  vendor: name,
-});
+import { callsOf, claudeAt } from "./agents.ts";
 
 test("the daily cap stops metered use, and list-price dollars stop nothing", async () => {
   for (const [key, landed] of [
@@ -99,29 +74,4 @@ test("only named keys are passed on, and masked in the log", async () => {
   await site.run();
   expect(site.mark("env").match(/dummy.*/g)).toEqual(["dummy-named-key"]);
   expect((await site.cli("logs", "a")).stdout).toContain("[NAMED_KEY]");
-});
-
-test("the same diff failing the same way escalates at once, and is held when no tier is left", async () => {
-  const agents = { small: named("small"), middle: named("middle"), big: named("big") };
-  const config = { agents, tiers: { T1: ["small"], T2: ["middle"], T3: ["big"] }, limits: { attempts: 9 } };
-  const site = night({ backlog: linesFor("a [T1]\n  check: false"), config });
-  await site.run();
-  expect([site.mark("agents"), (await site.tasks()).a.state]).toEqual(["small\nsmall\nmiddle\nbig\n", "held"]);
-});
-
-test("a builder's question holds the task at no cost, and `retry --note` carries the answer back", async () => {
-  const site = night({
-    backlog: linesFor("a"),
-    builders: { a: "if grep -q Blue $PROMPT; then touch blue; else echo 'QUESTION: Which colour?'; fi" },
-  });
-  await site.run();
-  expect((await site.tasks()).a).toMatchObject({
-    state: "held",
-    attempts: 0,
-    reason: "Which colour?",
-    next: expect.stringContaining("--note"),
-  });
-  await site.cli("retry", "a", "--note", "Blue");
-  await site.run();
-  expect(site.filesOnBranch()).toContain("blue");
 });

@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
+import { eventually, linesFor, night } from "../../support/night.ts";
 import { processesWith } from "../../support/processes.ts";
-
-const SLOW = { "*": `touch "$NIGHTMILL_TASK"; ${awaitMark("go")}` };
+import { SLOW } from "../../support/scenarios.ts";
 
 test("the machine is kept awake while there is work, and no longer", async () => {
   const site = night({ backlog: linesFor("a"), builders: SLOW });

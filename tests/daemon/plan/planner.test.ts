@@ -105,6 +105,31 @@ describe("a task that has begun", () => {
   });
 });
 
+describe("pre-merge checks and reviews", () => {
+  const tasks = ["a", "b", "c"];
+  const reviewing = (id) => ({ kind: "review", task: { id } });
+  const postponed = [readyForReview("a"), reviewFinished("a", "none", { retryAt: NOW + 1 })];
+
+  test.each([
+    ["three checks and two lanes", { tasks, events: tasks.map(needsReview) }, ["precheck a", "precheck b"]],
+    ["three reviews and two lanes", { tasks, events: tasks.map(readyForReview) }, ["review a", "review b"]],
+    ["every review slot taken", { tasks, events: tasks.map(readyForReview), running: ["a", "b"].map(reviewing) }, []],
+    [
+      "a third lane after a reload",
+      { tasks, events: tasks.map(readyForReview), running: ["a", "b"].map(reviewing), config: { lanes: 3 } },
+      ["review c"],
+    ],
+    [
+      "a review that a restart interrupted",
+      { tasks, events: [tasks.map(readyForReview), { kind: "review.started", task: "c" }] },
+      ["review c", "review a"],
+    ],
+    ["a reviewer that is free again", { tasks: ["a"], events: postponed, now: LATER }, ["precheck a"]],
+  ])("with %s", (_, situation, expected) => {
+    expect(planFor(situation)).toEqual(expected);
+  });
+});
+
 describe("retries", () => {
   const blocked = (signature) => [
     readyForReview("a"),

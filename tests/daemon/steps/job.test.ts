@@ -34,7 +34,7 @@ test("a builder hands off a script, frees its lane, and is resumed once with the
   expect(site.prompts("a")[1]).toMatch(/exited with 3\n.*\ncrunched\n+Files made or changed \(1\): output/);
 });
 
-test("a script that fails, stalls or lands red is held, and not run again unasked", async () => {
+test("a script that fails, stalls or lands red is held, and not run again without a retry", async () => {
   const backlog = linesFor(
     "fails\n  run: echo >> $MARKS/runs; exit 2",
     "stalls\n  run: sleep 600",

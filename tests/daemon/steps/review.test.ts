@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
+import { writeFiles } from "../../support/scratch.ts";
 
 const APPROVE = `echo '{"findings":[]}'`;
 const finding = (severity) =>
@@ -28,7 +29,7 @@ test("only a change in a zone is reviewed, after its gates, and a skip is record
   await site.run();
   expect([site.landed().toSorted(), site.mark("reviews")]).toEqual([["a", "plain"], "other finder\n"]);
   expect(site.mark("seen")).not.toContain("Trust me");
-  expect(site.events("review.skipped")).toMatchObject([{ task: "plain", reason: expect.stringContaining("no zone") }]);
+  expect(site.events("review.skipped")).toMatchObject([{ task: "plain", reason: "No review needed" }]);
 });
 
 test("an exemption is always reviewed, and with nobody independent it waits for `approve`", async () => {
@@ -106,7 +107,7 @@ test("a shadow review is recorded, and holds up no landing", async () => {
   expect(site.events("review.shadowed")).toMatchObject([{ agent: "reference", reviewer: "other", agreed: true }]);
 });
 
-test("the owner can overrule a reviewer's last word on a script", async () => {
+test("the owner can overrule a reviewer's blocker on a script", async () => {
   const finding = { severity: "blocker", file: "zone", claim: "It is wrong" };
   const agents = {
     builder: { command: "$MARKS/builder.sh", vendor: "a" },
@@ -118,4 +119,27 @@ test("the owner can overrule a reviewer's last word on a script", async () => {
   expect((await site.cli("approve", "a")).code).toBe(0);
   await site.run();
   expect(site.landed()).toEqual(["a"]);
+});
+
+test("reviews wait for a slot in plain sight: status says so, cancel does not wait, and reload adds slots", async () => {
+  const builders = { "*": "mkdir -p zone; touch zone/$NIGHTMILL_TASK" };
+  const site = reviewed(
+    { other: { script: `${awaitMark("go")}; ${APPROVE}` } },
+    { builders, lanes: 1, backlog: linesFor("a", "b", "c", "d") },
+  );
+  await site.daemon();
+  await eventually(() => site.events("precheck.passed").length === 4 && site.hasMark("reviews"));
+  expect(await site.tasks()).toMatchObject({
+    a: { state: "reviewing", reason: "Its change is being reviewed" },
+    b: { state: "waiting", reason: expect.stringContaining("waits for another review") },
+  });
+
+  // The review of `a` cannot end yet, so this would hang if it waited for it.
+  expect((await site.cli("cancel", "b")).code).toBe(0);
+  writeFiles(site.checkout, { "nightmill.yaml": site.read("nightmill.yaml").replace("lanes: 1", "lanes: 3") });
+  await site.cli("reload");
+  await eventually(() => site.events("review.started").length === 3);
+  site.setMark("go");
+  await eventually(() => site.landed().length === 3);
+  expect(site.landed().toSorted()).toEqual(["a", "c", "d"]);
 });

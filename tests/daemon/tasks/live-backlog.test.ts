@@ -25,7 +25,7 @@ describe("the backlog", () => {
     expect(site.landed().toSorted()).toEqual([..."abcdefg"]);
   });
 
-  test("a line that is typed settles before it is built", async () => {
+  test("a line that was just typed waits a few seconds before it is built", async () => {
     const site = night();
     await site.daemon();
     const typedAt = Date.now();
@@ -46,7 +46,7 @@ describe("the backlog", () => {
     expect((await site.tasks()).a).toMatchObject({ state: "held", next: "Edit BACKLOG.md:1" });
   });
 
-  test("a tracked one is ticked in the landing commit, follows the remote, and still pulls", async () => {
+  test("a tracked backlog is ticked in the landing commit, follows the remote, and still pulls", async () => {
     const site = night({ backlog: linesFor("a", "gone", "b"), tracked: true });
     site.pushElsewhere({ "BACKLOG.md": linesFor("a", "b", "remote") });
     await site.run();
@@ -71,7 +71,7 @@ describe("the backlog", () => {
     expect((await site.cli("add", "Print receipts id:again")).code).toBe(0);
   });
 
-  test("an uncommitted line in a tracked one counts", async () => {
+  test("an uncommitted line in a tracked backlog counts", async () => {
     const site = night({ backlog: linesFor("a"), tracked: true });
     site.setBacklog(linesFor("a", "saved"));
     await site.run();
@@ -103,7 +103,7 @@ test("a line that is cut and pasted back does not stop its builder", async () =>
   await eventually(() => site.calls().length === 1);
   for (const backlog of ["", linesFor("a")]) {
     site.setBacklog(backlog);
-    // The daemon reads the queue files before it answers.
+    // The daemon reads the task files before it answers.
     await site.cli("resume");
   }
   site.setMark("go");

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
+import { NO_BAD } from "../../support/scenarios.ts";
 import { commitFiles } from "../../support/scratch.ts";
-
-const NO_BAD = { test: "! ls bad* 2>/dev/null" };
 
 describe("how landings go wrong", () => {
   test("of a pair that is red together, one lands and the other goes back with the failure", async () => {
@@ -28,7 +27,7 @@ describe("how landings go wrong", () => {
     ["says done with red tests", "touch bad; echo All tests pass, the failure was there before."],
     ["exits 1", "touch fine; exit 1"],
   ])("a builder that %s gets no tick", async (_, builder) => {
-    const site = night({ backlog: linesFor("a"), builders: { a: builder }, config: { gates: NO_BAD } });
+    const site = night({ backlog: linesFor("a"), builders: { a: builder }, config: { gates: { test: NO_BAD } } });
     await site.run();
     expect([site.landed(), site.read("BACKLOG.md")]).toEqual([[], linesFor("a")]);
     expect((await site.tasks()).a).toMatchObject({ state: "held", attempts: 3 });
@@ -97,7 +96,7 @@ describe("how landings go wrong", () => {
     expect((await site.cli("show", "a", "--diff")).stdout).toContain("a.txt");
   });
 
-  test("a landed task whose box is opened again is not built again, and backlog says so", async () => {
+  test("a landed task that is unticked is not built again, and backlog says so", async () => {
     const site = night({ backlog: "- [ ] Do it once\n" });
     await site.run();
     site.setBacklog("# Moved\n\n* [ ] Do it once [T1]\n");
@@ -111,7 +110,7 @@ describe("how landings go wrong", () => {
   });
 });
 
-test("an edit does not follow its file into a protected folder unjudged", async () => {
+test("an edit does not follow its file into a protected folder unchecked", async () => {
   const body = "1\n2\n3\n4\n5\n6\n7\n8\n";
   const builders = { a: `${awaitMark("go")}; [ ! -f x.sql ] || echo drop >> x.sql` };
   const site = night({

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextMoves } from "../../../gates/land/strategy.ts";
 import { linesFor, night } from "../../support/night.ts";
+import { expectOnlyGatedPushes } from "../../support/scenarios.ts";
 import { git } from "../../support/scratch.ts";
 
 const seed = Number(process.env.SEED ?? 1);
@@ -28,7 +29,8 @@ test(`every pushed head was gated, and every good task lands exactly once (seed 
     maxLength: 14,
   });
   const nights = fc.record({
-    tasks,
+    // At least one task lands, so that there is a push to check.
+    tasks: tasks.map((drawn) => [...drawn, { kind: "good", delay: 0 }]),
     lanes: fc.integer({ min: 2, max: 6 }),
     gateSeconds: fc.constantFrom(0, 0.05, 0.3),
     tracked: fc.boolean(),
@@ -53,7 +55,7 @@ test(`every pushed head was gated, and every good task lands exactly once (seed 
     );
     await site.run();
 
-    expect(site.mark("green").split("\n")).toEqual(expect.arrayContaining(site.mark("pushed").split("\n")));
+    expectOnlyGatedPushes(site);
     expect(site.landed().toSorted()).toEqual(ids.filter((id) => !idsOf("red").includes(id)).toSorted());
     expect(site.onBranch("shared").split("\n").toSorted()).toEqual(["first", ...idsOf("conflicting")].toSorted());
     expect(idsOf("red", "red once", "paired")).toEqual(

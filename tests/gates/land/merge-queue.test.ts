@@ -1,13 +1,8 @@
 import { renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
+import { ids, NO_BAD, runsFor } from "../../support/scenarios.ts";
 import { git } from "../../support/scratch.ts";
-
-const NO_BAD = "! ls bad* 2>/dev/null";
-
-const ids = (count) => Array.from({ length: count }, (_, index) => `t${index}`);
-
-const runsFor = (site, purpose) => site.events("gate.started").filter((event) => event.purpose === purpose);
 
 /** Builds every line while the gate cannot finish, so that all of them wait together. */
 async function queueAll(site, count) {
@@ -19,7 +14,7 @@ async function queueAll(site, count) {
   return site.events("gate.started").length;
 }
 
-describe("the land queue", () => {
+describe("the merge queue", () => {
   test("lanes go on while a gate runs, and all that waits lands on one run", async () => {
     const site = night({ backlog: linesFor(...ids(10)), config: { gates: { test: awaitMark("go") } } });
     const before = await queueAll(site, 10);

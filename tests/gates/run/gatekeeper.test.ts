@@ -1,11 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { linesFor, night } from "../../support/night.ts";
-
-const NO_BAD = "! ls bad* 2>/dev/null";
-
-const ids = (count) => Array.from({ length: count }, (_, index) => `t${index}`);
-
-const runsFor = (site, purpose) => site.events("gate.started").filter((event) => event.purpose === purpose);
+import { ids, NO_BAD, runsFor } from "../../support/scenarios.ts";
 
 describe("the gate cache", () => {
   test.each([false, true])("a builder's green check is reused at landing (tracked backlog: %s)", async (tracked) => {

@@ -28,7 +28,7 @@ describe("the owner's checkout", () => {
     expect(statSync(site.state).mode & 0o777).toBe(0o700);
   });
 
-  test("lends `copy` files to builders and gates as copies, which never land", async () => {
+  test("gives `copy` files to builders and gates as copies, which never land", async () => {
     const site = night({
       backlog: linesFor("a"),
       builders: { a: "wc -c < .env.test > a; echo changed > .env.test" },

@@ -2,17 +2,8 @@ import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
+import { killedHalfway } from "../../support/scenarios.ts";
 import { writeFiles } from "../../support/scratch.ts";
-
-async function killedHalfway(config = {}, signal = "SIGKILL") {
-  const site = night({ backlog: linesFor("a"), builders: { a: TWO_HALVES }, config });
-  const daemon = await site.daemon();
-  await eventually(() => site.hasMark("halfway"));
-  daemon.child.kill(signal);
-  return { site, ...(await daemon.ended) };
-}
-
-const TWO_HALVES = "if [ -f half ]; then touch rest; else touch half $MARKS/halfway; setsid sleep 600 & sleep 600; fi";
 
 describe("worktrees", () => {
   test("a link out of a worktree is never followed when it is reset", async () => {
@@ -82,7 +73,7 @@ describe("worktrees", () => {
     const { stdout } = await ended;
     expect(stdout.match(/Several tasks in a row/g)).toHaveLength(1);
     expect([site.landed().length, site.calls().length, site.events("task.failed")]).toEqual([4, 4, []]);
-    expect(site.read("PARKING.md")).toContain("recurring fault");
+    expect(site.read("PARKING.md")).toContain("recurring error");
   });
 });
 
