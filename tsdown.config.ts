@@ -1,7 +1,7 @@
 import { defineConfig } from "tsdown";
 
 const program = defineConfig({
-  entry: "ops/nightmill.ts",
+  entry: "ops/cli/nightmill.ts",
   platform: "node",
   target: "node20",
   dts: false,

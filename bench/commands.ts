@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { backlogOf, heading, median, row, Site } from "./site.ts";
+import { backlogOf, heading, median, row, Site } from "./scratch-repository.ts";
 
 const COMMANDS = [
   "--version",

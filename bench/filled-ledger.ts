@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findPaths, type Paths } from "../config/paths.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import type { Timed } from "./made-up-nights.ts";
+import type { Timed } from "./synthetic-nights.ts";
 
 const FILES = 400;
 const LINES = 60;

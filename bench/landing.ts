@@ -4,7 +4,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { packageFile } from "../common/package-files.ts";
 import { queryLaneTime } from "../ledger/queries/lane-time.ts";
-import { backlogOf, heading, median, memoryMb, row, Site } from "./site.ts";
+import { backlogOf, heading, median, memoryMb, row, Site } from "./scratch-repository.ts";
 
 interface Work {
   name: string;

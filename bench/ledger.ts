@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PROGRAM } from "../common/package-files.ts";
 import type { Paths } from "../config/paths.ts";
-import { CHROMIUM, launchChromium } from "../tests/morning/chromium.ts";
+import { CHROMIUM, launchChromium } from "../tests/ops/support/chromium.ts";
 import { fillRepository } from "./filled-ledger.ts";
-import { madeUpNights } from "./made-up-nights.ts";
+import { madeUpNights } from "./synthetic-nights.ts";
 
 /** Four lanes for this many nights come to a little over a million events. */
 const [NIGHTS, LANES] = [470, 4];

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { processesWith } from "../tests/support/processes.ts";
-import { backlogOf, median, memoryMb, Site } from "./site.ts";
+import { backlogOf, median, memoryMb, Site } from "./scratch-repository.ts";
 
 const [tasks = 2000, kills = 200, seed = 1] = process.argv.slice(2).map(Number);
 const IDLE_SECONDS = 120;

@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askFactory } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder, args: [task = ""] }) => askFactory(folder, { kind: "approve", task });
+export const approve: Command<object> = {
+  usage: "approve <task>",
+  description: "let a change land on your own review, or a proposed line be built",
+  example: "approve coupons",
+  async run({ folder, args: [task = ""] }) {
+    const { submitRequest } = await import("../cli/requests.ts");
+    return submitRequest(folder, { kind: "approve", task });
+  },
+};

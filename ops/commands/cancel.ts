@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askFactory } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder, args: [task = ""] }) => askFactory(folder, { kind: "cancel", task });
+export const cancel: Command<object> = {
+  usage: "cancel <task>",
+  description: "stop a task; its work is kept",
+  example: "cancel coupons",
+  async run({ folder, args: [task = ""] }) {
+    const { submitRequest } = await import("../cli/requests.ts");
+    return submitRequest(folder, { kind: "cancel", task });
+  },
+};

@@ -1,5 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askDesk, askFactory, isInLane } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder }) =>
-  isInLane() ? askDesk({ kind: "check" }) : askFactory(folder, { kind: "check" });
+export const check: Command<object> = {
+  usage: "check",
+  description: "gate the work in this folder as it would land",
+  example: "check",
+  async run({ folder }) {
+    const { isInLane, sendBuilderRequest, submitRequest } = await import("../cli/requests.ts");
+    return isInLane() ? sendBuilderRequest({ kind: "check" }) : submitRequest(folder, { kind: "check" });
+  },
+};

@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askFactory } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder }) => askFactory(folder, { kind: "deploy" });
+export const deploy: Command<object> = {
+  usage: "deploy",
+  description: "deploy the gated head now",
+  example: "deploy",
+  async run({ folder }) {
+    const { submitRequest } = await import("../cli/requests.ts");
+    return submitRequest(folder, { kind: "deploy" });
+  },
+};

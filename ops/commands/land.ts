@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askFactory } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder, args: [branch] }) => askFactory(folder, { kind: "land", branch });
+export const land: Command<object> = {
+  usage: "land [branch]",
+  description: "take your own commits through the queue",
+  example: "land my-fix",
+  async run({ folder, args: [branch] }) {
+    const { submitRequest } = await import("../cli/requests.ts");
+    return submitRequest(folder, { kind: "land", branch });
+  },
+};

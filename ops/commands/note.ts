@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askDesk } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ args }) => askDesk({ kind: "note", text: args.join(" ") });
+export const note: Command<object> = {
+  usage: "note <text...>",
+  description: "park a side finding for the owner",
+  example: 'note "The date parser ignores time zones"',
+  async run({ args }) {
+    const { sendBuilderRequest } = await import("../cli/requests.ts");
+    return sendBuilderRequest({ kind: "note", text: args.join(" ") });
+  },
+};

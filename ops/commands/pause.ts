@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askFactory } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder }) => askFactory(folder, { kind: "pause" });
+export const pause: Command<object> = {
+  usage: "pause",
+  description: "start no new work",
+  example: "pause",
+  async run({ folder }) {
+    const { submitRequest } = await import("../cli/requests.ts");
+    return submitRequest(folder, { kind: "pause" });
+  },
+};

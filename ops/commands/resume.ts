@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askFactory } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder }) => askFactory(folder, { kind: "resume" });
+export const resume: Command<object> = {
+  usage: "resume",
+  description: "go on after a pause, a refused push or a failed deploy",
+  example: "resume",
+  async run({ folder }) {
+    const { submitRequest } = await import("../cli/requests.ts");
+    return submitRequest(folder, { kind: "resume" });
+  },
+};

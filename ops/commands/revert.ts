@@ -1,4 +1,11 @@
-import type { Command } from "../invocation.ts";
-import { askFactory } from "../requests.ts";
+import type { Command } from "../cli/command.ts";
 
-export const run: Command = ({ folder, args: [task = ""] }) => askFactory(folder, { kind: "revert", task });
+export const revert: Command<object> = {
+  usage: "revert <task>",
+  description: "take a landing back, through the gates",
+  example: "revert coupons",
+  async run({ folder, args: [task = ""] }) {
+    const { submitRequest } = await import("../cli/requests.ts");
+    return submitRequest(folder, { kind: "revert", task });
+  },
+};

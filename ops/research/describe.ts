@@ -2,7 +2,7 @@ import { plural, shortCommit } from "../../common/format.ts";
 import { figure, intervalText } from "../../daemon/research/figures.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { Measurement } from "../../ledger/events/research.ts";
-import { clockTime } from "../format.ts";
+import { clockTime } from "../format/time.ts";
 import type { QuestionView } from "./questions.ts";
 
 const shown = (value: number | null): string => (value === null ? "not a number" : figure(value));

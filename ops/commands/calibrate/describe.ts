@@ -1,8 +1,8 @@
 import { dollars, formatLocation, plural } from "../../../common/format.ts";
 import type { Calibration } from "../../../gates/review/calibration/calibration.ts";
 import type { Spread } from "../../../gates/review/calibration/score.ts";
-import { table } from "../../table.ts";
-import { oneLine } from "../../terminal.ts";
+import { oneLine } from "../../terminal/print.ts";
+import { table } from "../../terminal/table.ts";
 
 const HEADINGS = [
   "finders",

@@ -2,11 +2,11 @@ import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { Reply } from "../../../lanes/socket/client.ts";
 import type { FactoryView } from "../views/factory.ts";
+import { replies, useView } from "./api-client.ts";
 import { Backlog } from "./backlog.tsx";
+import { OrderButton } from "./controls.tsx";
 import { Lanes } from "./lanes.tsx";
 import { LiveMorning } from "./morning.tsx";
-import { OrderButton } from "./orders.tsx";
-import { replies, useView } from "./server.ts";
 import { Statistics } from "./statistics.tsx";
 import { Task } from "./task.tsx";
 

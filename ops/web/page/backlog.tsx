@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { clockTime } from "../../format.ts";
+import { clockTime } from "../../format/time.ts";
 import type { BacklogView } from "../views/backlog.ts";
-import { Answers, OrderForm } from "./orders.tsx";
+import { useView } from "./api-client.ts";
+import { Answers, OrderForm } from "./controls.tsx";
 import { Card, Heading, Loaded, State, TaskLink } from "./parts.tsx";
-import { useView } from "./server.ts";
 
 export function Backlog(): JSX.Element {
   return (

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import { ago } from "../../format.ts";
+import { ago } from "../../format/time.ts";
 import type { Activity, LanesView } from "../views/lanes.ts";
-import { Answers } from "./orders.tsx";
+import { useView } from "./api-client.ts";
+import { Answers } from "./controls.tsx";
 import { Card, Heading, Loaded, Log, State, TaskLink } from "./parts.tsx";
-import { useView } from "./server.ts";
 
 export function Lanes(): JSX.Element {
   return (

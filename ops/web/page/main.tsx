@@ -1,7 +1,7 @@
 import { render } from "preact";
+import { IsLive } from "./api-client.ts";
 import { App } from "./app.tsx";
 import { Morning } from "./morning.tsx";
-import { IsLive } from "./server.ts";
 
 const kept = document.getElementById("morning")?.textContent;
 

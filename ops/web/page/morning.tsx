@@ -1,15 +1,15 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useContext } from "preact/hooks";
 import type { IdleCause } from "../../../ledger/events/factory.ts";
-import type { Need } from "../../morning/needs.ts";
-import type { Row } from "../../morning/sheet.ts";
+import type { Row } from "../../document/model.ts";
+import type { Need } from "../../report/action-items.ts";
 import type { MorningView } from "../views/morning.ts";
 import type { Action } from "../views/task.ts";
+import { IsLive, useView } from "./api-client.ts";
+import { Answers, OrderButton, Rating } from "./controls.tsx";
 import { NightChart, PoolChart, type Split, SplitChart } from "./night-charts.tsx";
-import { Answers, OrderButton, Rating } from "./orders.tsx";
 import { Card, Heading, Loaded, Periods, SectionCard, TaskLink } from "./parts.tsx";
 import { Question, showQuestion } from "./research.tsx";
-import { IsLive, useView } from "./server.ts";
 
 const PERIODS = { "Last night": undefined, "24 hours": "24h", "7 days": "7d" };
 const ANSWERS: Partial<Record<Need["kind"], Action[]>> = {

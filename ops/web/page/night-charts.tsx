@@ -3,11 +3,11 @@ import type { JSX } from "preact";
 import { useCallback, useContext } from "preact/hooks";
 import { DAY_MS } from "../../../common/duration.ts";
 import type { Timeline, TimelineBar } from "../../../ledger/queries/timeline.ts";
-import { clockTime, duration } from "../../format.ts";
-import type { PoolStatus } from "../../status.ts";
+import { clockTime, duration } from "../../format/time.ts";
+import type { PoolStatus } from "../../status/status.ts";
+import { IsLive } from "./api-client.ts";
 import { ACROSS, Chart, sideways } from "./chart.tsx";
 import { taskAddress } from "./parts.tsx";
-import { IsLive } from "./server.ts";
 
 const COLOURS = {
   "landed, passed": "var(--good)",

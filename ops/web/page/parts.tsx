@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Row, Section, Table } from "../../morning/sheet.ts";
-import { type Fetched, IsLive } from "./server.ts";
+import type { Row, Section, Table } from "../../document/model.ts";
+import { type Fetched, IsLive } from "./api-client.ts";
 
 type Children = { children?: ComponentChildren };
 

@@ -1,11 +1,11 @@
 import { barX, dot, type PlotOptions, ruleX } from "@observablehq/plot";
 import { Fragment, type JSX } from "preact";
 import { useContext } from "preact/hooks";
-import type { Dossier } from "../../morning/sheet.ts";
+import type { Dossier } from "../../document/model.ts";
 import type { QuestionView } from "../../research/questions.ts";
+import { IsLive } from "./api-client.ts";
 import { ACROSS, Chart } from "./chart.tsx";
-import { OrderButton } from "./orders.tsx";
-import { IsLive } from "./server.ts";
+import { OrderButton } from "./controls.tsx";
 
 const LEGEND = {
   estimate: "var(--accent)",

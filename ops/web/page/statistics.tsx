@@ -1,13 +1,13 @@
 import { type BarXOptions, barX, dot, type PlotOptions, rectY, ruleY } from "@observablehq/plot";
 import type { JSX } from "preact";
 import type { Rate } from "../../../ledger/queries/rate.ts";
-import { duration } from "../../format.ts";
-import type { RotGroup } from "../../morning/rot.ts";
-import type { Stats } from "../../morning/stats.ts";
+import { duration } from "../../format/time.ts";
+import type { RotGroup } from "../../stats/rot.ts";
+import type { Stats } from "../../stats/stats.ts";
 import type { StatsView } from "../views/stats.ts";
+import { useView } from "./api-client.ts";
 import { ACROSS, Chart, sideways } from "./chart.tsx";
 import { Heading, Loaded, Periods, SectionCard } from "./parts.tsx";
-import { useView } from "./server.ts";
 
 const PERIODS = { "7 days": "7d", "30 days": "30d", "90 days": undefined, All: "all" };
 const SUBSTANCE = { code: "var(--accent)", tests: "var(--teal)", docs: "var(--warm)", other: "var(--grey)" };

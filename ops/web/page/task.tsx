@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatLocation, shortCommit } from "../../../common/format.ts";
-import { clockTime } from "../../format.ts";
+import { clockTime } from "../../format/time.ts";
 import type { TaskView } from "../views/task.ts";
-import { Answers } from "./orders.tsx";
+import { useView } from "./api-client.ts";
+import { Answers } from "./controls.tsx";
 import { Card, Heading, Loaded, Log, State } from "./parts.tsx";
-import { useView } from "./server.ts";
 
 export function Task({ id }: { id: string }): JSX.Element {
   return <Loaded {...useView<TaskView>("task", { id }, 2000)}>{(task) => <Story {...task} />}</Loaded>;

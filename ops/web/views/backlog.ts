@@ -3,8 +3,8 @@ import type { Paths } from "../../../config/paths.ts";
 import { daemonPid } from "../../../daemon/control/address.ts";
 import { type TaskStatus, taskStatusOf } from "../../../daemon/plan/task-status.ts";
 import { hasLanded } from "../../../ledger/records/task.ts";
-import type { LedgerFacts } from "../../facts.ts";
-import { problemsOf } from "../../status.ts";
+import type { LedgerFacts } from "../../status/facts.ts";
+import { problemsOf } from "../../status/status.ts";
 import { type Action, actionsFor } from "./task.ts";
 
 export interface BacklogView {

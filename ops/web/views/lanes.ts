@@ -1,9 +1,9 @@
 import type { Paths } from "../../../config/paths.ts";
 import type { TaskStatus } from "../../../daemon/plan/task-status.ts";
-import type { Alert } from "../../alerts.ts";
-import type { LedgerFacts } from "../../facts.ts";
-import { statusOf } from "../../status.ts";
-import { logsOf } from "../../story.ts";
+import type { Alert } from "../../status/alerts.ts";
+import type { LedgerFacts } from "../../status/facts.ts";
+import { statusOf } from "../../status/status.ts";
+import { logsOf } from "../../status/task-history.ts";
 import { logTail } from "./log-tail.ts";
 
 export interface Activity {

@@ -3,11 +3,12 @@ import { dollars, plural } from "../../../common/format.ts";
 import type { Paths } from "../../../config/paths.ts";
 import type { Period } from "../../../ledger/queries/period.ts";
 import { queryTimeline, type Timeline } from "../../../ledger/queries/timeline.ts";
-import type { LedgerFacts } from "../../facts.ts";
-import { costInWords, laneShares, percent, span } from "../../morning/figures.ts";
-import { type Report, reportOf } from "../../morning/report.ts";
-import { AMPLE, reportSheet } from "../../morning/report-sheet.ts";
-import { type Sheet, said } from "../../morning/sheet.ts";
+import type { Sheet } from "../../document/model.ts";
+import { compact } from "../../format/compact.ts";
+import { costInWords, laneShares, percent, span } from "../../format/figures.ts";
+import { AMPLE, reportSheet } from "../../report/document.ts";
+import { type Report, reportOf } from "../../report/report.ts";
+import type { LedgerFacts } from "../../status/facts.ts";
 
 export interface Headline {
   label: string;
@@ -54,7 +55,7 @@ function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime
     {
       label: "Landed",
       value: `${counts.landed}`,
-      detail: said(
+      detail: compact(
         counts.landed > 0 && `median ${span(landingTime.medianMs)} to land`,
         counts.verified > 0 && `${counts.verified} verified`,
         counts.waiting > 0 && `${counts.waiting} waiting`,
@@ -66,7 +67,7 @@ function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime
       detail:
         shown === null
           ? plural(total.calls, "call")
-          : said(total.usd === null ? "at list price" : "billed", rest).join(" + "),
+          : compact(total.usd === null ? "at list price" : "billed", rest).join(" + "),
     },
     {
       label: "Lanes building",

@@ -1,8 +1,8 @@
 import type { Paths } from "../../../config/paths.ts";
-import type { LedgerFacts } from "../../facts.ts";
-import type { Sheet } from "../../morning/sheet.ts";
-import { type Stats, statsOf } from "../../morning/stats.ts";
-import { statsSheet } from "../../morning/stats-sheet.ts";
+import type { Sheet } from "../../document/model.ts";
+import { statsSheet } from "../../stats/document.ts";
+import { type Stats, statsOf } from "../../stats/stats.ts";
+import type { LedgerFacts } from "../../status/facts.ts";
 
 export interface StatsView {
   stats: Stats;

@@ -5,9 +5,9 @@ import { resolveTask } from "../../../daemon/tasks/resolve.ts";
 import type { Event } from "../../../ledger/events/event.ts";
 import type { Blocker } from "../../../ledger/events/task.ts";
 import { landingOf } from "../../../ledger/records/task.ts";
-import { describeEvent } from "../../event-lines.ts";
-import type { LedgerFacts } from "../../facts.ts";
-import { logsOf, patchOf, storyOf } from "../../story.ts";
+import { describeEvent } from "../../status/describe-event.ts";
+import type { LedgerFacts } from "../../status/facts.ts";
+import { logsOf, patchOf, storyOf } from "../../status/task-history.ts";
 import { logTail } from "./log-tail.ts";
 
 export type Action = "approve" | "retry" | "cancel" | "revert" | "rate";

@@ -1,0 +1,12 @@
+import { type Command, JSON_OPTION, lazy } from "../../cli/command.ts";
+
+export const doctor: Command = {
+  usage: "doctor",
+  description: "check everything that a night needs, and say how to mend it",
+  example: "doctor --quick",
+  options: {
+    ...JSON_OPTION,
+    "--quick": "do not run setup and the gates",
+  },
+  run: lazy(() => import("./run.ts")),
+};

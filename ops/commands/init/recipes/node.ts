@@ -1,0 +1,69 @@
+import * as z from "zod";
+import { messageOf, UserError } from "../../../../common/errors.ts";
+import type { Project, Recipe } from "../project.ts";
+
+const manifestSchema = z.object({
+  packageManager: z.string().catch(""),
+  scripts: z.record(z.string(), z.string().catch("")).catch({}),
+  workspaces: z.unknown().optional(),
+});
+
+const LOCKFILES = {
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+};
+type Manager = keyof typeof LOCKFILES;
+
+const SCRIPTS = {
+  test: ["test:ci", "test", "test:unit"],
+  lint: ["lint"],
+  types: ["typecheck", "type-check", "check-types", "check:types"],
+};
+
+/** A script that only prints, as npm's placeholder does, or that never ends. */
+const JUDGES_NOTHING = /^\s*((echo\b[^&|;]*|exit \d+|true|:)\s*(&&|;)?\s*)*$|--watch(All)?(?![\w=-])/;
+
+export function nodeRecipe(project: Project): Recipe | undefined {
+  if (!project.has("package.json")) return undefined;
+  const { packageManager, scripts, workspaces } = readManifest(project);
+  const managers = Object.keys(LOCKFILES) as Manager[];
+  const isLocked = (manager: Manager) => LOCKFILES[manager].some(project.has);
+  const manager = managers.find((name) => packageManager.startsWith(`${name}@`)) ?? managers.find(isLocked) ?? "npm";
+
+  const usable = (names: string[]) => names.find((name) => !JUDGES_NOTHING.test(scripts[name] ?? ""));
+  // `bun test` is Bun's own runner, whatever the script says.
+  const run = (name: string) => (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`);
+  const runs = (script: string | undefined, other: string) =>
+    script !== undefined &&
+    ["pre", "", "post"].some((hook) => scripts[hook + script]?.split(/[\s&;|"']+/).includes(other));
+  const [test, build] = [usable(SCRIPTS.test), usable(["build"])];
+  const afterBuild = (name: string) => (build && !runs(name, build) ? `${run(build)} && ${run(name)}` : run(name));
+
+  const gates: Recipe["gates"] = {};
+  if (test) gates.test = afterBuild(test);
+  else if (build) gates.build = run(build);
+  // The packages of a workspace see each other's types through what they build.
+  const isWorkspace = Boolean(workspaces) || project.has("pnpm-workspace.yaml");
+  for (const gate of ["lint", "types"] as const) {
+    const name = usable(SCRIPTS[gate]);
+    if (name && !runs(test, name)) gates[gate] = gate === "types" && isWorkspace ? afterBuild(name) : run(name);
+  }
+  const isBerry = project.has(".yarnrc.yml") || /^yarn@(?!1\.)/.test(packageManager);
+  return { toolchain: manager, setup: install(manager, isLocked(manager), isBerry), gates };
+}
+
+function install(manager: Manager, isLocked: boolean, isBerry: boolean): string {
+  if (manager === "npm") return isLocked ? "npm ci" : "npm install --no-package-lock";
+  if (!isLocked) return `${manager} install`;
+  return `${manager} install ${manager === "yarn" && isBerry ? "--immutable" : "--frozen-lockfile"}`;
+}
+
+function readManifest(project: Project): z.output<typeof manifestSchema> {
+  try {
+    return manifestSchema.parse(JSON.parse(project.read("package.json")));
+  } catch (error) {
+    throw new UserError(`package.json cannot be read: ${messageOf(error)}. Mend it, and run \`nightmill init\` again.`);
+  }
+}

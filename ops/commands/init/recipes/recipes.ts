@@ -1,0 +1,62 @@
+import type { Project, Recipe } from "../project.ts";
+import { nodeRecipe } from "./node.ts";
+import { pythonRecipe } from "./python.ts";
+import { submoduleRecipes } from "./submodules.ts";
+
+export interface Recipes {
+  setup?: string;
+  gates: Record<string, string>;
+  keep: string[];
+}
+
+const CI_FILES = /^(\.github\/workflows\/[^/]+|\.gitlab-ci)\.ya?ml$/;
+
+/** The setup and gates of every toolchain that the repository's top folder shows. */
+export function findRecipes(project: Project): Recipes {
+  const found = [nodeRecipe, pythonRecipe, cargoRecipe, goRecipe].flatMap((find) => find(project) ?? []);
+  const make = makeRecipe(project, found);
+  const all = [...submoduleRecipes(project), ...found, ...(make ? [make] : [])];
+  const judging = all.filter(({ gates }) => Object.keys(gates).length > 0);
+  const gates = judging.flatMap(({ toolchain, gates }) =>
+    Object.entries(gates).map(([name, run]) => [judging.length > 1 ? `${toolchain}-${name}` : name, run]),
+  );
+  // They run in this order until their times are known, and tests take the longest.
+  const isTest = ([name]: string[]): number => Number(name?.endsWith("test"));
+  gates.sort((a, b) => isTest(a) - isTest(b));
+  return {
+    setup: all.flatMap(({ setup }) => setup ?? []).join(" && ") || undefined,
+    gates: Object.fromEntries(gates),
+    keep: all.flatMap(({ keep }) => keep ?? []),
+  };
+}
+
+function cargoRecipe(project: Project): Recipe | undefined {
+  if (!project.has("Cargo.toml")) return undefined;
+  const locked = project.has("Cargo.lock") ? " --locked" : "";
+  const workspace = /^\[workspace\b/m.test(project.read("Cargo.toml")) ? " --workspace" : "";
+  const gates: Recipe["gates"] = { test: `cargo test${workspace}${locked}` };
+  // Only a project that holds itself to these can be expected to pass them.
+  const ci = project.readAll(CI_FILES);
+  const clippy = /\bcargo clippy[\w =:-]*$/m.exec(ci)?.[0];
+  if (clippy) gates.lint = clippy.trim();
+  if (/\bcargo fmt\b.*--check/.test(ci)) gates.format = "cargo fmt --all --check";
+  return { toolchain: "cargo", setup: `cargo fetch${locked}`, gates, keep: ["target"] };
+}
+
+function goRecipe(project: Project): Recipe | undefined {
+  if (!project.has("go.mod")) return undefined;
+  return { toolchain: "go", setup: "go mod download", gates: { test: "go test ./...", vet: "go vet ./..." } };
+}
+
+/** Beside another toolchain that has tests, a Makefile is usually a wrapper of the same commands. */
+function makeRecipe(project: Project, others: Recipe[]): Recipe | undefined {
+  if (others.some(({ gates }) => gates.test)) return undefined;
+  const makefile = project.readAll(/^(GNUm|M|m)akefile$/);
+  const target = (...names: string[]) => names.find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(makefile));
+  const [test, lint, build] = [target("test", "check", "tests"), target("lint"), target("all", "build")];
+  const gates: Recipe["gates"] = {};
+  if (test) gates.test = build ? `make ${build} && make ${test}` : `make ${test}`;
+  else if (build) gates.build = `make ${build}`;
+  if (lint) gates.lint = `make ${lint}`;
+  return (test ?? lint ?? build) ? { toolchain: "make", gates } : undefined;
+}

@@ -1,0 +1,76 @@
+import { lstatSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { UserError } from "../../../common/errors.ts";
+import { CONFIG_FILE, type Config } from "../../../config/config.ts";
+import { configJsonSchema } from "../../../config/json-schema.ts";
+import { loadConfig, parseConfig } from "../../../config/load.ts";
+import { findPaths } from "../../../config/paths.ts";
+import { type Checkout, readCheckout } from "../../../lanes/git/checkout.ts";
+import { keepUntracked } from "../../../lanes/git/untracked.ts";
+import type { CommandHandler } from "../../cli/command.ts";
+import { oneLine, print } from "../../terminal/print.ts";
+import { table } from "../../terminal/table.ts";
+import { type Answers, choose } from "./choices.ts";
+import { type Choices, configText, SAME_VENDOR, SCHEMA_FILE } from "./config-text.ts";
+import { provideTaskList } from "./task-file.ts";
+
+const NEXT = [
+  ["nightmill doctor", "proves that a night would work"],
+  ['nightmill add "<task>"', "as often as you like"],
+  ["nightmill start", "and in the morning: nightmill report"],
+];
+
+export const run: CommandHandler<Answers> = async ({ folder, options }) => {
+  const checkout = await readCheckout(findPaths(folder).checkout);
+  const file = join(checkout.folder, CONFIG_FILE);
+  if (lstatSync(file, { throwIfNoEntry: false })) {
+    const { yes: _, sandbox, ...settings } = options;
+    if (!sandbox || Object.keys(settings).length > 0) {
+      throw new UserError(`${file} exists, and \`init\` overwrites nothing. Edit it, or remove it and try again.`);
+    }
+    const backlog = provideCompanions(checkout, loadConfig(checkout.folder));
+    print(
+      `${CONFIG_FILE} exists, and was left as it is. The backlog is ${oneLine(backlog)}.`,
+      "",
+      "Next:",
+      ...table(NEXT),
+    );
+    return 0;
+  }
+  const choices = await choose(checkout, options);
+  const text = configText(choices);
+  const backlog = provideCompanions(checkout, parseConfig(text));
+  writeFileSync(file, text, { flag: "wx" });
+  const rows = [
+    ["Lands on", choices.landsOn],
+    ["Backlog", backlog],
+    ...labelled("Setup", choices.setup ? [choices.setup] : []),
+    ...labelled("Gates", Object.values(choices.gates)),
+    ...labelled("Agents", choices.crew.notes),
+    ...labelled("Review", describeReview(choices)),
+  ];
+  print(`Wrote ${CONFIG_FILE}.`, "", ...table(rows.map((row) => row.map(oneLine))), "", "Next:", ...table(NEXT));
+  return 0;
+};
+
+/** The untracked files that go with a config, which a fresh clone lacks. */
+function provideCompanions(checkout: Checkout, config: Config): string {
+  const backlog = provideTaskList(checkout, config.backlog);
+  const schema = join(checkout.folder, SCHEMA_FILE);
+  keepUntracked(checkout.commonFolder, SCHEMA_FILE);
+  // Removed first, so that a link of this name is not written through.
+  rmSync(schema, { force: true });
+  writeFileSync(schema, `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+  return backlog;
+}
+
+const labelled = (label: string, lines: string[]): string[][] => lines.map((line, at) => [at === 0 ? label : "", line]);
+
+function describeReview({ zones, crew: { reviewers, sameVendor } }: Choices): string[] {
+  const what = [...zones, "changes that weaken a test"].join(", ");
+  if (reviewers.length === 0) return [`${what}: held for \`nightmill approve\`, as there is no second model to review`];
+  return [
+    `${what}: by ${reviewers.join(" or ")}`,
+    ...(sameVendor ? [`With one vendor only, \`same_vendor\` is set. ${SAME_VENDOR}`] : []),
+  ];
+}

@@ -1,0 +1,12 @@
+import { type Command, JSON_OPTION, lazy } from "../../cli/command.ts";
+
+export const show: Command = {
+  usage: "show <task>",
+  description: "tell one task's story",
+  example: "show coupons --diff",
+  options: {
+    ...JSON_OPTION,
+    "--diff": "print its change as a patch, and nothing else",
+  },
+  run: lazy(() => import("./run.ts")),
+};

@@ -1,0 +1,54 @@
+import { spawn } from "node:child_process";
+import { openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { PROGRAM } from "../../../common/package-files.ts";
+import { loadConfig } from "../../../config/load.ts";
+import { findPaths, makePrivateFolder } from "../../../config/paths.ts";
+import { daemonPid } from "../../../daemon/control/address.ts";
+import { readLedger } from "../../../ledger/reader.ts";
+import type { CommandHandler } from "../../cli/command.ts";
+import { tell } from "../../cli/requests.ts";
+import { describeFindings } from "../../health/check-result.ts";
+import { quickChecks } from "../../health/quick-checks.ts";
+import { delaysOf } from "../../status/alerts.ts";
+
+/** Waits until the daemon is up, so that what keeps it from starting is said while the owner is still there. */
+export const run: CommandHandler<{ until?: string; checks: boolean }> = async ({
+  folder,
+  options: { until, checks },
+}) => {
+  const paths = findPaths(folder);
+  const config = loadConfig(paths.checkout);
+  if (checks && !(await daemonPid(paths))) {
+    const findings = (await quickChecks(paths, config)).filter(({ status }) => status !== "ok");
+    if (findings.length > 0) process.stderr.write(`${describeFindings(findings).join("\n")}\n\n`);
+    if (findings.some(({ wastesNight }) => wastesNight)) {
+      return tell({
+        exit: 1,
+        text: "Not started, as nothing could land. To start anyway: nightmill start --no-checks",
+      });
+    }
+  }
+  makePrivateFolder(paths.logs);
+  const log = join(paths.logs, `console-${new Date().toISOString().replaceAll(":", "-")}.log`);
+  const output = openSync(log, "a");
+  const args = [PROGRAM, "-C", paths.checkout, "run", ...(until ? ["--until", until] : [])];
+  const daemon = spawn(process.execPath, args, {
+    cwd: paths.checkout,
+    detached: true,
+    stdio: ["ignore", output, output, "ipc"],
+  });
+  const exit = await new Promise((resolve, reject) =>
+    daemon
+      .on("message", () => resolve(0))
+      .on("exit", resolve)
+      .on("error", reject),
+  );
+  if (daemon.connected) daemon.disconnect();
+  daemon.unref();
+  if (exit !== 0) return tell({ exit: exit === 2 ? 2 : 1, text: readFileSync(log, "utf8").trimEnd() });
+  const delays = delaysOf(config, await readLedger(paths.ledger, (ledger) => ledger.factory), Date.now());
+  const running = `Nightmill is running (pid ${daemon.pid})${until ? ` until ${until}` : ""}.`;
+  const next = "Look in with `nightmill status`; in the morning: nightmill report";
+  return tell({ exit: 0, text: [`${running} ${next}`, ...delays.map((delay) => `! ${delay}`)].join("\n") });
+};

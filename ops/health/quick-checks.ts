@@ -1,0 +1,62 @@
+import { describeProblem } from "../../backlog/snapshot.ts";
+import { plural } from "../../common/format.ts";
+import type { Config } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
+import { withEmptyFolder } from "../../lanes/agents/run.ts";
+import { readCheckout } from "../../lanes/git/checkout.ts";
+import { hasLanded } from "../../ledger/records/task.ts";
+import { withFacts } from "../status/facts.ts";
+import { problemsOf } from "../status/status.ts";
+import { checkAgents } from "./agents.ts";
+import { type Finding, ok, refusal, warning } from "./check-result.ts";
+import { checkCheckout } from "./checkout.ts";
+import { checkCommands } from "./commands.ts";
+import { checkLanding } from "./landing.ts";
+import { checkRoom, checkSandbox, checkVersions } from "./machine.ts";
+
+const PROBLEMS_SHOWN = 5;
+
+/** All that can be known of a night without running the project's own commands, or a model. */
+export function quickChecks(paths: Paths, config: Config): Promise<Finding[]> {
+  const checkout = readCheckout(paths.checkout);
+  return withEmptyFolder(async (scratch) => {
+    const checks: Record<string, () => Promise<Finding[]>> = {
+      versions: async () => [await checkVersions(paths)],
+      disk: async () => checkRoom(paths, config),
+      config: async () => checkCommands(paths, config),
+      sandbox: async () => {
+        const { finding, sandbox } = await checkSandbox(paths, config, scratch);
+        return [finding, ...(await checkAgents(config, { sandbox, checkout: paths.checkout }))];
+      },
+      push: async () => checkLanding(await checkout, config, paths, scratch),
+      checkout: async () => checkCheckout(await checkout, config),
+      backlog: () => checkBacklog(paths),
+    };
+    const found = Object.entries(checks).map(([topic, check]) => check().catch((error) => [refusal(topic, error)]));
+    const findings = (await Promise.all(found)).flat();
+    // One cause, such as a missing addon, can stop several checks.
+    return findings.filter(({ detail }, at) => findings.findIndex((other) => other.detail === detail) === at);
+  });
+}
+
+function checkBacklog(paths: Paths): Promise<Finding[]> {
+  return withFacts(paths, (facts) => {
+    const { config, backlog, records } = facts;
+    const open = backlog.ranked.filter(({ id }) => !hasLanded(records.task(id)));
+    const problems = problemsOf(facts).map(describeProblem);
+    const count =
+      open.length > 0
+        ? ok("backlog", plural(open.length, "open task"))
+        : warning("backlog", `${config.backlog} has no open task`, 'nightmill add "<task>"');
+    if (problems.length === 0) return [count];
+    const detail = [
+      `${plural(problems.length, "problem")}; the other lines are built`,
+      ...problems.slice(0, PROBLEMS_SHOWN),
+    ];
+    const fix = "Edit those lines. `nightmill backlog` shows how each was read.";
+    return [
+      count,
+      { topic: "backlog", status: backlog.problems.length > 0 ? "problem" : "warning", detail: detail.join("\n"), fix },
+    ];
+  });
+}

@@ -1,0 +1,50 @@
+import type { TaskStatus } from "../../daemon/plan/task-status.ts";
+import { headlineOf } from "../research/describe.ts";
+import type { QuestionView } from "../research/questions.ts";
+import { awaitsVerdict } from "../research/questions.ts";
+import type { LedgerFacts } from "../status/facts.ts";
+import type { Status } from "../status/status.ts";
+
+/** Something that only the owner can move on. */
+export interface Need {
+  kind: "alert" | "held" | "approval" | "question" | "verdict" | "proposal" | "problem";
+  task: string | null;
+  title: string;
+  reason: string | null;
+  /** The command, or the edit, that answers it. */
+  next: string | null;
+}
+
+/** What holds up the most comes first. */
+export function needsOf({ alerts, tasks, problems }: Status, questions: QuestionView[], facts: LedgerFacts): Need[] {
+  const { backlog, records } = facts;
+  const ofTask = (kind: Need["kind"], { id, title, reason, next }: TaskStatus): Need => ({
+    kind,
+    task: id,
+    title,
+    reason,
+    next,
+  });
+  const held = tasks.filter(({ id, state }) => state === "held" && !backlog.byId.get(id)?.problem);
+  const proposed = tasks.filter(({ id, state, next }) => state === "waiting" && next === `nightmill approve ${id}`);
+  return [
+    // An alert with no next step, such as the scheduled hours, ends by itself.
+    ...alerts.flatMap(({ reason, next }): Need[] =>
+      next ? [{ kind: "alert", task: null, title: reason, reason: null, next }] : [],
+    ),
+    ...held.map((task) => {
+      const state = records.task(task.id)?.state;
+      const hold = state?.kind === "held" && state.cause;
+      return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
+    }),
+    ...questions
+      .filter(awaitsVerdict)
+      .map(
+        (view): Need => ({ kind: "verdict", task: null, title: view.title, reason: headlineOf(view), next: view.next }),
+      ),
+    ...problems.map(({ file, line, message }): Need => {
+      return { kind: "problem", task: null, title: message, reason: null, next: `Edit ${file}:${line}` };
+    }),
+    ...proposed.map((task) => ({ ...ofTask("proposal", task), reason: null })),
+  ];
+}

@@ -1,0 +1,98 @@
+import { basename } from "node:path";
+import type { Paths } from "../../config/paths.ts";
+import { isOpenAgain, type TaskStatus } from "../../daemon/plan/task-status.ts";
+import {
+  countVerifiedTasks,
+  type Landing,
+  type LandingTime,
+  queryLandingTime,
+  queryLatestLandings,
+} from "../../ledger/queries/landings.ts";
+import { type LaneTime, queryLaneTime } from "../../ledger/queries/lane-time.ts";
+import { clampToLedger, findLastNight, firstEventAt, type Period } from "../../ledger/queries/period.ts";
+import { type Cost, querySpend, type Spend, totalCost } from "../../ledger/queries/spend.ts";
+import { type PeriodOptions, periodOf } from "../cli/period.ts";
+import { type QuestionView, questionsOf } from "../research/questions.ts";
+import type { LedgerFacts } from "../status/facts.ts";
+import { type PoolStatus, type Status, statusOf } from "../status/status.ts";
+import { type Need, needsOf } from "./action-items.ts";
+
+export interface ReportedLanding extends Landing {
+  /** Null where nothing is deployed. */
+  deployed: boolean | null;
+  /** Its box is open again, and it will not be built again. */
+  openAgain: boolean;
+}
+
+export interface Report {
+  project: string;
+  branch: string | null;
+  period: Period;
+  /** False for a ledger with nothing in it. */
+  hasRun: boolean;
+  daemon: Status["daemon"];
+  needsYou: Need[];
+  counts: { needsYou: number; landed: number; verified: number; waiting: number };
+  landed: ReportedLanding[];
+  waiting: TaskStatus[];
+  /** The research questions that are open, or were closed in the period. */
+  questions: QuestionView[];
+  spend: { total: Cost; byModel: Spend[] };
+  pools: (PoolStatus & Cost)[];
+  laneTime: LaneTime;
+  landingTime: LandingTime;
+}
+
+const LANDINGS_MAX = 1000;
+const TO_DO: TaskStatus["state"][] = ["building", "checking", "reviewing", "queued", "waiting", "ready"];
+
+export const nightOf = ({ records, now }: LedgerFacts, options: PeriodOptions): Period =>
+  periodOf(options, now, (to) => findLastNight(records, to).from);
+
+/** What happened in the period, and where things stand now. */
+export async function reportOf(facts: LedgerFacts, paths: Paths, period: Period): Promise<Report> {
+  const { records, backlog, config } = facts;
+  const status = await statusOf(facts, paths);
+  const questions = questionsOf(facts, status.daemon.running).filter(
+    ({ stage, updatedAt }) => (stage !== "closed" && stage !== "withdrawn") || (updatedAt ?? 0) >= period.from,
+  );
+  const needsYou = needsOf(status, questions, facts);
+  const asked = new Set(needsYou.map(({ task }) => task));
+  const waiting = TO_DO.flatMap((state) => status.tasks.filter((task) => task.state === state && !asked.has(task.id)));
+  const laneTime = queryLaneTime(records, period.from, period.to, status.daemon.running);
+  const landingTime = queryLandingTime(records, period);
+  const byModel = querySpend(records, period);
+  const { deploys } = records.factory;
+  return {
+    project: basename(paths.checkout),
+    branch: status.branch,
+    period: clampToLedger(records, period),
+    hasRun: firstEventAt(records) !== undefined,
+    daemon: status.daemon,
+    needsYou,
+    counts: {
+      needsYou: needsYou.length,
+      landed: landingTime.landings,
+      verified: countVerifiedTasks(records, period),
+      waiting: waiting.length,
+    },
+    landed: queryLatestLandings(records, period, LANDINGS_MAX).map((landing) => {
+      const line = backlog.byId.get(landing.task);
+      return {
+        ...landing,
+        deployed: config.deploy && !landing.verified ? landing.seq <= deploys.upTo : null,
+        openAgain: line?.done === false && isOpenAgain(line, records.task(landing.task)),
+      };
+    }),
+    waiting,
+    questions,
+    spend: { total: totalCost(byModel), byModel },
+    pools: status.pools.map((pool) => ({
+      ...pool,
+      ...totalCost(byModel.filter((spend) => spend.pool === pool.name)),
+      laneTimeLostMs: laneTime.lostByPool[pool.name] ?? 0,
+    })),
+    laneTime,
+    landingTime,
+  };
+}

@@ -1,0 +1,67 @@
+import { basename } from "node:path";
+import { DAY_MS } from "../../common/duration.ts";
+import type { Paths } from "../../config/paths.ts";
+import {
+  type BuilderFigures,
+  type LessonEffect,
+  queryBuilderFigures,
+  queryLessonEffects,
+} from "../../ledger/queries/builders.ts";
+import { type GateFigures, queryGateFigures } from "../../ledger/queries/gates.ts";
+import { type LandingTime, queryLandingTime } from "../../ledger/queries/landings.ts";
+import { clampToLedger, type Period } from "../../ledger/queries/period.ts";
+import { queryReviewFigures, type ReviewFigures } from "../../ledger/queries/reviewers.ts";
+import {
+  type DayFigures,
+  queryDayFigures,
+  querySubstanceFigures,
+  type SubstanceFigures,
+} from "../../ledger/queries/throughput.ts";
+import { type PeriodOptions, periodOf } from "../cli/period.ts";
+import type { LedgerFacts } from "../status/facts.ts";
+import { type Rot, rotOf } from "./rot.ts";
+import { suggestionsFor } from "./suggestions.ts";
+
+export interface Stats extends ReviewFigures {
+  project: string;
+  period: Period;
+  days: DayFigures[];
+  landingTime: LandingTime;
+  builders: BuilderFigures[];
+  suggestions: string[];
+  gates: GateFigures[];
+  rot: Rot;
+  substance: SubstanceFigures[];
+  lessons: LessonEffect[];
+}
+
+export interface StatsOptions extends PeriodOptions {
+  /** Measure the rot of every landing, however long git takes. */
+  exact?: boolean;
+}
+
+/** Long enough for most of its landings to be 30 days old. */
+const USUAL_MS = 90 * DAY_MS;
+
+export async function statsOf(facts: LedgerFacts, paths: Paths, options: StatsOptions): Promise<Stats> {
+  const { records, now } = facts;
+  const period = clampToLedger(
+    records,
+    periodOf(options, now, (to) => to - USUAL_MS),
+  );
+  const builders = queryBuilderFigures(records, period);
+  return {
+    project: basename(paths.checkout),
+    period,
+    days: queryDayFigures(records, period),
+    landingTime: queryLandingTime(records, period),
+    builders,
+    suggestions: suggestionsFor(builders),
+    gates: queryGateFigures(records, period),
+    ...queryReviewFigures(records, period),
+    substance: querySubstanceFigures(records, period),
+    lessons: queryLessonEffects(records, period),
+    // Last, as it takes the time that the others leave.
+    rot: await rotOf(facts, paths, period, options.exact ?? false),
+  };
+}

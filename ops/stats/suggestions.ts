@@ -1,0 +1,40 @@
+import { dollars } from "../../common/format.ts";
+import { TIERS } from "../../config/tiers.ts";
+import type { BuilderFigures } from "../../ledger/queries/builders.ts";
+import { percent } from "../format/figures.ts";
+
+/** The whole interval of the first-try rate must lie past these. */
+const [WEAK_BELOW, EASY_ABOVE] = [0.6, 0.85];
+const CHEAPER_BY = 0.8;
+
+/** Where a tier seems to be on the wrong model. Only the model that a tier was last on is judged, and never on a small sample. */
+export function suggestionsFor(builders: BuilderFigures[]): string[] {
+  const present = TIERS.map(
+    (tier) => builders.filter((builder) => builder.tier === tier).sort((a, b) => b.lastUsedAt - a.lastUsedAt)[0],
+  );
+  return present.flatMap((builder, at) => {
+    if (!builder || builder.firstTry.tooFew) return [];
+    const { tier, model, tasks, firstTry, usdPerLanded } = builder;
+    const record = `${model} lands ${percent(firstTry.share)} of ${tasks} ${tier} tasks at the first try`;
+    const isCheaper = (other: BuilderFigures): boolean =>
+      usdPerLanded !== null && other.usdPerLanded !== null && other.usdPerLanded < usdPerLanded * CHEAPER_BY;
+    const better = builders.find(
+      (other) =>
+        other.tier === tier &&
+        !other.firstTry.tooFew &&
+        isCheaper(other) &&
+        (other.firstTry.share ?? 0) >= (firstTry.low ?? 0),
+    );
+    if (better) {
+      const costs = `${dollars(better.usdPerLanded ?? 0)} a landing against ${dollars(usdPerLanded ?? 0)}`;
+      return `${record}; ${better.model} lands ${percent(better.firstTry.share)}, for ${costs}. Put ${better.model} first in tiers.${tier}.`;
+    }
+    if ((firstTry.high ?? 1) < WEAK_BELOW)
+      return `${record}. ${tier === "T3" ? "Split these tasks, or put" : "Put"} a stronger model first in tiers.${tier}.`;
+    const below = present[at - 1];
+    const isUntried = below && !builders.some((other) => other.tier === tier && other.model === below.model);
+    if (isUntried && (firstTry.low ?? 0) > EASY_ABOVE && (below.firstTry.low ?? 0) > WEAK_BELOW)
+      return `${record}, so ${below.model} may do as well for less. Try it first in tiers.${tier}.`;
+    return [];
+  });
+}

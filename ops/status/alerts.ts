@@ -1,0 +1,55 @@
+import type { Config } from "../../config/config.ts";
+import { outageWait } from "../../daemon/host/quota.ts";
+import { factoryWait, redBaseWait } from "../../daemon/plan/readiness.ts";
+import type { Facts } from "../../daemon/plan/world.ts";
+import { windowAt } from "../../daemon/schedule/cron.ts";
+import type { FactoryRecord } from "../../ledger/records/factory.ts";
+import { compact } from "../format/compact.ts";
+import { clockTime } from "../format/time.ts";
+import { headlineOf } from "../research/describe.ts";
+import { awaitsVerdict, questionsOf } from "../research/questions.ts";
+import type { LedgerFacts } from "./facts.ts";
+
+/** Something that holds up more than one task. */
+export interface Alert {
+  reason: string;
+  next?: string;
+}
+
+export const AFTER_FAILED_DEPLOY = "Once it is mended: nightmill resume, or nightmill deploy";
+
+const closedInWords = (until: number): string =>
+  `It is outside the scheduled hours; work begins at ${clockTime(until)}`;
+
+export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert[] {
+  const { incidents, outages, deploys, closedUntil } = facts.records.factory;
+  const halt = factoryWait(facts);
+  const out = Object.entries(outages).filter(([, { kind }]) => kind !== "unavailable");
+  const alerts: (Alert | undefined | false | "")[] = [
+    facts.configFault && {
+      reason: facts.configFault,
+      next: "The daemon goes on with its last good config. Mend it, then: nightmill reload",
+    },
+    halt?.cause === "paused" && halt,
+    halt?.cause === "schedule" && { reason: closedInWords(closedUntil ?? 0) },
+    ...Object.values(incidents),
+    redBaseWait(facts),
+    ...out.map(([agent, outage]) => outageWait(agent, outage)),
+    deploys.stopped && { reason: `Deploys have stopped: ${deploys.stopped}`, next: AFTER_FAILED_DEPLOY },
+  ];
+  return alerts.flatMap((alert) => (alert ? { reason: alert.reason, next: alert.next } : []));
+}
+
+/** What would keep a daemon that starts now from working. */
+export function delaysOf({ schedule }: Config, { paused }: FactoryRecord, now: number): string[] {
+  const { isOpen, changesAt } = windowAt(schedule, now);
+  return compact(
+    paused && "The factory is paused, so nothing starts until: nightmill resume",
+    !isOpen && closedInWords(changesAt),
+  );
+}
+
+export const verdictAlerts = (facts: Facts): Alert[] =>
+  questionsOf(facts)
+    .filter(awaitsVerdict)
+    .map((view) => ({ reason: `${view.id}: ${headlineOf(view)}`, next: `nightmill verdict ${view.id}` }));

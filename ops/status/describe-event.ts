@@ -1,0 +1,126 @@
+import { listSome, plural, shortCommit } from "../../common/format.ts";
+import type { Event } from "../../ledger/events/event.ts";
+import { runCost } from "../format/figures.ts";
+import { clockTime, duration } from "../format/time.ts";
+import { describeResearchEvent } from "../research/describe.ts";
+
+/** An event in words, without its task's name. Nothing for one that only keeps the books. */
+export function describeEvent(event: Event): string | undefined {
+  switch (event.kind) {
+    case "task.filed":
+      return `filed: ${event.title}`;
+    case "build.started":
+      return `building in lane ${event.lane} with ${event.agent}, attempt ${event.attempt}${event.tier === event.lineTier ? "" : `, escalated to ${event.tier}`}`;
+    case "build.finished":
+      return describeBuild(event);
+    case "job.started":
+      return `job started: ${event.job.command}`;
+    case "job.finished":
+      return event.report.split("\n", 1)[0];
+    case "contract.passed":
+      return `contract kept: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
+    case "review.skipped":
+      return `queued with no review: ${event.reason}`;
+    case "review.called":
+      return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${duration(event.durationMs)}, ${runCost(event)}`;
+    case "review.finished":
+      if (event.verdict === "none")
+        return event.retryAt ? `review waits until ${clockTime(event.retryAt)}: ${event.reason}` : undefined;
+      return event.verdict === "approved"
+        ? `approved by ${event.agent}`
+        : `${event.agent} found ${plural(event.blockers.length, "blocker")}`;
+    case "gate.finished":
+      return event.outcome === "stopped"
+        ? undefined
+        : `${event.gate} ${event.outcome} on ${shortCommit(event.commit)} in ${duration(event.durationMs)} (${event.purpose})`;
+    case "gate.reused":
+      return `${event.gate} had passed on this tree already`;
+    case "gate.flaky":
+      return `${event.gate} is flaky: it both failed and passed on ${shortCommit(event.commit)}`;
+    case "task.failed":
+      return `attempt ${event.attempt} failed: ${event.reason}`;
+    case "task.faulted":
+      return `could not run, which costs no attempt: ${event.reason}`;
+    case "task.conflicted":
+      return `conflicts in ${event.files.join(", ")}, and goes back to its builder`;
+    case "task.parked":
+      return "waits for the branch to turn green";
+    case "task.reworded":
+      return "its line was reworded, so it goes back to its builder";
+    case "task.withdrawn":
+    case "task.cancelled":
+      return `cancelled: ${event.reason}`;
+    case "task.restored":
+      return "its line is back";
+    case "task.held":
+      return `held: ${event.reason}`;
+    case "task.retried":
+      return `you retried it${event.note ? `: ${event.note}` : ""}`;
+    case "task.approved":
+      return "you approved it";
+    case "task.landed":
+      return `landed as ${shortCommit(event.commit)}${event.found ? ", as git shows" : ""}`;
+    case "task.verified":
+      return "verified: nothing needed to change";
+    case "task.reverted":
+      return `reverted in ${shortCommit(event.commit)}`;
+    case "note.parked":
+      return `parked a note: ${event.text}`;
+    case "lesson.written":
+      return `left a lesson: ${event.text}`;
+    default:
+      return describeResearchEvent(event) ?? describeFactoryEvent(event);
+  }
+}
+
+function describeBuild(event: Event<"build.finished">): string {
+  const { outcome, inputTokens, cachedTokens = 0, outputTokens = 0 } = event;
+  const tokens = inputTokens === undefined ? "" : `${inputTokens + cachedTokens + outputTokens} tokens, `;
+  const spent = `${duration(event.durationMs)}, ${tokens}${runCost(event)}`;
+  if (event.question) return `${event.agent} asks, after ${spent}: ${event.question}`;
+  if (outcome.kind === "finished" || outcome.kind === "stopped" || outcome.kind === "failed")
+    return `${event.agent} ${outcome.kind} after ${spent}`;
+  const reset = outcome.kind === "out-of-quota" && outcome.resetsAt ? ` until ${clockTime(outcome.resetsAt)}` : "";
+  const state = {
+    "out-of-quota": "is out of quota",
+    unavailable: "is unavailable",
+    "needs-login": "needs a login",
+    misconfigured: "is misconfigured",
+  };
+  return `${event.agent} ${state[outcome.kind]}${reset}, which costs no attempt: ${outcome.reason}`;
+}
+
+function describeFactoryEvent(event: Event): string | undefined {
+  switch (event.kind) {
+    case "daemon.started":
+      return `Started with ${plural(event.lanes, "lane")}${event.sandboxed ? "" : ", and no sandbox"}`;
+    case "daemon.stopped":
+      return `Stopped, because ${event.reason}`;
+    case "ledger.replaced":
+      return `The ledger was corrupt (${event.reason}), and is kept as ${event.keptAs}`;
+    case "config.reloaded":
+      return "Reloaded nightmill.yaml";
+    case "config.refused":
+      return `Kept the last good config: ${event.reason}`;
+    case "factory.paused":
+      return "Paused";
+    case "factory.resumed":
+      return "Resumed";
+    case "window.closed":
+      return `Outside the scheduled hours; work begins at ${clockTime(event.until)}`;
+    case "trouble.began":
+      return `${event.reason} → ${event.next}`;
+    case "trouble.ended":
+      return `The trouble (${event.cause}) is over`;
+    case "base.red":
+      return `The branch is red at ${shortCommit(event.commit)}: ${event.reason}`;
+    case "deploy.finished": {
+      const batch = event.tasks.length > 0 ? ` (${listSome(event.tasks, 10)})` : "";
+      return event.outcome === "deployed"
+        ? `Deployed ${shortCommit(event.commit)}${batch}`
+        : `Deploys have stopped: ${event.reason}${batch}`;
+    }
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,32 @@
+import { UserError } from "../../common/errors.ts";
+import { loadConfig } from "../../config/load.ts";
+import type { Paths } from "../../config/paths.ts";
+import { sendToDaemon } from "../../daemon/control/address.ts";
+import { type Facts, factsOf } from "../../daemon/plan/world.ts";
+import { readBacklog } from "../../daemon/tasks/sources.ts";
+import { type LedgerReader, readLedger } from "../../ledger/reader.ts";
+
+export interface LedgerFacts extends Facts<LedgerReader> {
+  /** Why nightmill.yaml cannot be read, while a daemon goes on with its last good config. */
+  configFault?: string;
+}
+
+/** Reads what the daemon decides by, whether or not it runs. */
+export async function withFacts<Result>(paths: Paths, read: (facts: LedgerFacts) => Result): Promise<Awaited<Result>> {
+  const { config, configFault } = await configInForce(paths);
+  return readLedger(paths.ledger, async (records): Promise<Awaited<Result>> => {
+    const backlog = await readBacklog({ paths, config, ledger: records });
+    return await read({ ...factsOf(config, backlog, records, Date.now()), configFault });
+  });
+}
+
+async function configInForce(paths: Paths): Promise<Pick<LedgerFacts, "config" | "configFault">> {
+  try {
+    return { config: loadConfig(paths.checkout) };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const reply = await sendToDaemon(paths, { kind: "config" });
+    if (reply?.exit !== 0) throw error;
+    return { config: JSON.parse(reply.text), configFault: error.message };
+  }
+}

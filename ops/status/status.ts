@@ -1,0 +1,112 @@
+import { statSync } from "node:fs";
+import type { BacklogSnapshot } from "../../backlog/snapshot.ts";
+import { DAY_MS } from "../../common/duration.ts";
+import type { Paths } from "../../config/paths.ts";
+import { daemonPid } from "../../daemon/control/address.ts";
+import { describeOpenAgain, isOpenAgain, type TaskStatus, taskStatuses } from "../../daemon/plan/task-status.ts";
+import type { Facts } from "../../daemon/plan/world.ts";
+import type { QuotaReading } from "../../ledger/events/agent-run.ts";
+import { queryLaneTime } from "../../ledger/queries/lane-time.ts";
+import { findLastNight } from "../../ledger/queries/period.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
+import { ENDED, hasEnded } from "../../ledger/records/task-state.ts";
+import type { Alert } from "./alerts.ts";
+import { alertsOf } from "./alerts.ts";
+import type { LedgerFacts } from "./facts.ts";
+
+export interface PoolStatus {
+  name: string;
+  windows: QuotaReading["windows"];
+  limitedUntil: number | null;
+  /** In the last night. */
+  laneTimeLostMs: number;
+}
+
+export interface JobStatus {
+  task: string;
+  startedAt: number;
+  outputBytes: number;
+  lastOutputAt: number | null;
+}
+
+export interface Status {
+  tasks: TaskStatus[];
+  daemon: { running: boolean; pid: number | null; since: number | null; lanes: number; paused: boolean };
+  branch: string | null;
+  head: string | null;
+  jobs: JobStatus[];
+  alerts: Alert[];
+  pools: PoolStatus[];
+  problems: BacklogSnapshot["problems"];
+  /** The folder with the ledger, the logs and the private clone. */
+  state: string;
+}
+
+/** Ended tasks with no line are listed for this long, and no more of them than this. */
+const RECENT_MS = DAY_MS;
+const RECENT_MAX = 5000;
+
+export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status> {
+  const { records, backlog, config, now } = facts;
+  const { run, paused, branch, head, pools } = records.factory;
+  const pid = await daemonPid(paths);
+  const ticked = [...backlog.byId.values()].flatMap((line) => (line.done && records.task(line.id)) || []);
+  const ended = [
+    ...records.tasksIn(ENDED, now - RECENT_MS, RECENT_MAX),
+    ...ticked.filter(({ state }) => hasEnded(state.kind)),
+  ];
+  const finished = [...new Map(ended.map((record) => [record.id, record])).values()].sort(
+    (a, b) => b.updatedAt - a.updatedAt,
+  );
+  const hasHitLimit = Object.values(pools).some(({ limit, windows }) => limit ?? windows);
+  const lost = hasHitLimit
+    ? queryLaneTime(records, findLastNight(records, now).from, now, pid !== undefined).lostByPool
+    : {};
+  return {
+    tasks: taskStatuses(facts, finished, pid !== undefined),
+    jobs: pid ? records.tasksIn(["job"]).flatMap(jobStatusOf) : [],
+    daemon: {
+      running: pid !== undefined,
+      pid: pid ?? null,
+      since: (pid && run?.startedAt) || null,
+      lanes: (pid && run?.lanes) || config.lanes,
+      paused,
+    },
+    branch: branch ?? null,
+    head: head ?? null,
+    alerts: alertsOf(facts),
+    pools: Object.entries(pools).map(([name, { windows = [], limit }]) => ({
+      name,
+      windows: windows.filter(({ resetsAt }) => resetsAt > now),
+      limitedUntil: limit && limit.until > now ? limit.until : null,
+      laneTimeLostMs: lost[name] ?? 0,
+    })),
+    problems: problemsOf(facts),
+    state: paths.state,
+  };
+}
+
+function jobStatusOf({ id, state, updatedAt }: TaskRecord): JobStatus[] {
+  const log = state.kind === "job" && state.run ? statSync(state.run.log, { throwIfNoEntry: false }) : undefined;
+  return log
+    ? [
+        {
+          task: id,
+          startedAt: updatedAt,
+          outputBytes: log.size,
+          lastOutputAt: log.size > 0 ? Math.round(log.mtimeMs) : null,
+        },
+      ]
+    : [];
+}
+
+/** What could not be read, and the lines that are open although their task has landed. */
+export function problemsOf({ backlog, records }: Facts): BacklogSnapshot["problems"] {
+  const reopened = backlog.ranked.flatMap((line) => {
+    const record = records.task(line.id);
+    return record && isOpenAgain(line, record)
+      ? [{ file: line.file, line: line.line, message: describeOpenAgain(record) }]
+      : [];
+  });
+  return [...backlog.problems, ...reopened];
+}

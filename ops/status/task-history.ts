@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import type { Paths } from "../../config/paths.ts";
+import { daemonPid } from "../../daemon/control/address.ts";
+import { type TaskStatus, taskStatusOf } from "../../daemon/plan/task-status.ts";
+import { resolveTask } from "../../daemon/tasks/resolve.ts";
+import type { Event } from "../../ledger/events/event.ts";
+import type { Blocker, Work } from "../../ledger/events/task.ts";
+import type { LedgerFacts } from "./facts.ts";
+
+/** All that is known of one task. */
+export interface Story extends TaskStatus {
+  events: Event[];
+  /** Its latest change, in the private clone. */
+  work: Work | null;
+  /** Of the failure that it has not got past. */
+  evidence: string | null;
+  blockers: Blocker[];
+}
+
+export interface StepLog {
+  step: string;
+  file: string;
+}
+
+export async function storyOf(name: string, facts: LedgerFacts, paths: Paths): Promise<Story> {
+  const { records, backlog } = facts;
+  const id = resolveTask(name, records, backlog);
+  const record = records.task(id);
+  const commit = record?.state.kind === "landed" && record.origin !== "owner" && record.state.landing.commit;
+  const landed = commit && { base: `${commit}^`, commit };
+  return {
+    ...taskStatusOf(id, record, facts, (await daemonPid(paths)) !== undefined),
+    events: records.eventsOfTask(id),
+    work: landed || record?.work || null,
+    evidence: record?.feedback?.evidence || null,
+    blockers: record?.review?.open ?? [],
+  };
+}
+
+/** Nothing if the work has been pruned, or there was none. */
+export async function patchOf({ work }: Pick<Story, "work">, paths: Paths): Promise<string | undefined> {
+  if (!work || !existsSync(paths.clone)) return undefined;
+  const { porcelain } = await import("../../lanes/git/porcelain.ts");
+  return porcelain(paths.clone)
+    .raw("diff-tree", "--patch", "--binary", "--find-renames", work.base, work.commit)
+    .catch(() => undefined);
+}
+
+export function logsOf(events: Event[]): StepLog[] {
+  return events.flatMap((event) => {
+    if (event.kind === "build.started") return [{ step: `attempt ${event.attempt}, ${event.agent}`, file: event.log }];
+    if (event.kind === "job.started") return [{ step: `job: ${event.job.command}`, file: event.log }];
+    if (event.kind === "gate.started") return [{ step: `${event.gate} (${event.purpose})`, file: event.log }];
+    return event.kind === "review.called" ? [{ step: `${event.role}, ${event.agent}`, file: event.log }] : [];
+  });
+}

@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { queryLaneTime } from "../../../ledger/queries/lane-time.ts";
+import { at, build, HOUR, idle, queryEntries, started } from "../../ops/support/written-ledger.ts";
+
+test("lane time starts from how the lanes stood, and a killed run ends at its last sign of life", async () => {
+  const entries = [
+    [at(1, "09:00"), started(1)],
+    [at(2, "09:00"), { kind: "config.reloaded", lanes: 3 }, idle("dependencies")],
+    ...build("a", at(4, "21:00"), at(4, "23:00"), { lane: 3 }),
+    [at(5, "08:00"), { kind: "factory.paused" }],
+  ];
+  expect(await queryEntries(entries, (ledger) => queryLaneTime(ledger, at(4, "22:00"), at(5, "09:00"), false))).toEqual(
+    {
+      building: HOUR,
+      idle: { dependencies: 2 * HOUR },
+      lostByPool: {},
+    },
+  );
+});
