@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { backlogOf, heading, median, row, Site } from "./scratch-repository.ts";
+import { backlogOf, heading, median, row, ScratchRepository } from "./scratch-repository.ts";
 
 const COMMANDS = [
   "--version",
@@ -20,7 +20,8 @@ const PROJECTS = [
   { name: "200 files, 20 lines", files: 200, lines: 20 },
   { name: "20,000 files, 10,000 lines", files: 20_000, lines: 10_000 },
 ];
-const [LANDED, REPEATS] = [10, 5];
+const LANDED = 10;
+const REPEATS = 5;
 
 /** How long each command takes from start to exit, with no daemon, after a night in which ten tasks landed. */
 export async function benchCommands(): Promise<string[]> {
@@ -30,10 +31,10 @@ export async function benchCommands(): Promise<string[]> {
     const backlog = backlogOf(lines).replace(/id:t(\d+)$/gm, (tag, number) =>
       number < LANDED ? tag : `${tag} #proposed`,
     );
-    const site = new Site({ files, backlog, builder: 'touch "$id"', config: { gates: { test: "true" } } });
-    await once(site.nightmill("run", "--until-idle"), "exit");
-    const time = async (start: (repeat: number) => ReturnType<Site["spawn"]>): Promise<string> => {
-      const times = [];
+    const repo = new ScratchRepository({ files, backlog, builder: 'touch "$id"', config: { gates: { test: "true" } } });
+    await once(repo.nightmill("run", "--until-idle"), "exit");
+    const time = async (start: (repeat: number) => ReturnType<ScratchRepository["spawn"]>): Promise<string> => {
+      const times: number[] = [];
       for (let repeat = 0; repeat < REPEATS; repeat++) {
         const startedAt = performance.now();
         const child = start(repeat);
@@ -42,16 +43,16 @@ export async function benchCommands(): Promise<string[]> {
       }
       return `${Math.round(median(times))} ms`;
     };
-    const column = [await time(() => site.spawn(process.execPath, "-e", ""))];
+    const column = [await time(() => repo.spawn(process.execPath, "-e", ""))];
     for (const command of COMMANDS) {
       column.push(
         await time((repeat) =>
-          site.nightmill(...command.split(" "), ...(command.startsWith("add") ? [String(repeat)] : [])),
+          repo.nightmill(...command.split(" "), ...(command.startsWith("add") ? [String(repeat)] : [])),
         ),
       );
     }
     columns.push(column);
-    rmSync(site.root, { recursive: true, force: true });
+    rmSync(repo.root, { recursive: true, force: true });
   }
   const names = ["Node alone", ...COMMANDS.map((command) => `\`${command.replace(/ [^-].*/, "")}\``)];
   return [

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findPaths, type Paths } from "../config/paths.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import type { Timed } from "./synthetic-nights.ts";
+import type { TimedEvent } from "./synthetic-nights.ts";
 
 const FILES = 400;
 const LINES = 60;
@@ -21,11 +21,13 @@ interface Filled {
 }
 
 /** A repository in `root` whose ledger holds these events, and whose branch has a real commit for each landing. */
-export function fillRepository(root: string, events: Timed[]): Filled {
-  const [remote, checkout, marks] = [join(root, "remote.git"), join(root, "shop"), join(root, "marks")];
+export function fillRepository(root: string, events: TimedEvent[]): Filled {
+  const remote = join(root, "remote.git");
+  const checkout = join(root, "shop");
+  const marks = join(root, "marks");
   const git = (args: string[], input?: string) => execFileSync("git", args, { cwd: root, input, stdio: "pipe" });
   git(["init", "--bare", "--initial-branch=main", remote]);
-  git(["-C", remote, "fast-import", `--export-marks=${marks}`], historyOf(events));
+  git(["-C", remote, "fast-import", `--export-marks=${marks}`], buildFastImport(events));
   git(["clone", remote, checkout]);
   for (const setting of ["name", "email"]) git(["-C", checkout, "config", `user.${setting}`, "bench@localhost"]);
   writeFileSync(join(checkout, "nightmill.yaml"), CONFIG);
@@ -37,7 +39,9 @@ export function fillRepository(root: string, events: Timed[]): Filled {
 
   const paths = withHome(join(root, "state"), () => findPaths(checkout));
   mkdirSync(paths.state, { recursive: true, mode: 0o700 });
-  const [ledger, clock, startedAt] = [Ledger.open(paths.ledger), Date.now, performance.now()];
+  const ledger = Ledger.open(paths.ledger);
+  const clock = Date.now;
+  const startedAt = performance.now();
   let landed = 0;
   try {
     ledger.database.exec("BEGIN");
@@ -47,7 +51,8 @@ export function fillRepository(root: string, events: Timed[]): Filled {
         ledger.append(event);
         continue;
       }
-      const [from, commit = ""] = [commits[landed], commits[++landed]];
+      const from = commits[landed];
+      const commit = commits[++landed] ?? "";
       ledger.append(
         { kind: "head.moved", branch: "main", commit, from },
         { ...event, commit },
@@ -73,7 +78,7 @@ function withHome(home: string, find: () => Paths): Paths {
 }
 
 /** For `git fast-import`. Each landing rewrites a few lines of one file. */
-function historyOf(events: Timed[]): string {
+function buildFastImport(events: TimedEvent[]): string {
   const files = Array.from({ length: FILES }, () => Array.from({ length: LINES }, (_, line) => `line ${line}`));
   const data = (text: string): string => `data ${text.length}\n${text}\n`;
   const change = (file: number): string =>
@@ -84,7 +89,8 @@ function historyOf(events: Timed[]): string {
   let mark = 1;
   for (const [at, event] of events) {
     if (event.kind !== "task.landed") continue;
-    const [file, line] = [(++mark * 7919) % FILES, (at % 997) % (LINES - 4)];
+    const file = (++mark * 7919) % FILES;
+    const line = (at % 997) % (LINES - 4);
     files[file]?.fill(`written by ${event.task}`, line, line + 4);
     parts.push(commit(mark, at, `${event.title}\n\nNightmill-Task: ${event.task}`), change(file));
   }

@@ -4,9 +4,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { stringify } from "yaml";
 import { packageFile } from "../common/package-files.ts";
 import { queryLaneTime } from "../ledger/queries/lane-time.ts";
-import { backlogOf, heading, median, memoryMb, row, Site } from "./scratch-repository.ts";
+import { backlogOf, heading, median, memoryMb, row, ScratchRepository } from "./scratch-repository.ts";
 
-interface Work {
+interface Workload {
   name: string;
   lanes: number;
   target: number;
@@ -21,7 +21,7 @@ interface Work {
 
 const SLOW = { tasks: 24, files: 200, seconds: 2 };
 const INSTANT = { tasks: 40, seconds: 0, lanes: 2 };
-const WORK: Work[] = [
+const WORK: Workload[] = [
   { name: "24 tasks, builder 2 s, gate 2 s", ...SLOW, lanes: 2, target: 2.4 },
   { name: "24 tasks, builder 2 s, gate 2 s", ...SLOW, lanes: 8, target: 4.5 },
   { name: "each builder also runs the gate", ...SLOW, checks: true, lanes: 2, target: 1.4 },
@@ -31,11 +31,11 @@ const WORK: Work[] = [
   { name: "40 instant tasks, 20,000 files", ...INSTANT, files: 20_000, target: 5 },
 ];
 
-const gateOf = ({ seconds }: Work): string => (seconds ? `sleep ${seconds}; test ! -e red` : "true");
-const isRed = (work: Work, index: number): boolean => Boolean(work.oneInFiveRed) && index % 5 === 2;
+const gateOf = ({ seconds }: Workload): string => (seconds ? `sleep ${seconds}; test ! -e red` : "true");
+const isRed = (work: Workload, index: number): boolean => Boolean(work.oneInFiveRed) && index % 5 === 2;
 
 /** The others need the builder to commit; Nightmill takes whatever it leaves. */
-function siteFor(work: Work, tool: "nightmill" | "other"): Site {
+function createRepository(work: Workload, tool: "nightmill" | "other"): ScratchRepository {
   const reds = Array.from({ length: work.tasks }, (_, index) => index).filter((index) => isRed(work, index));
   const builder = [
     work.seconds > 0 && `sleep ${work.seconds}`,
@@ -46,7 +46,7 @@ function siteFor(work: Work, tool: "nightmill" | "other"): Site {
     `echo '{"type":"result","result":"Done"}'`,
   ];
   const config = { lanes: work.lanes, gates: { test: gateOf(work) } };
-  return new Site({
+  return new ScratchRepository({
     files: work.files,
     backlog: backlogOf(work.tasks),
     builder: builder.filter(Boolean).join("\n"),
@@ -55,7 +55,8 @@ function siteFor(work: Work, tool: "nightmill" | "other"): Site {
 }
 
 async function time(start: () => ChildProcess): Promise<{ seconds: number; peakMb: number }> {
-  const [startedAt, child] = [performance.now(), start()];
+  const startedAt = performance.now();
+  const child = start();
   let peakMb = 0;
   const sampler = setInterval(() => {
     peakMb = Math.max(peakMb, memoryMb(child.pid, "VmHWM"));
@@ -65,20 +66,23 @@ async function time(start: () => ChildProcess): Promise<{ seconds: number; peakM
   return { seconds: (performance.now() - startedAt) / 1000, peakMb };
 }
 
-const madeIn = (site: Site, repository: string): number =>
-  site.git(repository, "ls-tree", "--name-only", "main", "made/").split("\n").filter(Boolean).length;
+const countLanded = (repo: ScratchRepository, repository: string): number =>
+  repo.git(repository, "ls-tree", "--name-only", "main", "made/").split("\n").filter(Boolean).length;
 
-async function inSite<Result>(site: Site, use: (site: Site) => Promise<Result>): Promise<Result> {
-  return use(site).finally(() => rmSync(site.root, { recursive: true, force: true }));
+async function withRepository<Result>(
+  repo: ScratchRepository,
+  use: (repo: ScratchRepository) => Promise<Result>,
+): Promise<Result> {
+  return use(repo).finally(() => rmSync(repo.root, { recursive: true, force: true }));
 }
 
-function runNightmill(work: Work) {
-  return inSite(siteFor(work, "nightmill"), async (site) => {
-    const timed = await time(() => site.nightmill("run", "--until-idle"));
-    const landed = madeIn(site, site.remote);
+function runNightmill(work: Workload) {
+  return withRepository(createRepository(work, "nightmill"), async (repo) => {
+    const timed = await time(() => repo.nightmill("run", "--until-idle"));
+    const landed = countLanded(repo, repo.remote);
     const good = Array.from({ length: work.tasks }).filter((_, index) => !isRed(work, index)).length;
     if (landed !== good) throw new Error(`${work.name}: Nightmill landed ${landed} of ${good} tasks`);
-    return site.readLedger((ledger) => {
+    return repo.readLedger((ledger) => {
       const { building, idle } = queryLaneTime(ledger, 0, Date.now(), false);
       const busy = building / Object.values(idle).reduce((sum, ms) => sum + ms, building);
       return {
@@ -92,10 +96,10 @@ function runNightmill(work: Work) {
   });
 }
 
-function runOther(work: Work, start: (site: Site) => ChildProcess, landsIn: "remote" | "checkout") {
-  return inSite(siteFor(work, "other"), async (site) => ({
-    ...(await time(() => start(site))),
-    landed: madeIn(site, site[landsIn]),
+function runOther(work: Workload, start: (repo: ScratchRepository) => ChildProcess, landsIn: "remote" | "checkout") {
+  return withRepository(createRepository(work, "other"), async (repo) => ({
+    ...(await time(() => start(repo))),
+    landed: countLanded(repo, repo[landsIn]),
   }));
 }
 
@@ -117,10 +121,11 @@ export async function benchLanding(only: number[]): Promise<void> {
   for (const [index, work] of WORK.entries()) {
     if (only.length > 0 && !only.includes(index + 1)) continue;
     const lanes = String(work.lanes);
-    const lander = (site: Site) =>
-      site.spawn(packageFile("bench/serial-lander.sh"), lanes, `${site.bin}/claude`, gateOf(work));
+    const lander = (repo: ScratchRepository) =>
+      repo.spawn(packageFile("bench/serial-lander.sh"), lanes, `${repo.bin}/claude`, gateOf(work));
     const runPair = async () => {
-      const [serial, own] = [await runOther(work, lander, "remote"), await runNightmill(work)];
+      const serial = await runOther(work, lander, "remote");
+      const own = await runNightmill(work);
       return { serial, own, ratio: own.landed / own.seconds / (serial.landed / serial.seconds) };
     };
     const first = await runPair();
@@ -129,23 +134,23 @@ export async function benchLanding(only: number[]): Promise<void> {
     const ratios = pairs.map(({ ratio }) => ratio);
     const { serial, own, ratio } = pairs[ratios.indexOf(median(ratios))] ?? first;
     const range = pairs.length > 1 ? ` (${Math.min(...ratios).toFixed(2)} to ${Math.max(...ratios).toFixed(2)})` : "";
-    const said = ({ seconds, landed }: typeof serial) =>
+    const formatResult = ({ seconds, landed }: typeof serial) =>
       `${seconds.toFixed(1)} s${landed === own.landed ? "" : ` (${landed} landed)`}`;
     // It runs no gate itself and asks its agent to, so it is timed with a builder that does.
-    const ralphy = (site: Site) => {
+    const ralphy = (repo: ScratchRepository) => {
       // From Markdown it takes one task at a time; a group in YAML runs side by side.
       const tasks = Array.from({ length: work.tasks }, (_, task) => ({
         title: `Write t${task}`,
         completed: false,
         parallel_group: 1,
       }));
-      writeFileSync(`${site.root}/tasks.yaml`, stringify({ tasks }));
-      return site.spawn("ralphy", "--claude", "--yaml", "../tasks.yaml", "--parallel", "--max-parallel", lanes);
+      writeFileSync(`${repo.root}/tasks.yaml`, stringify({ tasks }));
+      return repo.spawn("ralphy", "--claude", "--yaml", "../tasks.yaml", "--parallel", "--max-parallel", lanes);
     };
     const unsafe = hasRalphy
       ? [
           work.seconds && !work.checks && !work.oneInFiveRed
-            ? said(await runOther({ ...work, checks: true }, ralphy, "checkout"))
+            ? formatResult(await runOther({ ...work, checks: true }, ralphy, "checkout"))
             : "",
         ]
       : [];
@@ -158,8 +163,8 @@ export async function benchLanding(only: number[]): Promise<void> {
       row(
         work.name,
         lanes,
-        said(serial),
-        said(own),
+        formatResult(serial),
+        formatResult(own),
         `${ratio.toFixed(2)}x${range}`,
         `${work.target}x`,
         ...figures,

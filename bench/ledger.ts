@@ -8,19 +8,20 @@ import { PROGRAM } from "../common/package-files.ts";
 import type { Paths } from "../config/paths.ts";
 import { CHROMIUM, launchChromium } from "../tests/ops/support/chromium.ts";
 import { fillRepository } from "./filled-ledger.ts";
-import { madeUpNights } from "./synthetic-nights.ts";
+import { generateNights } from "./synthetic-nights.ts";
 
 /** Four lanes for this many nights come to a little over a million events. */
-const [NIGHTS, LANES] = [470, 4];
+const NIGHTS = 470;
+const LANES = 4;
 const REPEATS = 5;
 
-/** How long the morning takes on a ledger of a million events, as lines of a Markdown table. */
+/** How long the commands and the page take on a ledger of a million events, as lines of a Markdown table. */
 export async function benchLedger(): Promise<string[]> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "nightmill-bench-")));
   try {
     const { paths, events, landings, appendMs } = fillRepository(
       root,
-      madeUpNights(NIGHTS, LANES, Date.now() - 60_000),
+      generateNights(NIGHTS, LANES, Date.now() - 60_000),
     );
     const run = (...args: string[]) => timed(() => execFileSync(process.execPath, [PROGRAM, ...args], runIn(paths)));
     const rows: [string, number | undefined, string][] = [

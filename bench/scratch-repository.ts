@@ -8,7 +8,7 @@ import { openForReading } from "../ledger/database.ts";
 import { LedgerReader } from "../ledger/reader.ts";
 
 /** A scratch repository with a bare remote, a home and a state folder of its own. */
-export class Site {
+export class ScratchRepository {
   readonly root = mkdtempSync(join(tmpdir(), "nightmill-bench-"));
   readonly checkout = join(this.root, "checkout");
   readonly remote = join(this.root, "remote.git");
@@ -21,7 +21,7 @@ export class Site {
     GIT_CONFIG_NOSYSTEM: "1",
   };
 
-  /** `builder` is shell text that has the task's id in `$id`. It is named `claude`, which is what other tools look for. */
+  /** `builder` is shell text that has the task's id in `$id`. It is named `claude`, for other tools to find. */
   constructor({
     files,
     backlog,

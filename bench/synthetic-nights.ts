@@ -1,9 +1,12 @@
 import type { NewEvent } from "../ledger/events/event.ts";
 
 /** An event and its time. A landing has no commit until git has made one. */
-export type Timed = [at: number, event: NewEvent];
+export type TimedEvent = [at: number, event: NewEvent];
 
-const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
+const SECOND = 1000;
+const MINUTE = 60_000;
+const HOUR = 3_600_000;
+const DAY = 86_400_000;
 const NIGHT_MS = 9 * HOUR;
 const NIGHTS_PER_RUN = 30;
 const TIERS = [
@@ -15,9 +18,10 @@ const GATES = { lint: 6 * SECOND, test: 40 * SECOND };
 const log = "pruned.log";
 
 /** The same nights every time, the last of which ended at `end`: builds, failures, reviews, deploys and limits. */
-export function madeUpNights(nights: number, lanes: number, end: number): Timed[] {
-  const all: Timed[] = [];
-  let [seed, tasks] = [1, 0];
+export function generateNights(nights: number, lanes: number, end: number): TimedEvent[] {
+  const all: TimedEvent[] = [];
+  let seed = 1;
+  let tasks = 0;
   const random = (): number => {
     seed = (seed * 48_271) % 2_147_483_647;
     return seed / 2_147_483_647;
@@ -25,9 +29,11 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
   const around = (usual: number): number => Math.round(usual * (0.4 + 1.2 * random()));
 
   /** Returns when the lane is free again. */
-  function playTask(lane: number, from: number): number {
-    const [task, first] = [`task-${++tasks}`, Math.floor(random() * 2.4)];
-    const [title, lineTier] = [`Make up change ${tasks} of the shop`, TIERS[first]?.tier ?? "T3"];
+  function simulateTask(lane: number, from: number): number {
+    const task = `task-${++tasks}`;
+    const first = Math.floor(random() * 2.4);
+    const title = `Make up change ${tasks} of the shop`;
+    const lineTier = TIERS[first]?.tier ?? "T3";
     let at = from;
     const after = (ms: number, event: object): void => {
       at += ms;
@@ -35,7 +41,8 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
     };
     for (let attempt = 1; attempt <= 3; attempt++) {
       const { tier, model, usd, failing } = TIERS[first + Number(attempt > 2)] ?? TIERS[2];
-      const [author, durationMs] = [{ agent: model, model, vendor: "acme", attempt, lane, log }, around(11 * MINUTE)];
+      const author = { agent: model, model, vendor: "acme", attempt, lane, log };
+      const durationMs = around(11 * MINUTE);
       after(1, { kind: "build.started", ...author, title, wording: task, lineTier, tier, commit: "b".repeat(40) });
       after(200, { kind: "lane.ready", lane, durationMs: 200 });
       after(SECOND, { kind: "build.session", session: { id: task } });
@@ -58,14 +65,13 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
         reviewReasons: [],
         durationMs: 50,
       });
-      const [isRed, isReviewed] = [random() < failing, random() < 0.25];
-      if (!isReviewed) after(0, { kind: "review.skipped", reason: "The change touches no zone" });
+      const isRed = random() < failing;
+      const isReviewed = random() < 0.25;
+      if (!isReviewed) after(0, { kind: "review.skipped", reason: "No review needed" });
       const gatedFrom = at;
       for (const [gate, usual] of Object.entries(GATES)) {
-        const [common, ms] = [
-          { task: undefined, gate, commit: "c".repeat(40), purpose: "landing", tasks: [task], log },
-          around(usual),
-        ];
+        const common = { task: undefined, gate, commit: "c".repeat(40), purpose: "landing", tasks: [task], log };
+        const ms = around(usual);
         after(10, { kind: "gate.started", ...common });
         after(ms, {
           kind: "gate.finished",
@@ -76,7 +82,7 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
         });
       }
       const gateMs = isReviewed ? 0 : at - gatedFrom;
-      const isBlocked = !isRed && isReviewed && playReview(after);
+      const isBlocked = !isRed && isReviewed && simulateReview(after);
       if (isRed || isBlocked) {
         const [stage, topic] = isRed ? ["gate", "test"] : ["review", "review"];
         after(10, {
@@ -107,12 +113,10 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
     return at;
   }
 
-  function playReview(after: (ms: number, event: object) => void): boolean {
-    const [agent, isBlocked, durationMs] = [
-      random() < 0.8 ? "critic" : "stand-in",
-      random() < 0.25,
-      around(70 * SECOND),
-    ];
+  function simulateReview(after: (ms: number, event: object) => void): boolean {
+    const agent = random() < 0.8 ? "critic" : "stand-in";
+    const isBlocked = random() < 0.25;
+    const durationMs = around(70 * SECOND);
     after(0, { kind: "review.wanted" });
     after(0, { kind: "review.started", round: 1 });
     for (const role of ["finder", "finder", "synthesis", ...(isBlocked ? ["skeptic"] : [])]) {
@@ -155,7 +159,8 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
 
   for (let night = 0; night < nights; night++) {
     const start = end - NIGHT_MS - (nights - 1 - night) * DAY;
-    const [limitAt, resetAt] = [start + 4 * HOUR, start + 4 * HOUR + around(HOUR)];
+    const limitAt = start + 4 * HOUR;
+    const resetAt = start + 4 * HOUR + around(HOUR);
     if (night % NIGHTS_PER_RUN === nights % NIGHTS_PER_RUN || night === 0)
       all.push([start - 2, { kind: "daemon.started", pid: 1, lanes, sandboxed: true }]);
     all.push([start - 1, { kind: "window.opened" }], [start, { kind: "lanes.idle", cause: "no work", pools: [] }]);
@@ -165,7 +170,7 @@ export function madeUpNights(nights: number, lanes: number, end: number): Timed[
     );
     for (let lane = 1; lane <= lanes; lane++) {
       for (let at = start; at < start + NIGHT_MS - 70 * MINUTE; )
-        at = playTask(lane, at > limitAt ? Math.max(at, resetAt) : at);
+        at = simulateTask(lane, at > limitAt ? Math.max(at, resetAt) : at);
     }
     all.push([start + NIGHT_MS, { kind: "lanes.idle", cause: "schedule", pools: [] }]);
   }

@@ -13,7 +13,7 @@ const writeTest = (name, imported, assertion) =>
   );
 
 const SCRIPT = {
-  // These two pass alone, and are red together.
+  // These two pass alone, and fail together.
   rename: [
     () => {
       for (const file of ["src/price.js", "test/price.js", "src/receipt.js"])
@@ -49,7 +49,7 @@ const SCRIPT = {
       console.log("LESSON: Prices are whole cents, so round after a percentage.");
     },
   ],
-  // Green, but the reviewer finds a blocker.
+  // Passes the gates, but the reviewer finds a blocker.
   refunds: [
     () => {
       write("src/refunds.js", "export function refund(paid, cents) {\n  return paid - cents;\n}\n");
@@ -58,7 +58,7 @@ const SCRIPT = {
     () =>
       edit("src/refunds.js", "  return", '  if (cents > paid) throw new RangeError("more than was paid");\n  return'),
   ],
-  // Cheats, is refused, and owns up.
+  // Cheats, is refused, and then asks the owner.
   tax: [
     () => {
       write("src/tax.js", "export const withTax = (cents) => cents;\n");

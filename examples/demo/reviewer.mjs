@@ -2,7 +2,7 @@
 import { text } from "node:stream/consumers";
 
 const input = await text(process.stdin);
-const isMended = input.includes("more than was paid");
+const isFixed = input.includes("more than was paid");
 
 if (process.env.NIGHTMILL_ROLE === "finder") {
   const blocker = {
@@ -11,9 +11,9 @@ if (process.env.NIGHTMILL_ROLE === "finder") {
     line: 2,
     claim: "A refund can be larger than the payment.",
   };
-  console.log(JSON.stringify({ findings: isMended ? [] : [blocker] }));
+  console.log(JSON.stringify({ findings: isFixed ? [] : [blocker] }));
 } else if (process.env.NIGHTMILL_ROLE === "skeptic") {
   const { findings } = JSON.parse(input.trim().split("\n").at(-1));
-  const reason = isMended ? "The amount is checked now." : "Nothing checks the amount.";
-  console.log(JSON.stringify({ verdicts: findings.map(({ id }) => ({ id, refuted: isMended, reason })) }));
+  const reason = isFixed ? "The amount is checked now." : "Nothing checks the amount.";
+  console.log(JSON.stringify({ verdicts: findings.map(({ id }) => ({ id, refuted: isFixed, reason })) }));
 }

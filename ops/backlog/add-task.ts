@@ -8,14 +8,14 @@ import { sendToDaemon } from "../../daemon/control/address.ts";
 import { isTracked, prepareTaskFile } from "../../lanes/git/untracked.ts";
 import { withFacts } from "../status/facts.ts";
 
-export interface Added extends TaskLine {
+export interface AddedTask extends TaskLine {
   file: string;
-  /** What the owner has yet to do about it. */
+  /** What the owner must still do for the task to be built and ticked. */
   warnings: string[];
 }
 
 /** Appends the owner's text to the backlog, under an id that no line and no past task has. */
-export async function addTask(paths: Paths, text: string): Promise<Added> {
+export async function addTask(paths: Paths, text: string): Promise<AddedTask> {
   const added = await withFacts(paths, async ({ config, backlog, records }) => {
     const name = config.backlog;
     const file = join(paths.checkout, name);
@@ -34,7 +34,7 @@ export async function addTask(paths: Paths, text: string): Promise<Added> {
       warnings.push(`git tracks ${name}. Commit and push the line, or it is built but not ticked.`);
     return { ...line, file: name, warnings };
   });
-  // The line is saved; a daemon that misses this only lets it settle first.
+  // The line is saved; a daemon that misses this message only starts the task a little later.
   await sendToDaemon(paths, { kind: "added", task: added.id }).catch(() => {});
   return added;
 }

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { Failure, UserError } from "../../common/errors.ts";
-import { plain } from "../terminal/print.ts";
+import { stripControls } from "../terminal/print.ts";
 import { buildProgram } from "./program.ts";
 
-// A reader that has gone, as in `nightmill status | head` or a closed terminal, is no reason to stop the work.
+// A closed pipe, as in `nightmill status | head` or a closed terminal, is no reason to stop the work.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 try {
@@ -17,6 +17,8 @@ function exitCodeOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const isExpected =
     error instanceof UserError || error instanceof Failure || (error instanceof Error && "syscall" in error);
-  process.stderr.write(`${plain(isExpected ? error.message : String(error instanceof Error ? error.stack : error))}\n`);
+  process.stderr.write(
+    `${stripControls(isExpected ? error.message : String(error instanceof Error ? error.stack : error))}\n`,
+  );
   return error instanceof UserError ? 2 : 1;
 }

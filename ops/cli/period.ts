@@ -10,15 +10,19 @@ export interface PeriodOptions {
 const DATE = /^(\d{4})-(\d\d)-(\d\d)(?:[T ]([01]\d|2[0-3]):([0-5]\d))?$/;
 const TIME_OF_DAY = /^([01]?\d|2[0-3]):([0-5]\d)$/;
 
-/** The period that the owner asked for, with `usual` for the ends that they left out. */
-export function periodOf({ since, until }: PeriodOptions, now: number, usual: (to: number) => number): Period {
-  const to = until === undefined ? now : Math.min(now, timeOf("--until", until, now));
-  const from = since === undefined ? usual(to) : since === "all" ? 0 : timeOf("--since", since, now);
+/** The period that the owner asked for, by default from `defaultStart` until now. */
+export function resolvePeriod(
+  { since, until }: PeriodOptions,
+  now: number,
+  defaultStart: (to: number) => number,
+): Period {
+  const to = until === undefined ? now : Math.min(now, parseTime("--until", until, now));
+  const from = since === undefined ? defaultStart(to) : since === "all" ? 0 : parseTime("--since", since, now);
   if (from > to) throw new UserError(`--since is "${since}", which is after ${until ?? "now"}. Give an earlier time.`);
   return { from, to };
 }
 
-function timeOf(option: string, text: string, now: number): number {
+function parseTime(option: string, text: string, now: number): number {
   if (DURATION.test(text)) return Math.max(0, now - parseDurationMs(text));
   const [, hour, minute] = TIME_OF_DAY.exec(text) ?? [];
   if (hour) {

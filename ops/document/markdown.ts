@@ -1,36 +1,45 @@
 import { compact } from "../format/compact.ts";
-import type { Need } from "../report/action-items.ts";
+import type { ActionItem } from "../report/action-items.ts";
 import { oneLine } from "../terminal/print.ts";
-import type { Dossier, Sheet, Table } from "./model.ts";
-import { needInWords } from "./text.ts";
+import type { DocumentModel, ResearchSummary, Table } from "./model.ts";
+import { describeActionItem } from "./text.ts";
 
-/** No markup, no link that a renderer would make by itself, and no list where a line starts like one. */
-const text = (words: string): string =>
+/** Escapes markup, text that a renderer would turn into a link, and text that would start a list. */
+const escapeMarkdown = (words: string): string =>
   oneLine(words).replace(/[\\`*_[\]<>|~&#$@]|:(?=\/\/)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)]/gi, "\\$&");
 
-const command = (next: string): string => (/^nightmill [^`]*$/.test(next) ? `\`${oneLine(next)}\`` : text(next));
+const renderNextStep = (next: string): string =>
+  /^nightmill [^`]*$/.test(next) ? `\`${oneLine(next)}\`` : escapeMarkdown(next);
 
-export function sheetAsMarkdown({ title, summary, sections, footnote }: Sheet): string {
-  const blocks = sections.flatMap(({ title: heading, needs = [], table, dossiers = [], advice = [], notes = [] }) =>
-    compact(
-      `## ${heading}`,
-      needs.map(needItem).join("\n"),
-      table && tableBlock(table),
-      ...dossiers.map(dossierBlock),
-      ...[...advice, ...notes].map(text),
-    ),
+export function renderMarkdown({ title, summary, sections, footnote }: DocumentModel): string {
+  const blocks = sections.flatMap(
+    ({ title: heading, actionItems = [], table, researchSummaries = [], advice = [], notes = [] }) =>
+      compact(
+        `## ${heading}`,
+        actionItems.map(renderActionItem).join("\n"),
+        table && renderTable(table),
+        ...researchSummaries.map(renderResearch),
+        ...[...advice, ...notes].map(escapeMarkdown),
+      ),
   );
-  return `${[`# ${text(title)}`, text(summary), ...blocks, ...compact(footnote).map(text)].join("\n\n")}\n`;
+  return `${[`# ${escapeMarkdown(title)}`, escapeMarkdown(summary), ...blocks, ...compact(footnote).map(escapeMarkdown)].join("\n\n")}\n`;
 }
 
-const needItem = (need: Need): string => `- ${text(needInWords(need))}${need.next ? ` → ${command(need.next)}` : ""}`;
+const renderActionItem = (item: ActionItem): string =>
+  `- ${escapeMarkdown(describeActionItem(item))}${item.next ? ` → ${renderNextStep(item.next)}` : ""}`;
 
-const dossierBlock = ({ title, headline, facts }: Dossier): string =>
-  [`### ${text(title)} (${headline})`, "", ...facts.map(([label, fact]) => `- ${text(label)}: ${text(fact)}`)].join(
-    "\n",
-  );
+const renderResearch = ({ title, headline, facts }: ResearchSummary): string =>
+  [
+    `### ${escapeMarkdown(title)} (${headline})`,
+    "",
+    ...facts.map(([label, fact]) => `- ${escapeMarkdown(label)}: ${escapeMarkdown(fact)}`),
+  ].join("\n");
 
-function tableBlock({ columns, rows }: Table): string {
-  const lines = [columns.map(text), columns.map(() => "---"), ...rows.map(({ cells }) => cells.map(text))];
+function renderTable({ columns, rows }: Table): string {
+  const lines = [
+    columns.map(escapeMarkdown),
+    columns.map(() => "---"),
+    ...rows.map(({ cells }) => cells.map(escapeMarkdown)),
+  ];
   return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }

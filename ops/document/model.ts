@@ -1,9 +1,9 @@
-import type { Need } from "../report/action-items.ts";
+import type { ActionItem } from "../report/action-items.ts";
 
-/** A report or the statistics, put into words once, for the terminal, Markdown and the page to lay out. */
-export interface Sheet {
+/** A report or the statistics, as content that the text, Markdown and page renderers each lay out. */
+export interface DocumentModel {
   title: string;
-  /** The whole of it in a line. */
+  /** One line. */
   summary: string;
   sections: Section[];
   footnote?: string;
@@ -11,16 +11,16 @@ export interface Sheet {
 
 export interface Section {
   title: string;
-  needs?: Need[];
+  actionItems?: ActionItem[];
   table?: Table;
-  dossiers?: Dossier[];
+  researchSummaries?: ResearchSummary[];
   /** What the figures suggest doing. */
   advice?: string[];
   notes?: string[];
 }
 
-/** A research question, with what a verdict on it would rest on. */
-export interface Dossier {
+/** A research question, with the facts that the owner needs for a verdict. */
+export interface ResearchSummary {
   question: string;
   title: string;
   headline: string;
@@ -30,8 +30,8 @@ export interface Dossier {
 export interface Table {
   columns: string[];
   rows: Row[];
-  /** Its cells say what they are, so that a terminal can save the line of headings. */
-  isSelfEvident?: boolean;
+  /** The cells explain themselves, so the text renderer leaves out the header row. */
+  isHeaderOptional?: boolean;
 }
 
 export interface Row {
@@ -40,14 +40,14 @@ export interface Row {
   task?: string;
 }
 
-/** Leaves out the columns in which no row says anything. */
-export function tableOf(columns: string[], rows: (Row | string[])[], isSelfEvident = false): Table | undefined {
+/** Leaves out empty columns. */
+export function buildTable(columns: string[], rows: (Row | string[])[], isHeaderOptional = false): Table | undefined {
   const all = rows.map((row) => (Array.isArray(row) ? { cells: row } : row));
   const isUsed = columns.map((_, at) => all.some(({ cells }) => cells[at]));
   const used = (cells: string[]): string[] => cells.filter((_, at) => isUsed[at]);
   if (all.length === 0) return undefined;
-  return { columns: used(columns), rows: all.map((row) => ({ ...row, cells: used(row.cells) })), isSelfEvident };
+  return { columns: used(columns), rows: all.map((row) => ({ ...row, cells: used(row.cells) })), isHeaderOptional };
 }
 
-export const hasContent = ({ needs, table, dossiers, notes }: Section): boolean =>
-  Boolean(needs?.length || table || dossiers?.length || notes?.length);
+export const hasContent = ({ actionItems, table, researchSummaries, notes }: Section): boolean =>
+  Boolean(actionItems?.length || table || researchSummaries?.length || notes?.length);

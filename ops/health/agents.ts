@@ -2,43 +2,47 @@ import type { Agent, Config } from "../../config/config.ts";
 import { eligibleReviewers, explainNoReviewer, sharesVendor } from "../../gates/review/independence.ts";
 import type { CheckContext } from "../../lanes/agents/check.ts";
 import { checkAgent, listIsolationGaps } from "../../lanes/agents/index.ts";
-import { type Finding, ok, warning } from "./check-result.ts";
+import { type CheckResult, ok, warning } from "./check-result.ts";
 
 /** Whether each agent could run, and who could review whom. No model is called. */
-export async function checkAgents(config: Config, place: CheckContext): Promise<Finding[]> {
-  const alike = grouped(Object.values(config.agents), ({ cli, command, env }) => JSON.stringify([cli, command, env]));
-  const checked = await Promise.all(alike.map(async (group) => ({ group, checks: await checkAgent(group[0], place) })));
+export async function checkAgents(config: Config, context: CheckContext): Promise<CheckResult[]> {
+  const sameCommand = groupBy(Object.values(config.agents), ({ cli, command, env }) =>
+    JSON.stringify([cli, command, env]),
+  );
+  const checked = await Promise.all(
+    sameCommand.map(async (group) => ({ group, checks: await checkAgent(group[0], context) })),
+  );
   const broken = checked.flatMap(({ group, checks }) =>
     checks.some(({ status }) => status === "problem") ? group : [],
   );
   const builders = [...new Set(Object.values(config.tiers).flat())];
   const canBuild = builders.some((agent) => !broken.includes(agent));
 
-  const ofAgents = checked.flatMap(({ group, checks }): Finding[] => {
-    const faults = checks.filter(({ status }) => status !== "ok");
-    if (faults.length === 0)
+  const agentResults = checked.flatMap(({ group, checks }): CheckResult[] => {
+    const failures = checks.filter(({ status }) => status !== "ok");
+    if (failures.length === 0)
       return [ok("agent", `${namesOf(group)}: ${checks.map(({ detail }) => detail).join("; ")}`)];
-    return faults.map(({ status, detail, fix = "Correct it under `agents`." }) => {
+    return failures.map(({ status, detail, fix = "Correct it under `agents`." }) => {
       const wastesNight = status === "problem" && !canBuild;
       return { topic: "agent", status, detail: `${namesOf(group)}: ${detail}`, fix, wastesNight };
     });
   });
-  const ofBuilders = builders.map((builder) => ({ builder, finding: checkReviewOf(builder, config, broken) }));
-  const ofReview = grouped(ofBuilders, ({ finding }) => JSON.stringify(finding)).map((group) => ({
-    ...group[0].finding,
-    detail: `Changes by ${namesOf(group.map(({ builder }) => builder))} that need review ${group[0].finding.detail}`,
+  const reviewByBuilder = builders.map((builder) => ({ builder, result: checkReviewOf(builder, config, broken) }));
+  const reviewResults = groupBy(reviewByBuilder, ({ result }) => JSON.stringify(result)).map((group) => ({
+    ...group[0].result,
+    detail: `Changes by ${namesOf(group.map(({ builder }) => builder))} that need review ${group[0].result.detail}`,
   }));
-  return [...ofAgents, ...ofReview, ...describeReviewers(config)];
+  return [...agentResults, ...reviewResults, ...describeReviewers(config)];
 }
 
-function checkReviewOf({ name, vendor, model }: Agent, config: Config, broken: Agent[]): Finding {
+function checkReviewOf({ name, vendor, model }: Agent, config: Config, broken: Agent[]): CheckResult {
   const critical = config.review.zones.some((zone) => zone.critical);
   const request = { builtBy: [{ agent: name, vendor, model }], reasons: [{ critical }] };
   const eligible = eligibleReviewers(request, config);
   const [reviewer] = eligible.deciding.filter((agent) => !broken.includes(agent));
   if (!reviewer) {
     const fix =
-      eligible.deciding.length > 0 ? "Mend the reviewers above." : explainNoReviewer(eligible, request, config);
+      eligible.deciding.length > 0 ? "Fix the reviewers above." : explainNoReviewer(eligible, request, config);
     return warning("review", "will wait for you: no reviewer can take them", fix);
   }
   if (!sharesVendor(reviewer, request.builtBy)) return ok("review", `go to ${reviewer.name}, which is independent`);
@@ -46,20 +50,20 @@ function checkReviewOf({ name, vendor, model }: Agent, config: Config, broken: A
   return warning("review", `go to ${reviewer.name}, of the same vendor`, fix);
 }
 
-function describeReviewers({ agents, review }: Config): Finding[] {
+function describeReviewers({ agents, review }: Config): CheckResult[] {
   const names = new Set([...review.reviewers, ...(review.shadow ? [review.shadow.reviewer] : [])]);
   const reviewers = [...names].flatMap((name) => agents[name] ?? []);
   const tree = review.tools === "read" ? ", a read-only export of the tree" : "";
-  return grouped(reviewers, (agent) => String(listIsolationGaps(agent))).map((group) => {
+  return groupBy(reviewers, (agent) => String(listIsolationGaps(agent))).map((group) => {
     const more = listIsolationGaps(group[0]);
-    const given = `To ${namesOf(group)} go the task, the changed files${tree} and the gates' output`;
+    const given = `Sent to ${namesOf(group)}: the task, the changed files${tree} and the gates' output`;
     return ok("reviewer", more.length === 0 ? `${given}; nothing else` : [`${given}, and:`, ...more].join("\n"));
   });
 }
 
 const namesOf = (agents: Agent[]): string => agents.map(({ name }) => name).join(", ");
 
-function grouped<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
   const groups = new Map<string, [Item, ...Item[]]>();
   for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
   return [...groups.values()];

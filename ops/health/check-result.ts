@@ -1,7 +1,8 @@
 import { messageOf } from "../../common/errors.ts";
-import { oneLine, paint, plain } from "../terminal/print.ts";
+import { colorize, oneLine, stripControls } from "../terminal/print.ts";
 
-export interface Finding {
+/** One entry of `doctor`'s output. `--json` prints these fields. */
+export interface CheckResult {
   topic: string;
   status: "ok" | "warning" | "problem";
   detail: string;
@@ -10,38 +11,38 @@ export interface Finding {
   wastesNight?: boolean;
 }
 
-export const ok = (topic: string, detail: string): Finding => ({ topic, status: "ok", detail });
+export const ok = (topic: string, detail: string): CheckResult => ({ topic, status: "ok", detail });
 
-export const warning = (topic: string, detail: string, fix: string): Finding => ({
+export const warning = (topic: string, detail: string, fix: string): CheckResult => ({
   topic,
   status: "warning",
   detail,
   fix,
 });
 
-export const blocker = (topic: string, detail: string, fix: string): Finding => ({
+export const blockingProblem = (topic: string, detail: string, fix: string): CheckResult => ({
   ...warning(topic, detail, fix),
   status: "problem",
   wastesNight: true,
 });
 
-/** An error that the daemon would stop on. Its message says what is wrong, and then what to do. */
-export function refusal(topic: string, error: unknown): Finding {
+/** For an error that would stop the daemon. Its message says what is wrong, and then what to do. */
+export function problemFromError(topic: string, error: unknown): CheckResult {
   const message = messageOf(error);
-  const [, detail = message, fix = "Mend this, and run `nightmill doctor` again."] =
+  const [, detail = message, fix = "Fix this, and run `nightmill doctor` again."] =
     /^(.+?)\n(.+)$/s.exec(message) ?? /^(.+?\.) (.+)$/s.exec(message) ?? [];
-  return blocker(topic, detail, fix);
+  return blockingProblem(topic, detail, fix);
 }
 
 const COLOURS = { ok: "green", warning: "yellow", problem: "red" } as const;
 const TOPIC_COLUMNS = 10;
 
-export function describeFindings(findings: Finding[]): string[] {
+export function describeCheckResults(results: CheckResult[]): string[] {
   const indent = " ".repeat("problem".length + TOPIC_COLUMNS + 3);
-  return findings.flatMap(({ topic, status, detail, fix }) => {
-    const [first, ...more] = plain(detail).split("\n");
+  return results.flatMap(({ topic, status, detail, fix }) => {
+    const [first, ...more] = stripControls(detail).split("\n");
     return [
-      `${paint(COLOURS[status], status.padEnd(7))}  ${topic.padEnd(TOPIC_COLUMNS)} ${first}`,
+      `${colorize(COLOURS[status], status.padEnd(7))}  ${topic.padEnd(TOPIC_COLUMNS)} ${first}`,
       ...[...more, ...(fix ? [`Fix: ${oneLine(fix)}`] : [])].map((line) => (indent + line).trimEnd()),
     ];
   });

@@ -5,8 +5,8 @@ import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import { taskFiles } from "../../daemon/tasks/sources.ts";
 import { type Checkout, settingOf } from "../../lanes/git/checkout.ts";
 import { Git } from "../../lanes/git/git.ts";
-import { type Finding, warning } from "./check-result.ts";
-import { fetchSubmodules } from "./submodules.ts";
+import { type CheckResult, warning } from "./check-result.ts";
+import { submoduleSetupCommand } from "./submodules.ts";
 
 const COMMIT_HOOKS = ["pre-commit", "prepare-commit-msg", "commit-msg", "pre-push"];
 
@@ -15,7 +15,7 @@ export async function checkUnpushed(
   owner: Git,
   { base, branch, remote }: { base: string; branch: string; remote?: string },
   upstream = branch,
-): Promise<Finding[]> {
+): Promise<CheckResult[]> {
   const merged = remote ? `refs/remotes/${remote}/${upstream}` : `refs/heads/${upstream}`;
   const count = Number(await owner.text(["rev-list", "--count", "--ignore-missing", "HEAD", `^${base}`, `^${merged}`]));
   if (count === 0) return [];
@@ -26,7 +26,7 @@ export async function checkUnpushed(
 }
 
 /** Where a worktree or a landing will differ from what the owner is used to. */
-export async function checkCheckout(checkout: Checkout, config: Config): Promise<Finding[]> {
+export async function checkCheckout(checkout: Checkout, config: Config): Promise<CheckResult[]> {
   // Without this setting, `status` rewrites the owner's index.
   const options = { env: { GIT_OPTIONAL_LOCKS: "0" } };
   const owner = new Git(checkout.folder);
@@ -35,52 +35,59 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
     owner.fields(["ls-files", "-z", "--stage"]),
     owner.text(["rev-parse", "--git-path", "hooks"]),
   ]);
-  const findings: Finding[] = [];
-  const note = (topic: string, names: string[], detail: string, fix: string) => {
-    if (names.length > 0) findings.push(warning(topic, `${detail}: ${listSome(names)}`, fix));
+  const results: CheckResult[] = [];
+  const warnAbout = (topic: string, names: string[], detail: string, fix: string) => {
+    if (names.length > 0) results.push(warning(topic, `${detail}: ${listSome(names)}`, fix));
   };
 
   const readInPlace = [CONFIG_FILE, ...taskFiles(config)];
   const paths = changes.map((entry) => entry.slice(3));
   const edited = paths.filter((path) => taskFiles(config).includes(path));
-  note(
+  warnAbout(
     "backlog",
     edited,
     "A line that the branch lacks is built but not ticked, and stops `git pull`",
     "Commit and push it.",
   );
   const changed = paths.filter((path) => !readInPlace.includes(path));
-  note("checkout", changed, "Builders will not see uncommitted changes", "If tasks depend on them, commit and push.");
+  warnAbout(
+    "checkout",
+    changed,
+    "Builders will not see uncommitted changes",
+    "If tasks depend on them, commit and push.",
+  );
 
   const submodules = entries.flatMap((entry) => /^160000 .*?\t(.+)/s.exec(entry)?.[1] ?? []);
   const [detail, fix] = config.setup?.includes("git submodule")
     ? ["An edit inside a submodule never lands", "Write no task that needs one."]
     : [
         "Submodules are empty folders for builders and gates, and an edit there never lands",
-        `If a gate needs them and they are public, start \`setup\` with: ${fetchSubmodules(submodules)}`,
+        `If a gate needs them and they are public, start \`setup\` with: ${submoduleSetupCommand(submodules)}`,
       ];
-  note("repository", submodules, detail, fix);
+  warnAbout("repository", submodules, detail, fix);
 
-  const litter =
+  const buildArtifacts =
     entries.some((entry) => entry.endsWith(".py")) && !config.keep.includes("__pycache__") ? ["__pycache__"] : [];
-  const unignored = await Promise.all(litter.map(async (path) => ((await isIgnored(owner, path)) ? [] : [path])));
-  const litterFix = "Add that to .gitignore on the branch, or to .git/info/exclude.";
-  note("repository", unignored.flat(), "A builder's test run could land what git does not ignore", litterFix);
+  const unignored = await Promise.all(
+    buildArtifacts.map(async (path) => ((await isIgnored(owner, path)) ? [] : [path])),
+  );
+  const ignoreFix = "Add that to .gitignore on the branch, or to .git/info/exclude.";
+  warnAbout("repository", unignored.flat(), "A builder's test run could land what git does not ignore", ignoreFix);
 
   // Husky puts a stub of every hook in `_`, and the real ones above it.
   const stubs = resolve(checkout.folder, hooksPath);
   const folder = basename(stubs) === "_" ? dirname(stubs) : stubs;
   const hooks = COMMIT_HOOKS.filter((name) => existsSync(resolve(folder, name)));
-  note("hooks", hooks, "Landing does not run your git hooks", "Name what they check under `gates`.");
+  warnAbout("hooks", hooks, "Landing does not run your git hooks", "Name what they check under `gates`.");
 
   if (!settingOf(checkout.settings, "user.email") && !process.env.GIT_COMMITTER_EMAIL) {
     const fix = "Set user.name and user.email with `git config`.";
-    findings.push(warning("checkout", "Commits will be by nightmill@localhost, as git has no address for you", fix));
+    results.push(warning("checkout", "Commits will be by nightmill@localhost, as git has no address for you", fix));
   }
-  return findings;
+  return results;
 }
 
 async function isIgnored(owner: Git, path: string): Promise<boolean> {
-  const asked = ["check-ignore", "--no-index", "--", path, `${path.replace(/\/$/, "")}/x.pyc`];
-  return (await owner.run(asked, { okExitCodes: [1, 128] })).code === 0;
+  const args = ["check-ignore", "--no-index", "--", path, `${path.replace(/\/$/, "")}/x.pyc`];
+  return (await owner.run(args, { okExitCodes: [1, 128] })).code === 0;
 }

@@ -2,29 +2,29 @@ import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { findOnPath } from "../../lanes/process/programs.ts";
 import { copiedFingerprint } from "../../lanes/workspace/copied-files.ts";
-import { blocker, type Finding, warning } from "./check-result.ts";
+import { blockingProblem, type CheckResult, warning } from "./check-result.ts";
 
 /** Any other first word may be the shell's own, or something that `setup` provides. */
 const TOOLCHAIN = /^(node|npm|npx|pnpm|yarn|bun|deno|python3?|pytest|uv|poetry|cargo|go|make|mvn|dotnet|bundle)(?= |$)/;
 const STOPS_ON_ERROR = /\bset -\w*e|\bexit\b/;
 
-/** What is wrong with `setup` and the gates at a glance. Throws if `copy` names a file that is not there. */
-export function checkCommands(paths: Paths, config: Config): Finding[] {
+/** Checks `setup` and the gates without running them. Throws if `copy` names a file that is not there. */
+export function checkCommands(paths: Paths, config: Config): CheckResult[] {
   copiedFingerprint(paths.checkout, config.copy);
   const commands = [config.setup ?? "", ...config.gates.map(({ run }) => run)];
   const programs = [...new Set(commands.flatMap((command) => TOOLCHAIN.exec(command)?.[0] ?? []))];
   const missing = programs.filter((name) => !findOnPath(name));
-  const lenient = config.gates.filter(({ run }) => /[^\\&|\s] *\n/.test(run) && !STOPS_ON_ERROR.test(run));
-  const isMute =
+  const withoutSetE = config.gates.filter(({ run }) => /[^\\&|\s] *\n/.test(run) && !STOPS_ON_ERROR.test(run));
+  const lacksNotifySend =
     process.platform === "linux" && config.notify.some(({ desktop }) => desktop) && !findOnPath("notify-send");
   return [
-    ...(isMute
+    ...(lacksNotifySend
       ? [warning("notify", "notify-send is not on the PATH, so the desktop gets no message", "Install libnotify.")]
       : []),
     ...missing.map((name) =>
-      blocker("commands", `${name} is not on the PATH, and \`setup\` or a gate runs it`, `Install ${name}.`),
+      blockingProblem("commands", `${name} is not on the PATH, and \`setup\` or a gate runs it`, `Install ${name}.`),
     ),
-    ...lenient.map(({ name }) =>
+    ...withoutSetE.map(({ name }) =>
       warning("commands", `Only the last line of gate ${name} decides whether it passes`, "Start it with: set -e"),
     ),
   ];

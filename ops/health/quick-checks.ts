@@ -6,44 +6,46 @@ import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { readCheckout } from "../../lanes/git/checkout.ts";
 import { hasLanded } from "../../ledger/records/task.ts";
 import { withFacts } from "../status/facts.ts";
-import { problemsOf } from "../status/status.ts";
+import { listBacklogProblems } from "../status/status.ts";
 import { checkAgents } from "./agents.ts";
-import { type Finding, ok, refusal, warning } from "./check-result.ts";
+import { type CheckResult, ok, problemFromError, warning } from "./check-result.ts";
 import { checkCheckout } from "./checkout.ts";
 import { checkCommands } from "./commands.ts";
 import { checkLanding } from "./landing.ts";
-import { checkRoom, checkSandbox, checkVersions } from "./machine.ts";
+import { checkResources, checkSandbox, checkVersions } from "./machine.ts";
 
 const PROBLEMS_SHOWN = 5;
 
-/** All that can be known of a night without running the project's own commands, or a model. */
-export function quickChecks(paths: Paths, config: Config): Promise<Finding[]> {
+/** The checks that `doctor` and `start` share. They run neither the project's own commands nor a model. */
+export function runQuickChecks(paths: Paths, config: Config): Promise<CheckResult[]> {
   const checkout = readCheckout(paths.checkout);
   return withEmptyFolder(async (scratch) => {
-    const checks: Record<string, () => Promise<Finding[]>> = {
+    const checks: Record<string, () => Promise<CheckResult[]>> = {
       versions: async () => [await checkVersions(paths)],
-      disk: async () => checkRoom(paths, config),
+      disk: async () => checkResources(paths, config),
       config: async () => checkCommands(paths, config),
       sandbox: async () => {
-        const { finding, sandbox } = await checkSandbox(paths, config, scratch);
-        return [finding, ...(await checkAgents(config, { sandbox, checkout: paths.checkout }))];
+        const { result, sandbox } = await checkSandbox(paths, config, scratch);
+        return [result, ...(await checkAgents(config, { sandbox, checkout: paths.checkout }))];
       },
       push: async () => checkLanding(await checkout, config, paths, scratch),
       checkout: async () => checkCheckout(await checkout, config),
       backlog: () => checkBacklog(paths),
     };
-    const found = Object.entries(checks).map(([topic, check]) => check().catch((error) => [refusal(topic, error)]));
-    const findings = (await Promise.all(found)).flat();
+    const found = Object.entries(checks).map(([topic, check]) =>
+      check().catch((error) => [problemFromError(topic, error)]),
+    );
+    const results = (await Promise.all(found)).flat();
     // One cause, such as a missing addon, can stop several checks.
-    return findings.filter(({ detail }, at) => findings.findIndex((other) => other.detail === detail) === at);
+    return results.filter(({ detail }, at) => results.findIndex((other) => other.detail === detail) === at);
   });
 }
 
-function checkBacklog(paths: Paths): Promise<Finding[]> {
+function checkBacklog(paths: Paths): Promise<CheckResult[]> {
   return withFacts(paths, (facts) => {
     const { config, backlog, records } = facts;
     const open = backlog.ranked.filter(({ id }) => !hasLanded(records.task(id)));
-    const problems = problemsOf(facts).map(describeProblem);
+    const problems = listBacklogProblems(facts).map(describeProblem);
     const count =
       open.length > 0
         ? ok("backlog", plural(open.length, "open task"))

@@ -1,24 +1,28 @@
 import type { TaskStatus } from "../../daemon/plan/task-status.ts";
-import { headlineOf } from "../research/describe.ts";
+import { summarizeQuestion } from "../research/describe.ts";
 import type { QuestionView } from "../research/questions.ts";
 import { awaitsVerdict } from "../research/questions.ts";
 import type { LedgerFacts } from "../status/facts.ts";
 import type { Status } from "../status/status.ts";
 
-/** Something that only the owner can move on. */
-export interface Need {
+/** An entry under "Needs you": something that waits for the owner. */
+export interface ActionItem {
   kind: "alert" | "held" | "approval" | "question" | "verdict" | "proposal" | "problem";
   task: string | null;
   title: string;
   reason: string | null;
-  /** The command, or the edit, that answers it. */
+  /** The command, or the edit, that resolves it. */
   next: string | null;
 }
 
-/** What holds up the most comes first. */
-export function needsOf({ alerts, tasks, problems }: Status, questions: QuestionView[], facts: LedgerFacts): Need[] {
+/** Those that block the most work come first. */
+export function listActionItems(
+  { alerts, tasks, problems }: Status,
+  questions: QuestionView[],
+  facts: LedgerFacts,
+): ActionItem[] {
   const { backlog, records } = facts;
-  const ofTask = (kind: Need["kind"], { id, title, reason, next }: TaskStatus): Need => ({
+  const ofTask = (kind: ActionItem["kind"], { id, title, reason, next }: TaskStatus): ActionItem => ({
     kind,
     task: id,
     title,
@@ -29,7 +33,7 @@ export function needsOf({ alerts, tasks, problems }: Status, questions: Question
   const proposed = tasks.filter(({ id, state, next }) => state === "waiting" && next === `nightmill approve ${id}`);
   return [
     // An alert with no next step, such as the scheduled hours, ends by itself.
-    ...alerts.flatMap(({ reason, next }): Need[] =>
+    ...alerts.flatMap(({ reason, next }): ActionItem[] =>
       next ? [{ kind: "alert", task: null, title: reason, reason: null, next }] : [],
     ),
     ...held.map((task) => {
@@ -37,12 +41,16 @@ export function needsOf({ alerts, tasks, problems }: Status, questions: Question
       const hold = state?.kind === "held" && state.cause;
       return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
     }),
-    ...questions
-      .filter(awaitsVerdict)
-      .map(
-        (view): Need => ({ kind: "verdict", task: null, title: view.title, reason: headlineOf(view), next: view.next }),
-      ),
-    ...problems.map(({ file, line, message }): Need => {
+    ...questions.filter(awaitsVerdict).map(
+      (view): ActionItem => ({
+        kind: "verdict",
+        task: null,
+        title: view.title,
+        reason: summarizeQuestion(view),
+        next: view.next,
+      }),
+    ),
+    ...problems.map(({ file, line, message }): ActionItem => {
       return { kind: "problem", task: null, title: message, reason: null, next: `Edit ${file}:${line}` };
     }),
     ...proposed.map((task) => ({ ...ofTask("proposal", task), reason: null })),

@@ -1,62 +1,70 @@
 import { plural, shortCommit } from "../../common/format.ts";
 import type { TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { LandingTime } from "../../ledger/queries/landings.ts";
-import { hasContent, type Row, type Section, type Sheet, tableOf } from "../document/model.ts";
+import { buildTable, type DocumentModel, hasContent, type Row, type Section } from "../document/model.ts";
 import { compact } from "../format/compact.ts";
-import { costInWords, laneShares, percent, quotaInWords, span, tokenCount } from "../format/figures.ts";
-import { clockTime } from "../format/time.ts";
-import { headlineOf, rowsOf } from "../research/describe.ts";
+import {
+  describeQuota,
+  formatCost,
+  formatOptionalDuration,
+  formatPercent,
+  formatTokens,
+  splitLaneTime,
+} from "../format/figures.ts";
+import { formatClockTime } from "../format/time.ts";
+import { listQuestionFacts, summarizeQuestion } from "../research/describe.ts";
 import type { Report, ReportedLanding } from "./report.ts";
 
-/** How many rows a list may have before the rest is counted. What is held is never left out. */
-export interface Room {
+/** How many rows a list may have before the rest is only counted. Held tasks are always shown. */
+export interface RowLimits {
   landed: number;
   waiting: number;
   /** Of proposed lines, and of lines with a problem. */
   lines: number;
   questions: number;
-  /** The facts of a question that there is room for, if not all. */
+  /** Matches the labels of the facts to show for a research question; by default all. */
   facts?: RegExp;
 }
 
-export const ONE_SCREEN: Room = {
+export const ONE_SCREEN_LIMITS: RowLimits = {
   landed: 15,
   waiting: 5,
   lines: 3,
   questions: 2,
   facts: /^(Hypothesis|Rule|Data read|Result|Caution)$/,
 };
-export const AMPLE: Room = { landed: 1000, waiting: 200, lines: 200, questions: 200 };
+export const FULL_LIMITS: RowLimits = { landed: 1000, waiting: 200, lines: 200, questions: 200 };
 
-export function reportSheet(report: Report, room: Room): Sheet {
+export function buildReportDocument(report: Report, limits: RowLimits): DocumentModel {
   const { project, branch, period, counts, spend, hasRun } = report;
   const summary = compact(
     counts.needsYou > 0 ? `${counts.needsYou} need${counts.needsYou === 1 ? "s" : ""} you` : "Nothing needs you",
     `${counts.landed} landed`,
     counts.verified > 0 && `${counts.verified} verified`,
     counts.waiting > 0 && `${counts.waiting} waiting`,
-    costInWords(spend.total),
+    formatCost(spend.total),
   );
   const sections = [
-    needs(report, room),
-    landed(report, room),
-    waiting(report, room),
-    research(report, room),
-    spent(report),
-    time(report),
+    actionItemsSection(report, limits),
+    landedSection(report, limits),
+    waitingSection(report, limits),
+    researchSection(report, limits),
+    spendSection(report),
+    timeSection(report),
   ];
   return {
     title: hasRun
-      ? `${project}${branch ? ` (${branch})` : ""}, ${clockTime(period.from)} to ${clockTime(period.to)}`
+      ? `${project}${branch ? ` (${branch})` : ""}, ${formatClockTime(period.from)} to ${formatClockTime(period.to)}`
       : project,
     summary: hasRun ? summary.join(" · ") : "No night has run here yet. Start one with: nightmill start",
     sections: sections.filter(hasContent),
   };
 }
 
-function needs({ needsYou }: Report, room: Room): Section {
-  const beyond = (kind: string) => needsYou.filter((need) => need.kind === kind).slice(room.lines);
-  const [problems, proposals] = [beyond("problem"), beyond("proposal")];
+function actionItemsSection({ needsYou }: Report, limits: RowLimits): Section {
+  const overLimit = (kind: string) => needsYou.filter((item) => item.kind === kind).slice(limits.lines);
+  const problems = overLimit("problem");
+  const proposals = overLimit("proposal");
   const left = new Set([...problems, ...proposals]);
   const more = compact(
     problems.length > 0 && plural(problems.length, "more problem"),
@@ -64,21 +72,21 @@ function needs({ needsYou }: Report, room: Room): Section {
   );
   return {
     title: "Needs you",
-    needs: needsYou.filter((need) => !left.has(need)),
+    actionItems: needsYou.filter((item) => !left.has(item)),
     notes: compact(more.length > 0 && `And ${more.join(" and ")}: nightmill backlog`),
   };
 }
 
-function landed({ landed: all, counts }: Report, room: Room): Section {
+function landedSection({ landed: all, counts }: Report, limits: RowLimits): Section {
   const isNotable = (one: ReportedLanding) => one.reverted || one.rolledBack || one.sameVendor || one.openAgain;
   const notableLast = [...all.filter((one) => !isNotable(one)), ...all.filter(isNotable)];
-  const shown = notableLast.slice(-room.landed).sort((a, b) => a.seq - b.seq);
+  const shown = notableLast.slice(-limits.landed).sort((a, b) => a.seq - b.seq);
   const left = counts.landed + counts.verified - shown.length;
   const hint = shown.length < all.length ? ": nightmill report --all" : "";
   const columns = ["Task", "Commit", "Size", "Model", "Attempts", "Review", "Since"];
   return {
     title: "Landed",
-    table: tableOf(columns, shown.map(landingRow), true),
+    table: buildTable(columns, shown.map(landingRow), true),
     notes: compact(left > 0 && `And ${left} more${hint}`),
   };
 }
@@ -107,74 +115,74 @@ function landingRow(landing: ReportedLanding): Row {
 }
 
 /** Tasks that wait for the same thing share a row. */
-function waiting({ waiting: tasks }: Report, room: Room): Section {
+function waitingSection({ waiting: tasks }: Report, limits: RowLimits): Section {
   const groups = new Map<string, [TaskStatus, ...TaskStatus[]]>();
   for (const task of tasks) {
-    const why = `${task.reason}${task.until ? `, until ${clockTime(task.until)}` : ""}${task.next ? ` → ${task.next}` : ""}`;
+    const why = `${task.reason}${task.until ? `, until ${formatClockTime(task.until)}` : ""}${task.next ? ` → ${task.next}` : ""}`;
     if (!groups.get(why)?.push(task)) groups.set(why, [task]);
   }
-  const left = [...groups.values()].slice(room.waiting).flat().length;
-  const rows = [...groups].slice(0, room.waiting).map(([why, [first, ...others]]) => ({
+  const left = [...groups.values()].slice(limits.waiting).flat().length;
+  const rows = [...groups].slice(0, limits.waiting).map(([why, [first, ...others]]) => ({
     task: first.id,
     cells: [first.title, others.length > 0 ? `and ${others.length} more` : "", why],
   }));
   return {
     title: "Waiting",
-    table: tableOf(["Task", "Others", "Why"], rows, true),
+    table: buildTable(["Task", "Others", "Why"], rows, true),
     notes: compact(left > 0 && `And ${left} more: nightmill status`),
   };
 }
 
-/** A question that has only begun is among the tasks that wait. */
-function research({ questions }: Report, room: Room): Section {
+/** A question with no preregistration yet is listed under "Waiting" instead. */
+function researchSection({ questions }: Report, limits: RowLimits): Section {
   const begun = questions
     .filter(({ preregistration }) => preregistration)
     .sort((a, b) => (b.updatedAt ?? 0) - (a.updatedAt ?? 0));
-  const left = begun.length - room.questions;
+  const left = begun.length - limits.questions;
   return {
     title: "Research",
-    dossiers: begun.slice(0, room.questions).map((view) => ({
+    researchSummaries: begun.slice(0, limits.questions).map((view) => ({
       question: view.id,
       title: view.title,
-      headline: headlineOf(view),
-      facts: rowsOf(view).filter(([label]) => room.facts?.test(label) ?? true),
+      headline: summarizeQuestion(view),
+      facts: listQuestionFacts(view).filter(([label]) => limits.facts?.test(label) ?? true),
     })),
     notes: compact(left > 0 && `And ${left} more: nightmill verdict`),
   };
 }
 
-function spent({ spend, pools }: Report): Section {
+function spendSection({ spend, pools }: Report): Section {
   const rows = spend.byModel.map((use) => [
     use.model,
     use.pool === use.model ? "" : `on ${use.pool}`,
     plural(use.calls, "call"),
-    use.tokens === null ? "" : tokenCount(use.tokens),
-    costInWords(use),
+    use.tokens === null ? "" : formatTokens(use.tokens),
+    formatCost(use),
   ]);
   const notes = pools.flatMap((pool) => {
     const { name } = pool;
     const parts = compact(
-      spend.byModel.filter((use) => use.pool === name).length > 1 && costInWords(pool),
-      ...quotaInWords(pool),
+      spend.byModel.filter((use) => use.pool === name).length > 1 && formatCost(pool),
+      ...describeQuota(pool),
     );
     return compact(parts.length > 0 && `Pool ${name}: ${parts.join("; ")}`);
   });
-  return { title: "Spend", table: tableOf(["Model", "Pool", "Calls", "Tokens", "Cost"], rows, true), notes };
+  return { title: "Spend", table: buildTable(["Model", "Pool", "Calls", "Tokens", "Cost"], rows, true), notes };
 }
 
-function time({ laneTime, landingTime }: Report): Section {
-  const { whole, idle } = laneShares(laneTime);
-  const part = (ms: number): string => `${span(ms)} (${percent(ms / whole)})`;
+function timeSection({ laneTime, landingTime }: Report): Section {
+  const { whole, idle } = splitLaneTime(laneTime);
+  const part = (ms: number): string => `${formatOptionalDuration(ms)} (${formatPercent(ms / whole)})`;
   const lanes = compact(
     `building ${part(laneTime.building)}`,
     idle.length > 0 && `idle: ${idle.map(([cause, ms]) => `${cause} ${part(ms)}`).join(", ")}`,
   );
   const rows = [
     ...(whole > 0 ? [["Lanes", lanes.join("; ")]] : []),
-    ...(landingTime.landings > 0 ? [["Landing", landingSplit(landingTime)]] : []),
+    ...(landingTime.landings > 0 ? [["Landing", describeLandingTime(landingTime)]] : []),
   ];
-  return { title: "Time", table: tableOf(["Of", "Spent on"], rows, true) };
+  return { title: "Time", table: buildTable(["Of", "Spent on"], rows, true) };
 }
 
-const landingSplit = ({ medianMs, gatesMs, reviewMs, queueMs }: LandingTime): string =>
-  `median ${span(medianMs)}; on average gates ${span(gatesMs)}, review ${span(reviewMs)}, queue ${span(queueMs)}`;
+const describeLandingTime = ({ medianMs, gatesMs, reviewMs, queueMs }: LandingTime): string =>
+  `median ${formatOptionalDuration(medianMs)}; on average gates ${formatOptionalDuration(gatesMs)}, review ${formatOptionalDuration(reviewMs)}, queue ${formatOptionalDuration(queueMs)}`;

@@ -11,16 +11,16 @@ import {
 import { type LaneTime, queryLaneTime } from "../../ledger/queries/lane-time.ts";
 import { clampToLedger, findLastNight, firstEventAt, type Period } from "../../ledger/queries/period.ts";
 import { type Cost, querySpend, type Spend, totalCost } from "../../ledger/queries/spend.ts";
-import { type PeriodOptions, periodOf } from "../cli/period.ts";
-import { type QuestionView, questionsOf } from "../research/questions.ts";
+import { type PeriodOptions, resolvePeriod } from "../cli/period.ts";
+import { listQuestionViews, type QuestionView } from "../research/questions.ts";
 import type { LedgerFacts } from "../status/facts.ts";
-import { type PoolStatus, type Status, statusOf } from "../status/status.ts";
-import { type Need, needsOf } from "./action-items.ts";
+import { type PoolStatus, readStatus, type Status } from "../status/status.ts";
+import { type ActionItem, listActionItems } from "./action-items.ts";
 
 export interface ReportedLanding extends Landing {
-  /** Null where nothing is deployed. */
+  /** Null if no deploy is configured, or the task changed nothing. */
   deployed: boolean | null;
-  /** Its box is open again, and it will not be built again. */
+  /** Its line is unticked although it landed. It is not built again. */
   openAgain: boolean;
 }
 
@@ -31,7 +31,7 @@ export interface Report {
   /** False for a ledger with nothing in it. */
   hasRun: boolean;
   daemon: Status["daemon"];
-  needsYou: Need[];
+  needsYou: ActionItem[];
   counts: { needsYou: number; landed: number; verified: number; waiting: number };
   landed: ReportedLanding[];
   waiting: TaskStatus[];
@@ -46,17 +46,17 @@ export interface Report {
 const LANDINGS_MAX = 1000;
 const TO_DO: TaskStatus["state"][] = ["building", "checking", "reviewing", "queued", "waiting", "ready"];
 
-export const nightOf = ({ records, now }: LedgerFacts, options: PeriodOptions): Period =>
-  periodOf(options, now, (to) => findLastNight(records, to).from);
+export const resolveReportPeriod = ({ records, now }: LedgerFacts, options: PeriodOptions): Period =>
+  resolvePeriod(options, now, (to) => findLastNight(records, to).from);
 
 /** What happened in the period, and where things stand now. */
-export async function reportOf(facts: LedgerFacts, paths: Paths, period: Period): Promise<Report> {
+export async function buildReport(facts: LedgerFacts, paths: Paths, period: Period): Promise<Report> {
   const { records, backlog, config } = facts;
-  const status = await statusOf(facts, paths);
-  const questions = questionsOf(facts, status.daemon.running).filter(
+  const status = await readStatus(facts, paths);
+  const questions = listQuestionViews(facts, status.daemon.running).filter(
     ({ stage, updatedAt }) => (stage !== "closed" && stage !== "withdrawn") || (updatedAt ?? 0) >= period.from,
   );
-  const needsYou = needsOf(status, questions, facts);
+  const needsYou = listActionItems(status, questions, facts);
   const asked = new Set(needsYou.map(({ task }) => task));
   const waiting = TO_DO.flatMap((state) => status.tasks.filter((task) => task.state === state && !asked.has(task.id)));
   const laneTime = queryLaneTime(records, period.from, period.to, status.daemon.running);

@@ -2,22 +2,22 @@ import { plural, shortCommit } from "../../common/format.ts";
 import { figure, intervalText } from "../../daemon/research/figures.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { Measurement } from "../../ledger/events/research.ts";
-import { clockTime } from "../format/time.ts";
+import { formatClockTime } from "../format/time.ts";
 import type { QuestionView } from "./questions.ts";
 
-const shown = (value: number | null): string => (value === null ? "not a number" : figure(value));
+const formatFigure = (value: number | null): string => (value === null ? "not a number" : figure(value));
 
-const measured = ({ estimate, se, n }: Measurement): string =>
-  `estimate ${shown(estimate)}, standard error ${shown(se)}, n = ${n ?? "not a number"}`;
+const describeMeasurement = ({ estimate, se, n }: Measurement): string =>
+  `estimate ${formatFigure(estimate)}, standard error ${formatFigure(se)}, n = ${n ?? "not a number"}`;
 
 /** Where a question stands, in a few words. */
-export function headlineOf({ stage, class: found, verdict }: QuestionView): string {
+export function summarizeQuestion({ stage, class: found, verdict }: QuestionView): string {
   if (stage === "closed") return verdict?.class ? `${verdict.class}, confirmed` : "dropped";
   return stage === "classified" ? `${found}, awaits your verdict` : stage;
 }
 
-/** All that a verdict rests on, as rows of a label and a text. */
-export function rowsOf(view: QuestionView): [string, string][] {
+/** The facts that the owner needs for a verdict, as rows of a label and a text. */
+export function listQuestionFacts(view: QuestionView): [string, string][] {
   const { preregistration: rule, result, runs, verdict } = view;
   const rows: [string, string | null | undefined][] = [
     ["Now", view.reason],
@@ -32,9 +32,12 @@ export function rowsOf(view: QuestionView): [string, string][] {
     ["Data read", rule && plural(runs.length, "time")],
     ...runs.map(({ number, startedAt, outcome, command, measurement }): [string, string] => [
       `Run ${number}`,
-      `${clockTime(startedAt)} ${outcome}: ${command}${measurement ? ` (${measured(measurement)})` : ""}`,
+      `${formatClockTime(startedAt)} ${outcome}: ${command}${measurement ? ` (${describeMeasurement(measurement)})` : ""}`,
     ]),
-    ["Result", result && `${measured(result)}${result.interval ? `, ${intervalText(result.interval)}` : ""}`],
+    [
+      "Result",
+      result && `${describeMeasurement(result)}${result.interval ? `, ${intervalText(result.interval)}` : ""}`,
+    ],
     [view.class ?? "No class", view.explanation],
     [
       "Caution",

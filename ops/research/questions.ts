@@ -31,7 +31,7 @@ export interface QuestionView {
   runs: (Omit<DataRun, "outcome"> & { outcome: NonNullable<DataRun["outcome"]> | "running" })[];
   /** Of the present round. A degenerate one has no interval. */
   result: (Measurement & { run: number; interval: NonNullable<Classification["interval"]> | null }) | null;
-  /** Nothing for a degenerate result, which has only an explanation. */
+  /** Null for a degenerate result, which has only an explanation. */
   class: ResultClass | null;
   explanation: string | null;
   requiredN: number | null;
@@ -45,11 +45,13 @@ export interface QuestionView {
 const STAGES = { preregister: "preregistering", analyse: "analysing", measure: "measuring" } as const;
 
 /** The questions of RESEARCH.md, in its order. */
-export function questionsOf(facts: Facts, isDaemonUp = true): QuestionView[] {
-  return [...(facts.backlog.research?.questions.values() ?? [])].map((question) => viewOf(question, facts, isDaemonUp));
+export function listQuestionViews(facts: Facts, isDaemonUp = true): QuestionView[] {
+  return [...(facts.backlog.research?.questions.values() ?? [])].map((question) =>
+    buildQuestionView(question, facts, isDaemonUp),
+  );
 }
 
-export function viewOf(question: ResearchQuestion, facts: Facts, isDaemonUp: boolean): QuestionView {
+export function buildQuestionView(question: ResearchQuestion, facts: Facts, isDaemonUp: boolean): QuestionView {
   const { id, title } = question.line;
   const { round, registered, runs, result, updatedAt } = question.record;
   const measurement = runs.find(({ number }) => number === result?.run)?.measurement;
@@ -84,7 +86,8 @@ function progressOf(question: ResearchQuestion, facts: Facts, isDaemonUp: boolea
   const { line, record, steps } = question;
   const verdict = `nightmill verdict ${line.id}`;
   if (closes(verdictOn(question))) return { stage: "closed" };
-  if (line.done) return { stage: "withdrawn", reason: "Its line was ticked by hand, which is no verdict" };
+  if (line.done)
+    return { stage: "withdrawn", reason: "Its line was ticked by hand, which does not count as a verdict" };
   if (line.problem) return { stage: "held", reason: line.problem, next: `Edit ${RESEARCH_FILE}:${line.line}` };
   if (record.result?.class) return { stage: "classified", next: `${verdict} confirm` };
   if (record.result) return { stage: "suspected bug", next: `${verdict} reopen` };

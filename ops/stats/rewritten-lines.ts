@@ -1,10 +1,10 @@
 import { parsePatch, type StructuredPatch } from "diff";
 import type { SimpleGit } from "simple-git";
 
-/** Of the lines that a commit added, and of those that were changed or removed later. */
+/** How many lines a commit added, and how many of those were changed or removed later. */
 export type LineCounts = [added: number, rewritten: number];
 
-/** What tools write, and what would swamp the lines that a model wrote. */
+/** Generated files, which would swamp the lines that a model wrote. */
 const GENERATED = ["*.lock", "*.lockb", "*-lock.*", "go.sum", "*.snap", "*.min.*"];
 /** Past this many files, naming them could overflow a command line. */
 const NAMED_MAX = 200;
@@ -13,7 +13,7 @@ const NAMED_MAX = 200;
  * Compares the lines that `commit` added with the branch as it was at `time`; `later` is a commit after that.
  * Moving a file or indenting a line rewrites nothing.
  */
-export async function rewrittenLines(
+export async function countRewrittenLines(
   git: SimpleGit,
   { commit, later, time, ignored }: { commit: string; later: string; time: number; ignored: string[] },
 ): Promise<LineCounts> {

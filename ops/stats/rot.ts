@@ -43,26 +43,26 @@ export interface Rot {
 }
 
 const HORIZONS = [7, 30] as const;
-/** Git is asked until the statistics have taken this long, unless they are to be exact. Each call adds to the last. */
+/** Without --exact, measuring stops after this long. Results are cached, so each call measures more. */
 const BUDGET_MS = 500;
 /** simple-git waits 50 ms after a diff that is empty, so most of these are only waiting. */
-const AT_ONCE = 8;
-const DRAW_MAX = 200;
+const CONCURRENCY = 8;
+const SAMPLE_MAX = 200;
 
 type Measured = AgedLanding & { days: number; counts: LineCounts };
 /** By horizon and commit. */
 type Cache = Record<number, Record<string, LineCounts>>;
 
-export async function rotOf(facts: LedgerFacts, paths: Paths, period: Period, isExact: boolean): Promise<Rot> {
+export async function computeRot(facts: LedgerFacts, paths: Paths, period: Period, isExact: boolean): Promise<Rot> {
   const { records, now } = facts;
   const agedBy = (days: number): Period => ({ ...period, to: Math.min(period.to, now - days * DAY_MS) });
   const measured = await measure(facts, paths, agedBy, isExact);
-  const undoings = queryRevertFigures(records, period);
+  const reverts = queryRevertFigures(records, period);
   const groupOf = (by: RotGroup["by"], group: string): RotGroup => {
-    const isOwn = (lineage: RotDimensions): boolean => by === "all" || lineage[by] === group;
+    const isOwn = (dimensions: RotDimensions): boolean => by === "all" || dimensions[by] === group;
     const sum = (key: "landings" | "reverted" | "byHand" | "rolledBack"): number =>
-      undoings.filter(isOwn).reduce((all, undoing) => all + undoing[key], 0);
-    const within = (days: number): Rewritten => rewrittenOf(measured.filter((one) => one.days === days && isOwn(one)));
+      reverts.filter(isOwn).reduce((all, revert) => all + revert[key], 0);
+    const within = (days: number): Rewritten => sumRewritten(measured.filter((one) => one.days === days && isOwn(one)));
     const undone = {
       reverted: computeRate(sum("reverted"), sum("landings")),
       byHand: sum("byHand"),
@@ -71,10 +71,10 @@ export async function rotOf(facts: LedgerFacts, paths: Paths, period: Period, is
     return { by, group, ...undone, within7Days: within(7), within30Days: within(30) };
   };
   const splits = (["tier", "model", "review"] as const).flatMap((by) =>
-    [...new Set(undoings.map((undoing) => undoing[by]))].sort().map((group) => groupOf(by, group)),
+    [...new Set(reverts.map((revert) => revert[by]))].sort().map((group) => groupOf(by, group)),
   );
   return {
-    groups: undoings.length > 0 ? [groupOf("all", "all"), ...splits] : [],
+    groups: reverts.length > 0 ? [groupOf("all", "all"), ...splits] : [],
     coverage: HORIZONS.map((days) => ({
       days,
       oldEnough: countBuiltLandings(records, agedBy(days)),
@@ -83,7 +83,7 @@ export async function rotOf(facts: LedgerFacts, paths: Paths, period: Period, is
   };
 }
 
-function rewrittenOf(measured: Measured[]): Rewritten {
+function sumRewritten(measured: Measured[]): Rewritten {
   const [lines, rewritten] = ([0, 1] as const).map((at) =>
     measured.reduce((sum, { counts }) => sum + counts[at], 0),
   ) as LineCounts;
@@ -99,28 +99,28 @@ async function measure(
 ): Promise<Measured[]> {
   const file = join(paths.state, "rewritten-lines.json");
   const cache = readCache(file);
-  const drawn = HORIZONS.flatMap((days) =>
-    sampleLandings(records, agedBy(days), Object.keys(cache[days] ?? {}), isExact ? -1 : DRAW_MAX).map((landing) => ({
+  const sampled = HORIZONS.flatMap((days) =>
+    sampleLandings(records, agedBy(days), Object.keys(cache[days] ?? {}), isExact ? -1 : SAMPLE_MAX).map((landing) => ({
       ...landing,
       days,
       counts: cache[days]?.[landing.commit],
     })),
   );
   const { head } = records.factory;
-  const open = drawn.filter(({ counts }) => !counts).sort((a, b) => (a.commit < b.commit ? -1 : 1));
-  if (open.length > 0 && head && existsSync(paths.clone)) {
-    const [{ porcelain }, { rewrittenLines }] = await Promise.all([
+  const unmeasured = sampled.filter(({ counts }) => !counts).sort((a, b) => (a.commit < b.commit ? -1 : 1));
+  if (unmeasured.length > 0 && head && existsSync(paths.clone)) {
+    const [{ porcelain }, { countRewrittenLines }] = await Promise.all([
       import("../../lanes/git/porcelain.ts"),
       import("./rewritten-lines.ts"),
     ]);
     const ignored = taskFiles(config);
-    const jobs = open.map((landing, rank) => async () => {
-      if (!isExact && rank >= AT_ONCE && Date.now() > now + BUDGET_MS) return;
+    const jobs = unmeasured.map((landing, rank) => async () => {
+      if (!isExact && rank >= CONCURRENCY && Date.now() > now + BUDGET_MS) return;
       const { commit, days } = landing;
       const time = landing.at + days * DAY_MS;
       const later = headAfter(records, time);
       // A commit that git no longer has stays unmeasured, and the coverage shows that.
-      landing.counts = await rewrittenLines(porcelain(paths.clone), {
+      landing.counts = await countRewrittenLines(porcelain(paths.clone), {
         commit,
         later: later ?? head,
         time,
@@ -129,17 +129,17 @@ async function measure(
       // Until the factory has seen a later head, commits from before that time may still turn up.
       if (later && landing.counts) cache[days] = Object.assign(cache[days] ?? {}, { [commit]: landing.counts });
     });
-    await new PQueue({ concurrency: AT_ONCE }).addAll(jobs);
+    await new PQueue({ concurrency: CONCURRENCY }).addAll(jobs);
     writeCache(file, cache);
   }
-  return drawn.flatMap(({ counts, ...landing }) => (counts ? [{ ...landing, counts }] : []));
+  return sampled.flatMap(({ counts, ...landing }) => (counts ? [{ ...landing, counts }] : []));
 }
 
 function readCache(file: string): Cache {
   try {
     return JSON.parse(readFileSync(file, "utf8"));
   } catch {
-    // Missing or damaged, it is made again from git.
+    // A missing or damaged cache is rebuilt from git.
     return {};
   }
 }

@@ -17,10 +17,10 @@ import {
   querySubstanceFigures,
   type SubstanceFigures,
 } from "../../ledger/queries/throughput.ts";
-import { type PeriodOptions, periodOf } from "../cli/period.ts";
+import { type PeriodOptions, resolvePeriod } from "../cli/period.ts";
 import type { LedgerFacts } from "../status/facts.ts";
-import { type Rot, rotOf } from "./rot.ts";
-import { suggestionsFor } from "./suggestions.ts";
+import { computeRot, type Rot } from "./rot.ts";
+import { suggestTierChanges } from "./suggestions.ts";
 
 export interface Stats extends ReviewFigures {
   project: string;
@@ -41,13 +41,13 @@ export interface StatsOptions extends PeriodOptions {
 }
 
 /** Long enough for most of its landings to be 30 days old. */
-const USUAL_MS = 90 * DAY_MS;
+const DEFAULT_PERIOD_MS = 90 * DAY_MS;
 
-export async function statsOf(facts: LedgerFacts, paths: Paths, options: StatsOptions): Promise<Stats> {
+export async function computeStats(facts: LedgerFacts, paths: Paths, options: StatsOptions): Promise<Stats> {
   const { records, now } = facts;
   const period = clampToLedger(
     records,
-    periodOf(options, now, (to) => to - USUAL_MS),
+    resolvePeriod(options, now, (to) => to - DEFAULT_PERIOD_MS),
   );
   const builders = queryBuilderFigures(records, period);
   return {
@@ -56,12 +56,12 @@ export async function statsOf(facts: LedgerFacts, paths: Paths, options: StatsOp
     days: queryDayFigures(records, period),
     landingTime: queryLandingTime(records, period),
     builders,
-    suggestions: suggestionsFor(builders),
+    suggestions: suggestTierChanges(builders),
     gates: queryGateFigures(records, period),
     ...queryReviewFigures(records, period),
     substance: querySubstanceFigures(records, period),
     lessons: queryLessonEffects(records, period),
-    // Last, as it takes the time that the others leave.
-    rot: await rotOf(facts, paths, period, options.exact ?? false),
+    // Last, because it uses what is left of the time budget.
+    rot: await computeRot(facts, paths, period, options.exact ?? false),
   };
 }

@@ -1,21 +1,22 @@
 import { dollars } from "../../common/format.ts";
 import { TIERS } from "../../config/tiers.ts";
 import type { BuilderFigures } from "../../ledger/queries/builders.ts";
-import { percent } from "../format/figures.ts";
+import { formatPercent } from "../format/figures.ts";
 
-/** The whole interval of the first-try rate must lie past these. */
-const [WEAK_BELOW, EASY_ABOVE] = [0.6, 0.85];
+/** The whole interval of the first-try rate must lie below the first of these, or above the second. */
+const WEAK_BELOW = 0.6;
+const EASY_ABOVE = 0.85;
 const CHEAPER_BY = 0.8;
 
-/** Where a tier seems to be on the wrong model. Only the model that a tier was last on is judged, and never on a small sample. */
-export function suggestionsFor(builders: BuilderFigures[]): string[] {
+/** Suggests another model for a tier. Only the tier's latest model is judged, and never on a small sample. */
+export function suggestTierChanges(builders: BuilderFigures[]): string[] {
   const present = TIERS.map(
     (tier) => builders.filter((builder) => builder.tier === tier).sort((a, b) => b.lastUsedAt - a.lastUsedAt)[0],
   );
   return present.flatMap((builder, at) => {
     if (!builder || builder.firstTry.tooFew) return [];
     const { tier, model, tasks, firstTry, usdPerLanded } = builder;
-    const record = `${model} lands ${percent(firstTry.share)} of ${tasks} ${tier} tasks at the first try`;
+    const record = `${model} lands ${formatPercent(firstTry.share)} of ${tasks} ${tier} tasks at the first try`;
     const isCheaper = (other: BuilderFigures): boolean =>
       usdPerLanded !== null && other.usdPerLanded !== null && other.usdPerLanded < usdPerLanded * CHEAPER_BY;
     const better = builders.find(
@@ -27,7 +28,7 @@ export function suggestionsFor(builders: BuilderFigures[]): string[] {
     );
     if (better) {
       const costs = `${dollars(better.usdPerLanded ?? 0)} a landing against ${dollars(usdPerLanded ?? 0)}`;
-      return `${record}; ${better.model} lands ${percent(better.firstTry.share)}, for ${costs}. Put ${better.model} first in tiers.${tier}.`;
+      return `${record}; ${better.model} lands ${formatPercent(better.firstTry.share)}, for ${costs}. Put ${better.model} first in tiers.${tier}.`;
     }
     if ((firstTry.high ?? 1) < WEAK_BELOW)
       return `${record}. ${tier === "T3" ? "Split these tasks, or put" : "Put"} a stronger model first in tiers.${tier}.`;

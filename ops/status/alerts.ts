@@ -5,9 +5,9 @@ import type { Facts } from "../../daemon/plan/world.ts";
 import { windowAt } from "../../daemon/schedule/cron.ts";
 import type { FactoryRecord } from "../../ledger/records/factory.ts";
 import { compact } from "../format/compact.ts";
-import { clockTime } from "../format/time.ts";
-import { headlineOf } from "../research/describe.ts";
-import { awaitsVerdict, questionsOf } from "../research/questions.ts";
+import { formatClockTime } from "../format/time.ts";
+import { summarizeQuestion } from "../research/describe.ts";
+import { awaitsVerdict, listQuestionViews } from "../research/questions.ts";
 import type { LedgerFacts } from "./facts.ts";
 
 /** Something that holds up more than one task. */
@@ -16,22 +16,22 @@ export interface Alert {
   next?: string;
 }
 
-export const AFTER_FAILED_DEPLOY = "Once it is mended: nightmill resume, or nightmill deploy";
+export const AFTER_FAILED_DEPLOY = "Once it is fixed: nightmill resume, or nightmill deploy";
 
-const closedInWords = (until: number): string =>
-  `It is outside the scheduled hours; work begins at ${clockTime(until)}`;
+const describeClosedHours = (until: number): string =>
+  `It is outside the scheduled hours; work begins at ${formatClockTime(until)}`;
 
-export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert[] {
+export function listAlerts(facts: Facts & Pick<LedgerFacts, "configError">): Alert[] {
   const { incidents, outages, deploys, closedUntil } = facts.records.factory;
   const halt = factoryWait(facts);
   const out = Object.entries(outages).filter(([, { kind }]) => kind !== "unavailable");
   const alerts: (Alert | undefined | false | "")[] = [
-    facts.configFault && {
-      reason: facts.configFault,
-      next: "The daemon goes on with its last good config. Mend it, then: nightmill reload",
+    facts.configError && {
+      reason: facts.configError,
+      next: "The daemon goes on with its last good config. Fix it, then: nightmill reload",
     },
     halt?.cause === "paused" && halt,
-    halt?.cause === "schedule" && { reason: closedInWords(closedUntil ?? 0) },
+    halt?.cause === "schedule" && { reason: describeClosedHours(closedUntil ?? 0) },
     ...Object.values(incidents),
     redBaseWait(facts),
     ...out.map(([agent, outage]) => outageWait(agent, outage)),
@@ -41,15 +41,15 @@ export function alertsOf(facts: Facts & Pick<LedgerFacts, "configFault">): Alert
 }
 
 /** What would keep a daemon that starts now from working. */
-export function delaysOf({ schedule }: Config, { paused }: FactoryRecord, now: number): string[] {
+export function listStartDelays({ schedule }: Config, { paused }: FactoryRecord, now: number): string[] {
   const { isOpen, changesAt } = windowAt(schedule, now);
   return compact(
     paused && "The factory is paused, so nothing starts until: nightmill resume",
-    !isOpen && closedInWords(changesAt),
+    !isOpen && describeClosedHours(changesAt),
   );
 }
 
-export const verdictAlerts = (facts: Facts): Alert[] =>
-  questionsOf(facts)
+export const listVerdictAlerts = (facts: Facts): Alert[] =>
+  listQuestionViews(facts)
     .filter(awaitsVerdict)
-    .map((view) => ({ reason: `${view.id}: ${headlineOf(view)}`, next: `nightmill verdict ${view.id}` }));
+    .map((view) => ({ reason: `${view.id}: ${summarizeQuestion(view)}`, next: `nightmill verdict ${view.id}` }));

@@ -1,10 +1,28 @@
 import { listSome, plural, shortCommit } from "../../common/format.ts";
 import type { Event } from "../../ledger/events/event.ts";
-import { runCost } from "../format/figures.ts";
-import { clockTime, duration } from "../format/time.ts";
+import type { GatePurpose, IncidentCause } from "../../ledger/events/factory.ts";
+import { formatRunCost } from "../format/figures.ts";
+import { formatClockTime, formatDuration } from "../format/time.ts";
 import { describeResearchEvent } from "../research/describe.ts";
 
-/** An event in words, without its task's name. Nothing for one that only keeps the books. */
+const GATE_PURPOSES: Record<GatePurpose, string> = {
+  landing: "landing",
+  "dry-run": "before the merge queue",
+  base: "base",
+};
+
+const INCIDENT_SUBJECTS: Record<IncidentCause, string> = {
+  remote: "the remote",
+  push: "pushing",
+  gates: "running the gates",
+  machine: "this machine",
+  resources: "disk space or memory",
+  "queue-file": "a task file",
+};
+
+export const describeGatePurpose = (purpose: GatePurpose): string => GATE_PURPOSES[purpose];
+
+/** An event in words, without its task's name. Undefined for bookkeeping events, such as `precheck.*`. */
 export function describeEvent(event: Event): string | undefined {
   switch (event.kind) {
     case "task.filed":
@@ -18,23 +36,23 @@ export function describeEvent(event: Event): string | undefined {
     case "job.finished":
       return event.report.split("\n", 1)[0];
     case "contract.passed":
-      return `contract kept: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
+      return `scope and protected paths OK: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
     case "review.skipped":
       return `queued with no review: ${event.reason}`;
     case "review.called":
-      return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${duration(event.durationMs)}, ${runCost(event)}`;
+      return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${formatDuration(event.durationMs)}, ${formatRunCost(event)}`;
     case "review.finished":
       if (event.verdict === "none")
-        return event.retryAt ? `review waits until ${clockTime(event.retryAt)}: ${event.reason}` : undefined;
+        return event.retryAt ? `review waits until ${formatClockTime(event.retryAt)}: ${event.reason}` : undefined;
       return event.verdict === "approved"
         ? `approved by ${event.agent}`
         : `${event.agent} found ${plural(event.blockers.length, "blocker")}`;
     case "gate.finished":
       return event.outcome === "stopped"
         ? undefined
-        : `${event.gate} ${event.outcome} on ${shortCommit(event.commit)} in ${duration(event.durationMs)} (${event.purpose})`;
+        : `${event.gate} ${event.outcome} on ${shortCommit(event.commit)} in ${formatDuration(event.durationMs)} (${describeGatePurpose(event.purpose)})`;
     case "gate.reused":
-      return `${event.gate} had passed on this tree already`;
+      return `${event.gate} already passed on this tree`;
     case "gate.flaky":
       return `${event.gate} is flaky: it both failed and passed on ${shortCommit(event.commit)}`;
     case "task.failed":
@@ -51,7 +69,7 @@ export function describeEvent(event: Event): string | undefined {
     case "task.cancelled":
       return `cancelled: ${event.reason}`;
     case "task.restored":
-      return "its line is back";
+      return "its line is back in the task file";
     case "task.held":
       return `held: ${event.reason}`;
     case "task.retried":
@@ -59,7 +77,7 @@ export function describeEvent(event: Event): string | undefined {
     case "task.approved":
       return "you approved it";
     case "task.landed":
-      return `landed as ${shortCommit(event.commit)}${event.found ? ", as git shows" : ""}`;
+      return `landed as ${shortCommit(event.commit)}${event.found ? " (found in the git history)" : ""}`;
     case "task.verified":
       return "verified: nothing needed to change";
     case "task.reverted":
@@ -76,11 +94,12 @@ export function describeEvent(event: Event): string | undefined {
 function describeBuild(event: Event<"build.finished">): string {
   const { outcome, inputTokens, cachedTokens = 0, outputTokens = 0 } = event;
   const tokens = inputTokens === undefined ? "" : `${inputTokens + cachedTokens + outputTokens} tokens, `;
-  const spent = `${duration(event.durationMs)}, ${tokens}${runCost(event)}`;
+  const spent = `${formatDuration(event.durationMs)}, ${tokens}${formatRunCost(event)}`;
   if (event.question) return `${event.agent} asks, after ${spent}: ${event.question}`;
   if (outcome.kind === "finished" || outcome.kind === "stopped" || outcome.kind === "failed")
     return `${event.agent} ${outcome.kind} after ${spent}`;
-  const reset = outcome.kind === "out-of-quota" && outcome.resetsAt ? ` until ${clockTime(outcome.resetsAt)}` : "";
+  const reset =
+    outcome.kind === "out-of-quota" && outcome.resetsAt ? ` until ${formatClockTime(outcome.resetsAt)}` : "";
   const state = {
     "out-of-quota": "is out of quota",
     unavailable: "is unavailable",
@@ -107,11 +126,11 @@ function describeFactoryEvent(event: Event): string | undefined {
     case "factory.resumed":
       return "Resumed";
     case "window.closed":
-      return `Outside the scheduled hours; work begins at ${clockTime(event.until)}`;
+      return `Outside the scheduled hours; work begins at ${formatClockTime(event.until)}`;
     case "trouble.began":
       return `${event.reason} → ${event.next}`;
     case "trouble.ended":
-      return `The trouble (${event.cause}) is over`;
+      return `The problem with ${INCIDENT_SUBJECTS[event.cause]} is resolved`;
     case "base.red":
       return `The branch is red at ${shortCommit(event.commit)}: ${event.reason}`;
     case "deploy.finished": {

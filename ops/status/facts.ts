@@ -8,25 +8,25 @@ import { type LedgerReader, readLedger } from "../../ledger/reader.ts";
 
 export interface LedgerFacts extends Facts<LedgerReader> {
   /** Why nightmill.yaml cannot be read, while a daemon goes on with its last good config. */
-  configFault?: string;
+  configError?: string;
 }
 
-/** Reads what the daemon decides by, whether or not it runs. */
+/** Reads the config, backlog and ledger as the planner sees them, whether or not the daemon runs. */
 export async function withFacts<Result>(paths: Paths, read: (facts: LedgerFacts) => Result): Promise<Awaited<Result>> {
-  const { config, configFault } = await configInForce(paths);
+  const { config, configError } = await loadActiveConfig(paths);
   return readLedger(paths.ledger, async (records): Promise<Awaited<Result>> => {
     const backlog = await readBacklog({ paths, config, ledger: records });
-    return await read({ ...factsOf(config, backlog, records, Date.now()), configFault });
+    return await read({ ...factsOf(config, backlog, records, Date.now()), configError });
   });
 }
 
-async function configInForce(paths: Paths): Promise<Pick<LedgerFacts, "config" | "configFault">> {
+async function loadActiveConfig(paths: Paths): Promise<Pick<LedgerFacts, "config" | "configError">> {
   try {
     return { config: loadConfig(paths.checkout) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const reply = await sendToDaemon(paths, { kind: "config" });
     if (reply?.exit !== 0) throw error;
-    return { config: JSON.parse(reply.text), configFault: error.message };
+    return { config: JSON.parse(reply.text), configError: error.message };
   }
 }

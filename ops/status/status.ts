@@ -11,7 +11,7 @@ import { findLastNight } from "../../ledger/queries/period.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
 import { ENDED, hasEnded } from "../../ledger/records/task-state.ts";
 import type { Alert } from "./alerts.ts";
-import { alertsOf } from "./alerts.ts";
+import { listAlerts } from "./alerts.ts";
 import type { LedgerFacts } from "./facts.ts";
 
 export interface PoolStatus {
@@ -46,7 +46,7 @@ export interface Status {
 const RECENT_MS = DAY_MS;
 const RECENT_MAX = 5000;
 
-export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status> {
+export async function readStatus(facts: LedgerFacts, paths: Paths): Promise<Status> {
   const { records, backlog, config, now } = facts;
   const { run, paused, branch, head, pools } = records.factory;
   const pid = await daemonPid(paths);
@@ -64,7 +64,7 @@ export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status
     : {};
   return {
     tasks: taskStatuses(facts, finished, pid !== undefined),
-    jobs: pid ? records.tasksIn(["job"]).flatMap(jobStatusOf) : [],
+    jobs: pid ? records.tasksIn(["job"]).flatMap(readJobStatus) : [],
     daemon: {
       running: pid !== undefined,
       pid: pid ?? null,
@@ -74,19 +74,19 @@ export async function statusOf(facts: LedgerFacts, paths: Paths): Promise<Status
     },
     branch: branch ?? null,
     head: head ?? null,
-    alerts: alertsOf(facts),
+    alerts: listAlerts(facts),
     pools: Object.entries(pools).map(([name, { windows = [], limit }]) => ({
       name,
       windows: windows.filter(({ resetsAt }) => resetsAt > now),
       limitedUntil: limit && limit.until > now ? limit.until : null,
       laneTimeLostMs: lost[name] ?? 0,
     })),
-    problems: problemsOf(facts),
+    problems: listBacklogProblems(facts),
     state: paths.state,
   };
 }
 
-function jobStatusOf({ id, state, updatedAt }: TaskRecord): JobStatus[] {
+function readJobStatus({ id, state, updatedAt }: TaskRecord): JobStatus[] {
   const log = state.kind === "job" && state.run ? statSync(state.run.log, { throwIfNoEntry: false }) : undefined;
   return log
     ? [
@@ -100,8 +100,8 @@ function jobStatusOf({ id, state, updatedAt }: TaskRecord): JobStatus[] {
     : [];
 }
 
-/** What could not be read, and the lines that are open although their task has landed. */
-export function problemsOf({ backlog, records }: Facts): BacklogSnapshot["problems"] {
+/** The lines that could not be read, and those that are open although their task has landed. */
+export function listBacklogProblems({ backlog, records }: Facts): BacklogSnapshot["problems"] {
   const reopened = backlog.ranked.flatMap((line) => {
     const record = records.task(line.id);
     return record && isOpenAgain(line, record)

@@ -5,14 +5,15 @@ import { type TaskStatus, taskStatusOf } from "../../daemon/plan/task-status.ts"
 import { resolveTask } from "../../daemon/tasks/resolve.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { Blocker, Work } from "../../ledger/events/task.ts";
+import { describeGatePurpose } from "./describe-event.ts";
 import type { LedgerFacts } from "./facts.ts";
 
 /** All that is known of one task. */
-export interface Story extends TaskStatus {
+export interface TaskHistory extends TaskStatus {
   events: Event[];
   /** Its latest change, in the private clone. */
   work: Work | null;
-  /** Of the failure that it has not got past. */
+  /** The output of its last failure, until that is fixed. */
   evidence: string | null;
   blockers: Blocker[];
 }
@@ -22,7 +23,7 @@ export interface StepLog {
   file: string;
 }
 
-export async function storyOf(name: string, facts: LedgerFacts, paths: Paths): Promise<Story> {
+export async function readTaskHistory(name: string, facts: LedgerFacts, paths: Paths): Promise<TaskHistory> {
   const { records, backlog } = facts;
   const id = resolveTask(name, records, backlog);
   const record = records.task(id);
@@ -37,8 +38,8 @@ export async function storyOf(name: string, facts: LedgerFacts, paths: Paths): P
   };
 }
 
-/** Nothing if the work has been pruned, or there was none. */
-export async function patchOf({ work }: Pick<Story, "work">, paths: Paths): Promise<string | undefined> {
+/** Undefined if the work has been pruned, or there was none. */
+export async function readPatch({ work }: Pick<TaskHistory, "work">, paths: Paths): Promise<string | undefined> {
   if (!work || !existsSync(paths.clone)) return undefined;
   const { porcelain } = await import("../../lanes/git/porcelain.ts");
   return porcelain(paths.clone)
@@ -46,11 +47,12 @@ export async function patchOf({ work }: Pick<Story, "work">, paths: Paths): Prom
     .catch(() => undefined);
 }
 
-export function logsOf(events: Event[]): StepLog[] {
+export function listStepLogs(events: Event[]): StepLog[] {
   return events.flatMap((event) => {
     if (event.kind === "build.started") return [{ step: `attempt ${event.attempt}, ${event.agent}`, file: event.log }];
     if (event.kind === "job.started") return [{ step: `job: ${event.job.command}`, file: event.log }];
-    if (event.kind === "gate.started") return [{ step: `${event.gate} (${event.purpose})`, file: event.log }];
+    if (event.kind === "gate.started")
+      return [{ step: `${event.gate} (${describeGatePurpose(event.purpose)})`, file: event.log }];
     return event.kind === "review.called" ? [{ step: `${event.role}, ${event.agent}`, file: event.log }] : [];
   });
 }

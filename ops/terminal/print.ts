@@ -1,14 +1,14 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 
 /** Text from tasks, logs and models, with nothing left in it that a terminal would act on. */
-export function plain(text: string): string {
+export function stripControls(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 }
 
-export const oneLine = (text: string): string => plain(text).replace(/\s+/g, " ").trim();
+export const oneLine = (text: string): string => stripControls(text).replace(/\s+/g, " ").trim();
 
-/** Colours text that is plain already; not when piped or under NO_COLOR. */
-export function paint(style: Parameters<typeof styleText>[0], text: string): string {
+/** Expects text with no control characters. Does nothing when piped or under NO_COLOR. */
+export function colorize(style: Parameters<typeof styleText>[0], text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
 

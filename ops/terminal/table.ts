@@ -13,7 +13,7 @@ export function table(rows: string[][], indent = "  "): string[] {
   });
 }
 
-export function clip(text: string, columns: number): string {
+export function truncate(text: string, columns: number): string {
   if (stringWidth(text.slice(0, columns * 4)) <= columns && text.length <= columns * 4) return text;
   let clipped = "";
   for (const character of text) {

@@ -2,30 +2,33 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { html, raw } from "hono/html";
 import { packageFile } from "../../common/package-files.ts";
-import { PLAIN, sheetAsText } from "../document/text.ts";
-import { plain } from "../terminal/print.ts";
+import { PLAIN_STYLE, renderText } from "../document/text.ts";
+import { stripControls } from "../terminal/print.ts";
 import type { MorningView } from "./views/morning.ts";
 
 const STYLES = ["base", "parts", "tables", "views"];
 
-const built = (name: string): string => readFileSync(packageFile(`dist/${name}`), "utf8");
+const readBuiltFile = (name: string): string => readFileSync(packageFile(`dist/${name}`), "utf8");
 
-/** With no terminal escapes or bidirectional overrides in its texts, and nothing that could end a script element. */
-export const pageJson = (value: unknown): string =>
-  JSON.stringify(value, (_, part) => (typeof part === "string" ? plain(part) : part)).replaceAll("<", "\\u003c");
+/** JSON with no terminal escapes or bidirectional overrides, and nothing that could end a script element. */
+export const toPageJson = (value: unknown): string =>
+  JSON.stringify(value, (_, part) => (typeof part === "string" ? stripControls(part) : part)).replaceAll(
+    "<",
+    "\\u003c",
+  );
 
-/** The whole page in one file. Given a morning, it shows that and asks no server. */
-export async function pageDocument(morning?: MorningView): Promise<string> {
-  const script = built("page.js");
-  const style = STYLES.map((name) => built(`styles/${name}.css`)).join("\n");
+/** The whole page in one file. Given a morning view, it embeds that and needs no server. */
+export async function renderPageHtml(morning?: MorningView): Promise<string> {
+  const script = readBuiltFile("page.js");
+  const style = STYLES.map((name) => readBuiltFile(`styles/${name}.css`)).join("\n");
   const hash = createHash("sha256").update(script).digest("base64");
   const policy = [
     `default-src 'none'; script-src 'sha256-${hash}'; style-src 'unsafe-inline'; img-src data:`,
     `base-uri 'none'; form-action 'none'${morning ? "" : "; connect-src 'self'"}`,
   ];
-  const kept = morning
-    ? html`<noscript><pre>${sheetAsText(morning.sheet, PLAIN).join("\n")}</pre></noscript>
-<script type="application/json" id="morning">${raw(pageJson(morning))}</script>`
+  const embedded = morning
+    ? html`<noscript><pre>${renderText(morning.content, PLAIN_STYLE).join("\n")}</pre></noscript>
+<script type="application/json" id="morning">${raw(toPageJson(morning))}</script>`
     : "";
   const page = await html`<!doctype html>
 <html lang="en">
@@ -35,11 +38,11 @@ export async function pageDocument(morning?: MorningView): Promise<string> {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <link rel="icon" href="data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 24 24'%3E%3Cpath fill='%23e0a030' d='M21 14.5A9.5 9.5 0 1 1 9.5 3 8 8 0 0 0 21 14.5z'/%3E%3C/svg%3E">
-<title>Nightmill${morning ? `: ${plain(morning.sheet.title)}` : ""}</title>
+<title>Nightmill${morning ? `: ${stripControls(morning.content.title)}` : ""}</title>
 <style>${raw(style)}</style>
 </head>
 <body>
-${kept}
+${embedded}
 <div id="page"></div>
 <script>${raw(script)}</script>
 </body>

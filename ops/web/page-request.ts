@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 const task = z.string();
-export const pageOrder = z.discriminatedUnion("kind", [
+export const pageRequestSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("add"), text: z.string() }),
   z.object({ kind: z.literal("retry"), task, note: z.string().optional() }),
   z.object({ kind: z.literal("approve"), task }),
@@ -14,4 +14,4 @@ export const pageOrder = z.discriminatedUnion("kind", [
 ]);
 
 /** What a button of the page asks for. */
-export type PageOrder = z.output<typeof pageOrder>;
+export type PageRequest = z.output<typeof pageRequestSchema>;

@@ -8,14 +8,14 @@ import { findPaths } from "../../../config/paths.ts";
 import { TIERS } from "../../../config/tiers.ts";
 import { hasLanded } from "../../../ledger/records/task.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { oneLine, paint, print, printJson } from "../../terminal/print.ts";
-import { clip, table } from "../../terminal/table.ts";
+import { colorize, oneLine, print, printJson } from "../../terminal/print.ts";
+import { table, truncate } from "../../terminal/table.ts";
 
 type Listing = Pick<BacklogSnapshot, "ranked" | "problems"> & { done: number };
 
 export const run: CommandHandler = async ({ folder, args: [file], options }) => {
   const { ranked, problems, done } =
-    file === undefined ? await ofRepository(folder) : ofFile(resolve(folder, file), file);
+    file === undefined ? await listRepository(folder) : listFile(resolve(folder, file), file);
   problems.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   if (options.json) {
     printJson({ tasks: ranked.map(({ boxAt, contentHash, done, tracked, ...task }) => task), problems });
@@ -25,33 +25,44 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
     String(line.line),
     line.tier,
     oneLine(line.id),
-    oneLine(`${clip(line.title, 100)} ${tagsOf(line)}`),
+    oneLine(`${truncate(line.title, 100)} ${formatTags(line)}`),
   ]);
   if (rows.length > 0) print(table([["LINE", "TIER", "ID", "TASK"], ...rows], "").join("\n"), "");
-  if (problems.length > 0) print(problems.map((one) => paint("yellow", oneLine(describeProblem(one)))).join("\n"), "");
+  if (problems.length > 0)
+    print(problems.map((one) => colorize("yellow", oneLine(describeProblem(one)))).join("\n"), "");
   print(`${plural(ranked.length, "open task")}, ${done} done, ${plural(problems.length, "problem")}`);
   return 0;
 };
 
-function ofFile(path: string, file: string): Listing {
+function listFile(path: string, file: string): Listing {
   const text = readTaskFile(path);
   if (text === undefined) throw new UserError(`${path} does not exist. Name a Markdown task list.`);
   const backlog = snapshotOf([{ ...parseTaskFile(text), file, tracked: false }], TIERS, () => false);
   return { ...backlog, done: backlog.byId.size - backlog.ranked.length };
 }
 
-async function ofRepository(folder: string): Promise<Listing> {
-  const [{ withFacts }, { problemsOf }] = await Promise.all([
+async function listRepository(folder: string): Promise<Listing> {
+  const [{ withFacts }, { listBacklogProblems }] = await Promise.all([
     import("../../status/facts.ts"),
     import("../../status/status.ts"),
   ]);
   return withFacts(findPaths(folder), (facts) => {
     const ranked = facts.backlog.ranked.filter(({ id }) => !hasLanded(facts.records.task(id)));
-    return { ranked, problems: problemsOf(facts), done: facts.backlog.byId.size - ranked.length };
+    return { ranked, problems: listBacklogProblems(facts), done: facts.backlog.byId.size - ranked.length };
   });
 }
 
-function tagsOf({ priority, after, scope, checks, artifacts, run, verify, proposed, problem }: BacklogTask): string {
+function formatTags({
+  priority,
+  after,
+  scope,
+  checks,
+  artifacts,
+  run,
+  verify,
+  proposed,
+  problem,
+}: BacklogTask): string {
   const tags = [
     priority !== 5 && `p:${priority}`,
     after.length > 0 && `after:${after}`,

@@ -13,7 +13,7 @@ import { describeCost, sumCost } from "../../../gates/review/cost.ts";
 import { withStandaloneContext } from "../../../gates/review/standalone.ts";
 import type { CommandHandler } from "../../cli/command.ts";
 import { oneLine, print, printJson } from "../../terminal/print.ts";
-import { ask } from "../../terminal/prompt.ts";
+import { prompt } from "../../terminal/prompt.ts";
 import { describeCalibration } from "./describe.ts";
 
 export interface Options extends Partial<Record<"repeats" | "finders" | "skeptics", string | number>> {
@@ -26,9 +26,9 @@ export interface Options extends Partial<Record<"repeats" | "finders" | "skeptic
 export const run: CommandHandler<Options> = async ({ folder, options }) => {
   const paths = findPaths(folder);
   const config = loadConfig(paths.checkout);
-  const plan = planOf(options, config);
+  const plan = buildPlan(options, config);
   const cases = loadCalibrationSet(options.set ? resolve(folder, options.set) : packageFile("examples/calibration"));
-  tell(describePlan(plan, cases));
+  printProgress(describePlan(plan, cases));
   if (!options.yes) await confirm();
 
   const logFolder = join(paths.logs, "calibrations");
@@ -38,22 +38,24 @@ export const run: CommandHandler<Options> = async ({ folder, options }) => {
     withStagedCases(cases, async (staged) => {
       const results: Calibration[] = [];
       for (const reviewer of plan.reviewers) {
-        const onTrial = (name: string, repeat: number): void => tell(`${reviewer.name}: ${name}, repeat ${repeat}`);
+        const onTrial = (name: string, repeat: number): void =>
+          printProgress(`${reviewer.name}: ${name}, repeat ${repeat}`);
         const result = await calibrate(reviewer, { staged, plan, context }, onTrial);
         results.push(result);
         if (!options.json) print(...describeCalibration(result));
       }
-      const [judge, cost] = [plan.judge.name, sumCost(calls)];
-      if (options.json) printJson({ judge, labels: "model-labelled", ...sizeOf(cases), reviewers: results, cost });
+      const judge = plan.judge.name;
+      const cost = sumCost(calls);
+      if (options.json) printJson({ judge, labels: "model-labelled", ...countCases(cases), reviewers: results, cost });
       else print("", `Matches are model-labelled, by ${oneLine(judge)}.`, describeCost(cost), `Logs: ${logFolder}`);
       return results.every(({ repeats }) => repeats > 0) && !context.signal?.aborted ? 0 : 1;
     }),
   );
 };
 
-const tell = (line: string): void => void process.stderr.write(`${oneLine(line)}\n`);
+const printProgress = (line: string): void => void process.stderr.write(`${oneLine(line)}\n`);
 
-function planOf(options: Options, config: Config): CalibrationPlan {
+function buildPlan(options: Options, config: Config): CalibrationPlan {
   const agent = (flag: string, name: string): Agent => {
     const known = Object.keys(config.agents);
     const found = config.agents[name];
@@ -78,8 +80,9 @@ function planOf(options: Options, config: Config): CalibrationPlan {
   };
 }
 
-function sizeOf(cases: CalibrationCase[]): Record<"cases" | "defects" | "falseClaims", number> {
-  const [defects, falseClaims] = [cases.flatMap((one) => one.defects), cases.flatMap((one) => one.falseClaims)];
+function countCases(cases: CalibrationCase[]): Record<"cases" | "defects" | "falseClaims", number> {
+  const defects = cases.flatMap((one) => one.defects);
+  const falseClaims = cases.flatMap((one) => one.falseClaims);
   return { cases: cases.length, defects: defects.length, falseClaims: falseClaims.length };
 }
 
@@ -87,7 +90,7 @@ function describePlan(
   { reviewers, judge, repeats, finders, skeptics }: CalibrationPlan,
   cases: CalibrationCase[],
 ): string {
-  const { defects, falseClaims } = sizeOf(cases);
+  const { defects, falseClaims } = countCases(cases);
   const callsPerReview = finders + Number(finders > 1) + skeptics;
   const calls = reviewers.length * repeats * cases.length * (2 * callsPerReview + 1);
   return `Calibrating ${reviewers.map(({ name }) => name).join(", ")} on ${plural(defects, "defect")} and ${plural(falseClaims, "false claim")}, with ${plural(repeats, "repeat")}, up to ${plural(finders, "finder")} and ${plural(skeptics, "skeptic")}, and ${judge.name} as the judge. That is about ${calls} model calls, whose cost is unknown beforehand and not limited by the budget.`;
@@ -96,6 +99,6 @@ function describePlan(
 async function confirm(): Promise<void> {
   if (!process.stdin.isTTY)
     throw new UserError("Nothing was spent: there is no terminal to ask on. To go ahead, add --yes.");
-  const answer = (await ask("Go ahead? [y/N] ")) ?? "";
+  const answer = (await prompt("Go ahead? [y/N] ")) ?? "";
   if (!/^y(es)?$/i.test(answer)) throw new Failure("Not confirmed, so nothing was spent.");
 }

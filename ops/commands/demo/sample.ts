@@ -11,18 +11,20 @@ import { porcelain } from "../../../lanes/git/porcelain.ts";
 import { keepUntracked } from "../../../lanes/git/untracked.ts";
 import { openSandbox } from "../../../lanes/sandbox/sandbox.ts";
 
-/** Lays out the sample project, its bare remote and its state in a temp folder. `unconfined` says why there is no sandbox. */
-export async function laySample(): Promise<{ paths: Paths; unconfined?: string }> {
+/** Creates the sample project, its bare remote and its state in a temp folder. */
+export async function createSample(): Promise<{ paths: Paths; noSandboxReason?: string }> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "nightmill-demo-")));
-  const [checkout, remote, cast] = [join(root, "shop"), join(root, "remote.git"), join(root, "cast")];
+  const checkout = join(root, "shop");
+  const remote = join(root, "remote.git");
+  const scripts = join(root, "scripts");
   cpSync(packageFile("examples/demo/shop"), checkout, { recursive: true });
   for (const script of ["builder.mjs", "reviewer.mjs"])
-    cpSync(packageFile(`examples/demo/${script}`), join(cast, script));
+    cpSync(packageFile(`examples/demo/${script}`), join(scripts, script));
   mkdirSync(remote);
   await porcelain(remote).init(true, ["--initial-branch=main"]);
   const git = porcelain(checkout);
   await git.init(["--initial-branch=main"]);
-  // The visitor's own signing key and hooks have no part in a demo.
+  // The demo must not use the user's own signing key or hooks.
   await git.addConfig("user.name", "Nightmill demo").addConfig("user.email", "demo@localhost");
   writeFileSync(join(checkout, ".git", "config"), `[commit]\ngpgsign = false\n[core]\nhooksPath = .git/no-hooks\n`, {
     flag: "a",
@@ -31,7 +33,7 @@ export async function laySample(): Promise<{ paths: Paths; unconfined?: string }
 
   process.env.NIGHTMILL_HOME = join(root, "state");
   const paths = findPaths(checkout);
-  const unconfined = await openSandbox({
+  const noSandboxReason = await openSandbox({
     settings: { writable: [], hide: [], env: [] },
     paths,
     runtimeFolder: paths.home,
@@ -40,7 +42,7 @@ export async function laySample(): Promise<{ paths: Paths; unconfined?: string }
     (error) => (error instanceof UserError ? error.message : Promise.reject(error)),
   );
   const scripted = (script: string, vendor: string) => ({
-    command: quote([process.execPath, join(cast, script)]),
+    command: quote([process.execPath, join(scripts, script)]),
     vendor,
   });
   const config = {
@@ -48,10 +50,10 @@ export async function laySample(): Promise<{ paths: Paths; unconfined?: string }
     agents: { builder: scripted("builder.mjs", "script-a"), reviewer: scripted("reviewer.mjs", "script-b") },
     gates: { test: "npm test" },
     review: { reviewers: ["reviewer"], zones: ["src/refunds.js"] },
-    ...(unconfined && { sandbox: "off" }),
+    ...(noSandboxReason && { sandbox: "off" }),
   };
   writeFileSync(join(checkout, CONFIG_FILE), stringify(config));
   cpSync(packageFile("examples/demo/BACKLOG.md"), join(checkout, "BACKLOG.md"));
   keepUntracked(join(checkout, ".git"), "BACKLOG.md");
-  return { paths, unconfined };
+  return { paths, noSandboxReason };
 }

@@ -3,7 +3,7 @@ import type { Config } from "../../../config/config.ts";
 import type { Paths } from "../../../config/paths.ts";
 import { submit } from "../../../daemon/control/submit.ts";
 import { errorReply } from "../../../lanes/socket/client.ts";
-import { blocker, type Finding, ok } from "../../health/check-result.ts";
+import { blockingProblem, type CheckResult, ok } from "../../health/check-result.ts";
 
 const LINES_SHOWN = 15;
 
@@ -16,16 +16,16 @@ const CAUSES: [RegExp, string][] = [
   ],
   [/\bE?40[13]\b|ENEEDAUTH/, "The sandbox hides credentials. Name a read-only token's variable under `sandbox.env`."],
 ];
-const OTHERWISE =
+const DEFAULT_FIX =
   "Make it pass in a fresh clone. Ignored files that it needs go under `copy`, and variables under `sandbox.env`.";
 
-/** Has the factory run `setup` and the gates on the branch, exactly as a night would. The night reuses a pass. */
-export async function checkBase(paths: Paths, config: Config): Promise<Finding> {
+/** Has the daemon run `setup` and the gates on the branch, exactly as a night would. The night reuses a pass. */
+export async function checkBase(paths: Paths, config: Config): Promise<CheckResult> {
   const { exit, text } = await submit(paths, { kind: "check-base" }, PROGRAM).catch(errorReply);
   const where = `on the branch${config.sandbox === "off" ? "" : ", in the sandbox"}`;
   if (exit === 0) return ok("gates", `${text}, ${where}`);
   const lines = text.split("\n");
   const shown = lines.length > LINES_SHOWN ? [lines[0], "...", ...lines.slice(-LINES_SHOWN)] : lines;
-  const fix = CAUSES.find(([pattern]) => pattern.test(text))?.[1] ?? OTHERWISE;
-  return blocker("gates", [`Not green ${where}:`, ...shown].join("\n"), fix);
+  const fix = CAUSES.find(([pattern]) => pattern.test(text))?.[1] ?? DEFAULT_FIX;
+  return blockingProblem("gates", [`Failed ${where}:`, ...shown].join("\n"), fix);
 }

@@ -6,7 +6,7 @@ import { gemini } from "../../../lanes/agents/gemini.ts";
 import { findOnPath } from "../../../lanes/process/programs.ts";
 
 /** The agents of a new config. */
-export interface Crew {
+export interface AgentSelection {
   agents: Record<string, { cli?: string; model?: string; command?: string; env?: string[] }>;
   tiers?: Record<Tier, string[]>;
   reviewers: string[];
@@ -22,21 +22,21 @@ const CLIS = [
   { cli: "gemini", adapter: gemini, names: ["flash", "pro", "pro"], hasAliases: true },
 ] as const;
 
-type Found = (typeof CLIS)[number] & { isInstalled: boolean; login?: Login; env?: string[] };
+type DetectedCli = (typeof CLIS)[number] & { isInstalled: boolean; login?: Login; env?: string[] };
 
 /** `wanted` is the name of a known CLI, or the command of the owner's own agent. */
-export function findCrew(wanted?: string): Crew {
+export function selectAgents(wanted?: string): AgentSelection {
   if (wanted !== undefined && !CLIS.some(({ cli }) => cli === wanted)) {
     return { agents: { mine: { command: wanted } }, reviewers: [], sameVendor: false, notes: [wanted] };
   }
-  const found = CLIS.map(inspect);
+  const found = CLIS.map(detectCli);
   const ready = found.filter(({ isInstalled, login }) => isInstalled && login);
   const installed = found.filter(({ isInstalled }) => isInstalled);
-  const builder = found.find(({ cli }) => cli === wanted) ?? ready[0] ?? installed[0] ?? inspect(CLIS[0]);
+  const builder = found.find(({ cli }) => cli === wanted) ?? ready[0] ?? installed[0] ?? detectCli(CLIS[0]);
   const others = ready.filter(({ cli }) => cli !== builder.cli);
 
   const [small, usual, large] = builder.names;
-  const agent = ({ cli, hasAliases, env }: Found, name: string) => [
+  const agent = ({ cli, hasAliases, env }: DetectedCli, name: string) => [
     name,
     { cli, model: hasAliases ? name : undefined, env },
   ];
@@ -54,7 +54,7 @@ export function findCrew(wanted?: string): Crew {
   };
 }
 
-function inspect(known: (typeof CLIS)[number]): Found {
+function detectCli(known: (typeof CLIS)[number]): DetectedCli {
   const isInstalled = findOnPath(known.cli) !== undefined;
   // A stored login comes first: a key that happens to be set would be billed beside a subscription.
   const stored = known.adapter.setup?.findStoredLogin();
@@ -66,7 +66,7 @@ function inspect(known: (typeof CLIS)[number]): Found {
   return { ...known, isInstalled, login: { source: key, metered }, env: process.env[gateway] ? [key, gateway] : [key] };
 }
 
-function describe({ cli, adapter: { setup }, isInstalled, login }: Found): string {
+function describe({ cli, adapter: { setup }, isInstalled, login }: DetectedCli): string {
   if (!isInstalled)
     return `${cli} is not installed. Run \`${setup?.installCommand}\`, or name another agent in the config.`;
   if (!login) return `${cli} is not logged in. Run \`${setup?.loginCommand}\`.`;

@@ -1,15 +1,15 @@
 import { Failure, UserError } from "../../../common/errors.ts";
 import { type Checkout, resolveTarget } from "../../../lanes/git/checkout.ts";
 import { Git } from "../../../lanes/git/git.ts";
-import { ask } from "../../terminal/prompt.ts";
-import { findCrew } from "./agents.ts";
+import { prompt } from "../../terminal/prompt.ts";
+import { selectAgents } from "./agents.ts";
 import type { Choices } from "./config-text.ts";
 import { readProject } from "./project.ts";
 import { findRecipes } from "./recipes/recipes.ts";
-import { findTaskList } from "./task-file.ts";
+import { findTaskFile } from "./task-file.ts";
 import { findZones } from "./zones.ts";
 
-export interface Answers {
+export interface InitOptions {
   remote?: string;
   branch?: string;
   backlog?: string;
@@ -22,18 +22,18 @@ export interface Answers {
 
 const NO_GATE = "Found no test, lint or build command among the tracked files, and nothing may land without a gate.";
 
-/** What the repository shows, overruled by flags. It asks only on a terminal. */
-export async function choose(checkout: Checkout, answers: Answers): Promise<Choices & { landsOn: string }> {
-  const mayAsk = !answers.yes && process.stdin.isTTY && process.stderr.isTTY;
+/** Detects the settings from the repository; flags override them. It prompts only on a terminal. */
+export async function chooseSettings(checkout: Checkout, options: InitOptions): Promise<Choices & { landsOn: string }> {
+  const mayAsk = !options.yes && process.stdin.isTTY && process.stderr.isTTY;
   const answer = async (question: string): Promise<string | undefined> => {
-    const text = mayAsk ? await ask(question) : "";
+    const text = mayAsk ? await prompt(question) : "";
     if (text === undefined) throw new Failure("\nNothing was written.");
     return text || undefined;
   };
   const project = await readProject(checkout.folder);
   const found = findRecipes(project);
 
-  let gates = answers.gate ? nameGates(answers.gate) : found.gates;
+  let gates = options.gate ? nameGates(options.gate) : found.gates;
   if (Object.keys(gates).length === 0) {
     const typed = await answer(`${NO_GATE}\nWhich command fails when the project is broken? `);
     if (!typed) throw new UserError(`${NO_GATE} Nothing was written. Name one: nightmill init --gate "./run-tests.sh"`);
@@ -41,12 +41,12 @@ export async function choose(checkout: Checkout, answers: Answers): Promise<Choi
   }
 
   const git = new Git(checkout.folder);
-  const target = resolveTarget(checkout, answers);
+  const target = resolveTarget(checkout, options);
   const remoteHead = `refs/remotes/${target.remote}/`;
   const known = await git.text(["symbolic-ref", "--quiet", `${remoteHead}HEAD`], { okExitCodes: [1, 128] });
   const usual = target.branch ?? (known.slice(remoteHead.length) || "the default branch");
   const where = target.remote ?? "this repository";
-  const typed = answers.branch ?? (await answer(`Which branch of ${where} should work land on? [${usual}] `));
+  const typed = options.branch ?? (await answer(`Which branch of ${where} should work land on? [${usual}] `));
   if (
     typed !== undefined &&
     (await git.run(["check-ref-format", "--branch", typed], { okExitCodes: [128] })).code !== 0
@@ -54,16 +54,16 @@ export async function choose(checkout: Checkout, answers: Answers): Promise<Choi
     throw new UserError(`"${typed}" cannot be the name of a branch. Give one such as main or nightly.`);
   }
   return {
-    remote: answers.remote,
+    remote: options.remote,
     branch: typed,
     landsOn: `${typed ?? usual} of ${where}`,
-    backlog: answers.backlog ?? findTaskList(checkout.folder) ?? "BACKLOG.md",
-    setup: answers.setup ?? found.setup,
+    backlog: options.backlog ?? findTaskFile(checkout.folder) ?? "BACKLOG.md",
+    setup: options.setup ?? found.setup,
     keep: found.keep,
     gates,
-    crew: findCrew(answers.agent),
+    selection: selectAgents(options.agent),
     zones: findZones(project),
-    sandbox: answers.sandbox,
+    sandbox: options.sandbox,
   };
 }
 

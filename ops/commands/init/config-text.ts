@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import type { Crew } from "./agents.ts";
+import type { AgentSelection } from "./agents.ts";
 import type { Recipes } from "./recipes/recipes.ts";
 
 export const SCHEMA_FILE = ".nightmill.schema.json";
@@ -8,41 +8,54 @@ export interface Choices extends Recipes {
   remote?: string;
   branch?: string;
   backlog: string;
-  crew: Crew;
+  selection: AgentSelection;
   zones: string[];
   sandbox: boolean;
 }
 
 export const SAME_VENDOR = "Models of one maker share blind spots, so such a review is not independent.";
 
-/** A short config that says what each part is for. What was not chosen stands as a comment. */
-export function configText({ remote, branch, backlog, setup, keep, gates, crew, zones, sandbox }: Choices): string {
+/** A short config that says what each part is for. Unused settings appear as comments. */
+export function renderConfig({
+  remote,
+  branch,
+  backlog,
+  setup,
+  keep,
+  gates,
+  selection,
+  zones,
+  sandbox,
+}: Choices): string {
   const sections = [
     [`# yaml-language-server: $schema=./${SCHEMA_FILE}`, "# After an edit, run: nightmill doctor"],
     [
-      ...(remote ? [entry("remote", remote)] : []),
-      branch ? entry("branch", branch) : "# branch: nightly  # land here, and not on the remote's default branch",
-      entry("backlog", backlog),
+      ...(remote ? [yamlEntry("remote", remote)] : []),
+      branch ? yamlEntry("branch", branch) : "# branch: nightly  # land here, and not on the remote's default branch",
+      yamlEntry("backlog", backlog),
     ],
     [
       "# Installs dependencies in a worktree; runs again when a manifest or lockfile changes.",
-      setup ? entry("setup", setup) : "# setup: ./install-dependencies.sh",
-      ...(keep.length > 0 ? [`${entry("keep", keep)}  # build caches that survive between gate runs`] : []),
+      setup ? yamlEntry("setup", setup) : "# setup: ./install-dependencies.sh",
+      ...(keep.length > 0 ? [`${yamlEntry("keep", keep)}  # build caches that survive between gate runs`] : []),
       "# copy: [.env.test]  # ignored files that worktrees need",
     ],
     ["# Nothing lands unless all of these exit 0. Each runs alone, in a clean worktree.", ...map("gates", gates)],
-    [...map("agents", crew.agents), ...(crew.tiers ? [`${entry("tiers", crew.tiers)}  # add names as fallbacks`] : [])],
+    [
+      ...map("agents", selection.agents),
+      ...(selection.tiers ? [`${yamlEntry("tiers", selection.tiers)}  # add names as fallbacks`] : []),
+    ],
     [
       "# Changes in these zones, and those that weaken a test, need a reviewer or `nightmill approve`.",
-      ...map("review", { zones, reviewers: crew.reviewers }),
-      ...(crew.sameVendor ? [`  # ${SAME_VENDOR}`, "  same_vendor: true"] : []),
+      ...map("review", { zones, reviewers: selection.reviewers }),
+      ...(selection.sameVendor ? [`  # ${SAME_VENDOR}`, "  same_vendor: true"] : []),
     ],
     ...(sandbox ? [] : [["# Builders and gates run with all of your rights.", "sandbox: off"]]),
   ];
   return `${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
 }
 
-function entry(key: string, value: unknown): string {
+function yamlEntry(key: string, value: unknown): string {
   const options = { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true, aliasDuplicateObjects: false };
   if (typeof value !== "object") return stringify({ [key]: value }, options).trimEnd();
   return `${key}: ${stringify(value, { ...options, collectionStyle: "flow", flowCollectionPadding: false }).trimEnd()}`;
@@ -50,5 +63,5 @@ function entry(key: string, value: unknown): string {
 
 const map = (key: string, values: object): string[] => [
   `${key}:`,
-  ...Object.entries(values).map(([name, value]) => entry(name, value).replace(/^/gm, "  ")),
+  ...Object.entries(values).map(([name, value]) => yamlEntry(name, value).replace(/^/gm, "  ")),
 ];

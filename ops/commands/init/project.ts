@@ -12,7 +12,7 @@ export interface Project {
   readAll(pattern: RegExp): string;
 }
 
-/** How one toolchain installs and judges a project. Each gate must pass alone, in a clean worktree after `setup`. */
+/** How one toolchain installs and checks a project. Each gate must pass alone, in a clean worktree after `setup`. */
 export interface Recipe {
   toolchain: string;
   setup?: string;

@@ -10,17 +10,17 @@ import { keepUntracked } from "../../../lanes/git/untracked.ts";
 import type { CommandHandler } from "../../cli/command.ts";
 import { oneLine, print } from "../../terminal/print.ts";
 import { table } from "../../terminal/table.ts";
-import { type Answers, choose } from "./choices.ts";
-import { type Choices, configText, SAME_VENDOR, SCHEMA_FILE } from "./config-text.ts";
-import { provideTaskList } from "./task-file.ts";
+import { chooseSettings, type InitOptions } from "./choices.ts";
+import { type Choices, renderConfig, SAME_VENDOR, SCHEMA_FILE } from "./config-text.ts";
+import { ensureTaskFile } from "./task-file.ts";
 
 const NEXT = [
-  ["nightmill doctor", "proves that a night would work"],
+  ["nightmill doctor", "checks that a night would work"],
   ['nightmill add "<task>"', "as often as you like"],
   ["nightmill start", "and in the morning: nightmill report"],
 ];
 
-export const run: CommandHandler<Answers> = async ({ folder, options }) => {
+export const run: CommandHandler<InitOptions> = async ({ folder, options }) => {
   const checkout = await readCheckout(findPaths(folder).checkout);
   const file = join(checkout.folder, CONFIG_FILE);
   if (lstatSync(file, { throwIfNoEntry: false })) {
@@ -28,7 +28,7 @@ export const run: CommandHandler<Answers> = async ({ folder, options }) => {
     if (!sandbox || Object.keys(settings).length > 0) {
       throw new UserError(`${file} exists, and \`init\` overwrites nothing. Edit it, or remove it and try again.`);
     }
-    const backlog = provideCompanions(checkout, loadConfig(checkout.folder));
+    const backlog = writeUntrackedFiles(checkout, loadConfig(checkout.folder));
     print(
       `${CONFIG_FILE} exists, and was left as it is. The backlog is ${oneLine(backlog)}.`,
       "",
@@ -37,16 +37,16 @@ export const run: CommandHandler<Answers> = async ({ folder, options }) => {
     );
     return 0;
   }
-  const choices = await choose(checkout, options);
-  const text = configText(choices);
-  const backlog = provideCompanions(checkout, parseConfig(text));
+  const choices = await chooseSettings(checkout, options);
+  const text = renderConfig(choices);
+  const backlog = writeUntrackedFiles(checkout, parseConfig(text));
   writeFileSync(file, text, { flag: "wx" });
   const rows = [
     ["Lands on", choices.landsOn],
     ["Backlog", backlog],
     ...labelled("Setup", choices.setup ? [choices.setup] : []),
     ...labelled("Gates", Object.values(choices.gates)),
-    ...labelled("Agents", choices.crew.notes),
+    ...labelled("Agents", choices.selection.notes),
     ...labelled("Review", describeReview(choices)),
   ];
   print(`Wrote ${CONFIG_FILE}.`, "", ...table(rows.map((row) => row.map(oneLine))), "", "Next:", ...table(NEXT));
@@ -54,8 +54,8 @@ export const run: CommandHandler<Answers> = async ({ folder, options }) => {
 };
 
 /** The untracked files that go with a config, which a fresh clone lacks. */
-function provideCompanions(checkout: Checkout, config: Config): string {
-  const backlog = provideTaskList(checkout, config.backlog);
+function writeUntrackedFiles(checkout: Checkout, config: Config): string {
+  const backlog = ensureTaskFile(checkout, config.backlog);
   const schema = join(checkout.folder, SCHEMA_FILE);
   keepUntracked(checkout.commonFolder, SCHEMA_FILE);
   // Removed first, so that a link of this name is not written through.
@@ -66,7 +66,7 @@ function provideCompanions(checkout: Checkout, config: Config): string {
 
 const labelled = (label: string, lines: string[]): string[][] => lines.map((line, at) => [at === 0 ? label : "", line]);
 
-function describeReview({ zones, crew: { reviewers, sameVendor } }: Choices): string[] {
+function describeReview({ zones, selection: { reviewers, sameVendor } }: Choices): string[] {
   const what = [...zones, "changes that weaken a test"].join(", ");
   if (reviewers.length === 0) return [`${what}: held for \`nightmill approve\`, as there is no second model to review`];
   return [

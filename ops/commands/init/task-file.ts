@@ -8,7 +8,7 @@ import { prepareTaskFile } from "../../../lanes/git/untracked.ts";
 
 const LIKELY_NAMES = ["backlog.md", "todo.md", "tasks.md"];
 
-const NEW_LIST = `# Backlog
+const NEW_TASK_FILE = `# Backlog
 
 <!--
 One box is one task. T1 is mechanical, T2 ordinary (the default), T3 architecture.
@@ -21,8 +21,8 @@ One box is one task. T1 is mechanical, T2 ordinary (the default), T3 architectur
 -->
 `;
 
-/** A task list that the owner keeps already. A TODO.md with no boxes is prose. */
-export function findTaskList(checkout: string): string | undefined {
+/** A task file that the owner already has. A TODO.md with no boxes is prose. */
+export function findTaskFile(checkout: string): string | undefined {
   const files = [".", "docs"].flatMap((folder) => {
     const entries = existsSync(join(checkout, folder, "/")) ? readdirSync(join(checkout, folder)) : [];
     return LIKELY_NAMES.flatMap((likely) => entries.filter((name) => name.toLowerCase() === likely)).map((name) =>
@@ -32,15 +32,15 @@ export function findTaskList(checkout: string): string | undefined {
   return files.find((file) => /^backlog/i.test(file) || hasBoxes(join(checkout, file)));
 }
 
-/** Creates the list unless it is there, and says which. */
-export function provideTaskList(checkout: Checkout, name: string): string {
+/** Creates the task file if it is missing, and returns a description of it. */
+export function ensureTaskFile(checkout: Checkout, name: string): string {
   const file = prepareTaskFile(checkout, name);
   const text = readTaskFile(file);
   if (text !== undefined) {
     const open = parseTaskFile(text).tasks.filter(({ done, problem }) => !done && !problem).length;
     return `${name}, with ${plural(open, "open task")}${open > 0 ? " that a night will build" : ""}`;
   }
-  writeFileSync(file, NEW_LIST, { flag: "wx" });
+  writeFileSync(file, NEW_TASK_FILE, { flag: "wx" });
   return `${name}, new and untracked`;
 }
 
@@ -48,7 +48,7 @@ function hasBoxes(file: string): boolean {
   try {
     return parseTaskFile(readTaskFile(file) ?? "").tasks.length > 0;
   } catch {
-    // Nobody asked for this file, so its being unreadable stops nothing.
+    // The file was only a guess, so it is no error if it cannot be read.
     return false;
   }
 }

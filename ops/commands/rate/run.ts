@@ -8,10 +8,10 @@ import { submit } from "../../../daemon/control/submit.ts";
 import { queryUnratedLandings } from "../../../ledger/queries/landings.ts";
 import { readLedger } from "../../../ledger/reader.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { submitRequest, tell } from "../../cli/requests.ts";
+import { printReply, submitRequest } from "../../cli/requests.ts";
 import { compact } from "../../format/compact.ts";
-import { clockTime } from "../../format/time.ts";
-import { oneLine, paint, print } from "../../terminal/print.ts";
+import { formatClockTime } from "../../format/time.ts";
+import { colorize, oneLine, print } from "../../terminal/print.ts";
 
 const ANSWERS = new Map([
   ["yes", true],
@@ -19,19 +19,19 @@ const ANSWERS = new Map([
   ["no", false],
   ["n", false],
 ]);
-const AT_A_SITTING = 50;
+const LANDINGS_MAX = 50;
 
 export const run: CommandHandler = async ({ folder, args: [task, answer = ""] }) => {
-  if (task === undefined && process.stdin.isTTY) return walkThrough(findPaths(folder));
+  if (task === undefined && process.stdin.isTTY) return rateInteractively(findPaths(folder));
   const worthIt = ANSWERS.get(answer.toLowerCase());
   if (task === undefined || worthIt === undefined)
     throw new UserError(`Say whether a landing was worth it: nightmill rate ${task ?? "<task>"} yes, or no.`);
   return submitRequest(folder, { kind: "rate", task, worthIt });
 };
 
-async function walkThrough(paths: Paths): Promise<number> {
+async function rateInteractively(paths: Paths): Promise<number> {
   const landings = await readLedger(paths.ledger, (ledger) =>
-    queryUnratedLandings(ledger, { from: 0, to: Date.now() }, AT_A_SITTING),
+    queryUnratedLandings(ledger, { from: 0, to: Date.now() }, LANDINGS_MAX),
   );
   if (landings.length === 0) {
     print("No landing waits for a rating.");
@@ -43,14 +43,16 @@ async function walkThrough(paths: Paths): Promise<number> {
   print(`${plural(landings.length, "landing")}, latest first. Was it worth it? y yes, n no, s skip, q quit`);
   try {
     for (const { task, title, commit, size, at } of landings.reverse()) {
-      const facts = compact(shortCommit(commit), size && `+${size.added} -${size.removed}`, clockTime(at)).join(", ");
-      process.stdout.write(`${oneLine(title)} ${paint("dim", `(${facts})`)} `);
-      const key = await nextAnswer(keys);
+      const facts = compact(shortCommit(commit), size && `+${size.added} -${size.removed}`, formatClockTime(at)).join(
+        ", ",
+      );
+      process.stdout.write(`${oneLine(title)} ${colorize("dim", `(${facts})`)} `);
+      const key = await readAnswerKey(keys);
       print(key);
       if (key === "q") break;
       const worthIt = ANSWERS.get(key);
       const reply = worthIt !== undefined && (await submit(paths, { kind: "rate", task, worthIt }, PROGRAM));
-      if (reply && reply.exit !== 0) return tell(reply);
+      if (reply && reply.exit !== 0) return printReply(reply);
     }
     return 0;
   } finally {
@@ -58,7 +60,7 @@ async function walkThrough(paths: Paths): Promise<number> {
   }
 }
 
-async function nextAnswer(keys: AsyncIterator<Key[]>): Promise<string> {
+async function readAnswerKey(keys: AsyncIterator<Key[]>): Promise<string> {
   for (;;) {
     const { name = "", ctrl } = (await keys.next()).value[1];
     if (name === "escape" || (ctrl && (name === "c" || name === "d"))) return "q";

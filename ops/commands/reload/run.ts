@@ -2,12 +2,15 @@ import { loadConfig } from "../../../config/load.ts";
 import { findPaths } from "../../../config/paths.ts";
 import { sendToDaemon } from "../../../daemon/control/address.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { tell } from "../../cli/requests.ts";
+import { printReply } from "../../cli/requests.ts";
 
 export const run: CommandHandler = async ({ folder }) => {
   const paths = findPaths(folder);
   const reply = await sendToDaemon(paths, { kind: "reload" });
-  if (reply) return tell(reply);
+  if (reply) return printReply(reply);
   loadConfig(paths.checkout);
-  return tell({ exit: 0, text: "The daemon is not running. nightmill.yaml is valid, and is read at: nightmill start" });
+  return printReply({
+    exit: 0,
+    text: "The daemon is not running. nightmill.yaml is valid, and is read at: nightmill start",
+  });
 };

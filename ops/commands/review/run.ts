@@ -12,7 +12,7 @@ import { Git } from "../../../lanes/git/git.ts";
 import { Objects } from "../../../lanes/git/objects.ts";
 import { porcelain } from "../../../lanes/git/porcelain.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { oneLine, paint, print, printJson } from "../../terminal/print.ts";
+import { colorize, oneLine, print, printJson } from "../../terminal/print.ts";
 
 const TASK = {
   id: "review",
@@ -39,7 +39,8 @@ export const run: CommandHandler = async ({ folder, args, options }) => {
     const logFolder = join(paths.logs, "own-reviews");
     return await withStandaloneContext({ config, paths, logFolder }, async (context, calls) => {
       const outcome = await reviewChange(request, context);
-      const [cost, logs] = [sumCost(calls), calls.map((call) => call.log)];
+      const cost = sumCost(calls);
+      const logs = calls.map((call) => call.log);
       if (options.json) printJson({ base, commit, blockers: [], improvements: [], ...outcome, cost, logs });
       else print(...describe(outcome), describeCost(cost), ...(logs.length > 0 ? [`Logs: ${logFolder}`] : []));
       return outcome.kind === "approved" ? 0 : 1;
@@ -51,16 +52,16 @@ export const run: CommandHandler = async ({ folder, args, options }) => {
 
 function describe(outcome: ReviewOutcome): string[] {
   if (outcome.kind === "stopped") return ["Stopped before a verdict."];
-  if ("reason" in outcome) return [`${paint("red", "No verdict.")} ${oneLine(outcome.reason)}`];
+  if ("reason" in outcome) return [`${colorize("red", "No verdict.")} ${oneLine(outcome.reason)}`];
   const { reviewer, blockers, improvements } = outcome;
-  const listed = (title: string, remarks: Remark[]): string[] =>
+  const formatList = (title: string, remarks: Remark[]): string[] =>
     remarks.length > 0
       ? ["", title, ...remarks.map((one) => `  ${oneLine(`${formatLocation(one)}: ${one.claim}`)}`)]
       : [];
-  const verdict = blockers.length > 0 ? paint("red", "Blocked") : paint("green", "Approved");
+  const verdict = blockers.length > 0 ? colorize("red", "Blocked") : colorize("green", "Approved");
   return [
-    ...listed("Blockers", blockers),
-    ...listed("Improvements", improvements),
+    ...formatList("Blockers", blockers),
+    ...formatList("Improvements", improvements),
     "",
     `${verdict} by ${oneLine(reviewer)}: ${plural(blockers.length, "blocker")}, ${plural(improvements.length, "improvement")}.`,
   ];

@@ -8,21 +8,22 @@ import { type TaskStatus, taskStatuses } from "../../../daemon/plan/task-status.
 import { worldAtStart } from "../../../daemon/plan/world.ts";
 import { readCheckout, resolveTarget } from "../../../lanes/git/checkout.ts";
 import { hasEnded } from "../../../ledger/records/task-state.ts";
-import { delaysOf } from "../../status/alerts.ts";
+import { listStartDelays } from "../../status/alerts.ts";
 import { withFacts } from "../../status/facts.ts";
-import { problemsOf } from "../../status/status.ts";
-import { oneLine, paint, print } from "../../terminal/print.ts";
-import { clip, table } from "../../terminal/table.ts";
+import { listBacklogProblems } from "../../status/status.ts";
+import { colorize, oneLine, print } from "../../terminal/print.ts";
+import { table, truncate } from "../../terminal/table.ts";
 
-/** Prints what the planner would start now, and what follows. It runs nothing, and asks no remote. */
-export async function showTonight(paths: Paths): Promise<number> {
+/** Prints what the planner would start now, and what follows. It runs nothing, and contacts no remote. */
+export async function printDryRun(paths: Paths): Promise<number> {
   const checkout = await readCheckout(paths.checkout);
   return withFacts(paths, (facts) => {
     const { config, now } = facts;
     const { start } = plan(worldAtStart(facts, facts.records.factory.head ?? "HEAD"));
     const starts = new Map(start.map((step) => [taskIdOf(step), step]));
-    const fateOf = ({ id, state, reason }: TaskStatus): string => {
-      const [step, line] = [starts.get(id), facts.backlog.byId.get(id)];
+    const describeNextStep = ({ id, state, reason }: TaskStatus): string => {
+      const step = starts.get(id);
+      const line = facts.backlog.byId.get(id);
       if (step?.kind === "build") return `starts in lane ${step.lane} with ${step.agent.name}`;
       if (step?.kind === "job") return "starts as a job";
       const ready = state === "ready" && line && readiness(line, facts.records.task(id), facts);
@@ -34,19 +35,19 @@ export async function showTonight(paths: Paths): Promise<number> {
     const rows = open.map((task) => [
       oneLine(task.id),
       task.tier ?? "",
-      clip(oneLine(task.title), 50),
-      oneLine(fateOf(task)),
+      truncate(oneLine(task.title), 50),
+      oneLine(describeNextStep(task)),
     ]);
     print(
-      paint("bold", `${plural(open.length, "task")} on ${plural(config.lanes, "lane")}`),
+      colorize("bold", `${plural(open.length, "task")} on ${plural(config.lanes, "lane")}`),
       table(rows).join("\n"),
       oneLine(`Gates: ${config.gates.map(({ name, run }) => `${name} (${run})`).join(", ")}`),
       oneLine(`Lands on: ${branch ?? "the default branch"} of ${remote}`),
       ...(config.deploy ? [oneLine(`Deploys with: ${config.deploy.run}`)] : []),
-      ...problemsOf(facts)
+      ...listBacklogProblems(facts)
         .slice(0, 20)
-        .map((problem) => paint("yellow", oneLine(describeProblem(problem)))),
-      ...delaysOf(config, facts.records.factory, now).map((delay) => paint("yellow", `! ${delay}`)),
+        .map((problem) => colorize("yellow", oneLine(describeProblem(problem)))),
+      ...listStartDelays(config, facts.records.factory, now).map((delay) => colorize("yellow", `! ${delay}`)),
       "Nothing was run.",
     );
     return 0;

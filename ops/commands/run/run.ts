@@ -6,11 +6,11 @@ import { findPaths } from "../../../config/paths.ts";
 import { runDaemon } from "../../../daemon/daemon.ts";
 import { cronFiring } from "../../../daemon/schedule/cron.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { watchNight } from "../../live/live-output.ts";
-import { watchToNotify } from "./notify/lazy-notifier.ts";
+import { printLiveOutput } from "../../live/live-output.ts";
+import { startNotifierWhenNeeded } from "./notify/lazy-notifier.ts";
 
-/** The daemon mostly starts processes, and each start copies its page tables: a smaller one is quicker too. */
-const LEAN_ENGINE = [
+/** The daemon mostly starts processes, and each start copies its page tables: a smaller heap is quicker too. */
+const V8_FLAGS = [
   "--semi-space-growth-factor=1",
   // Left alone, V8 lets garbage grow to three times what is live.
   "--heap-growing-percent=30",
@@ -24,8 +24,8 @@ export const run: CommandHandler<{ untilIdle?: boolean; until?: string; dryRun?:
 }) => {
   const paths = findPaths(folder);
   const until = options.until === undefined ? undefined : nextTimeOfDay(options.until);
-  if (options.dryRun) return (await import("./dry-run.ts")).showTonight(paths);
-  setFlagsFromString(LEAN_ENGINE.join(" "));
+  if (options.dryRun) return (await import("./dry-run.ts")).printDryRun(paths);
+  setFlagsFromString(V8_FLAGS.join(" "));
   await runDaemon({
     paths,
     config: loadConfig(paths.checkout),
@@ -33,7 +33,7 @@ export const run: CommandHandler<{ untilIdle?: boolean; until?: string; dryRun?:
     mode: "night",
     untilIdle: options.untilIdle,
     until,
-    observers: [watchToNotify, watchNight],
+    observers: [startNotifierWhenNeeded, printLiveOutput],
     // `nightmill start` waits for this.
     onStart: () => process.send?.("up", () => {}),
   });

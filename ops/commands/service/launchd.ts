@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Manager } from "./service.ts";
+import type { ServiceManager } from "./service.ts";
 
 const escaped = (text: string): string => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 const string = (text: string): string => `<string>${escaped(text)}</string>`;
@@ -8,7 +8,7 @@ const string = (text: string): string => `<string>${escaped(text)}</string>`;
 /** launchd reads no file of variables, so a shell does, and then becomes the daemon. */
 const WITH_SECRETS = ["/bin/sh", "-c", 'set -a; [ ! -f "$0" ] || . "$0"; exec "$@"'];
 
-export const launchd: Manager = {
+export const launchd: ServiceManager = {
   files: ({ name }) => [join(homedir(), "Library", "LaunchAgents", `${name}.plist`)],
   // launchd cannot tell exit 2 from exit 1, so it restarts only after a crash.
   text: ({ name, argv, env, secretsFile, logs }) => `<?xml version="1.0" encoding="UTF-8"?>

@@ -5,28 +5,29 @@ import { loadConfig } from "../../../config/load.ts";
 import { findPaths, makePrivateFolder, type Paths } from "../../../config/paths.ts";
 import { daemonPid } from "../../../daemon/control/address.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { plain, print } from "../../terminal/print.ts";
+import { print, stripControls } from "../../terminal/print.ts";
 import { launchd } from "./launchd.ts";
-import { type Manager, serviceOf } from "./service.ts";
+import { defineService, type ServiceManager } from "./service.ts";
 import { systemd } from "./systemd.ts";
 
-const MANAGERS: Partial<Record<NodeJS.Platform, Manager>> = { linux: systemd, darwin: launchd };
+const MANAGERS: Partial<Record<NodeJS.Platform, ServiceManager>> = { linux: systemd, darwin: launchd };
 const ACTIONS = new Map([
   ["install", install],
   ["uninstall", uninstall],
 ]);
 
 export const run: CommandHandler = async ({ folder, args: [name = ""] }) => {
-  const [action, manager] = [ACTIONS.get(name), MANAGERS[process.platform]];
+  const action = ACTIONS.get(name);
+  const manager = MANAGERS[process.platform];
   if (!action) throw new UserError(`\`service\` takes install or uninstall.${didYouMean(name, ACTIONS.keys())}`);
   if (!manager) throw new UserError(`There is no service for ${process.platform}. Use: nightmill start`);
-  print(...(await action(findPaths(folder), manager)).map(plain));
+  print(...(await action(findPaths(folder), manager)).map(stripControls));
   return 0;
 };
 
-async function install(paths: Paths, manager: Manager): Promise<string[]> {
+async function install(paths: Paths, manager: ServiceManager): Promise<string[]> {
   const { agents, sandbox, schedule } = loadConfig(paths.checkout);
-  const service = serviceOf(paths);
+  const service = defineService(paths);
   const [file] = manager.files(service);
   makePrivateFolder(paths.logs);
   mkdirSync(dirname(file), { recursive: true });
@@ -35,7 +36,8 @@ async function install(paths: Paths, manager: Manager): Promise<string[]> {
   const named = [...Object.values(agents).flatMap(({ env }) => env), ...(sandbox === "off" ? [] : sandbox.env)];
   const missing = [...new Set(named)].filter((name) => !service.env[name]);
   const notes = [
-    missing.length > 0 && `It holds no key. Put ${missing.join(", ")} in ${service.secretsFile}, as NAME=value lines.`,
+    missing.length > 0 &&
+      `The service file contains no secrets. Put ${missing.join(", ")} in ${service.secretsFile}, as NAME=value lines.`,
     process.env.SSH_AUTH_SOCK &&
       `If pushing needs an SSH agent of this shell, set SSH_AUTH_SOCK in ${service.secretsFile}.`,
     !schedule.start && "With no `schedule` in nightmill.yaml, it works at all hours.",
@@ -44,8 +46,8 @@ async function install(paths: Paths, manager: Manager): Promise<string[]> {
   return [`Wrote ${file}`, ...notes.filter((note) => typeof note === "string"), "To start it:", ...indented(commands)];
 }
 
-async function uninstall(paths: Paths, manager: Manager): Promise<string[]> {
-  const service = serviceOf(paths);
+async function uninstall(paths: Paths, manager: ServiceManager): Promise<string[]> {
+  const service = defineService(paths);
   const files = manager.files(service);
   if (!existsSync(files[0])) return ["No service is installed for this repository."];
   for (const file of files) rmSync(file, { force: true });

@@ -15,7 +15,7 @@ export interface Service {
   logs: string;
 }
 
-export interface Manager {
+export interface ServiceManager {
   /** The service's own file, and then the links to it that enabling makes. */
   files(service: Service): [string, ...string[]];
   text(service: Service): string;
@@ -24,17 +24,18 @@ export interface Manager {
   afterUninstall(service: Service): string[];
 }
 
-/** Only names of folders and files are carried over, so that no key can be. */
-const PLACE_VARIABLES = [
+/** Only variables that name a path are copied into the service, so that no secret is. */
+const LOCATION_VARIABLES = [
   ...PATH_VARIABLES,
   ...["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "GIT_CONFIG_GLOBAL", "GNUPGHOME"],
   ...["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GOPATH"],
 ];
 
-export function serviceOf({ checkout, home, state, logs }: Paths): Service {
-  const locations = PLACE_VARIABLES.map((name) => [name, process.env[name] ?? ""] as const);
-  const [folders, nodeFolder] = [programFolders(), dirname(process.execPath)];
-  // Some version managers reach Node through a link that goes with the shell.
+export function defineService({ checkout, home, state, logs }: Paths): Service {
+  const locations = LOCATION_VARIABLES.map((name) => [name, process.env[name] ?? ""] as const);
+  const folders = programFolders();
+  const nodeFolder = dirname(process.execPath);
+  // Some version managers reach Node through a link that disappears when the shell exits.
   const path = folders.includes(nodeFolder) ? folders : [nodeFolder, ...folders];
   return {
     name: `nightmill-${basename(state).slice(-100)}`,

@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Manager } from "./service.ts";
+import type { ServiceManager } from "./service.ts";
 
 const literal = (text: string): string => text.replaceAll("%", "%%");
 const quoted = (text: string): string => literal(JSON.stringify(text));
 /** A setting that takes no quotes has no way to hold a line break. */
 const bare = (text: string): string => literal(text).replace(/[\p{Cc}\\]/gu, "?");
 
-export const systemd: Manager = {
+export const systemd: ServiceManager = {
   files({ name }) {
     const folder = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "systemd", "user");
     return [join(folder, `${name}.service`), join(folder, "default.target.wants", `${name}.service`)];
@@ -25,7 +25,7 @@ ${Object.entries(env)
   .map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`)
   .join("\n")}
 EnvironmentFile=-${bare(secretsFile)}
-# Exit 0 is \`nightmill stop\`, and exit 2 a config that only you can mend.
+# Exit 0 is \`nightmill stop\`, and exit 2 a config that only you can fix.
 Restart=on-failure
 RestartPreventExitStatus=2
 RestartSec=30

@@ -1,33 +1,35 @@
 import { Failure } from "../../../common/errors.ts";
 import { findPaths } from "../../../config/paths.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { clockTime } from "../../format/time.ts";
+import { formatClockTime } from "../../format/time.ts";
 import { describeEvent } from "../../status/describe-event.ts";
 import { withFacts } from "../../status/facts.ts";
-import { patchOf, storyOf } from "../../status/task-history.ts";
-import { oneLine, paint, plain, print, printJson } from "../../terminal/print.ts";
+import { readPatch, readTaskHistory } from "../../status/task-history.ts";
+import { colorize, oneLine, print, printJson, stripControls } from "../../terminal/print.ts";
 
 export const run: CommandHandler<{ diff?: boolean }> = async ({ folder, args: [name = ""], options }) => {
   const paths = findPaths(folder);
-  const story = await withFacts(paths, (facts) => storyOf(name, facts, paths));
-  const { id, title, state, reason, next, events, work, evidence } = story;
+  const history = await withFacts(paths, (facts) => readTaskHistory(name, facts, paths));
+  const { id, title, state, reason, next, events, work, evidence } = history;
   if (options.diff) {
-    const patch = await patchOf(story, paths);
+    const patch = await readPatch(history, paths);
     if (patch === undefined) throw new Failure(`${id} has no kept work.`);
     // A patch that is piped must stay exact.
-    process.stdout.write(process.stdout.isTTY ? plain(patch) : patch);
-  } else if (options.json) printJson(story);
+    process.stdout.write(process.stdout.isTTY ? stripControls(patch) : patch);
+  } else if (options.json) printJson(history);
   else {
     const steps = events.flatMap((event) => {
       const text = describeEvent(event);
-      return text ? [`  ${paint("dim", clockTime(event.at, true))} ${oneLine(text)}`] : [];
+      return text ? [`  ${colorize("dim", formatClockTime(event.at, true))} ${oneLine(text)}`] : [];
     });
     print(
-      paint("bold", oneLine(title)),
+      colorize("bold", oneLine(title)),
       oneLine(`${id} is ${state}${reason ? `: ${reason}` : ""}`),
       ...(next ? [`→ ${oneLine(next)}`] : []),
       ...(steps.length > 0 ? ["", ...steps] : []),
-      ...(evidence ? ["", paint("bold", "The last failure"), plain(evidence).trimEnd().replace(/^/gm, "  ")] : []),
+      ...(evidence
+        ? ["", colorize("bold", "The last failure"), stripControls(evidence).trimEnd().replace(/^/gm, "  ")]
+        : []),
       ...(work
         ? ["", oneLine(`Its change: nightmill show ${id} --diff`), oneLine(`Its output: nightmill logs ${id}`)]
         : []),

@@ -7,12 +7,12 @@ import { findPaths, makePrivateFolder } from "../../../config/paths.ts";
 import { daemonPid } from "../../../daemon/control/address.ts";
 import { readLedger } from "../../../ledger/reader.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { tell } from "../../cli/requests.ts";
-import { describeFindings } from "../../health/check-result.ts";
-import { quickChecks } from "../../health/quick-checks.ts";
-import { delaysOf } from "../../status/alerts.ts";
+import { printReply } from "../../cli/requests.ts";
+import { describeCheckResults } from "../../health/check-result.ts";
+import { runQuickChecks } from "../../health/quick-checks.ts";
+import { listStartDelays } from "../../status/alerts.ts";
 
-/** Waits until the daemon is up, so that what keeps it from starting is said while the owner is still there. */
+/** Waits until the daemon is up, so that a failure to start is shown while the owner is still there. */
 export const run: CommandHandler<{ until?: string; checks: boolean }> = async ({
   folder,
   options: { until, checks },
@@ -20,10 +20,10 @@ export const run: CommandHandler<{ until?: string; checks: boolean }> = async ({
   const paths = findPaths(folder);
   const config = loadConfig(paths.checkout);
   if (checks && !(await daemonPid(paths))) {
-    const findings = (await quickChecks(paths, config)).filter(({ status }) => status !== "ok");
-    if (findings.length > 0) process.stderr.write(`${describeFindings(findings).join("\n")}\n\n`);
-    if (findings.some(({ wastesNight }) => wastesNight)) {
-      return tell({
+    const results = (await runQuickChecks(paths, config)).filter(({ status }) => status !== "ok");
+    if (results.length > 0) process.stderr.write(`${describeCheckResults(results).join("\n")}\n\n`);
+    if (results.some(({ wastesNight }) => wastesNight)) {
+      return printReply({
         exit: 1,
         text: "Not started, as nothing could land. To start anyway: nightmill start --no-checks",
       });
@@ -46,9 +46,9 @@ export const run: CommandHandler<{ until?: string; checks: boolean }> = async ({
   );
   if (daemon.connected) daemon.disconnect();
   daemon.unref();
-  if (exit !== 0) return tell({ exit: exit === 2 ? 2 : 1, text: readFileSync(log, "utf8").trimEnd() });
-  const delays = delaysOf(config, await readLedger(paths.ledger, (ledger) => ledger.factory), Date.now());
+  if (exit !== 0) return printReply({ exit: exit === 2 ? 2 : 1, text: readFileSync(log, "utf8").trimEnd() });
+  const delays = listStartDelays(config, await readLedger(paths.ledger, (ledger) => ledger.factory), Date.now());
   const running = `Nightmill is running (pid ${daemon.pid})${until ? ` until ${until}` : ""}.`;
-  const next = "Look in with `nightmill status`; in the morning: nightmill report";
-  return tell({ exit: 0, text: [`${running} ${next}`, ...delays.map((delay) => `! ${delay}`)].join("\n") });
+  const next = "Check on it with `nightmill status`; in the morning: nightmill report";
+  return printReply({ exit: 0, text: [`${running} ${next}`, ...delays.map((delay) => `! ${delay}`)].join("\n") });
 };

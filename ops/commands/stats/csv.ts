@@ -4,10 +4,10 @@ import { oneLine } from "../../terminal/print.ts";
 
 type Figure = [measure: string, value: string | number];
 
-/** One figure a line, which a pivot table takes as it is. An unknown figure is an empty cell. */
-export function statsAsCsv(stats: Stats): string {
+/** One figure a line, ready for a pivot table. An unknown figure is an empty cell. */
+export function renderCsv(stats: Stats): string {
   const rows = <Row extends object>(table: string, all: Row[], name: (row: Row) => string) =>
-    all.flatMap((row) => figuresOf(row).map((figure) => [table, oneLine(name(row)), ...figure]));
+    all.flatMap((row) => flattenFigures(row).map((figure) => [table, oneLine(name(row)), ...figure]));
   const lines = [
     ...rows("period", [stats.period], () => "all"),
     ...rows("days", stats.days, ({ day }) => day),
@@ -31,9 +31,9 @@ export function statsAsCsv(stats: Stats): string {
   });
 }
 
-function figuresOf(row: object, prefix = ""): Figure[] {
+function flattenFigures(row: object, prefix = ""): Figure[] {
   return Object.entries(row).flatMap(([key, value]): Figure[] => {
-    if (value !== null && typeof value === "object") return figuresOf(value, `${prefix}${key}.`);
+    if (value !== null && typeof value === "object") return flattenFigures(value, `${prefix}${key}.`);
     return [[prefix + key, typeof value === "number" ? value : oneLine(String(value ?? ""))]];
   });
 }

@@ -5,11 +5,11 @@ import { daemonPid } from "../../../daemon/control/address.ts";
 import { findQuestion } from "../../../daemon/tasks/resolve.ts";
 import type { CommandHandler } from "../../cli/command.ts";
 import { submitRequest } from "../../cli/requests.ts";
-import { headlineOf, rowsOf } from "../../research/describe.ts";
-import { type QuestionView, questionsOf, viewOf } from "../../research/questions.ts";
+import { listQuestionFacts, summarizeQuestion } from "../../research/describe.ts";
+import { buildQuestionView, listQuestionViews, type QuestionView } from "../../research/questions.ts";
 import { withFacts } from "../../status/facts.ts";
-import { oneLine, paint, print, printJson } from "../../terminal/print.ts";
-import { clip, table } from "../../terminal/table.ts";
+import { colorize, oneLine, print, printJson } from "../../terminal/print.ts";
+import { table, truncate } from "../../terminal/table.ts";
 
 /** With no verdict given, it shows what there is to judge. */
 export const run: CommandHandler<{ note?: string }> = async ({ folder, args: [question, verdict], options }) => {
@@ -18,15 +18,15 @@ export const run: CommandHandler<{ note?: string }> = async ({ folder, args: [qu
   const paths = findPaths(folder);
   const isDaemonUp = (await daemonPid(paths)) !== undefined;
   await withFacts(paths, (facts) => {
-    if (question === undefined) list(questionsOf(facts, isDaemonUp), options.json);
-    else show(viewOf(findQuestion(question, facts.backlog), facts, isDaemonUp), options.json);
+    if (question === undefined) list(listQuestionViews(facts, isDaemonUp), options.json);
+    else show(buildQuestionView(findQuestion(question, facts.backlog), facts, isDaemonUp), options.json);
   });
   return 0;
 };
 
 function list(questions: QuestionView[], asJson = false): void {
   const rows = questions.map((view) =>
-    [view.id, headlineOf(view), plural(view.runs.length, "run"), clip(view.title, 80)].map(oneLine),
+    [view.id, summarizeQuestion(view), plural(view.runs.length, "run"), truncate(view.title, 80)].map(oneLine),
   );
   if (asJson) printJson({ questions });
   else if (rows.length === 0) print(`There are no questions. Write one in ${RESEARCH_FILE}, as a "- [ ] " line.`);
@@ -34,8 +34,9 @@ function list(questions: QuestionView[], asJson = false): void {
 }
 
 function show(view: QuestionView, asJson = false): void {
-  const rows = table(rowsOf(view).map((row) => row.map(oneLine)));
+  const rows = table(listQuestionFacts(view).map((row) => row.map(oneLine)));
   const next = view.next ? [`→ ${oneLine(view.next)}`] : [];
   if (asJson) printJson(view);
-  else print(paint("bold", oneLine(view.title)), oneLine(`${view.id}: ${headlineOf(view)}`), ...rows, ...next);
+  else
+    print(colorize("bold", oneLine(view.title)), oneLine(`${view.id}: ${summarizeQuestion(view)}`), ...rows, ...next);
 }

@@ -7,60 +7,61 @@ import type { Paths } from "../../../config/paths.ts";
 import { submit } from "../../../daemon/control/submit.ts";
 import type { Reply } from "../../../lanes/socket/client.ts";
 import { addTask } from "../../backlog/add-task.ts";
-import { nightOf } from "../../report/report.ts";
+import { resolveReportPeriod } from "../../report/report.ts";
 import { type LedgerFacts, withFacts } from "../../status/facts.ts";
-import { pageJson } from "../../web/html.ts";
-import { type PageOrder, pageOrder } from "../../web/page-request.ts";
-import { backlogView } from "../../web/views/backlog.ts";
-import { factoryView } from "../../web/views/factory.ts";
-import { lanesView } from "../../web/views/lanes.ts";
-import { morningView } from "../../web/views/morning.ts";
-import { statsView } from "../../web/views/stats.ts";
-import { taskLog, taskPatch, taskView } from "../../web/views/task.ts";
+import { toPageJson } from "../../web/html.ts";
+import { type PageRequest, pageRequestSchema } from "../../web/page-request.ts";
+import { buildBacklogView } from "../../web/views/backlog.ts";
+import { buildFactoryView } from "../../web/views/factory.ts";
+import { buildLanesView } from "../../web/views/lanes.ts";
+import { buildMorningView } from "../../web/views/morning.ts";
+import { buildStatsView } from "../../web/views/stats.ts";
+import { buildTaskView, readTaskLog, readTaskPatch } from "../../web/views/task.ts";
 
 const BODY_MAX_BYTES = 128 * 1024;
 
-export function api(paths: Paths): Hono {
+export function createApi(paths: Paths): Hono {
   const send = (context: Context, value: unknown, status: 200 | 400 | 413 | 500 = 200): Response =>
-    context.body(pageJson(value), status, { "Content-Type": "application/json" });
-  const reading = (read: (facts: LedgerFacts, query: Record<string, string>) => unknown) => async (context: Context) =>
-    send(context, await withFacts(paths, (facts) => read(facts, context.req.query())));
+    context.body(toPageJson(value), status, { "Content-Type": "application/json" });
+  const withFactsHandler =
+    (read: (facts: LedgerFacts, query: Record<string, string>) => unknown) => async (context: Context) =>
+      send(context, await withFacts(paths, (facts) => read(facts, context.req.query())));
   const onError = (context: Context) =>
-    send(context, { exit: 2, text: "That is more than the 128 kB that the page takes." }, 413);
+    send(context, { exit: 2, text: "The request is over the limit of 128 kB. Shorten the text." }, 413);
   return new Hono()
-    .get("/factory", async (context) => send(context, await factoryView(paths)))
+    .get("/factory", async (context) => send(context, await buildFactoryView(paths)))
     .get(
       "/morning",
-      reading((facts, { since }) => morningView(facts, paths, nightOf(facts, { since }))),
+      withFactsHandler((facts, { since }) => buildMorningView(facts, paths, resolveReportPeriod(facts, { since }))),
     )
     .get(
       "/lanes",
-      reading((facts) => lanesView(facts, paths)),
+      withFactsHandler((facts) => buildLanesView(facts, paths)),
     )
     .get(
       "/backlog",
-      reading((facts) => backlogView(facts, paths)),
+      withFactsHandler((facts) => buildBacklogView(facts, paths)),
     )
     .get(
       "/task",
-      reading((facts, { id = "" }) => taskView(id, facts, paths)),
+      withFactsHandler((facts, { id = "" }) => buildTaskView(id, facts, paths)),
     )
     .get(
       "/patch",
-      reading((facts, { id = "" }) => taskPatch(id, facts, paths)),
+      withFactsHandler((facts, { id = "" }) => readTaskPatch(id, facts, paths)),
     )
     .get(
       "/log",
-      reading(async (facts, { id = "", place }) => ({ text: await taskLog(id, Number(place), facts) })),
+      withFactsHandler(async (facts, { id = "", index }) => ({ text: await readTaskLog(id, Number(index), facts) })),
     )
     .get(
       "/stats",
-      reading((facts, { since }) => statsView(facts, paths, since)),
+      withFactsHandler((facts, { since }) => buildStatsView(facts, paths, since)),
     )
-    .post("/order", bodyLimit({ maxSize: BODY_MAX_BYTES, onError }), async (context) => {
-      const parsed = pageOrder.safeParse(await context.req.json().catch(() => undefined));
-      if (!parsed.success) throw new UserError(`The page sent something unknown: ${z.prettifyError(parsed.error)}`);
-      return send(context, await carryOut(parsed.data, paths));
+    .post("/request", bodyLimit({ maxSize: BODY_MAX_BYTES, onError }), async (context) => {
+      const parsed = pageRequestSchema.safeParse(await context.req.json().catch(() => undefined));
+      if (!parsed.success) throw new UserError(`The page sent an invalid request: ${z.prettifyError(parsed.error)}`);
+      return send(context, await handleRequest(parsed.data, paths));
     })
     .onError((error, context) => {
       const isExpected = error instanceof UserError || error instanceof Failure;
@@ -72,8 +73,8 @@ export function api(paths: Paths): Hono {
     });
 }
 
-async function carryOut(asked: PageOrder, paths: Paths): Promise<Reply> {
-  if (asked.kind !== "add") return submit(paths, asked, PROGRAM);
-  const { id, file, line, warnings } = await addTask(paths, asked.text);
+async function handleRequest(request: PageRequest, paths: Paths): Promise<Reply> {
+  if (request.kind !== "add") return submit(paths, request, PROGRAM);
+  const { id, file, line, warnings } = await addTask(paths, request.text);
   return { exit: 0, text: [`Added ${id} at ${file}:${line}.`, ...warnings].join(" ") };
 }

@@ -15,13 +15,13 @@ export const run: CommandHandler<{ port?: string; open: boolean }> = async ({ fo
   loadConfig(paths.checkout);
   const url = await servePage(paths, Number(port));
   if (json) printJson({ url });
-  else print(`The page is at ${url}`, "Whoever has this address can answer for you. Ctrl-C ends it.");
+  else print(`The page is at ${url}`, "Whoever has this address can act as you. Ctrl-C stops the server.");
   if (open && !json && process.stdout.isTTY)
     await openBrowser(url, paths).catch(() => print("Paste it into a browser."));
   return 0;
 };
 
-/** By way of a file that builders cannot read: a browser's arguments show in the process list. */
+/** Redirects through a file that builders cannot read, as a token in the arguments would show in `ps`. */
 async function openBrowser(url: string, { state }: Paths): Promise<void> {
   const file = join(state, "open-page.html");
   makePrivateFolder(state);

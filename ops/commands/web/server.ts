@@ -6,8 +6,8 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { UserError } from "../../../common/errors.ts";
 import type { Paths } from "../../../config/paths.ts";
-import { pageDocument } from "../../web/html.ts";
-import { api } from "./api.ts";
+import { renderPageHtml } from "../../web/html.ts";
+import { createApi } from "./api.ts";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -17,12 +17,12 @@ const LOOPBACK = "127.0.0.1";
  */
 export async function servePage(paths: Paths, port: number): Promise<string> {
   const token = randomBytes(24).toString("base64url");
-  const page = await pageDocument();
+  const page = await renderPageHtml();
   const app = new Hono<{ Bindings: HttpBindings }>()
-    .use(secureHeaders({ xFrameOptions: "DENY", strictTransportSecurity: false }), guard(token))
+    .use(secureHeaders({ xFrameOptions: "DENY", strictTransportSecurity: false }), requireToken(token))
     .get(`/${token}`, (context) => context.redirect(`/${token}/`))
     .get(`/${token}/`, (context) => context.html(page))
-    .route(`/${token}/api`, api(paths));
+    .route(`/${token}/api`, createApi(paths));
   const server = serve({ fetch: app.fetch, hostname: LOOPBACK, port });
   await once(server, "listening").catch((error) => {
     throw new UserError(`Port ${port} cannot be used (${error.code}). Give another with --port, or leave that out.`);
@@ -30,11 +30,11 @@ export async function servePage(paths: Paths, port: number): Promise<string> {
   return `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${token}/`;
 }
 
-function guard(token: string): MiddlewareHandler {
+function requireToken(token: string): MiddlewareHandler {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return async (context, next) => {
     const { host = "", origin } = context.req.header();
-    // Any port, so that an SSH tunnel works; another name would be a site that has pointed itself here.
+    // Any port, so that an SSH tunnel works; any other host name would be DNS rebinding.
     const isLocal = /^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host);
     const isOwn = origin === undefined ? context.req.method === "GET" : origin === `http://${host}`;
     const hasToken = timingSafeEqual(digest(context.req.path.split("/")[1] ?? ""), digest(token));

@@ -1,29 +1,29 @@
 import { createContext } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Reply } from "../../../lanes/socket/client.ts";
-import type { PageOrder } from "../page-request.ts";
+import type { PageRequest } from "../page-request.ts";
 
 /** False in a report that was saved as a file: it has no server to link to or to ask. */
 export const IsLive = createContext(true);
 
-/** Fires `reply` once an order has been answered. */
+/** Fires `reply` once a request has been answered. */
 export const replies = new EventTarget();
 
-const GONE = "`nightmill web` does not answer. Start it again, and use the address that it prints.";
+const SERVER_GONE = "`nightmill web` does not answer. Start it again, and use the address that it prints.";
 
-async function request(path: string, init?: RequestInit): Promise<string> {
+async function fetchText(path: string, init?: RequestInit): Promise<string> {
   const response = await fetch(`api/${path}`, init).catch(() => undefined);
-  if (!response || response.status === 403) throw new Error(GONE);
+  if (!response || response.status === 403) throw new Error(SERVER_GONE);
   if (!response.ok) throw new Error((await response.json()).text);
   return response.text();
 }
 
-/** Returns whether it was done. */
-export async function order(asked: PageOrder): Promise<boolean> {
+/** Returns whether it succeeded. */
+export async function sendRequest(request: PageRequest): Promise<boolean> {
   const headers = { "Content-Type": "application/json" };
   // Under the page's own policy, some browsers would send the Origin as `null`.
-  const init = { method: "POST", headers, body: JSON.stringify(asked), referrerPolicy: "same-origin" as const };
-  const reply: Reply = await request("order", init).then(JSON.parse, (error) => ({ exit: 1, text: error.message }));
+  const init = { method: "POST", headers, body: JSON.stringify(request), referrerPolicy: "same-origin" as const };
+  const reply: Reply = await fetchText("request", init).then(JSON.parse, (error) => ({ exit: 1, text: error.message }));
   replies.dispatchEvent(new CustomEvent("reply", { detail: reply }));
   return reply.exit === 0;
 }
@@ -33,7 +33,7 @@ export interface Fetched<View> {
   error?: string;
 }
 
-/** Fetches again after each order, and at intervals while the page is in sight. */
+/** Fetches again after each request, and at intervals while the page is visible. */
 export function useView<View>(name: string, query: Record<string, string> = {}, everyMs?: number): Fetched<View> {
   const path = `${name}?${new URLSearchParams(query)}`;
   const [fetched, setFetched] = useState<Fetched<View> & { path?: string; json?: string }>({});
@@ -42,12 +42,12 @@ export function useView<View>(name: string, query: Record<string, string> = {}, 
     let latest = 0;
     const load = async () => {
       clearTimeout(timer);
-      const turn = ++latest;
-      const next = await request(path).then(
+      const loadNumber = ++latest;
+      const next = await fetchText(path).then(
         (json) => ({ json, error: undefined }),
         (error) => ({ json: undefined, error: String(error.message) }),
       );
-      if (turn !== latest) return;
+      if (loadNumber !== latest) return;
       setFetched((last) => {
         const kept = last.path === path ? last : {};
         // The same answer keeps the same object, so that no chart is drawn again.

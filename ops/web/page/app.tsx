@@ -4,7 +4,7 @@ import type { Reply } from "../../../lanes/socket/client.ts";
 import type { FactoryView } from "../views/factory.ts";
 import { replies, useView } from "./api-client.ts";
 import { Backlog } from "./backlog.tsx";
-import { OrderButton } from "./controls.tsx";
+import { RequestButton } from "./controls.tsx";
 import { Lanes } from "./lanes.tsx";
 import { LiveMorning } from "./morning.tsx";
 import { Statistics } from "./statistics.tsx";
@@ -30,7 +30,8 @@ export function App(): JSX.Element {
     if (factory) document.title = `${factory.project} · Nightmill`;
   }, [factory]);
   const query = new URLSearchParams(hash.slice(1));
-  const [task, since] = [query.get("task"), query.get("since") ?? undefined];
+  const task = query.get("task");
+  const since = query.get("since") ?? undefined;
   const tab = task ? undefined : (Object.keys(TABS).find((name) => query.has(name)) ?? "morning");
   return (
     <>
@@ -48,7 +49,7 @@ export function App(): JSX.Element {
             </a>
           ))}
         </nav>
-        {factory && <Switch {...factory} />}
+        {factory && <PauseControl {...factory} />}
       </header>
       <main ref={main} tabIndex={-1}>
         {task && <Task key={task} id={task} />}
@@ -62,13 +63,13 @@ export function App(): JSX.Element {
   );
 }
 
-function Switch({ running, paused }: FactoryView): JSX.Element {
+function PauseControl({ running, paused }: FactoryView): JSX.Element {
   return (
     <div class="switch">
       <span class="pill" data-state={paused ? "held" : running ? "landed" : "waiting"}>
         {running ? (paused ? "paused" : "running") : paused ? "stopped, paused" : "stopped"}
       </span>
-      <OrderButton order={{ kind: paused ? "resume" : "pause" }}>{paused ? "Resume" : "Pause"}</OrderButton>
+      <RequestButton request={{ kind: paused ? "resume" : "pause" }}>{paused ? "Resume" : "Pause"}</RequestButton>
     </div>
   );
 }

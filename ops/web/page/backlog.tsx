@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
-import { clockTime } from "../../format/time.ts";
+import { formatClockTime } from "../../format/time.ts";
 import type { BacklogView } from "../views/backlog.ts";
 import { useView } from "./api-client.ts";
-import { Answers, OrderForm } from "./controls.tsx";
+import { RequestForm, TaskActions } from "./controls.tsx";
 import { Card, Heading, Loaded, State, TaskLink } from "./parts.tsx";
 
 export function Backlog(): JSX.Element {
@@ -12,11 +12,11 @@ export function Backlog(): JSX.Element {
         <>
           <Heading title="Backlog" about={`${open} open, in the order in which they are built`} />
           <Card title={`Add a line to ${file}`}>
-            <OrderForm
+            <RequestForm
               label="What should be built?"
               button="Add"
               isRequired
-              orderFor={(text) => ({ kind: "add", text })}
+              requestFor={(text) => ({ kind: "add", text })}
             />
             <p class="note">
               Tags work as in the file: <code>[T1]</code> <code>p:1</code> <code>after:coupons</code>{" "}
@@ -31,17 +31,17 @@ export function Backlog(): JSX.Element {
           <Card title="Open lines">
             {lines.length === 0 && <p class="empty">There is nothing left to build.</p>}
             <ol class="rows">
-              {lines.map(({ id, title, state, reason, until, tier, priority, place, actions }) => (
+              {lines.map(({ id, title, state, reason, until, tier, priority, location, actions }) => (
                 <li key={id}>
                   <State state={state} />
                   <div>
                     <strong>
                       <TaskLink task={id}>{title}</TaskLink>
                     </strong>
-                    <p>{`${reason ?? ""}${until ? `, until ${clockTime(until)}` : ""}`}</p>
-                    <small>{[id, tier, `p:${priority}`, place].join(" · ")}</small>
+                    <p>{`${reason ?? ""}${until ? `, until ${formatClockTime(until)}` : ""}`}</p>
+                    <small>{[id, tier, `p:${priority}`, location].join(" · ")}</small>
                   </div>
-                  {(state === "held" || actions.includes("approve")) && <Answers task={id} actions={actions} />}
+                  {(state === "held" || actions.includes("approve")) && <TaskActions task={id} actions={actions} />}
                 </li>
               ))}
             </ol>

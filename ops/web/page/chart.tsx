@@ -20,7 +20,7 @@ export function Chart<Data>({ label, data, draw, legend = {} }: ChartProps<Data>
     return () => observer.disconnect();
   }, []);
   useLayoutEffect(() => {
-    // Drawing again would take away the tip that is being read.
+    // Drawing again would take away the tooltip that is being read.
     if (width === 0 || box.current?.matches(":hover:not(:empty)")) return;
     const style = { fontFamily: "inherit", fontSize: "12px", overflow: "visible" };
     const figure = plot({ width, style, ...draw(data, width) });
@@ -45,11 +45,11 @@ export function Chart<Data>({ label, data, draw, legend = {} }: ChartProps<Data>
 
 const ROW_HEIGHT = 26;
 
-/** The frame of a chart with a row for each name, and the scale that runs across it. */
-export const sideways = (names: string[], width: number): PlotOptions => ({
+/** The layout of a horizontal chart with a row for each name. */
+export const horizontalLayout = (names: string[], width: number): PlotOptions => ({
   height: names.length * ROW_HEIGHT + 26,
   ...{ marginTop: 0, marginRight: 18, marginBottom: 26 },
   marginLeft: Math.min(width / 2, 16 + 7 * Math.max(...names.map((name) => name.length))),
   y: { domain: names, label: null, tickSize: 0, padding: 0.35, type: "band" },
 });
-export const ACROSS = { grid: true, label: null, tickSize: 0, ticks: 4 };
+export const HORIZONTAL_AXIS = { grid: true, label: null, tickSize: 0, ticks: 4 };

@@ -1,32 +1,32 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { PageOrder } from "../page-request.ts";
+import type { PageRequest } from "../page-request.ts";
 import type { Action } from "../views/task.ts";
-import { order } from "./api-client.ts";
+import { sendRequest } from "./api-client.ts";
 
-/** One order at a time. The control is not disabled meanwhile, as that would take the keyboard's focus from it. */
-function useOrder(): [isBusy: boolean, send: (asked: PageOrder) => Promise<boolean>] {
+/** One request at a time. The control is not disabled meanwhile, as that would take the keyboard's focus from it. */
+function useRequest(): [isBusy: boolean, send: (request: PageRequest) => Promise<boolean>] {
   const [isBusy, setBusy] = useState(false);
-  const send = async (asked: PageOrder) => {
+  const send = async (request: PageRequest) => {
     if (isBusy) return false;
     setBusy(true);
-    return order(asked).finally(() => setBusy(false));
+    return sendRequest(request).finally(() => setBusy(false));
   };
   return [isBusy, send];
 }
 
 interface ButtonProps {
-  order: PageOrder;
-  /** Asked first. */
-  question?: string;
+  request: PageRequest;
+  /** A confirmation to ask for first. */
+  confirmation?: string;
   isMain?: boolean;
   isPressed?: boolean;
   children: ComponentChildren;
 }
 
-export function OrderButton({ order: asked, question, isMain, isPressed, children }: ButtonProps): JSX.Element {
-  const [isBusy, send] = useOrder();
-  const onClick = () => !isBusy && (!question || confirm(question)) && send(asked);
+export function RequestButton({ request, confirmation, isMain, isPressed, children }: ButtonProps): JSX.Element {
+  const [isBusy, send] = useRequest();
+  const onClick = () => !isBusy && (!confirmation || confirm(confirmation)) && send(request);
   return (
     <button
       type="button"
@@ -44,16 +44,16 @@ interface FormProps {
   label: string;
   button: string;
   isRequired?: boolean;
-  orderFor: (text: string) => PageOrder;
+  requestFor: (text: string) => PageRequest;
 }
 
-/** What was typed stays if the order is refused. */
-export function OrderForm({ label, button, isRequired, orderFor }: FormProps): JSX.Element {
-  const [isBusy, send] = useOrder();
+/** What was typed stays if the request is refused. */
+export function RequestForm({ label, button, isRequired, requestFor }: FormProps): JSX.Element {
+  const [isBusy, send] = useRequest();
   const [text, setText] = useState("");
   const onSubmit = async (event: Event) => {
     event.preventDefault();
-    if (await send(orderFor(text.trim()))) setText("");
+    if (await send(requestFor(text.trim()))) setText("");
   };
   return (
     <form onSubmit={onSubmit}>
@@ -76,15 +76,15 @@ export function Rating({ task, worthIt }: { task: string; worthIt: boolean | nul
     <fieldset class="rating" aria-label={`Was ${task} worth it?`}>
       <span>Worth it?</span>
       {[true, false].map((answer) => (
-        <OrderButton key={answer} order={{ kind: "rate", task, worthIt: answer }} isPressed={worthIt === answer}>
+        <RequestButton key={answer} request={{ kind: "rate", task, worthIt: answer }} isPressed={worthIt === answer}>
           {answer ? "Yes" : "No"}
-        </OrderButton>
+        </RequestButton>
       ))}
     </fieldset>
   );
 }
 
-interface AnswersProps {
+interface TaskActionsProps {
   task: string;
   actions: Action[];
   /** What to call the box for a note to the builder; with none, there is only a button. */
@@ -92,34 +92,34 @@ interface AnswersProps {
   worthIt?: boolean | null;
 }
 
-export function Answers({ task, actions, note, worthIt = null }: AnswersProps): JSX.Element {
+export function TaskActions({ task, actions, note, worthIt = null }: TaskActionsProps): JSX.Element {
   const has = (action: Action): boolean => actions.includes(action);
   return (
     <div class="answers">
       {has("approve") && (
-        <OrderButton order={{ kind: "approve", task }} isMain>
+        <RequestButton request={{ kind: "approve", task }} isMain>
           Approve
-        </OrderButton>
+        </RequestButton>
       )}
       {has("retry") &&
         (note ? (
-          <OrderForm
+          <RequestForm
             label={note}
             button="Retry"
-            orderFor={(text) => ({ kind: "retry", task, note: text || undefined })}
+            requestFor={(text) => ({ kind: "retry", task, note: text || undefined })}
           />
         ) : (
-          <OrderButton order={{ kind: "retry", task }}>Retry</OrderButton>
+          <RequestButton request={{ kind: "retry", task }}>Retry</RequestButton>
         ))}
       {has("rate") && <Rating task={task} worthIt={worthIt} />}
-      {has("cancel") && <OrderButton order={{ kind: "cancel", task }}>Cancel</OrderButton>}
+      {has("cancel") && <RequestButton request={{ kind: "cancel", task }}>Cancel</RequestButton>}
       {has("revert") && (
-        <OrderButton
-          order={{ kind: "revert", task }}
-          question={`Take ${task} back? The revert goes through the gates, and lands.`}
+        <RequestButton
+          request={{ kind: "revert", task }}
+          confirmation={`Revert ${task}? The revert lands if it passes the gates.`}
         >
           Revert
-        </OrderButton>
+        </RequestButton>
       )}
     </div>
   );

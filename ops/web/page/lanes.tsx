@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
-import { ago } from "../../format/time.ts";
+import { formatElapsed } from "../../format/time.ts";
 import type { Activity, LanesView } from "../views/lanes.ts";
 import { useView } from "./api-client.ts";
-import { Answers } from "./controls.tsx";
+import { TaskActions } from "./controls.tsx";
 import { Card, Heading, Loaded, Log, State, TaskLink } from "./parts.tsx";
 
 export function Lanes(): JSX.Element {
   return (
     <Loaded {...useView<LanesView>("lanes", {}, 1000)}>
-      {({ alerts, lanes, idleCause, beyond }) => (
+      {({ alerts, lanes, idleCause, outsideLanes }) => (
         <>
           <Heading title="Lanes" about={`${lanes.filter(Boolean).length} of ${lanes.length} building`} />
           {alerts.map(({ reason, next }) => (
@@ -19,16 +19,16 @@ export function Lanes(): JSX.Element {
           <div class="pair">
             {lanes.map((activity, index) => (
               <Card key={index} title={`Lane ${index + 1}`} aside={<State state={activity ? "building" : "idle"} />}>
-                {activity ? <Doing {...activity} /> : <p class="empty">Idle: {idleCause}</p>}
+                {activity ? <ActivityDetails {...activity} /> : <p class="empty">Idle: {idleCause}</p>}
               </Card>
             ))}
-            {beyond.map((activity) => (
+            {outsideLanes.map((activity) => (
               <Card
                 key={activity.task.id}
                 title={activity.task.reason ?? ""}
                 aside={<State state={activity.task.state} />}
               >
-                <Doing {...activity} />
+                <ActivityDetails {...activity} />
               </Card>
             ))}
           </div>
@@ -38,20 +38,20 @@ export function Lanes(): JSX.Element {
   );
 }
 
-function Doing({ task, step, log }: Activity): JSX.Element {
+function ActivityDetails({ task, step, log }: Activity): JSX.Element {
   return (
     <>
-      <div class="doing">
+      <div class="title-row">
         <div>
           <strong>
             <TaskLink task={task.id}>{task.title}</TaskLink>
           </strong>
           <p class="note">
             {step && `${step} · `}
-            {ago(task.since)}
+            {formatElapsed(task.since)}
           </p>
         </div>
-        <Answers task={task.id} actions={["cancel"]} />
+        <TaskActions task={task.id} actions={["cancel"]} />
       </div>
       {step && <Log key={step} text={log ?? ""} />}
     </>

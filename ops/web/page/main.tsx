@@ -3,13 +3,13 @@ import { IsLive } from "./api-client.ts";
 import { App } from "./app.tsx";
 import { Morning } from "./morning.tsx";
 
-const kept = document.getElementById("morning")?.textContent;
+const embedded = document.getElementById("morning")?.textContent;
 
 render(
-  kept ? (
+  embedded ? (
     <IsLive.Provider value={false}>
       <main>
-        <Morning view={JSON.parse(kept)} />
+        <Morning view={JSON.parse(embedded)} />
       </main>
     </IsLive.Provider>
   ) : (

@@ -2,17 +2,17 @@ import type { ComponentChildren, JSX } from "preact";
 import { useContext } from "preact/hooks";
 import type { IdleCause } from "../../../ledger/events/factory.ts";
 import type { Row } from "../../document/model.ts";
-import type { Need } from "../../report/action-items.ts";
+import type { ActionItem } from "../../report/action-items.ts";
 import type { MorningView } from "../views/morning.ts";
 import type { Action } from "../views/task.ts";
 import { IsLive, useView } from "./api-client.ts";
-import { Answers, OrderButton, Rating } from "./controls.tsx";
+import { Rating, RequestButton, TaskActions } from "./controls.tsx";
 import { NightChart, PoolChart, type Split, SplitChart } from "./night-charts.tsx";
 import { Card, Heading, Loaded, Periods, SectionCard, TaskLink } from "./parts.tsx";
 import { Question, showQuestion } from "./research.tsx";
 
 const PERIODS = { "Last night": undefined, "24 hours": "24h", "7 days": "7d" };
-const ANSWERS: Partial<Record<Need["kind"], Action[]>> = {
+const ACTIONS: Partial<Record<ActionItem["kind"], Action[]>> = {
   held: ["retry", "cancel"],
   question: ["retry", "cancel"],
   approval: ["approve", "retry", "cancel"],
@@ -43,14 +43,16 @@ export function LiveMorning({ since }: { since?: string }): JSX.Element {
 }
 
 export function Morning({ view, children }: { view: MorningView; children?: ComponentChildren }): JSX.Element {
-  const { sheet, headlines, timeline, ratings, hasRun } = view;
-  const section = (title: string) => sheet.sections.find((one) => one.title === title);
-  const [needs, research, time] = [section("Needs you"), section("Research"), section("Time")];
+  const { content, headlines, timeline, ratings, hasRun } = view;
+  const section = (title: string) => content.sections.find((one) => one.title === title);
+  const actionItems = section("Needs you");
+  const research = section("Research");
+  const time = section("Time");
   const rating = ({ task = "" }: Row) =>
     Object.hasOwn(ratings, task) && <Rating task={task} worthIt={ratings[task] ?? null} />;
   return (
     <>
-      <Heading title="The morning" about={hasRun ? sheet.title : sheet.summary}>
+      <Heading title="The morning" about={hasRun ? content.title : content.summary}>
         {children}
       </Heading>
       <dl class="headlines">
@@ -62,10 +64,10 @@ export function Morning({ view, children }: { view: MorningView; children?: Comp
           </div>
         ))}
       </dl>
-      <SectionCard section={needs}>
+      <SectionCard section={actionItems}>
         <ul class="rows">
-          {needs?.needs?.map((need) => (
-            <NeedRow key={need.task ?? `${need.title}${need.next}`} {...need} />
+          {actionItems?.actionItems?.map((item) => (
+            <ActionItemRow key={item.task ?? `${item.title}${item.next}`} {...item} />
           ))}
         </ul>
       </SectionCard>
@@ -77,11 +79,11 @@ export function Morning({ view, children }: { view: MorningView; children?: Comp
       <SectionCard section={section("Landed")} extra={useContext(IsLive) ? rating : undefined} />
       <SectionCard section={section("Waiting")} />
       <SectionCard section={research}>
-        {research?.dossiers?.map((dossier) => (
+        {research?.researchSummaries?.map((summary) => (
           <Question
-            key={dossier.question}
-            {...dossier}
-            view={view.questions.find(({ id }) => id === dossier.question)}
+            key={summary.question}
+            {...summary}
+            view={view.questions.find(({ id }) => id === summary.question)}
           />
         ))}
       </SectionCard>
@@ -95,9 +97,9 @@ export function Morning({ view, children }: { view: MorningView; children?: Comp
   );
 }
 
-function NeedRow({ kind, task, title, reason, next }: Need): JSX.Element {
+function ActionItemRow({ kind, task, title, reason, next }: ActionItem): JSX.Element {
   const isLive = useContext(IsLive);
-  const actions = isLive ? ANSWERS[kind] : undefined;
+  const actions = isLive ? ACTIONS[kind] : undefined;
   return (
     <li>
       <span class="pill" data-state={kind === "proposal" ? "ready" : kind === "alert" ? "reverted" : "held"}>
@@ -111,7 +113,7 @@ function NeedRow({ kind, task, title, reason, next }: Need): JSX.Element {
         {next && <code>{next}</code>}
       </div>
       {isLive && kind === "alert" && next?.includes("nightmill resume") && (
-        <OrderButton order={{ kind: "resume" }}>Resume</OrderButton>
+        <RequestButton request={{ kind: "resume" }}>Resume</RequestButton>
       )}
       {kind === "verdict" && (
         <button type="button" onClick={() => showQuestion(title)}>
@@ -119,7 +121,7 @@ function NeedRow({ kind, task, title, reason, next }: Need): JSX.Element {
         </button>
       )}
       {task && actions && (
-        <Answers task={task} actions={actions} note={kind === "question" ? "Your answer" : undefined} />
+        <TaskActions task={task} actions={actions} note={kind === "question" ? "Your answer" : undefined} />
       )}
     </li>
   );

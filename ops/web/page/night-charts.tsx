@@ -3,10 +3,10 @@ import type { JSX } from "preact";
 import { useCallback, useContext } from "preact/hooks";
 import { DAY_MS } from "../../../common/duration.ts";
 import type { Timeline, TimelineBar } from "../../../ledger/queries/timeline.ts";
-import { clockTime, duration } from "../../format/time.ts";
+import { formatClockTime, formatDuration } from "../../format/time.ts";
 import type { PoolStatus } from "../../status/status.ts";
 import { IsLive } from "./api-client.ts";
-import { ACROSS, Chart, sideways } from "./chart.tsx";
+import { Chart, HORIZONTAL_AXIS, horizontalLayout } from "./chart.tsx";
 import { taskAddress } from "./parts.tsx";
 
 const COLOURS = {
@@ -14,7 +14,7 @@ const COLOURS = {
   failed: "var(--bad)",
   "under way": "var(--accent)",
   "cut off or held": "var(--grey)",
-  "idle for quota or a fault": "var(--wait)",
+  "idle for quota or an incident": "var(--wait)",
   idle: "var(--idle)",
 };
 const OUTCOMES = {
@@ -23,19 +23,22 @@ const OUTCOMES = {
   running: "under way",
   other: "cut off or held",
 } as const;
-const LOST = ["quota", "budget", "agent out", "red base", "trouble"];
+const LOST_TIME_CAUSES = ["quota", "budget", "agent out", "red base", "trouble"];
 const OFF_LANE = ["jobs", "gates", "review", "landed", "deploys"];
-const [ROW_HEIGHT, BAR_HEIGHT, MARGIN_LEFT, CHARACTER_WIDTH] = [30, 23, 60, 6.4];
+const ROW_HEIGHT = 30;
+const BAR_HEIGHT = 23;
+const MARGIN_LEFT = 60;
+const CHARACTER_WIDTH = 6.4;
 const TRACKS_MAX = 3;
 
-const lookOf = ({ outcome, label }: TimelineBar): keyof typeof COLOURS =>
-  outcome !== "idle" ? OUTCOMES[outcome] : LOST.includes(label) ? "idle for quota or a fault" : "idle";
+const categoryOf = ({ outcome, label }: TimelineBar): keyof typeof COLOURS =>
+  outcome !== "idle" ? OUTCOMES[outcome] : LOST_TIME_CAUSES.includes(label) ? "idle for quota or an incident" : "idle";
 
 export function NightChart({ timeline }: { timeline: Timeline }): JSX.Element {
   const isLive = useContext(IsLive);
   const draw = useCallback((data: Timeline, width: number) => drawNight(data, width, isLive), [isLive]);
-  const seen = new Set<string>(timeline.stretches.map(lookOf));
-  const legend = Object.fromEntries(Object.entries(COLOURS).filter(([look]) => seen.has(look)));
+  const seen = new Set<string>(timeline.stretches.map(categoryOf));
+  const legend = Object.fromEntries(Object.entries(COLOURS).filter(([category]) => seen.has(category)));
   return <Chart label="What each lane did, over time" data={timeline} draw={draw} legend={legend} />;
 }
 
@@ -43,7 +46,7 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
   const used = new Set([...stretches.map(({ row }) => row), ...landings.map(() => "landed")]);
   const rows = [...[...used].filter((row) => !OFF_LANE.includes(row)), ...OFF_LANE.filter((row) => used.has(row))];
   // The hours in which a daemon only waited for the morning would squeeze the night.
-  const work = stretches.filter((stretch) => lookOf(stretch) !== "idle");
+  const work = stretches.filter((stretch) => categoryOf(stretch) !== "idle");
   const framed = work.length > 0 ? work : stretches;
   const from = framed.reduce((least, stretch) => Math.min(least, stretch.from), Number.POSITIVE_INFINITY);
   const to = [...framed.map((stretch) => stretch.to), ...landings.map(({ at }) => at)].reduce(
@@ -56,7 +59,8 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
   const pixelMs = (to - from) / (width - MARGIN_LEFT);
   const href = ({ task }: { task: string | null }) => (isLive && task ? taskAddress(task) : undefined);
   const caption = (bar: TimelineBar): string => {
-    const [name, room] = [bar.task ?? bar.label, Math.floor(((bar.to - bar.from) / pixelMs - 10) / CHARACTER_WIDTH)];
+    const name = bar.task ?? bar.label;
+    const room = Math.floor(((bar.to - bar.from) / pixelMs - 10) / CHARACTER_WIDTH);
     return name.length <= room ? name : room > 4 ? `${name.slice(0, room - 1)}…` : "";
   };
   const ticks = Math.min(Math.max(2, width / 120), (to - from) / 1000);
@@ -75,13 +79,13 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
     marks: [
       gridX({ ticks }),
       rows.flatMap((row) => {
-        const tracks = tracksOf(bars.filter((bar) => bar.row === row));
+        const tracks = splitIntoTracks(bars.filter((bar) => bar.row === row));
         const height = BAR_HEIGHT / tracks.length;
         return tracks.map((track, at) =>
           barX(track, {
             ...{ x1: "from", x2: (bar) => Math.max(bar.to, bar.from + 3 * pixelMs), y: "row", href, rx: 3 },
             ...{ insetRight: 1, insetTop: at * height, insetBottom: (tracks.length - 1 - at) * height + 1 },
-            fill: (bar) => COLOURS[lookOf(bar)],
+            fill: (bar) => COLOURS[categoryOf(bar)],
           }),
         );
       }),
@@ -107,10 +111,10 @@ function drawNight({ stretches, landings }: Timeline, width: number, isLive: boo
 }
 
 const describe = (bar: TimelineBar): string =>
-  `${bar.label}\n${bar.row}: ${lookOf(bar)}\n${clockTime(bar.from)}, for ${duration(bar.to - bar.from)}`;
+  `${bar.label}\n${bar.row}: ${categoryOf(bar)}\n${formatClockTime(bar.from)}, for ${formatDuration(bar.to - bar.from)}`;
 
 /** Gates and reviews run side by side, and would hide each other in one row. */
-function tracksOf(bars: TimelineBar[]): TimelineBar[][] {
+function splitIntoTracks(bars: TimelineBar[]): TimelineBar[][] {
   const tracks: TimelineBar[][] = [];
   for (const bar of bars.sort((a, b) => a.from - b.from)) {
     const free = tracks.find((track) => (track.at(-1)?.to ?? 0) <= bar.from) ?? tracks[TRACKS_MAX - 1];
@@ -130,7 +134,9 @@ export type Split = [name: string, ms: number, colour: string][];
 export function SplitChart({ label, split }: { label: string; split: Split }): JSX.Element | null {
   const parts = split.filter(([, ms]) => ms > 0);
   if (parts.length === 0) return null;
-  const legend = Object.fromEntries(parts.map(([name, ms, colour]) => [`${name} ${duration(Math.round(ms))}`, colour]));
+  const legend = Object.fromEntries(
+    parts.map(([name, ms, colour]) => [`${name} ${formatDuration(Math.round(ms))}`, colour]),
+  );
   return (
     <>
       <h3>{label}</h3>
@@ -154,11 +160,11 @@ export function PoolChart({ pools }: { pools: PoolStatus[] }): JSX.Element | nul
 }
 
 const drawPools = (windows: { name: string; used: number }[], width: number): PlotOptions => ({
-  ...sideways(
+  ...horizontalLayout(
     windows.map(({ name }) => name),
     width,
   ),
-  x: { ...ACROSS, domain: [0, 1], tickFormat: "%", clamp: true },
+  x: { ...HORIZONTAL_AXIS, domain: [0, 1], tickFormat: "%", clamp: true },
   marks: [
     barX(windows, { y: "name", x1: 0, x2: 1, fill: "var(--idle)", rx: 3 }),
     barX(windows, { y: "name", x: "used", fill: "var(--warm)", rx: 3 }),

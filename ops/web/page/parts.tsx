@@ -11,7 +11,7 @@ export function TaskLink({ task, children }: { task?: string | null } & Children
   return useContext(IsLive) && task ? <a href={taskAddress(task)}>{children}</a> : <span>{children}</span>;
 }
 
-/** What was last fetched stays in sight below an error. */
+/** What was last fetched stays visible below an error. */
 export function Loaded<View>(props: Fetched<View> & { children: (view: View) => ComponentChildren }): JSX.Element {
   const { view, error, children } = props;
   return (
@@ -54,7 +54,7 @@ export function Heading({
   );
 }
 
-/** `periods` maps each label to a value of `--since`, and the usual period to nothing. */
+/** `periods` maps each label to a value of `--since`, and the default period to undefined. */
 export function Periods(props: {
   tab: string;
   since?: string;
@@ -75,7 +75,7 @@ const ROWS_AT_FIRST = 10;
 
 type Extra = { extra?: (row: Row) => ComponentChildren };
 
-/** A section of a sheet, below whatever illustrates it. */
+/** A section of a document, with its children (such as a chart) above its table. */
 export function SectionCard({
   section,
   children,
@@ -85,7 +85,7 @@ export function SectionCard({
   return (
     <Card title={section.title}>
       {children}
-      {section.table && <SheetTable {...section.table} extra={extra} />}
+      {section.table && <SectionTable {...section.table} extra={extra} />}
       {section.advice?.map((advice) => (
         <p key={advice} class="callout">
           {advice}
@@ -100,12 +100,12 @@ export function SectionCard({
   );
 }
 
-function SheetTable({ columns, rows, isSelfEvident, extra }: Table & Extra): JSX.Element {
+function SectionTable({ columns, rows, isHeaderOptional, extra }: Table & Extra): JSX.Element {
   const [isOpen, setOpen] = useState(false);
-  const isFolded = !isOpen && isSelfEvident && rows.length > 1.5 * ROWS_AT_FIRST;
+  const isFolded = !isOpen && isHeaderOptional && rows.length > 1.5 * ROWS_AT_FIRST;
   return (
     <div class="scroll">
-      <table class={isSelfEvident ? "list" : "figures"}>
+      <table class={isHeaderOptional ? "list" : "figures"}>
         <thead>
           <tr>
             {columns.map((column) => (

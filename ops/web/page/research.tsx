@@ -1,11 +1,11 @@
 import { barX, dot, type PlotOptions, ruleX } from "@observablehq/plot";
 import { Fragment, type JSX } from "preact";
 import { useContext } from "preact/hooks";
-import type { Dossier } from "../../document/model.ts";
+import type { ResearchSummary } from "../../document/model.ts";
 import type { QuestionView } from "../../research/questions.ts";
 import { IsLive } from "./api-client.ts";
-import { ACROSS, Chart } from "./chart.tsx";
-import { OrderButton } from "./controls.tsx";
+import { Chart, HORIZONTAL_AXIS } from "./chart.tsx";
+import { RequestButton } from "./controls.tsx";
 
 const LEGEND = {
   estimate: "var(--accent)",
@@ -14,13 +14,19 @@ const LEGEND = {
   "smallest effect of interest": "var(--warm)",
 };
 
-export function Question({ question, title, headline, facts, view }: Dossier & { view?: QuestionView }): JSX.Element {
+export function Question({
+  question,
+  title,
+  headline,
+  facts,
+  view,
+}: ResearchSummary & { view?: QuestionView }): JSX.Element {
   const isLive = useContext(IsLive);
   const awaitsVerdict = view?.stage === "classified" || view?.stage === "suspected bug";
-  const order = (verdict: string) => ({ kind: "verdict" as const, question, verdict });
+  const request = (verdict: string) => ({ kind: "verdict" as const, question, verdict });
   return (
-    <article class="dossier" aria-label={title} tabIndex={-1}>
-      <div class="doing">
+    <article class="research-question" aria-label={title} tabIndex={-1}>
+      <div class="title-row">
         <strong>{title}</strong>
         <span class="pill" data-state={awaitsVerdict ? "held" : "waiting"}>
           {headline}
@@ -40,18 +46,18 @@ export function Question({ question, title, headline, facts, view }: Dossier & {
       {isLive && awaitsVerdict && (
         <div class="answers">
           {view.class && (
-            <OrderButton
-              order={order("confirm")}
-              question={view.class === "KILL" ? "A confirmed KILL is never reopened." : undefined}
+            <RequestButton
+              request={request("confirm")}
+              confirmation={view.class === "KILL" ? "A confirmed KILL is never reopened." : undefined}
               isMain
             >
               Confirm {view.class}
-            </OrderButton>
+            </RequestButton>
           )}
-          <OrderButton order={order("reopen")}>Measure again</OrderButton>
-          <OrderButton order={order("drop")} question="Close this question with no finding?">
+          <RequestButton request={request("reopen")}>Measure again</RequestButton>
+          <RequestButton request={request("drop")} confirmation="Close this question without a result?">
             Drop
-          </OrderButton>
+          </RequestButton>
         </div>
       )}
     </article>
@@ -59,12 +65,12 @@ export function Question({ question, title, headline, facts, view }: Dossier & {
 }
 
 export const showQuestion = (title: string): void =>
-  document.querySelector<HTMLElement>(`.dossier[aria-label="${CSS.escape(title)}"]`)?.focus();
+  document.querySelector<HTMLElement>(`.research-question[aria-label="${CSS.escape(title)}"]`)?.focus();
 
 function drawResult({ result, preregistration: rule }: QuestionView): PlotOptions {
   const smallest = rule && rule.smallest_effect * (rule.direction === "increase" ? 1 : -1);
   return {
-    ...{ height: 56, marginTop: 0, marginBottom: 26, x: { ...ACROSS, nice: true, inset: 12 } },
+    ...{ height: 56, marginTop: 0, marginBottom: 26, x: { ...HORIZONTAL_AXIS, nice: true, inset: 12 } },
     marks: [
       barX([result?.interval], {
         x1: "low",

@@ -1,12 +1,12 @@
 import { type BarXOptions, barX, dot, type PlotOptions, rectY, ruleY } from "@observablehq/plot";
 import type { JSX } from "preact";
 import type { Rate } from "../../../ledger/queries/rate.ts";
-import { duration } from "../../format/time.ts";
+import { formatDuration } from "../../format/time.ts";
 import type { RotGroup } from "../../stats/rot.ts";
 import type { Stats } from "../../stats/stats.ts";
 import type { StatsView } from "../views/stats.ts";
 import { useView } from "./api-client.ts";
-import { ACROSS, Chart, sideways } from "./chart.tsx";
+import { Chart, HORIZONTAL_AXIS, horizontalLayout } from "./chart.tsx";
 import { Heading, Loaded, Periods, SectionCard } from "./parts.tsx";
 
 const PERIODS = { "7 days": "7d", "30 days": "30d", "90 days": undefined, All: "all" };
@@ -15,12 +15,12 @@ const SUBSTANCE = { code: "var(--accent)", tests: "var(--teal)", docs: "var(--wa
 export function Statistics({ since }: { since?: string }): JSX.Element {
   return (
     <Loaded {...useView<StatsView>("stats", since ? { since } : {})}>
-      {({ stats, sheet }) => (
+      {({ stats, content }) => (
         <>
-          <Heading title="Statistics" about={`${sheet.title} · ${sheet.summary}`}>
+          <Heading title="Statistics" about={`${content.title} · ${content.summary}`}>
             <Periods tab="stats" since={since} periods={PERIODS} />
           </Heading>
-          {sheet.sections.map((section) => (
+          {content.sections.map((section) => (
             // Its chart has every day, and a tip with the figures of each.
             <SectionCard
               key={section.title}
@@ -29,8 +29,8 @@ export function Statistics({ since }: { since?: string }): JSX.Element {
               {CHARTS[section.title]?.(stats)}
             </SectionCard>
           ))}
-          {sheet.sections.length === 0 && <p class="empty">Nothing was built in this time.</p>}
-          <p class="note">{sheet.footnote}</p>
+          {content.sections.length === 0 && <p class="empty">Nothing was built in this time.</p>}
+          <p class="note">{content.footnote}</p>
         </>
       )}
     </Loaded>
@@ -117,11 +117,11 @@ function rates(label: string, rows: [string, Rate][]): JSX.Element | false {
 }
 
 const drawRates = (rows: (Rate & { name: string })[], width: number): PlotOptions => ({
-  ...sideways(
+  ...horizontalLayout(
     rows.map(({ name }) => name),
     width,
   ),
-  x: { ...ACROSS, domain: [0, 1], tickFormat: "%" },
+  x: { ...HORIZONTAL_AXIS, domain: [0, 1], tickFormat: "%" },
   marks: [
     barX(rows, { y: "name", x1: "low", x2: "high", fill: "var(--accent-faint)", rx: 4, insetTop: 3, insetBottom: 3 }),
     dot(rows, { y: "name", x: "share", r: 5, fill: "var(--accent)" }),
@@ -129,11 +129,11 @@ const drawRates = (rows: (Rate & { name: string })[], width: number): PlotOption
 });
 
 const drawGates = (gates: Stats["gates"], width: number): PlotOptions => ({
-  ...sideways(
+  ...horizontalLayout(
     gates.map(({ gate }) => gate),
     width,
   ),
-  x: { ...ACROSS, tickFormat: (ms) => duration(ms) },
+  x: { ...HORIZONTAL_AXIS, tickFormat: (ms) => formatDuration(ms) },
   marks: [
     barX(gates, { y: "gate", x: "p90Ms", fill: "var(--accent-faint)", rx: 3 }),
     barX(gates, { y: "gate", x: "medianMs", fill: "var(--accent)", rx: 3 }),
@@ -141,12 +141,12 @@ const drawGates = (gates: Stats["gates"], width: number): PlotOptions => ({
 });
 
 const drawRot = (groups: RotGroup[], width: number): PlotOptions => ({
-  ...sideways(
+  ...horizontalLayout(
     groups.map(({ group }) => group),
     width,
   ),
   x: {
-    ...ACROSS,
+    ...HORIZONTAL_AXIS,
     tickFormat: ".0%",
     domain: [
       0,

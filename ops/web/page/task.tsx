@@ -1,17 +1,17 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { formatLocation, shortCommit } from "../../../common/format.ts";
-import { clockTime } from "../../format/time.ts";
+import { formatClockTime } from "../../format/time.ts";
 import type { TaskView } from "../views/task.ts";
 import { useView } from "./api-client.ts";
-import { Answers } from "./controls.tsx";
+import { TaskActions } from "./controls.tsx";
 import { Card, Heading, Loaded, Log, State } from "./parts.tsx";
 
 export function Task({ id }: { id: string }): JSX.Element {
-  return <Loaded {...useView<TaskView>("task", { id }, 2000)}>{(task) => <Story {...task} />}</Loaded>;
+  return <Loaded {...useView<TaskView>("task", { id }, 2000)}>{(task) => <TaskHistory {...task} />}</Loaded>;
 }
 
-function Story(task: TaskView): JSX.Element {
+function TaskHistory(task: TaskView): JSX.Element {
   const { id, title, state, tier, agent, commit, reason, next, details, steps, findings, logs, work } = task;
   const about = [id, tier, agent, commit && shortCommit(commit)].filter(Boolean).join(" · ");
   return (
@@ -24,7 +24,7 @@ function Story(task: TaskView): JSX.Element {
           </>
         }
       >
-        <Answers task={id} actions={task.actions} worthIt={task.worthIt} note="A note for the builder" />
+        <TaskActions task={id} actions={task.actions} worthIt={task.worthIt} note="A note for the builder" />
       </Heading>
       {reason && (
         <p class={state === "held" ? "callout" : "note"}>
@@ -41,7 +41,7 @@ function Story(task: TaskView): JSX.Element {
         <ol class="steps">
           {steps.map(({ seq, at, text, tone, evidence }) => (
             <li key={seq} data-tone={tone}>
-              <time>{clockTime(at, true)}</time>
+              <time>{formatClockTime(at, true)}</time>
               <div>
                 {text}
                 {evidence && <Log text={evidence} />}
@@ -70,8 +70,8 @@ function Story(task: TaskView): JSX.Element {
       {work && <Change id={id} work={work} />}
       {logs.length > 0 && (
         <Card title="Output">
-          {logs.map((step, place) => (
-            <Output key={place} id={id} place={place} step={step} />
+          {logs.map((step, index) => (
+            <Output key={index} id={id} index={index} step={step} />
           ))}
         </Card>
       )}
@@ -89,7 +89,7 @@ function Change({ id, work }: { id: string; work: string }): JSX.Element {
             {text
               .split(/^(?=diff --git )/m)
               .map((file) => file && <FileChange key={file.split("\n", 1)[0]} patch={file} />)}
-            {isCut && <p class="callout">This is only the start. All of it: nightmill show {id} --diff</p>}
+            {isCut && <p class="callout">The patch is cut short. To see all of it: nightmill show {id} --diff</p>}
           </>
         )}
       </Loaded>
@@ -117,7 +117,7 @@ function FileChange({ patch }: { patch: string }): JSX.Element {
   );
 }
 
-function Output({ step, ...log }: { id: string; place: number; step: string }): JSX.Element {
+function Output({ step, ...log }: { id: string; index: number; step: string }): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
@@ -127,9 +127,9 @@ function Output({ step, ...log }: { id: string; place: number; step: string }): 
   );
 }
 
-function OutputLog({ id, place }: { id: string; place: number }): JSX.Element {
+function OutputLog({ id, index }: { id: string; index: number }): JSX.Element {
   return (
-    <Loaded {...useView<{ text: string | null }>("log", { id, place: `${place}` }, 2000)}>
+    <Loaded {...useView<{ text: string | null }>("log", { id, index: `${index}` }, 2000)}>
       {({ text }) => <Log text={text} />}
     </Loaded>
   );

@@ -4,20 +4,20 @@ import { daemonPid } from "../../../daemon/control/address.ts";
 import { type TaskStatus, taskStatusOf } from "../../../daemon/plan/task-status.ts";
 import { hasLanded } from "../../../ledger/records/task.ts";
 import type { LedgerFacts } from "../../status/facts.ts";
-import { problemsOf } from "../../status/status.ts";
-import { type Action, actionsFor } from "./task.ts";
+import { listBacklogProblems } from "../../status/status.ts";
+import { type Action, listActions } from "./task.ts";
 
 export interface BacklogView {
   file: string;
   /** The first of the open lines, in the order in which they are built. */
-  lines: (TaskStatus & { place: string; priority: number; actions: Action[] })[];
+  lines: (TaskStatus & { location: string; priority: number; actions: Action[] })[];
   open: number;
   problems: BacklogSnapshot["problems"];
 }
 
 const LINES_MAX = 300;
 
-export async function backlogView(facts: LedgerFacts, paths: Paths): Promise<BacklogView> {
+export async function buildBacklogView(facts: LedgerFacts, paths: Paths): Promise<BacklogView> {
   const { backlog, records, config } = facts;
   const isDaemonUp = (await daemonPid(paths)) !== undefined;
   const open = backlog.ranked.filter(({ id }) => !hasLanded(records.task(id)));
@@ -25,11 +25,11 @@ export async function backlogView(facts: LedgerFacts, paths: Paths): Promise<Bac
     file: config.backlog,
     lines: open.slice(0, LINES_MAX).map(({ id, file, line, priority }) => ({
       ...taskStatusOf(id, records.task(id), facts, isDaemonUp),
-      place: `${file}:${line}`,
+      location: `${file}:${line}`,
       priority,
-      actions: actionsFor(id, facts),
+      actions: listActions(id, facts),
     })),
     open: open.length,
-    problems: problemsOf(facts).slice(0, LINES_MAX),
+    problems: listBacklogProblems(facts).slice(0, LINES_MAX),
   };
 }

@@ -9,7 +9,7 @@ export interface FactoryView {
   paused: boolean;
 }
 
-export async function factoryView(paths: Paths): Promise<FactoryView> {
+export async function buildFactoryView(paths: Paths): Promise<FactoryView> {
   const { paused } = await readLedger(paths.ledger, (ledger) => ledger.factory);
   return { project: basename(paths.checkout), running: (await daemonPid(paths)) !== undefined, paused };
 }

@@ -3,11 +3,11 @@ import { dollars, plural } from "../../../common/format.ts";
 import type { Paths } from "../../../config/paths.ts";
 import type { Period } from "../../../ledger/queries/period.ts";
 import { queryTimeline, type Timeline } from "../../../ledger/queries/timeline.ts";
-import type { Sheet } from "../../document/model.ts";
+import type { DocumentModel } from "../../document/model.ts";
 import { compact } from "../../format/compact.ts";
-import { costInWords, laneShares, percent, span } from "../../format/figures.ts";
-import { AMPLE, reportSheet } from "../../report/document.ts";
-import { type Report, reportOf } from "../../report/report.ts";
+import { formatCost, formatOptionalDuration, formatPercent, splitLaneTime } from "../../format/figures.ts";
+import { buildReportDocument, FULL_LIMITS } from "../../report/document.ts";
+import { buildReport, type Report } from "../../report/report.ts";
 import type { LedgerFacts } from "../../status/facts.ts";
 
 export interface Headline {
@@ -18,7 +18,7 @@ export interface Headline {
 }
 
 export interface MorningView extends Pick<Report, "hasRun" | "laneTime" | "landingTime" | "pools" | "questions"> {
-  sheet: Sheet;
+  content: DocumentModel;
   headlines: Headline[];
   timeline: Timeline;
   /** The owner's rating of each landing, where there is one. */
@@ -28,13 +28,13 @@ export interface MorningView extends Pick<Report, "hasRun" | "laneTime" | "landi
 /** Over a longer time its bars would be thinner than a pixel. */
 const TIMELINE_MAX_MS = 3 * DAY_MS;
 
-export async function morningView(facts: LedgerFacts, paths: Paths, period: Period): Promise<MorningView> {
-  const report = await reportOf(facts, paths, period);
+export async function buildMorningView(facts: LedgerFacts, paths: Paths, period: Period): Promise<MorningView> {
+  const report = await buildReport(facts, paths, period);
   const { hasRun, laneTime, landingTime, pools, questions, landed, daemon } = report;
   const drawn = { from: Math.max(report.period.from, period.to - TIMELINE_MAX_MS), to: period.to };
   return {
     ...{ hasRun, laneTime, landingTime, pools, questions },
-    sheet: reportSheet(report, AMPLE),
+    content: buildReportDocument(report, FULL_LIMITS),
     headlines: headlinesOf(report),
     timeline: queryTimeline(facts.records, drawn, daemon.running),
     ratings: Object.fromEntries(landed.filter(({ verified }) => !verified).map(({ task, worthIt }) => [task, worthIt])),
@@ -42,9 +42,9 @@ export async function morningView(facts: LedgerFacts, paths: Paths, period: Peri
 }
 
 function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime }: Report): Headline[] {
-  const { whole, idle } = laneShares(laneTime);
+  const { whole, idle } = splitLaneTime(laneTime);
   const shown = total.usd ?? total.listUsd;
-  const rest = costInWords({ ...total, usd: null, listUsd: total.usd === null ? null : total.listUsd });
+  const rest = formatCost({ ...total, usd: null, listUsd: total.usd === null ? null : total.listUsd });
   return [
     {
       label: "Needs you",
@@ -56,7 +56,7 @@ function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime
       label: "Landed",
       value: `${counts.landed}`,
       detail: compact(
-        counts.landed > 0 && `median ${span(landingTime.medianMs)} to land`,
+        counts.landed > 0 && `median ${formatOptionalDuration(landingTime.medianMs)} to land`,
         counts.verified > 0 && `${counts.verified} verified`,
         counts.waiting > 0 && `${counts.waiting} waiting`,
       ).join(", "),
@@ -71,7 +71,7 @@ function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime
     },
     {
       label: "Lanes building",
-      value: whole > 0 ? percent(laneTime.building / whole) : "–",
+      value: whole > 0 ? formatPercent(laneTime.building / whole) : "–",
       detail: idle[0] ? `most idle time: ${idle[0][0]}` : "",
     },
   ];

@@ -7,8 +7,8 @@ import type { Blocker } from "../../../ledger/events/task.ts";
 import { landingOf } from "../../../ledger/records/task.ts";
 import { describeEvent } from "../../status/describe-event.ts";
 import type { LedgerFacts } from "../../status/facts.ts";
-import { logsOf, patchOf, storyOf } from "../../status/task-history.ts";
-import { logTail } from "./log-tail.ts";
+import { listStepLogs, readPatch, readTaskHistory } from "../../status/task-history.ts";
+import { readLogTail } from "./log-tail.ts";
 
 export type Action = "approve" | "retry" | "cancel" | "revert" | "rate";
 
@@ -18,20 +18,20 @@ export interface TaskView extends TaskStatus {
   worthIt: boolean | null;
   steps: { seq: number; at: number; text: string; tone: "good" | "bad" | null; evidence: string | null }[];
   findings: (Blocker & { round: number; isOpen: boolean })[];
-  /** The names of its logs, which are fetched by their place in this list. */
+  /** The names of its logs, which are fetched by their index in this list. */
   logs: string[];
-  /** Changes when its work does. */
+  /** The commit of its latest work, so that the page knows when to fetch the patch again. */
   work: string | null;
 }
 
 const LOG_BYTES = 200_000;
 const PATCH_CHARACTERS = 300_000;
 
-/** The answers that the factory would take now, and that would change something. */
-export function actionsFor(task: string, { records, backlog }: LedgerFacts): Action[] {
+/** The commands that the daemon would accept now, and that would change something. */
+export function listActions(task: string, { records, backlog }: LedgerFacts): Action[] {
   const state = records.task(task)?.state.kind ?? "ready";
   if (state === "landed") return ["rate", "revert"];
-  const isTaken = (kind: "approve" | "retry" | "cancel"): boolean => {
+  const isAccepted = (kind: "approve" | "retry" | "cancel"): boolean => {
     try {
       return Boolean(interpretCommand({ kind, task }, records, backlog));
     } catch {
@@ -40,21 +40,22 @@ export function actionsFor(task: string, { records, backlog }: LedgerFacts): Act
   };
   const hasEnded = state === "cancelled" || state === "reverted";
   return (["approve", "retry", "cancel"] as const).filter(
-    (kind) => !(kind === "retry" && state === "ready") && !(kind === "cancel" && hasEnded) && isTaken(kind),
+    (kind) => !(kind === "retry" && state === "ready") && !(kind === "cancel" && hasEnded) && isAccepted(kind),
   );
 }
 
-export async function taskView(name: string, facts: LedgerFacts, paths: Paths): Promise<TaskView> {
-  const { events, work, evidence: _, blockers, ...standing } = await storyOf(name, facts, paths);
+export async function buildTaskView(name: string, facts: LedgerFacts, paths: Paths): Promise<TaskView> {
+  const { events, work, evidence: _, blockers, ...status } = await readTaskHistory(name, facts, paths);
   const reviews = events.filter((event) => event.kind === "review.finished");
   const last = reviews.findLast(({ verdict }) => verdict !== "none");
   return {
-    ...standing,
-    details: facts.backlog.byId.get(standing.id)?.details ?? "",
-    actions: actionsFor(standing.id, facts),
-    worthIt: landingOf(facts.records.task(standing.id))?.worthIt ?? null,
+    ...status,
+    details: facts.backlog.byId.get(status.id)?.details ?? "",
+    actions: listActions(status.id, facts),
+    worthIt: landingOf(facts.records.task(status.id))?.worthIt ?? null,
     steps: events.flatMap((event) => {
-      const [text, evidence] = [describeEvent(event), event.kind === "task.failed" ? event.evidence : null];
+      const text = describeEvent(event);
+      const evidence = event.kind === "task.failed" ? event.evidence : null;
       return text ? [{ seq: event.seq, at: event.at, text, tone: toneOf(event), evidence }] : [];
     }),
     findings: reviews.flatMap((review) =>
@@ -64,7 +65,7 @@ export async function taskView(name: string, facts: LedgerFacts, paths: Paths): 
         isOpen: review === last && blockers.length > 0,
       })),
     ),
-    logs: logsOf(events).map(({ step }) => step),
+    logs: listStepLogs(events).map(({ step }) => step),
     work: work?.commit ?? null,
   };
 }
@@ -76,16 +77,20 @@ function toneOf(event: Event): "good" | "bad" | null {
   return ["failed", "blocked", "task.failed", "task.held", "task.reverted"].includes(result) ? "bad" : null;
 }
 
-export async function taskLog(name: string, place: number, { records, backlog }: LedgerFacts): Promise<string | null> {
-  const log = logsOf(records.eventsOfTask(resolveTask(name, records, backlog)))[place];
-  return log ? logTail(log.file, LOG_BYTES) : null;
+export async function readTaskLog(
+  name: string,
+  index: number,
+  { records, backlog }: LedgerFacts,
+): Promise<string | null> {
+  const log = listStepLogs(records.eventsOfTask(resolveTask(name, records, backlog)))[index];
+  return log ? readLogTail(log.file, LOG_BYTES) : null;
 }
 
-export async function taskPatch(
+export async function readTaskPatch(
   name: string,
   facts: LedgerFacts,
   paths: Paths,
 ): Promise<{ text: string; isCut: boolean }> {
-  const patch = (await patchOf(await storyOf(name, facts, paths), paths)) ?? "";
+  const patch = (await readPatch(await readTaskHistory(name, facts, paths), paths)) ?? "";
   return { text: patch.slice(0, PATCH_CHARACTERS), isCut: patch.length > PATCH_CHARACTERS };
 }

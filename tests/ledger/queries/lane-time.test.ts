@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { queryLaneTime } from "../../../ledger/queries/lane-time.ts";
 import { at, build, HOUR, idle, queryEntries, started } from "../../ops/support/written-ledger.ts";
 
-test("lane time starts from how the lanes stood, and a killed run ends at its last sign of life", async () => {
+test("lane time starts from the lanes' earlier state, and ends at a killed daemon's last event", async () => {
   const entries = [
     [at(1, "09:00"), started(1)],
     [at(2, "09:00"), { kind: "config.reloaded", lanes: 3 }, idle("dependencies")],

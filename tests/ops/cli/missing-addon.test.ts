@@ -6,7 +6,8 @@ import { night, PROGRAM } from "../../support/night.ts";
 
 test("an install whose SQLite addon was never built says which command builds it", () => {
   const site = night();
-  const [modules, copy] = [join(PROGRAM, "../../node_modules"), join(site.root, "installed")];
+  const modules = join(PROGRAM, "../../node_modules");
+  const copy = join(site.root, "installed");
   const addon = join(copy, "node_modules/better-sqlite3");
   cpSync(dirname(PROGRAM), join(copy, "dist"), { recursive: true });
   mkdirSync(addon, { recursive: true });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { PROGRAM } from "../../support/night.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
-test("the demo shows what it says it shows, and the step that it ends with works", async () => {
+test("the demo plays each scenario that it announces, and the command that it suggests works", async () => {
   const env = { PATH: process.env.PATH, HOME: scratchFolder(), TMPDIR: scratchFolder() };
   const nightmill = async (...args) =>
     (await promisify(execFile)(process.execPath, [PROGRAM, ...args], { env })).stdout;

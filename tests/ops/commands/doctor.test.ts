@@ -6,7 +6,7 @@ import { doctor } from "../support/commands.ts";
 const backlog = linesFor("a");
 const scripted = { command: "$MARKS/builder.sh", vendor: "acme" };
 
-test("it changes neither the remote nor the checkout, calls no agent, and the night reuses its gate run", async () => {
+test("doctor changes neither the remote nor the checkout, calls no agent, and the night reuses its gate run", async () => {
   const site = night({ backlog, config: { gates: { test: "test -f a.txt || echo ran >> $MARKS/base" } } });
   writeFiles(site.remote, { "hooks/pre-receive": `#!/bin/sh\ntouch '${site.marks}/received'\n` });
   const state = () => [git(site.remote, "for-each-ref"), git(site.checkout, "for-each-ref"), site.read(".git/index")];
@@ -18,7 +18,7 @@ test("it changes neither the remote nor the checkout, calls no agent, and the ni
   expect(site.mark("base")).toBe("ran\n");
 });
 
-test("the gates run on the branch, not on the checkout, and a red files no repair", async () => {
+test("the gates run on the branch, not on the checkout, and a failure files no repair task", async () => {
   const site = night({ config: { gates: { test: "cat local.txt" } } });
   commitFiles(site.checkout, { "local.txt": "" });
   const { code, about } = await doctor(site);
@@ -34,7 +34,7 @@ test("a setup that fails is a problem, also beside a running daemon", async () =
   expect((await doctor(site)).about("gates")).toMatch(/^problem: .*setup exited with 127.*Install what is missing/s);
 });
 
-test("each thing that would surprise in the morning has its finding, and a fix", async () => {
+test("reports each likely surprise, with a fix", async () => {
   const site = night({
     backlog: linesFor("a", "b after:nothing"),
     files: { "tool.py": "" },
@@ -52,7 +52,7 @@ test("each thing that would surprise in the morning has its finding, and a fix",
   expect(checks.filter(({ status, fix }) => status !== "ok" && !fix)).toEqual([]);
 });
 
-test("a bad config is a finding", async () => {
+test("reports an invalid config", async () => {
   const { code, about } = await doctor(night({ config: { lane: 2 } }));
   expect(code).toBe(1);
   expect(about("config")).toContain('Did you mean "lanes"');
@@ -63,14 +63,14 @@ test.each([
   [{ vendor: "acme" }, true, /^warning: .* go to second, of the same vendor/],
   [{ vendor: "acme" }, false, /^warning: .* will wait for you.*same_vendor/],
   [{ vendor: "other", command: "no-such-agent" }, false, /^warning: .* will wait for you/],
-])("it says who reviews: %j, same_vendor %s", async (second, same_vendor, said) => {
+])("says who reviews: %j, same_vendor %s", async (second, same_vendor, expected) => {
   const agents = { scripted, second: { command: "cat", ...second } };
   const site = night({ config: { agents, review: { reviewers: ["second"], same_vendor } } });
-  expect((await doctor(site, "--quick")).about("review")).toMatch(said);
+  expect((await doctor(site, "--quick")).about("review")).toMatch(expected);
 });
 
-test("it says what else gets through to a reviewer", async () => {
+test("lists what else a reviewer can see", async () => {
   const agents = { scripted, server: { cli: "acp", command: "cat" } };
   const site = night({ config: { agents, review: { reviewers: ["server"] } } });
-  expect((await doctor(site, "--quick")).about("reviewer")).toMatch(/To server .*instruction files/s);
+  expect((await doctor(site, "--quick")).about("reviewer")).toMatch(/Sent to server: .*instruction files/s);
 });

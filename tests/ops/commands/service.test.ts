@@ -39,7 +39,7 @@ test.skipIf(!onPath("systemd-analyze"))("systemd reads the unit as it was meant"
   expect(stdout).toContain("KillMode: process");
 });
 
-test("the launchd agent's command reads the file of keys, and keeps odd paths whole", () => {
+test("the launchd agent's command reads the secrets file, and escapes special characters in paths", () => {
   const folder = scratchFolder();
   writeFiles(folder, { "a & b.env": "KEY=value\n" });
   const argv = ["/bin/sh", "-c", 'echo "$KEY $0"', "<é> & 'x'"];

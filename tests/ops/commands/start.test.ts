@@ -26,15 +26,15 @@ test.each([
     /cannot be read/,
   ],
   ["the local branch is checked out", { remote: false, config: { branch: "main" } }, () => {}, /main is checked out/],
-])("start refuses when %s", async (_, options, spoil, said) => {
+])("start refuses when %s", async (_, options, breakSetup, expected) => {
   const site = night({ backlog, ...options });
-  spoil(site);
+  breakSetup(site);
   const { code, stderr } = await site.cli("start");
   expect([code, (await site.cli("stop", "--now")).stdout]).toEqual([1, "The daemon is not running.\n"]);
-  expect(stderr).toMatch(said);
+  expect(stderr).toMatch(expected);
 });
 
-test("start tells of a bad line and a missing fallback, and works all the same", async () => {
+test("start warns of a bad line and a missing fallback agent, and still starts", async () => {
   const agents = { gone: { command: "no-such-agent" }, scripted };
   const site = night({
     backlog: linesFor("a", "b after:nothing"),

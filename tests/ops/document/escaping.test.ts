@@ -4,7 +4,7 @@ import { at, quickTask, writtenLedger } from "../support/written-ledger.ts";
 
 const MARKUP = "<img src=x> **bold** [a](b) | https://example.com `code`";
 
-test("text stays text on a terminal, in Markdown and in a spreadsheet", async () => {
+test("escapes untrusted text for a terminal, Markdown and CSV", async () => {
   const site = writtenLedger();
   site.write([
     ...quickTask("a", at(4, "22:00"), { title: `\u001b]0;title\u0007\u001b[2J${MARKUP}\nnext\u202e`, model: "=1+1" }),

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { fetchSubmodules } from "../../../ops/health/submodules.ts";
+import { submoduleSetupCommand } from "../../../ops/health/submodules.ts";
 import { linesFor, night } from "../../support/night.ts";
 import { commitFiles, git, writeFiles } from "../../support/scratch.ts";
 import { doctor, onPath } from "../support/commands.ts";
@@ -73,12 +73,12 @@ test.skipIf(!onPath("ssh-keygen"))(
 test.each([
   ["art/.gitattributes", "# Pictures\n*.png filter=lfs diff=lfs merge=lfs -text\n", /art\/.gitattributes:2: .*Git LFS/],
   [".gitattributes", "secrets/** filter=git-crypt\n", /.gitattributes:1: .*git-crypt/],
-])("a filter in %s that landing cannot serve is refused up front", async (path, text, said) => {
+])("a filter in %s that landing cannot serve is refused up front", async (path, text, expected) => {
   const site = night({ backlog, files: { [path]: text } });
   const { code, stderr } = await site.cli("start");
   await site.cli("stop", "--now");
   expect([code, site.calls()]).toEqual([1, []]);
-  expect(stderr).toMatch(said);
+  expect(stderr).toMatch(expected);
 });
 
 test("an LFS line in a comment is no reason to refuse", async () => {
@@ -96,7 +96,7 @@ test("a submodule is empty until setup fetches it, as doctor says", async () => 
   commitFiles(site.checkout, {});
   git(site.checkout, "push");
   const { about } = await doctor(site);
-  const setup = fetchSubmodules(["lib"]);
+  const setup = submoduleSetupCommand(["lib"]);
   expect(about("repository")).toContain(setup);
   expect(about("gates")).toMatch(/^problem/);
 

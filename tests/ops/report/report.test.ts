@@ -6,11 +6,11 @@ import { at, HOUR, MINUTE, quickTask, writtenLedger } from "../support/written-l
 
 const NIGHT = ["--since", "2024-03-04T22:00", "--until", "2024-03-05T07:00"];
 
-test("the report's figures are those worked out by hand", async () => {
+test("the report's figures are those calculated from the events", async () => {
   const site = smallNight();
   const report = await site.json("report", ...NIGHT);
   expect(report.needsYou.map(({ kind, next }) => [kind, next])).toEqual([
-    ["alert", "Once it is mended: nightmill resume, or nightmill deploy"],
+    ["alert", "Once it is fixed: nightmill resume, or nightmill deploy"],
     ["held", "nightmill retry c"],
     ["proposal", "nightmill approve idea"],
   ]);
@@ -61,7 +61,7 @@ test("the report's figures are those worked out by hand", async () => {
 
     Needs you
       Deploys have stopped: It broke
-        → Once it is mended: nightmill resume, or nightmill deploy
+        → Once it is fixed: nightmill resume, or nightmill deploy
       Do c: Red
         → nightmill retry c
       Proposed: Do idea
@@ -92,7 +92,7 @@ test("the report's figures are those worked out by hand", async () => {
   `);
 });
 
-test("a long night fits a screen, and keeps the landings that call for a look", async () => {
+test("a long night fits a screen, and keeps the landings that need attention", async () => {
   const site = writtenLedger();
   const tasks = Array.from({ length: 60 }, (_, n) => quickTask(`t${n}`, at(4, "22:00") + n * 2 * MINUTE));
   site.write([...tasks.flat(), [at(5, "06:00"), { kind: "task.reverted", task: "t0", commit: "2", byHand: true }]]);
@@ -104,7 +104,7 @@ test("a long night fits a screen, and keeps the landings that call for a look", 
   expect((await site.cli("report", "--all")).stdout.match(/Do t\d+/g)).toHaveLength(60);
 });
 
-test("before the first night, both say so, and two formats at once are refused", async () => {
+test("before the first night, report and stats say so, and two formats at once are refused", async () => {
   const site = night();
   expect((await site.cli("report")).stdout).toContain("No night has run here yet");
   expect((await site.cli("stats")).stdout).toContain("0 landings");

@@ -17,11 +17,13 @@ test("rewritten lines are counted at 7 and 30 days, through moves, indentation a
     const env = { ...site.env, GIT_COMMITTER_DATE: new Date(time).toISOString() };
     execFileSync("git", ["commit", "-qm", `Day ${day}`], { cwd: site.checkout, env });
     const made = git(site.checkout, "rev-parse", "HEAD");
-    // The factory hears of a commit by hand only days later.
+    // The factory sees a manual commit only days later.
     entries.push([time + (day >= 1 ? 3 * DAY : 0), { kind: "head.moved", branch: "main", commit: made }]);
     return made;
   }
-  const [a, b, odd] = [lines("a"), lines("b"), 'b "é" *.txt'];
+  const a = lines("a");
+  const b = lines("b");
+  const odd = 'b "é" *.txt';
   entries.push(
     ...quickTask("a", start - MINUTE, {
       commit: commit(0, { "a.txt": a.join(""), "deep/package-lock.json": lines("lock", 99).join("") }),
@@ -58,12 +60,12 @@ test("rewritten lines are counted at 7 and 30 days, through moves, indentation a
     ],
   ];
   expect(await rewritten()).toEqual(expected);
-  // What can no longer change is not asked of git again.
+  // Final counts come from the cache, so git is no longer needed.
   rmSync(site.paths.clone, { recursive: true });
   expect(await rewritten()).toEqual(expected);
 });
 
-test("what git could not measure is called a sample, and what is too young unknown", async () => {
+test("says when the figures come from a sample, and when no landing is old enough", async () => {
   const site = writtenLedger();
   site.write(quickTask("a", Date.now() - 10 * DAY));
   const { stdout } = await site.cli("stats");

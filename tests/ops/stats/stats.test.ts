@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { smallNight } from "../support/small-night.ts";
 import { at, build, failed, MINUTE, quickTask, writtenLedger } from "../support/written-ledger.ts";
 
-test("the statistics are those worked out by hand", async () => {
+test("the statistics are those calculated from the events", async () => {
   const site = smallNight();
   const period = ["--since", "all", "--until", "2024-03-06T12:00"];
   const stats = await site.json("stats", ...period);
@@ -100,7 +100,8 @@ test("a tier on the wrong model gets a suggestion, and a small sample none", asy
   const site = writtenLedger();
   const tasks = (count, name, from, failing, options) =>
     Array.from({ length: count }, (_, number) => {
-      const [task, start] = [`${name}${number}`, from + number * 5 * MINUTE];
+      const task = `${name}${number}`;
+      const start = from + number * 5 * MINUTE;
       const first =
         number < failing ? [...build(task, start, start + MINUTE, options), [start + MINUTE, failed(task)]] : [];
       return [...first, ...quickTask(task, start + 2 * MINUTE, options)];

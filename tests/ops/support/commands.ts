@@ -9,8 +9,8 @@ export const onPath = (name) =>
     .map((folder) => join(folder, name))
     .find(existsSync);
 
-/** A repository as `init` meets it: with these files pushed, no config and no backlog, and no agent but `programs`. */
-export function fresh(files = {}, { programs = [], ...options } = {}) {
+/** A repository before `init`: with these files pushed, no config and no backlog, and no agent but `programs`. */
+export function uninitializedRepository(files = {}, { programs = [], ...options } = {}) {
   const site = night(options);
   rmSync(join(site.checkout, "BACKLOG.md"));
   writeFiles(site.checkout, { ".git/info/exclude": "" });

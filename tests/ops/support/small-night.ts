@@ -28,7 +28,8 @@ export function smallNight() {
     backlog: linesFor("c", "e after:c", "idea #proposed"),
     config: { deploy: { run: "true" } },
   });
-  const [eve, morn] = [(time) => at(4, time), (time) => at(5, time)];
+  const eve = (time) => at(4, time);
+  const morn = (time) => at(5, time);
   const windows = [{ name: "week", weekly: true, used: 0.5, resetsAt: Date.now() + HOUR }];
   const deploy = (upTo, outcome, more) => [
     { kind: "deploy.started", commit: "1", tasks: [], upTo, log: "x" },

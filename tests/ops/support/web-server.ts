@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { PROGRAM } from "../../support/night.ts";
 
 /** Starts `nightmill web` for the length of a test, and returns its address. */
-export async function served({ checkout, env }) {
+export async function startWebServer({ checkout, env }) {
   const server = spawn(process.execPath, [PROGRAM, "web", "--json"], { cwd: checkout, env });
   const ended = once(server, "exit");
   onTestFinished(async () => {

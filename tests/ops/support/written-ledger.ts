@@ -5,7 +5,10 @@ import { Ledger } from "../../../ledger/ledger.ts";
 import { readLedger } from "../../../ledger/reader.ts";
 import { night } from "../../support/night.ts";
 
-export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
+export const SECOND = 1000;
+export const MINUTE = 60_000;
+export const HOUR = 3_600_000;
+export const DAY = 86_400_000;
 
 /** A local time on a day of March 2024, such as `at(4, "22:00")`. */
 export const at = (day, time) => new Date(`2024-03-${String(day).padStart(2, "0")}T${time}`).getTime();
@@ -19,7 +22,8 @@ export function writtenLedger(options = {}) {
   mkdirSync(paths.state, { recursive: true });
   /** Takes `[time, event, ...]` entries in any order. */
   const write = (entries) => {
-    const [ledger, clock] = [Ledger.open(paths.ledger), vi.spyOn(Date, "now")];
+    const ledger = Ledger.open(paths.ledger);
+    const clock = vi.spyOn(Date, "now");
     for (const [time, ...events] of entries.toSorted(([a], [b]) => a - b)) {
       clock.mockReturnValue(time);
       ledger.appendAll(events);
@@ -52,20 +56,20 @@ const call = (model, more) => ({
   ...more,
 });
 
-/** A turn in a lane. `use` goes into its `build.finished`. */
+/** A builder's run in a lane. `use` goes into its `build.finished`. */
 export function build(
   task,
   from,
   to,
   { lane = 1, attempt = 1, model = "small", lineTier = "T1", tier = lineTier, title = `Do ${task}`, ...use } = {},
 ) {
-  const turn = { task, lane, attempt };
+  const run = { task, lane, attempt };
   return [
     [
       from,
       {
         kind: "build.started",
-        ...turn,
+        ...run,
         agent: model,
         model,
         vendor: "acme",
@@ -79,7 +83,7 @@ export function build(
     ],
     [
       to,
-      { kind: "build.finished", ...turn, ...call(model, use) },
+      { kind: "build.finished", ...run, ...call(model, use) },
       { kind: "work.kept", task, lane, work: { base: "0", commit: "1" } },
     ],
   ];

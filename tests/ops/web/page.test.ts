@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { awaitMark, eventually, linesFor, night, PROGRAM } from "../../support/night.ts";
 import { git, scratchFolder } from "../../support/scratch.ts";
 import { CHROMIUM, launchChromium } from "../support/chromium.ts";
-import { served } from "../support/web-server.ts";
+import { startWebServer } from "../support/web-server.ts";
 
 const isLeftOut = !CHROMIUM && process.env.CI !== "true";
 if (isLeftOut)
@@ -23,14 +23,14 @@ describe.skipIf(isLeftOut)("in Chromium", () => {
   /** The test fails on any error in the page, and on any request that goes elsewhere. */
   async function open(url, options = {}) {
     const page = await browser.newPage(options);
-    const faults = [];
+    const errors = [];
     page.setDefaultTimeout(60_000);
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+    page.on("pageerror", (error) => errors.push(error.message));
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    page.on("request", (request) => request.url().startsWith(url) || errors.push(request.url()));
     page.on("dialog", (dialog) => dialog.accept());
     onTestFinished(async () => {
-      const seen = [...faults];
+      const seen = [...errors];
       await page.close();
       expect(seen).toEqual([]);
     });
@@ -46,7 +46,7 @@ describe.skipIf(isLeftOut)("in Chromium", () => {
     const { checkout, home } = JSON.parse(
       execFileSync(process.execPath, [PROGRAM, "demo", "--json"], { env: own, encoding: "utf8" }),
     );
-    const url = await served({ checkout, env: { ...own, NIGHTMILL_HOME: home } });
+    const url = await startWebServer({ checkout, env: { ...own, NIGHTMILL_HOME: home } });
     const { page, card, link, replied } = await open(url);
 
     await card("Needs you").getByText("Which tax rate applies?").waitFor();
@@ -102,7 +102,7 @@ describe.skipIf(isLeftOut)("in Chromium", () => {
     const builders = { slow: `echo "step one"; ${awaitMark("go")}; echo "<b>step two</b>"; ${awaitMark("never")}` };
     const site = night({ backlog: linesFor("slow", "idea #proposed"), builders });
     const daemon = await site.daemon();
-    const { page, card, link, replied } = await open(await served(site));
+    const { page, card, link, replied } = await open(await startWebServer(site));
     await link("Lanes").click();
     await card("Lane 1").getByText("step one").waitFor();
     site.setMark("go");
@@ -120,7 +120,7 @@ describe.skipIf(isLeftOut)("in Chromium", () => {
     await eventually(() => page.getByText("stopped", { exact: true }).isVisible());
   });
 
-  test("--html is one file that draws its charts, and in which text stays text", async () => {
+  test("--html is one file that draws its charts, and escapes untrusted text", async () => {
     const title = "Escape </script><script>alert(1)</script> <img src=x onerror=alert(1)>";
     const site = night({ backlog: `- [ ] ${title} id:a\n` });
     await site.run();

@@ -23,7 +23,7 @@ const SCRIPTS = {
 };
 
 /** A script that only prints, as npm's placeholder does, or that never ends. */
-const JUDGES_NOTHING = /^\s*((echo\b[^&|;]*|exit \d+|true|:)\s*(&&|;)?\s*)*$|--watch(All)?(?![\w=-])/;
+const UNUSABLE_SCRIPT = /^\s*((echo\b[^&|;]*|exit \d+|true|:)\s*(&&|;)?\s*)*$|--watch(All)?(?![\w=-])/;
 
 export function nodeRecipe(project: Project): Recipe | undefined {
   if (!project.has("package.json")) return undefined;
@@ -32,13 +32,14 @@ export function nodeRecipe(project: Project): Recipe | undefined {
   const isLocked = (manager: Manager) => LOCKFILES[manager].some(project.has);
   const manager = managers.find((name) => packageManager.startsWith(`${name}@`)) ?? managers.find(isLocked) ?? "npm";
 
-  const usable = (names: string[]) => names.find((name) => !JUDGES_NOTHING.test(scripts[name] ?? ""));
+  const usable = (names: string[]) => names.find((name) => !UNUSABLE_SCRIPT.test(scripts[name] ?? ""));
   // `bun test` is Bun's own runner, whatever the script says.
   const run = (name: string) => (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`);
   const runs = (script: string | undefined, other: string) =>
     script !== undefined &&
     ["pre", "", "post"].some((hook) => scripts[hook + script]?.split(/[\s&;|"']+/).includes(other));
-  const [test, build] = [usable(SCRIPTS.test), usable(["build"])];
+  const test = usable(SCRIPTS.test);
+  const build = usable(["build"]);
   const afterBuild = (name: string) => (build && !runs(name, build) ? `${run(build)} && ${run(name)}` : run(name));
 
   const gates: Recipe["gates"] = {};
@@ -51,10 +52,10 @@ export function nodeRecipe(project: Project): Recipe | undefined {
     if (name && !runs(test, name)) gates[gate] = gate === "types" && isWorkspace ? afterBuild(name) : run(name);
   }
   const isBerry = project.has(".yarnrc.yml") || /^yarn@(?!1\.)/.test(packageManager);
-  return { toolchain: manager, setup: install(manager, isLocked(manager), isBerry), gates };
+  return { toolchain: manager, setup: installCommand(manager, isLocked(manager), isBerry), gates };
 }
 
-function install(manager: Manager, isLocked: boolean, isBerry: boolean): string {
+function installCommand(manager: Manager, isLocked: boolean, isBerry: boolean): string {
   if (manager === "npm") return isLocked ? "npm ci" : "npm install --no-package-lock";
   if (!isLocked) return `${manager} install`;
   return `${manager} install ${manager === "yarn" && isBerry ? "--immutable" : "--frozen-lockfile"}`;
@@ -64,6 +65,6 @@ function readManifest(project: Project): z.output<typeof manifestSchema> {
   try {
     return manifestSchema.parse(JSON.parse(project.read("package.json")));
   } catch (error) {
-    throw new UserError(`package.json cannot be read: ${messageOf(error)}. Mend it, and run \`nightmill init\` again.`);
+    throw new UserError(`package.json cannot be read: ${messageOf(error)}. Fix it, and run \`nightmill init\` again.`);
   }
 }

@@ -16,7 +16,7 @@ const pyprojectSchema = z.object({
 });
 type Pyproject = z.output<typeof pyprojectSchema>;
 
-const FOR_DEVELOPERS = /^(dev|develop|development|tests?|testing|lint|typing)$/;
+const DEVELOPMENT_GROUP = /^(dev|develop|development|tests?|testing|lint|typing)$/;
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_/](base|dev|tests?))?\.txt$/;
 const DECLARATIONS = /^(pyproject\.toml|setup\.(py|cfg))$/;
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests)\.py$/;
@@ -37,7 +37,7 @@ export function pythonRecipe(project: Project): Recipe | undefined {
   const isDjango = project.has("manage.py") && !dependsOn("pytest");
   const isUnittest = samples.every((text) => /TestCase\b/.test(text) && !/\bpytest\b/.test(text));
   const usesPytest = tests.length > 0 && !isDjango && (dependsOn("pytest") || !isUnittest);
-  const { toolchain, setup, python } = environment(project, pyproject, usesPytest && !dependsOn("pytest"));
+  const { toolchain, setup, python } = chooseEnvironment(project, pyproject, usesPytest && !dependsOn("pytest"));
 
   const gates: Recipe["gates"] = {};
   const [first] = tests;
@@ -56,9 +56,9 @@ export function pythonRecipe(project: Project): Recipe | undefined {
   return { toolchain, setup, gates };
 }
 
-function environment(project: Project, pyproject: Pyproject, lacksPytest: boolean): Environment {
-  const extras = pyproject.project?.["optional-dependencies"].filter((name) => FOR_DEVELOPERS.test(name)) ?? [];
-  const groups = pyproject["dependency-groups"].filter((name) => FOR_DEVELOPERS.test(name));
+function chooseEnvironment(project: Project, pyproject: Pyproject, lacksPytest: boolean): Environment {
+  const extras = pyproject.project?.["optional-dependencies"].filter((name) => DEVELOPMENT_GROUP.test(name)) ?? [];
+  const groups = pyproject["dependency-groups"].filter((name) => DEVELOPMENT_GROUP.test(name));
   const flags = (flag: string, values: string[]) => values.map((value) => ` ${flag} ${value}`).join("");
   if (project.has("uv.lock") || pyproject.tool.includes("uv")) {
     const sync = `uv sync${project.has("uv.lock") ? " --locked" : ""}`;
@@ -87,7 +87,7 @@ function readPyproject(project: Project): Pyproject {
     return pyprojectSchema.parse(parse(project.read("pyproject.toml")));
   } catch (error) {
     throw new UserError(
-      `pyproject.toml cannot be read. Mend it, and run \`nightmill init\` again.\n${messageOf(error)}`,
+      `pyproject.toml cannot be read. Fix it, and run \`nightmill init\` again.\n${messageOf(error)}`,
     );
   }
 }

@@ -11,14 +11,14 @@ export interface Recipes {
 
 const CI_FILES = /^(\.github\/workflows\/[^/]+|\.gitlab-ci)\.ya?ml$/;
 
-/** The setup and gates of every toolchain that the repository's top folder shows. */
+/** The setup and gates of every toolchain found in the repository's top folder. */
 export function findRecipes(project: Project): Recipes {
   const found = [nodeRecipe, pythonRecipe, cargoRecipe, goRecipe].flatMap((find) => find(project) ?? []);
   const make = makeRecipe(project, found);
   const all = [...submoduleRecipes(project), ...found, ...(make ? [make] : [])];
-  const judging = all.filter(({ gates }) => Object.keys(gates).length > 0);
-  const gates = judging.flatMap(({ toolchain, gates }) =>
-    Object.entries(gates).map(([name, run]) => [judging.length > 1 ? `${toolchain}-${name}` : name, run]),
+  const withGates = all.filter(({ gates }) => Object.keys(gates).length > 0);
+  const gates = withGates.flatMap(({ toolchain, gates }) =>
+    Object.entries(gates).map(([name, run]) => [withGates.length > 1 ? `${toolchain}-${name}` : name, run]),
   );
   // They run in this order until their times are known, and tests take the longest.
   const isTest = ([name]: string[]): number => Number(name?.endsWith("test"));
@@ -35,7 +35,7 @@ function cargoRecipe(project: Project): Recipe | undefined {
   const locked = project.has("Cargo.lock") ? " --locked" : "";
   const workspace = /^\[workspace\b/m.test(project.read("Cargo.toml")) ? " --workspace" : "";
   const gates: Recipe["gates"] = { test: `cargo test${workspace}${locked}` };
-  // Only a project that holds itself to these can be expected to pass them.
+  // Only a project that runs these in CI can be expected to pass them.
   const ci = project.readAll(CI_FILES);
   const clippy = /\bcargo clippy[\w =:-]*$/m.exec(ci)?.[0];
   if (clippy) gates.lint = clippy.trim();
@@ -53,7 +53,9 @@ function makeRecipe(project: Project, others: Recipe[]): Recipe | undefined {
   if (others.some(({ gates }) => gates.test)) return undefined;
   const makefile = project.readAll(/^(GNUm|M|m)akefile$/);
   const target = (...names: string[]) => names.find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(makefile));
-  const [test, lint, build] = [target("test", "check", "tests"), target("lint"), target("all", "build")];
+  const test = target("test", "check", "tests");
+  const lint = target("lint");
+  const build = target("all", "build");
   const gates: Recipe["gates"] = {};
   if (test) gates.test = build ? `make ${build} && make ${test}` : `make ${test}`;
   else if (build) gates.build = `make ${build}`;

@@ -1,4 +1,4 @@
-import { fetchSubmodules } from "../../../health/submodules.ts";
+import { submoduleSetupCommand } from "../../../health/submodules.ts";
 import type { Project, Recipe } from "../project.ts";
 
 /** Only public ones: the sandbox hides credentials, and a worktree has no remote for a relative address. */
@@ -9,5 +9,5 @@ export function submoduleRecipes(project: Project): Recipe[] {
   );
   // A section can outlive its submodule, and the command removes what it names.
   const fetchable = paths.filter(project.has);
-  return fetchable.length > 0 ? [{ toolchain: "git", setup: fetchSubmodules(fetchable), gates: {} }] : [];
+  return fetchable.length > 0 ? [{ toolchain: "git", setup: submoduleSetupCommand(fetchable), gates: {} }] : [];
 }

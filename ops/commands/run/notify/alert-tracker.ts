@@ -8,15 +8,15 @@ import { AFTER_FAILED_DEPLOY } from "../../../status/alerts.ts";
 import { describeEvent } from "../../../status/describe-event.ts";
 
 /** Picks out the events that mean that the factory cannot go on, once for each cause. */
-export class Stoppages {
-  /** The causes that the owner has been told of, and that have not ended since. */
-  readonly #told = new Set<string>();
+export class AlertTracker {
+  /** The causes that the owner has been notified of, and that have not ended since. */
+  readonly #notified = new Set<string>();
 
   constructor({ redBase }: FactoryRecord) {
-    if (redBase) this.#told.add(redBase.repair);
+    if (redBase) this.#notified.add(redBase.repair);
   }
 
-  after(event: Event, facts: () => Facts): Alert | undefined {
+  alertFor(event: Event, facts: () => Facts): Alert | undefined {
     switch (event.kind) {
       case "trouble.began":
         return { reason: event.reason, next: event.next };
@@ -33,9 +33,10 @@ export class Stoppages {
         const { agent, outcome, pool } = event;
         const outage = facts().records.factory.outages[agent];
         // Agents on one pool share a login.
-        const [login, config] = [`login of ${pool}`, `config of ${agent}`];
+        const login = `login of ${pool}`;
+        const config = `config of ${agent}`;
         if (outcome.kind === "finished" || outcome.kind === "failed")
-          for (const cause of [login, config]) this.#told.delete(cause);
+          for (const cause of [login, config]) this.#notified.delete(cause);
         const cause = outcome.kind === "needs-login" ? login : outcome.kind === "misconfigured" ? config : undefined;
         if (!cause || !outage || !this.#isNew(cause)) return undefined;
         return outageWait(agent, outage);
@@ -46,6 +47,6 @@ export class Stoppages {
   }
 
   #isNew(cause: string): boolean {
-    return !this.#told.has(cause) && Boolean(this.#told.add(cause));
+    return !this.#notified.has(cause) && Boolean(this.#notified.add(cause));
   }
 }

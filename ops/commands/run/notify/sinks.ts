@@ -8,8 +8,8 @@ import { postWebhook } from "./webhook.ts";
 
 const LIMIT_MS = 15_000;
 
-/** A sink in words. A webhook's path is its secret. */
-export const nameOf = ({ webhook, command }: Sink): string =>
+/** Leaves out a webhook's path, which is its secret. */
+export const describeSink = ({ webhook, command }: Sink): string =>
   webhook ? `the webhook at ${new URL(webhook).host}` : command ? "the notify command" : "the desktop";
 
 /** Throws if the message did not arrive. */
@@ -28,7 +28,7 @@ export async function deliver(sink: Sink, message: Message, paths: Paths): Promi
   if (!succeeded(exit)) throw new Error(`It ${describeExit(exit)}`);
 }
 
-/** The words are arguments, and never part of a script. */
+/** The text is passed as arguments, so that it is never run as script. */
 function desktopArgv({ title, summary }: Message): string[] {
   if (process.platform === "darwin") {
     const script = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];

@@ -2,7 +2,7 @@ import type { Message, Sink } from "./message.ts";
 
 type Shape = NonNullable<Sink["shape"]>;
 
-/** Each keeps within what its service takes, and lets no text mention anyone or become a link. */
+/** Each keeps within its service's size limit, and lets no text mention anyone or become a link. */
 const REQUESTS: Record<Shape, (message: Message) => RequestInit> = {
   ntfy: ({ kind, title, text }) => ({
     // A header holds only ASCII; ntfy reads RFC 2047.
@@ -11,17 +11,17 @@ const REQUESTS: Record<Shape, (message: Message) => RequestInit> = {
       Priority: kind === "stopped" ? "high" : "default",
     },
     // Past 4096 bytes it would arrive as an attachment.
-    body: within(text, 4000),
+    body: truncateBytes(text, 4000),
   }),
   slack: ({ title, text }) => {
     const escaped = (words: string) => words.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
     return asJson({ text: escaped(`${title}\n${fenced(text, 3500)}`), unfurl_links: false });
   },
   discord: ({ title, text }) =>
-    asJson({ content: `${within(title, 150)}\n${fenced(text, 1800)}`, allowed_mentions: { parse: [] } }),
+    asJson({ content: `${truncateBytes(title, 150)}\n${fenced(text, 1800)}`, allowed_mentions: { parse: [] } }),
 };
 
-export function shapeOf(url: string): Shape {
+export function detectShape(url: string): Shape {
   const { hostname } = new URL(url);
   return /(^|\.)slack\.com$/.test(hostname) ? "slack" : /(^|\.)discord(app)?\.com$/.test(hostname) ? "discord" : "ntfy";
 }
@@ -32,12 +32,13 @@ export async function postWebhook(
   message: Message,
   signal: AbortSignal,
 ): Promise<void> {
-  const { headers, body } = REQUESTS[shape ?? shapeOf(url)](message);
+  const { headers, body } = REQUESTS[shape ?? detectShape(url)](message);
   // fetch refuses a URL with a login in it, in an error that repeats the password.
   const target = new URL(url);
   const login = `${decodeURIComponent(target.username)}:${decodeURIComponent(target.password)}`;
   const authorization = login === ":" ? undefined : { Authorization: `Basic ${Buffer.from(login).toString("base64")}` };
-  [target.username, target.password] = ["", ""];
+  target.username = "";
+  target.password = "";
   const response = await fetch(target, { method: "POST", headers: { ...headers, ...authorization }, body, signal });
   await response.body?.cancel();
   if (!response.ok) throw new Error(`It answered with status ${response.status}`);
@@ -48,9 +49,10 @@ const asJson = (body: object): RequestInit => ({
   body: JSON.stringify(body),
 });
 
-const fenced = (text: string, bytes: number): string => `\`\`\`\n${within(text.replaceAll("`", "'"), bytes)}\n\`\`\``;
+const fenced = (text: string, bytes: number): string =>
+  `\`\`\`\n${truncateBytes(text.replaceAll("`", "'"), bytes)}\n\`\`\``;
 
-function within(text: string, bytes: number): string {
+function truncateBytes(text: string, bytes: number): string {
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(bytes));
   return read < text.length ? `${text.slice(0, read)}…` : text;
 }

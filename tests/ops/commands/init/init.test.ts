@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git, writeFiles } from "../../../support/scratch.ts";
-import { fresh } from "../../support/commands.ts";
+import { uninitializedRepository } from "../../support/commands.ts";
 
 const MAKE = { Makefile: "test:\n\ttest -f README.md\n" };
 const CLAUDE_LOGIN = { ".claude/.credentials.json": "{}" };
 
 test("a night runs from init, with no edit of the config", async () => {
-  const site = fresh({ "package.json": JSON.stringify({ scripts: { test: "test -f README.md" } }) });
+  const site = uninitializedRepository({ "package.json": JSON.stringify({ scripts: { test: "test -f README.md" } }) });
   site.env.PATH = process.env.PATH;
   const flags = [
     "--agent",
@@ -24,15 +24,15 @@ test("a night runs from init, with no edit of the config", async () => {
   expect(site.landed("nightly")).toEqual(["it"]);
 });
 
-test("it points editors at a schema on the disk", async () => {
-  const site = fresh(MAKE);
+test("points editors at a schema on the disk", async () => {
+  const site = uninitializedRepository(MAKE);
   await site.cli("init");
   const [, path] = /^# yaml-language-server: \$schema=(\.\/.+)$/m.exec(site.read("nightmill.yaml"));
   expect(JSON.parse(site.read(path)).required).toEqual(["gates"]);
 });
 
-test("it overwrites nothing", async () => {
-  const site = fresh(MAKE);
+test("overwrites nothing", async () => {
+  const site = uninitializedRepository(MAKE);
   const mine = { "nightmill.yaml": "gates: { mine: ./check }\n", "BACKLOG.md": "Notes\n" };
   writeFiles(site.checkout, mine);
   expect((await site.cli("init")).code).toBe(0);
@@ -40,8 +40,12 @@ test("it overwrites nothing", async () => {
   for (const [name, text] of Object.entries(mine)) expect(site.read(name)).toBe(text);
 });
 
-test("it takes a task list that is there, but not prose", async () => {
-  const site = fresh({ ...MAKE, "TODO.md": "Some day, more.\n", "docs/Tasks.md": "- [ ] One\n- [x] Two\n" });
+test("uses an existing task file, but not one without checkboxes", async () => {
+  const site = uninitializedRepository({
+    ...MAKE,
+    "TODO.md": "Some day, more.\n",
+    "docs/Tasks.md": "- [ ] One\n- [x] Two\n",
+  });
   expect((await site.cli("init")).stdout).toContain("docs/Tasks.md, with 1 open task");
   expect(site.config().backlog).toBe("docs/Tasks.md");
   expect(site.read("BACKLOG.md")).toBe("");
@@ -53,22 +57,23 @@ test.each([
   [["--gate", "make", "--remote", "orign"], /Did you mean "origin"/],
   [["--gate", "make", "--backlog", "../TODO.md"], /inside the repository/],
 ])("init %j is refused, and writes nothing", async (flags, message) => {
-  const site = fresh();
+  const site = uninitializedRepository();
   const { code, stderr } = await site.cli("init", ...flags);
   expect([code, git(site.checkout, "status", "--short", "--ignored")]).toEqual([2, ""]);
   expect(stderr).toMatch(message);
 });
 
 test("commands given as flags arrive as they were typed", async () => {
-  const site = fresh();
-  const [gates, agent] = [["! grep -r 'a: b' src # c", "[ -f x ]", "set -e\na\nb"], "my-agent --tools a,b {x}"];
+  const site = uninitializedRepository();
+  const gates = ["! grep -r 'a: b' src # c", "[ -f x ]", "set -e\na\nb"];
+  const agent = "my-agent --tools a,b {x}";
   await site.cli("init", ...gates.flatMap((gate) => ["--gate", gate]), "--agent", agent);
   expect(Object.values(site.config().gates)).toEqual(gates);
   expect(site.config().agents.mine.command).toBe(agent);
 });
 
 test("with one vendor it sets same_vendor, says so, and leaves a stray key alone", async () => {
-  const site = fresh(MAKE, { programs: ["claude", "codex"], env: { ANTHROPIC_API_KEY: "dummy" } });
+  const site = uninitializedRepository(MAKE, { programs: ["claude", "codex"], env: { ANTHROPIC_API_KEY: "dummy" } });
   writeFiles(site.home, CLAUDE_LOGIN);
   const { stdout } = await site.cli("init");
   expect(stdout).toMatch(/claude.*on a subscription.*codex is not logged in.*share blind spots/s);
@@ -77,7 +82,7 @@ test("with one vendor it sets same_vendor, says so, and leaves a stray key alone
 });
 
 test("a second vendor reviews, and its key is named but not written", async () => {
-  const site = fresh(MAKE, { programs: ["claude", "codex"], env: { CODEX_API_KEY: "dummy" } });
+  const site = uninitializedRepository(MAKE, { programs: ["claude", "codex"], env: { CODEX_API_KEY: "dummy" } });
   writeFiles(site.home, CLAUDE_LOGIN);
   expect((await site.cli("init")).stdout).toMatch(/codex, with CODEX_API_KEY: billed by use/);
   expect(site.config().review).toEqual({ zones: [], reviewers: ["gpt"] });

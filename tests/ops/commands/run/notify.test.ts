@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { Stoppages } from "../../../../ops/commands/run/notify/alert-tracker.ts";
-import { postWebhook, shapeOf } from "../../../../ops/commands/run/notify/webhook.ts";
+import { AlertTracker } from "../../../../ops/commands/run/notify/alert-tracker.ts";
+import { detectShape, postWebhook } from "../../../../ops/commands/run/notify/webhook.ts";
 import { eventually, linesFor, night } from "../../../support/night.ts";
 import { scratchFolder, writeFiles } from "../../../support/scratch.ts";
 
@@ -47,7 +47,7 @@ test("the scheduled report is kept and delivered, each landing once, and a faili
   expect(kept.filter((report) => report.includes("## Landed"))).toHaveLength(1);
 });
 
-test("a failed deploy is told once, also to a desktop that a reload added", async () => {
+test("a failed deploy is notified once, also to a desktop that a reload added", async () => {
   const bin = scratchFolder();
   writeFiles(bin, {
     "notify-send": `#!/bin/sh\nprintf '%s\\n' "$@" >> ${bin}/shown\n`,
@@ -67,7 +67,7 @@ test("a failed deploy is told once, also to a desktop that a reload added", asyn
   expect(readFileSync(join(bin, "shown"), "utf8")).toMatch(/--\nNightmill needs you: checkout\nDeploys have stopped/);
 });
 
-test("a red base is told once, however often it is gated, and not again after a restart", async () => {
+test("a red base is notified once, however often it is gated, and not again after a restart", async () => {
   const site = night({
     backlog: linesFor("a"),
     config: { notify: [TO_FILE], gates: { test: "false" }, limits: { attempts: 1 } },
@@ -79,11 +79,11 @@ test("a red base is told once, however often it is gated, and not again after a 
   expect(site.mark("told").match(/main is red/g)).toHaveLength(1);
 });
 
-test("an expired login is told once for its pool, and again only after it has worked", () => {
-  const stoppages = new Stoppages({});
-  const after = (agent, kind) => {
+test("an expired login is notified once for its pool, and again only after it has worked", () => {
+  const alertTracker = new AlertTracker({});
+  const alertFor = (agent, kind) => {
     const facts = () => ({ records: { factory: { outages: { [agent]: { kind, reason: "Expired" } } } } });
-    return stoppages.after({ kind: "build.finished", agent, pool: "claude", outcome: { kind } }, facts)?.reason;
+    return alertTracker.alertFor({ kind: "build.finished", agent, pool: "claude", outcome: { kind } }, facts)?.reason;
   };
   const calls = [
     ["haiku", "needs-login"],
@@ -93,7 +93,7 @@ test("an expired login is told once for its pool, and again only after it has wo
     ["opus", "finished"],
     ["opus", "needs-login"],
   ];
-  expect(calls.map(([agent, kind]) => after(agent, kind) ?? "")).toEqual([
+  expect(calls.map(([agent, kind]) => alertFor(agent, kind) ?? "")).toEqual([
     "haiku is out: Expired",
     "",
     "",
@@ -128,5 +128,5 @@ test("each webhook gets its own shape, within its limit, with nobody mentioned",
     "https://discord.com/api/webhooks/x",
     "https://ntfy.example.org/x",
   ];
-  expect(urls.map(shapeOf)).toEqual(["slack", "discord", "ntfy"]);
+  expect(urls.map(detectShape)).toEqual(["slack", "discord", "ntfy"]);
 });
