@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { PROGRAM } from "../common/package-files.ts";
 import type { Paths } from "../config/paths.ts";
-import { CHROMIUM, launchChromium } from "../tests/ops/support/chromium.ts";
+import { CHROMIUM, launchChromium } from "../tests/support/chromium.ts";
 import { fillRepository } from "./filled-ledger.ts";
 import { generateNights } from "./synthetic-nights.ts";
 

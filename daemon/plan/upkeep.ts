@@ -40,8 +40,8 @@ export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft)
 
 /** An incident is over once no task is left that could run into it. */
 function planIncidentEnds(unfinished: TaskRecord[], world: World, draft: Draft): void {
-  const { incidents, faulted } = world.records.factory;
-  const isAffected = ({ id, state }: TaskRecord) => state.kind !== "held" && faulted.includes(id);
+  const { incidents, erroredTasks } = world.records.factory;
+  const isAffected = ({ id, state }: TaskRecord) => state.kind !== "held" && erroredTasks.includes(id);
   if (incidents.machine && !unfinished.some(isAffected) && draft.isDue(incidents.machine.retryAt))
     draft.record({ kind: "trouble.ended", cause: "machine" });
   if (incidents.push && !unfinished.some((record) => record.state.kind === "queued" && !isParked(record, world)))

@@ -23,19 +23,19 @@ export async function researchRule(
     violations.push({ rule: "sealed", path, message });
   }
   if (!own || task.research?.step !== "preregister" || !(await after.entry(own))) return violations;
-  const faults = await faultsOf(own, after);
+  const problems = await problemsOf(own, after);
   return [
     ...violations,
-    ...faults.map((fault) => ({ rule: "preregistration", path: own, message: `is not valid: ${fault}` })),
+    ...problems.map((problem) => ({ rule: "preregistration", path: own, message: `is not valid: ${problem}` })),
   ];
 }
 
 /** A preregistration that the owner began by hand may be completed. */
 const isUnwritten = async (path: string, tree: Tree): Promise<boolean> =>
-  path.endsWith(".yaml") ? (await faultsOf(path, tree)).length > 0 : !(await tree.entry(path));
+  path.endsWith(".yaml") ? (await problemsOf(path, tree)).length > 0 : !(await tree.entry(path));
 
-async function faultsOf(path: string, tree: Tree): Promise<string[]> {
+async function problemsOf(path: string, tree: Tree): Promise<string[]> {
   const text = (await tree.entry(path))?.mode === MODES.link ? undefined : await tree.text(path);
   if (text === undefined) return ["it must be an ordinary text file"];
-  return (await import("./preregistration.ts")).readPreregistration(text).faults;
+  return (await import("./preregistration.ts")).readPreregistration(text).problems;
 }

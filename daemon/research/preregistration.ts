@@ -33,16 +33,16 @@ const schema = z.strictObject({
 });
 
 /** The rule that a text states, or all that keeps it from being one. */
-export function readPreregistration(text: string): { rule?: Preregistration; faults: string[] } {
-  if (text.length > CHARACTERS_MAX) return { faults: [`is past the limit of ${CHARACTERS_MAX} characters`] };
+export function readPreregistration(text: string): { rule?: Preregistration; problems: string[] } {
+  if (text.length > CHARACTERS_MAX) return { problems: [`is past the limit of ${CHARACTERS_MAX} characters`] };
   try {
     const { data, error } = schema.safeParse(parse(text, { logLevel: "error" }) ?? {});
-    const faults = error?.issues.map(({ path, message }) =>
+    const problems = error?.issues.map(({ path, message }) =>
       path.length > 0 ? `${path.join(".")} ${message}` : message,
     );
-    return { rule: data, faults: faults ?? [] };
+    return { rule: data, problems: problems ?? [] };
   } catch (error) {
-    return { faults: [`is not YAML: ${messageOf(error).split("\n", 1)[0]}`] };
+    return { problems: [`is not YAML: ${messageOf(error).split("\n", 1)[0]}`] };
   }
 }
 

@@ -68,9 +68,12 @@ export function holdFor(
 }
 
 /** Whose an infrastructure error in this task's step is: the task's, the whole machine's, or an open incident's. */
-export function blameForError(task: string, { faulted, incidents }: FactoryRecord): "task" | "machine" | "incident" {
+export function blameForError(
+  task: string,
+  { erroredTasks, incidents }: FactoryRecord,
+): "task" | "machine" | "incident" {
   if (incidents.gates || incidents.resources) return "incident";
-  return incidents.machine || new Set([...faulted, task]).size >= TASKS_IN_A_ROW ? "machine" : "task";
+  return incidents.machine || new Set([...erroredTasks, task]).size >= TASKS_IN_A_ROW ? "machine" : "task";
 }
 
 /** A reviewer that is briefly unavailable is waited for, a few times. */

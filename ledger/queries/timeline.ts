@@ -37,7 +37,7 @@ const BUILD_SQL = `
       SELECT CASE WHEN kind IN ('task.landed', 'task.verified') THEN 'passed' WHEN kind = 'task.failed' THEN 'failed' ELSE 'other' END
       FROM events INDEXED BY events_by_task WHERE task = build.task AND seq > build.seq
         AND kind IN ('task.landed', 'task.verified', 'task.failed', 'build.started') ORDER BY seq LIMIT 1),
-    (SELECT iif(phase IN ('building', 'checking', 'reviewing', 'queued'), 'running', 'other') FROM task_records WHERE id = task)) AS outcome
+    (SELECT iif(state IN ('building', 'checking', 'reviewing', 'queued'), 'running', 'other') FROM task_records WHERE id = task)) AS outcome
   FROM events AS build WHERE seq = ?`;
 
 export function queryTimeline(ledger: LedgerReader, period: Period, isDaemonUp: boolean): Timeline {

@@ -36,7 +36,7 @@ export interface FactoryRecord {
   idle?: { cause: IdleCause; pools: string[] };
   incidents: Partial<Record<IncidentCause, Incident & { strikes: number; retryAt: number }>>;
   /** The tasks that met an infrastructure error since a lane or the gates last worked. */
-  faulted: string[];
+  erroredTasks: string[];
   branch?: string;
   head?: string;
   /** The latest head that is known to pass the gates. */
@@ -62,7 +62,7 @@ export interface FactoryRecord {
 export const newFactory = (): FactoryRecord => ({
   paused: false,
   incidents: {},
-  faulted: [],
+  erroredTasks: [],
   lastLanding: 0,
   gates: {},
   pools: {},

@@ -26,7 +26,7 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
   const retryNow: Change = {
     incidents: {},
     outages: {},
-    faulted: [],
+    erroredTasks: [],
     redBase: factory.redBase && { ...factory.redBase, checkedAt: 0 },
   };
   // The gates may have changed, so the base is gated again. If they have not, that is a cache hit.
@@ -67,7 +67,7 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "trouble.ended":
       return { incidents: without(incidents, event.cause) };
     case "task.faulted":
-      return { faulted: [...new Set([...factory.faulted, event.task])].slice(-10) };
+      return { erroredTasks: [...new Set([...factory.erroredTasks, event.task])].slice(-10) };
     case "head.moved": {
       const moved = { branch: event.branch, head: event.commit };
       if (!event.from) return moved;
@@ -99,11 +99,11 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "review.called":
       return afterAgent(factory, event);
     case "lane.ready":
-      return factory.faulted.length > 0 ? { faulted: [] } : undefined;
+      return factory.erroredTasks.length > 0 ? { erroredTasks: [] } : undefined;
     case "task.failed":
-      return { faulted: [], ...(event.stage === "gate" && afterRed(factory, event)) };
+      return { erroredTasks: [], ...(event.stage === "gate" && afterRed(factory, event)) };
     case "task.landed":
-      return { faulted: [], ...(event.durationMs !== undefined && { lastLanding: event.seq }) };
+      return { erroredTasks: [], ...(event.durationMs !== undefined && { lastLanding: event.seq }) };
     case "deploy.started": {
       const { commit, tasks, upTo, log } = event;
       return { deploys: { ...deploys, startedAt: event.at, running: { commit, tasks, upTo, log } } };

@@ -38,7 +38,7 @@ export function describeEvent(event: Event): string | undefined {
     case "contract.passed":
       return `scope and protected paths OK: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
     case "review.skipped":
-      return `queued with no review: ${event.reason}`;
+      return `queued: ${event.reason}`;
     case "review.called":
       return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${formatDuration(event.durationMs)}, ${formatRunCost(event)}`;
     case "review.finished":

@@ -2,7 +2,7 @@ import { type Command, JSON_OPTION, lazy } from "../../cli/command.ts";
 
 export const doctor: Command = {
   usage: "doctor",
-  description: "check everything that a night needs, and say how to mend it",
+  description: "check everything that a night needs, and say how to fix it",
   example: "doctor --quick",
   options: {
     ...JSON_OPTION,

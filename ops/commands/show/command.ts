@@ -2,7 +2,7 @@ import { type Command, JSON_OPTION, lazy } from "../../cli/command.ts";
 
 export const show: Command = {
   usage: "show <task>",
-  description: "tell one task's story",
+  description: "show one task's history",
   example: "show coupons --diff",
   options: {
     ...JSON_OPTION,

@@ -28,7 +28,7 @@ test("deploys once per `every` from a clean tree, holds up no landing, and once 
 test("a failed health check rolls back, names the batch, and stops deploys until the owner resumes", async () => {
   const site = night({
     backlog: linesFor("a"),
-    config: { deploy: { run: RECORD, health: "[ ! -f b.txt -o -e $MARKS/mended ]", every: "1ms" } },
+    config: { deploy: { run: RECORD, health: "[ ! -f b.txt -o -e $MARKS/fixed ]", every: "1ms" } },
   });
   await site.run();
   const good = site.head();
@@ -39,7 +39,7 @@ test("a failed health check rolls back, names the batch, and stops deploys until
   await site.cli("add", "Do c id:c");
   await site.run();
   expect([site.landed(), deployed(site).length]).toEqual([["a", "b", "c"], 3]);
-  site.setMark("mended");
+  site.setMark("fixed");
   await site.cli("resume");
   await site.run();
   expect(site.events("deploy.finished").at(-1)).toMatchObject({

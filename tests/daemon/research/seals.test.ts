@@ -34,9 +34,9 @@ test.each([
   [RULE.replace(/checks:.*/s, "checks: {}"), "checks needs at least one"],
   [`${RULE}exclude: outliers\n`, '"exclude"'],
   ["alpha: [", "is not YAML"],
-])("an invalid preregistration is refused with its fault (%#)", async (text, fault) => {
+])("an invalid preregistration is refused with its problem (%#)", async (text, problem) => {
   const verdict = await checked({ "a.txt": "a" }, { [PATH]: text }, { config, task: step("preregister") });
-  expect(verdict.evidence).toContain(fault);
+  expect(verdict.evidence).toContain(problem);
 });
 
 describe.skipIf(!hasSandbox)("in a night", () => {

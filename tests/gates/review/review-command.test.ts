@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { UserError } from "../../../common/errors.ts";
 import { findPaths } from "../../../config/paths.ts";
-import { run } from "../../../ops/commands/review.ts";
+import { run } from "../../../ops/commands/review/run.ts";
 import { commitFiles, git, scratchFolder, writeFiles } from "../../support/scratch.ts";
 import { blocker, CLEAN, createProject, invoke, upholds } from "./scripted-reviewers.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { queryLaneTime } from "../../../ledger/queries/lane-time.ts";
-import { at, build, HOUR, idle, queryEntries, started } from "../../ops/support/written-ledger.ts";
+import { at, build, HOUR, idle, queryEntries, started } from "../../support/written-ledger.ts";
 
 test("lane time starts from the lanes' earlier state, and ends at a killed daemon's last event", async () => {
   const entries = [

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { findLastNight } from "../../../ledger/queries/period.ts";
-import { at, MINUTE, queryEntries, quickTask, started, stopped } from "../../ops/support/written-ledger.ts";
+import { at, MINUTE, queryEntries, quickTask, started, stopped } from "../../support/written-ledger.ts";
 
 const startOfNight = (entries, now) => queryEntries(entries, (ledger) => findLastNight(ledger, now).from);
 

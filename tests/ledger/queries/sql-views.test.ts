@@ -1,6 +1,6 @@
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
-import { smallNight } from "../../ops/support/small-night.ts";
+import { smallNight } from "../../support/small-night.ts";
 
 test("the views answer from plain SQL", () => {
   const database = new Sqlite(smallNight().paths.ledger, { readonly: true });

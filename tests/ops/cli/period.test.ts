@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { resolvePeriod } from "../../../ops/cli/period.ts";
-import { at } from "../support/written-ledger.ts";
+import { at } from "../../support/written-ledger.ts";
 
 test("--since takes a time ago, a time of day or a date, and refuses the rest", () => {
   const from = (since) => resolvePeriod({ since }, at(5, "07:00"), () => 1).from;

@@ -1,6 +1,6 @@
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { at, quickTask, writtenLedger } from "../support/written-ledger.ts";
+import { at, quickTask, writtenLedger } from "../../support/written-ledger.ts";
 
 const MARKUP = "<img src=x> **bold** [a](b) | https://example.com `code`";
 

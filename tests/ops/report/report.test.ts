@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { linesFor, night } from "../../support/night.ts";
 import { writeFiles } from "../../support/scratch.ts";
-import { smallNight } from "../support/small-night.ts";
-import { at, HOUR, MINUTE, quickTask, writtenLedger } from "../support/written-ledger.ts";
+import { smallNight } from "../../support/small-night.ts";
+import { at, HOUR, MINUTE, quickTask, writtenLedger } from "../../support/written-ledger.ts";
 
 const NIGHT = ["--since", "2024-03-04T22:00", "--until", "2024-03-05T07:00"];
 

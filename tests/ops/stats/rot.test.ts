@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { git, writeFiles } from "../../support/scratch.ts";
-import { at, DAY, MINUTE, quickTask, writtenLedger } from "../support/written-ledger.ts";
+import { at, DAY, MINUTE, quickTask, writtenLedger } from "../../support/written-ledger.ts";
 
 const lines = (name, count = 10) => Array.from({ length: count }, (_, number) => `${name} line ${number}\n`);
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { smallNight } from "../support/small-night.ts";
-import { at, build, failed, MINUTE, quickTask, writtenLedger } from "../support/written-ledger.ts";
+import { smallNight } from "../../support/small-night.ts";
+import { at, build, failed, MINUTE, quickTask, writtenLedger } from "../../support/written-ledger.ts";
 
 test("the statistics are those calculated from the events", async () => {
   const site = smallNight();

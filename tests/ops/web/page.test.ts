@@ -3,9 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { CHROMIUM, launchChromium } from "../../support/chromium.ts";
 import { awaitMark, eventually, linesFor, night, PROGRAM } from "../../support/night.ts";
 import { git, scratchFolder } from "../../support/scratch.ts";
-import { CHROMIUM, launchChromium } from "../support/chromium.ts";
 import { startWebServer } from "../support/web-server.ts";
 
 const isLeftOut = !CHROMIUM && process.env.CI !== "true";

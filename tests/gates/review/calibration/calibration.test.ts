@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { run } from "../../../../ops/commands/calibrate.ts";
+import { run } from "../../../../ops/commands/calibrate/run.ts";
 import { scratchFolder, writeFiles } from "../../../support/scratch.ts";
 import { CLEAN, createProject, invoke, upholds } from "../scripted-reviewers.ts";
 

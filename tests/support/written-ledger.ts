@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { vi } from "vitest";
-import { findPaths } from "../../../config/paths.ts";
-import { Ledger } from "../../../ledger/ledger.ts";
-import { readLedger } from "../../../ledger/reader.ts";
-import { night } from "../../support/night.ts";
+import { findPaths } from "../../config/paths.ts";
+import { Ledger } from "../../ledger/ledger.ts";
+import { readLedger } from "../../ledger/reader.ts";
+import { night } from "./night.ts";
 
 export const SECOND = 1000;
 export const MINUTE = 60_000;

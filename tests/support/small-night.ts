@@ -1,4 +1,4 @@
-import { linesFor } from "../../support/night.ts";
+import { linesFor } from "./night.ts";
 import {
   at,
   build,
