@@ -115,7 +115,22 @@ const sandbox = z.strictObject({
   writable: list("Extra folders that builders and gates may write to"),
   hide: list("Extra paths that builders and gates cannot read"),
   env: list("Names of extra environment variables to pass to builders and gates"),
+  ports: z
+    .array(count(1, 65_535))
+    .default([])
+    .describe("Ports on this machine's loopback that builders and gates may reach"),
 });
+
+const service = z.preprocess(
+  (value) => (typeof value === "string" ? { run: value } : value),
+  z.strictObject({
+    run: command.describe(
+      "A shell command that starts the service; `name: command` is short for `name: { run: command }`",
+    ),
+    ready: command.optional().describe("A shell command that exits 0 once the service can be used"),
+    timeout: duration("2m", "How long the service may take to become ready"),
+  }),
+);
 
 const notifyTarget = z.preprocess(
   (value) => (value === "desktop" ? { desktop: true } : value),
@@ -156,6 +171,10 @@ export const configSchema = z.strictObject({
     .describe("How many builders run at once; by default one per 8 GB of memory, at most one per core"),
   jobs: count(1, 16).default(1).describe("How many jobs (scripts with no model) run at once; they do not use a lane"),
   setup: command.optional().describe("A command that installs dependencies in a worktree"),
+  services: z
+    .record(text, service)
+    .default({})
+    .describe("Servers, such as a database, that are started for each builder, job and gate"),
   copy: paths("Git-ignored files to copy from your checkout into worktrees"),
   keep: paths("Paths of build caches to keep between gate runs"),
   agents: z.record(text, agent).optional().describe("Agents by name; by default Claude's haiku, sonnet and opus"),
@@ -221,7 +240,7 @@ export const configSchema = z.strictObject({
     .default([])
     .describe("Where to send the morning report, and alerts that Nightmill cannot continue"),
   sandbox: z
-    .union([z.literal("off"), sandbox], "must be `off`, or a map with `writable`, `hide` or `env`")
+    .union([z.literal("off"), sandbox], "must be `off`, or a map with `writable`, `hide`, `env` or `ports`")
     .prefault({})
     .describe("`off` runs builders and gates with no sandbox, with all of your own permissions"),
 });
