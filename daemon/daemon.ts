@@ -86,6 +86,7 @@ async function runLocked(options: DaemonOptions, cleanups: (() => unknown)[]): P
   const repository = await openRepository({ paths, config, ledger, runtimeFolder, program, halted: halted.signal });
   const { trunk, clone } = repository;
   cleanups.push(() => clone.objects.close());
+  cleanups.push(() => repository.workspaces.close());
   const loop = new Loop(repository, options, halted);
   const facts = () => ({ ...repository.facts(), records: ledger });
   for (const observe of options.observers ?? [])

@@ -1,5 +1,6 @@
 import { pino } from "pino";
 import { log, setLogger } from "../common/log.ts";
+import { maskSecrets } from "../common/secrets.ts";
 import { dailyLogPath } from "../config/paths.ts";
 import type { Event } from "../ledger/events/event.ts";
 
@@ -9,12 +10,20 @@ export function openLogFile(logs: string): void {
   // The ledger is the record, so a log that cannot be written must not stop the night.
   const destination = pino.destination({ dest, sync: true, mkdir: true, maxLength: 2 ** 20 }).on("error", () => {});
   setLogger(
-    pino({ level: "debug", base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, destination),
+    pino(
+      {
+        level: "debug",
+        base: { pid: process.pid },
+        timestamp: pino.stdTimeFunctions.isoTime,
+        hooks: { streamWrite: maskSecrets },
+      },
+      destination,
+    ),
   );
 }
 
 /** Puts each event among the log's lines, so that one file tells a night in order. `seq` finds the rest in the ledger. */
 export function logEvent(event: Event): void {
-  const { seq, kind, task, tasks, gate, cause, reason, log: logFile }: Record<string, unknown> = { ...event };
-  log.info({ seq, task, tasks, gate, cause, reason, logFile }, String(kind));
+  const { seq, kind, task, tasks, gate, outcome, cause, reason, log: logFile }: Record<string, unknown> = { ...event };
+  log.info({ seq, task, tasks, gate, outcome, cause, reason, logFile }, String(kind));
 }

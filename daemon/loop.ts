@@ -167,6 +167,7 @@ export class Loop {
       ...this.#repository.facts(),
       ...{ head, syncedAt, ahead, load, shadowReviews },
       mode: this.#mode,
+      endsWhenIdle: this.#untilIdle,
       running: this.steps.all,
       stack: queue.stack,
       batchSize: queue.batchSize.value,

@@ -15,7 +15,7 @@ import { Remote } from "../lanes/git/remote.ts";
 import type { Sandbox } from "../lanes/process/process.ts";
 import { sweepStrays } from "../lanes/process/strays.ts";
 import { openSandbox } from "../lanes/sandbox/sandbox.ts";
-import { copiedFingerprint } from "../lanes/workspace/copied-files.ts";
+import { readCopiedFiles } from "../lanes/workspace/copied-files.ts";
 import { WorkspacePool } from "../lanes/workspace/pool.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { LoadMonitor } from "./host/load.ts";
@@ -73,7 +73,7 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
   const { paths, ledger, runtimeFolder, program } = options;
   const settingsFor = async (config: Config) => {
     // It throws if a file under `copy` is missing.
-    copiedFingerprint(paths.checkout, config.copy);
+    readCopiedFiles(paths.checkout, config.copy);
     return { config, sandbox: await openSandbox({ settings: config.sandbox, paths, runtimeFolder }) };
   };
   for (const folder of [paths.trees, paths.logs]) mkdirSync(folder, { recursive: true });
@@ -89,8 +89,10 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
   const sources = openSources(paths, options.config);
   const backlog = new LiveBacklog({ sources, ledger, paths, clone, trunk, config });
   const workspaces = new WorkspacePool(clone, paths, () => settings.sandbox);
+  // Starting the first loopback takes a moment, which the first fetch can hide.
+  void workspaces.hasPrivateLoopback();
   const executor = new LocalExecutor({ paths, workspaces, runtimeFolder, program });
-  const gatekeeper = new Gatekeeper({ ledger, objects, executor, paths, config });
+  const gatekeeper = new Gatekeeper({ ledger, clone, executor, paths, config });
   const taskFiles = sources.flatMap(({ name, format }) => (format ? { path: name, format } : []));
   const parkingSource = sources.find(({ name }) => name === PARKING_FILE);
   if (!parkingSource) throw new Error(`${PARKING_FILE} is not among the task sources`);

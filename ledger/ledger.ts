@@ -1,7 +1,7 @@
 import type { Database } from "better-sqlite3";
 import { messageOf } from "../common/errors.ts";
 import { isCorruption, openForWriting, setAside, sqliteCode } from "./database.ts";
-import { COLUMNS, type Event, type NewEvent, rowOf } from "./events/event.ts";
+import { COLUMNS, type Event, maskEvent, type NewEvent, rowOf } from "./events/event.ts";
 import { LedgerReader } from "./reader.ts";
 import type { FactoryRecord } from "./records/factory.ts";
 import { RecordUpdate, SAVE_FACTORY, SAVE_TASK, taskRow } from "./records/store.ts";
@@ -113,23 +113,40 @@ export class Ledger extends LedgerReader {
     this.#tasks.clear();
   }
 
-  hasGateOutcome(key: string, outcome: "passed" | "failed"): boolean {
+  hasGateOutcome(key: string, outcome: "passed" | "failed" | "flaky"): boolean {
     return this.prepared("SELECT 1 FROM gate_outcomes WHERE key = ? AND outcome = ?").get(key, outcome) !== undefined;
   }
 
   #write(events: NewEvent[], update: RecordUpdate): Event[] {
     const at = Date.now();
-    const stored = events.map((unsaved) => {
+    const stored = events.map(maskEvent).map((unsaved) => {
       const seq = Number(this.prepared(INSERT_EVENT).run(rowOf(unsaved, at)).lastInsertRowid);
       const event: Event = { ...unsaved, seq, at };
       update.apply(event);
-      if (event.kind === "gate.finished") {
-        this.prepared("INSERT OR IGNORE INTO gate_outcomes VALUES (?, ?)").run(event.key, event.outcome);
-      }
+      this.#updateGateCache(event);
       return event;
     });
     for (const record of update.tasks.values()) this.prepared(SAVE_TASK).run(taskRow(record));
     if (update.factory !== this.#factory) this.prepared(SAVE_FACTORY).run(JSON.stringify(update.factory));
     return stored;
+  }
+
+  /** A failure takes back an earlier pass, and only `gate.confirmed` takes back a failure. */
+  #updateGateCache(event: Event): void {
+    const add = (key: string, outcome: string) =>
+      this.prepared("INSERT OR IGNORE INTO gate_outcomes VALUES (?, ?)").run(key, outcome);
+    const clear = (key: string, outcome: string) =>
+      this.prepared("DELETE FROM gate_outcomes WHERE key = ? AND outcome = ?").run(key, outcome);
+    if (event.kind === "gate.flaky" && event.key) add(event.key, "flaky");
+    if (event.kind === "gate.confirmed") clear(event.key, "failed");
+    if (
+      event.kind === "gate.confirmed" ||
+      (event.kind === "gate.finished" && event.outcome === "passed" && !event.provisional)
+    )
+      add(event.key, "passed");
+    if (event.kind === "gate.finished" && event.outcome === "failed") {
+      clear(event.key, "passed");
+      add(event.key, "failed");
+    }
   }
 }

@@ -6,13 +6,16 @@ import type { Clone } from "../../lanes/git/clone.ts";
 import { revertFiles, snapshotCheckout } from "../../lanes/git/owner-work.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import type { Records } from "../../ledger/reader.ts";
-import { newRecord } from "../../ledger/records/task.ts";
+import { hasBuilder, newRecord } from "../../ledger/records/task.ts";
 import { candidateOf } from "../plan/candidates.ts";
 import type { Facts } from "../plan/world.ts";
+import { REWRITES_MAX } from "../retry/policy.ts";
+import { withRewrites } from "../retry/red-gate.ts";
 import { taskFiles } from "../tasks/sources.ts";
 
 export interface CheckNeeds {
   ledger: Records;
+  clone: Clone;
   trunk: Pick<Trunk, "requireHead">;
   queue: Pick<MergeQueue, "stack" | "dryRun">;
 }
@@ -22,22 +25,41 @@ export async function checkCandidate(needs: CheckNeeds, candidate: Candidate, si
   const { queue, trunk, ledger } = needs;
   const { entries } = queue.stack;
   const tip = entries.some(({ result }) => result?.kind === "red") ? undefined : entries.at(-1)?.commit;
-  const onTip = tip === undefined ? undefined : await queue.dryRun(candidate, tip, signal);
+  const on = (commit: string) => gateWithRewrites(needs, candidate, commit, signal);
+  const onTip = tip === undefined ? undefined : await on(tip);
   // A red result may be caused by what waits in the queue, which is not for this change to fix.
-  const isFinal = onTip && (onTip.kind === "green" || tip === trunk.requireHead());
-  const result = isFinal ? onTip : await queue.dryRun(candidate, trunk.requireHead(), signal);
-  if (result.kind !== "conflict" || candidate.origin === "owner") return replyFor(result, ledger);
-  // A builder cannot rebase while it runs, but it can still find out whether its own work passes.
-  const note = `It conflicts with newer work in ${result.files.join(", ")}; you will be resumed to resolve that. On its own base:`;
-  const reply = replyFor(await queue.dryRun(candidate, candidate.work.base, signal), ledger);
-  return { ...reply, text: `${note}\n${reply.text}` };
+  const isFinal = onTip && (onTip.result.kind === "green" || tip === trunk.requireHead());
+  let { result, notes } = isFinal ? onTip : await on(trunk.requireHead());
+  if (result.kind === "conflict" && candidate.origin !== "owner") {
+    // A builder cannot rebase while it runs, but it can still find out whether its own work passes.
+    const conflict = `It conflicts with newer work in ${result.files.join(", ")}; you will be resumed to resolve that. On its own base:`;
+    ({ result, notes } = await on(candidate.work.base));
+    notes.unshift(conflict);
+  }
+  const reply = replyFor(result, ledger);
+  return { ...reply, text: [...notes, reply.text].join("\n") };
+}
+
+/** What gates rewrite in a builder's change is taken in when it lands, so the rewritten change is gated here too. */
+async function gateWithRewrites(
+  { queue, trunk, clone }: CheckNeeds,
+  candidate: Candidate,
+  tip: string,
+  signal: AbortSignal,
+): Promise<{ result: GateResult | Conflict; notes: string[] }> {
+  const notes: string[] = [];
+  const head = tip === candidate.work.base ? tip : trunk.requireHead();
+  for (let current = candidate; ; ) {
+    const result = await queue.dryRun(current, { tip, head }, signal);
+    if (result.kind !== "red" || !result.rewrites || !hasBuilder(candidate) || notes.length >= REWRITES_MAX)
+      return { result, notes };
+    notes.push(`${result.reason}. Nightmill will take that into the change, so you need not.`);
+    current = { ...current, work: await withRewrites(clone, current, tip, result.rewrites) };
+  }
 }
 
 /** The owner's `nightmill check`: gates the checkout's working files on top of the branch. */
-export async function checkCheckout(
-  needs: CheckNeeds & { clone: Clone; facts(): Facts },
-  signal: AbortSignal,
-): Promise<Reply> {
+export async function checkCheckout(needs: CheckNeeds & { facts(): Facts }, signal: AbortSignal): Promise<Reply> {
   const { clone, trunk } = needs;
   const facts = needs.facts();
   const work = await revertFiles(clone, await snapshotCheckout(clone, trunk.requireHead()), taskFiles(facts.config));

@@ -20,11 +20,11 @@ export function planDeploy(unfinished: TaskRecord[], world: World, draft: Draft)
 
   const hasNewLandings = world.mode !== "command" && factory.lastLanding > deploys.upTo && !deploys.stopped;
   // Work that waits for a quota, the owner or the remote will not land tonight.
-  const mayLandMore = () =>
+  const isStillWorking = () =>
     draft.steps.some(taskIdOf) ||
-    draft.has("gate-base") ||
+    draft.steps.some(({ kind }) => kind === "gate-base" || kind === "audit" || kind === "complete") ||
     (!pushIncident(factory) && candidatesAmong(unfinished, world).length > 0);
-  const hasNightEnded = (world.mode === "draining" || factory.closedUntil !== undefined) && !mayLandMore();
+  const hasNightEnded = (world.mode === "draining" || factory.closedUntil !== undefined) && !isStillWorking();
   const isDue = hasNewLandings && (hasNightEnded || draft.isDue((deploys.startedAt ?? 0) + settings.every));
   if (!isDue && !world.isDeployRequested) return { needsGatedBase: false };
   if (!isBaseGated(factory)) return { needsGatedBase: true };

@@ -39,8 +39,10 @@ export async function deploy(needs: DeployNeeds, commit: string, signal: AbortSi
   const onSetup = (setup: SetupRun) => ledger.append({ kind: "setup.finished", ...setup });
   const inWorkspaceOf = (at: string, use: (run: RunCommand) => Promise<string | undefined>) =>
     workspaces
-      .withClean("deploy", { commit: at, base: at, recipe: recipeOf(config) }, onSetup, signal, ({ folder }) =>
-        use(commandRunner(folder, log, settings.timeout, signal)),
+      .withClean(
+        "deploy",
+        { spec: { commit: at, base: at, recipe: recipeOf(config, ledger.factory) }, onSetup, signal },
+        ({ folder }) => use(commandRunner(folder, log, settings.timeout, signal)),
       )
       .catch(messageOf);
 

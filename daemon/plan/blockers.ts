@@ -7,6 +7,9 @@ import type { Facts } from "./world.ts";
 
 type OpenIncident = FactoryRecord["incidents"]["gates"];
 
+/** When the server refuses this many tasks in a row, it refuses everything. */
+const REFUSALS_MAX = 3;
+
 /** Whether it is known if the head passes the gates. Until then, no change can be blamed for a red gate. */
 export const isBaseGated = ({ head, gatedHead, redBase }: FactoryRecord): boolean =>
   head !== undefined && (gatedHead === head || redBase?.commit === head);
@@ -20,10 +23,28 @@ export const needsContractCheck = (record: TaskRecord, { config }: Facts): boole
   hasBuilder(record) && record.contract?.rules !== rulesDigest(config);
 
 /** What keeps a queued change from being gated. The owner's own change may be the fix, so it goes on. */
-export function gatingIncident(record: TaskRecord, { records, now }: Facts): OpenIncident {
-  const { machine, gates, "queue-file": unreadableTaskFile } = records.factory.incidents;
-  if (machine && machine.retryAt > now) return machine;
-  return hasBuilder(record) ? (gates ?? unreadableTaskFile) : undefined;
+export function gatingIncident(record: TaskRecord, { records: { factory }, now }: Facts): OpenIncident {
+  const { machine, gates, push, "queue-file": unreadableTaskFile, "busy-branch": busy } = factory.incidents;
+  const refusal = factory.refused[record.id] === factory.lastLanding ? push : undefined;
+  const waiting = [machine, busy, refusal].find((incident) => incident && incident.retryAt > now);
+  return waiting ?? (hasBuilder(record) ? (gates ?? unreadableTaskFile) : undefined);
 }
 
-export const pushIncident = ({ incidents }: FactoryRecord): OpenIncident => incidents.push ?? incidents.remote;
+/** Whether the server has so far refused only a task or two, which may be for their content, so that others go on. */
+export function areOthersPushed({ refused, lastLanding }: FactoryRecord): boolean {
+  const count = Object.values(refused).filter((landing) => landing === lastLanding).length;
+  return count > 0 && count < REFUSALS_MAX;
+}
+
+/** What keeps every push from succeeding. */
+export const pushIncident = (factory: FactoryRecord): OpenIncident =>
+  (areOthersPushed(factory) ? undefined : factory.incidents.push) ?? factory.incidents.remote;
+
+export const isBranchBusy = ({ records, now }: Facts): boolean =>
+  (records.factory.incidents["busy-branch"]?.retryAt ?? 0) > now;
+
+/** How long all gates took when they last passed. Infinite while one of them has never passed. */
+export function gatesMs({ config, records }: Facts): number {
+  const { gates } = records.factory;
+  return config.gates.reduce((sum, { name }) => sum + (gates[name]?.durationMs ?? Number.POSITIVE_INFINITY), 0);
+}

@@ -8,12 +8,13 @@ import { gatingIncident, isParked, needsContractCheck } from "./blockers.ts";
 import { taskOf } from "./readiness.ts";
 import type { Facts } from "./world.ts";
 
-/** Those of the tasks that the merge queue may work on now, longest waiting first. */
+/** Those of the tasks that the merge queue may work on now, longest waiting first and refused ones last. */
 export function candidatesAmong(records: TaskRecord[], facts: Facts): Candidate[] {
+  const { refused } = facts.records.factory;
   return records
     .filter((record) => record.state.kind === "queued" && !needsContractCheck(record, facts))
     .filter((record) => !isParked(record, facts) && !backoffOf(record, facts.now) && !gatingIncident(record, facts))
-    .sort((a, b) => a.updatedAt - b.updatedAt)
+    .sort((a, b) => Number(a.id in refused) - Number(b.id in refused) || a.updatedAt - b.updatedAt)
     .flatMap((record) => {
       const task = taskOf(record, facts);
       // Work that was built for a line lands only while the line still says the same.

@@ -2,9 +2,8 @@ import { parallelRunsMax } from "../../gates/land/batch-size.ts";
 import type { Candidate } from "../../gates/land/candidate.ts";
 import type { StackEntry } from "../../gates/land/stack.ts";
 import { type Mark, nextMoves, usefulLength } from "../../gates/land/strategy.ts";
-import { retryTime } from "../../ledger/incidents.ts";
 import { hasBuilder, type TaskRecord } from "../../ledger/records/task.ts";
-import { isBaseGated } from "./blockers.ts";
+import { gatesMs, isBaseGated, pushIncident } from "./blockers.ts";
 import { candidatesAmong } from "./candidates.ts";
 import type { Draft } from "./draft.ts";
 import { changesStack, type Step } from "./step.ts";
@@ -23,13 +22,13 @@ export function planMergeQueue(unfinished: TaskRecord[], world: World, draft: Dr
   const { stack, head } = world;
   if (!draft.has("gate-stack")) draft.stop((step) => step.kind === "measure-load");
   if (!head || draft.steps.some(changesStack)) return;
-  const candidates = candidatesAmong(unfinished, world);
+  const candidates = candidatesAmong(unfinished, world).filter(({ id }) => !draft.isBusy(id));
   const keys = new Set(candidates.map(({ key }) => key));
   const firstStale = stack.entries.findIndex(({ candidate }) => stack.base !== head || !keys.has(candidate.key));
   const entries = firstStale < 0 ? stack.entries : stack.entries.slice(0, firstStale);
   draft.stop((step) => step.kind === "gate-stack" && !entries.includes(step.entry));
 
-  const mayPush = retryTime(world.records.factory, "remote", "push") <= world.now;
+  const mayPush = (pushIncident(world.records.factory)?.retryAt ?? 0) <= world.now;
   const endStep = firstStale < 0 ? planRuns(entries, mayPush, world, draft) : undefined;
   if (endStep) {
     draft.start(endStep);
@@ -89,10 +88,4 @@ function maySpeculate(running: number, world: World, draft: Draft): boolean {
   const sampleMs = Math.min(SAMPLE_MAX_MS, Math.max(ofGates, SAMPLE_MIN_MS * 1.5 ** load.busySamples));
   if (!draft.has("measure-load")) draft.start({ kind: "measure-load", durationMs: sampleMs });
   return false;
-}
-
-/** How long all gates took when they last passed. Infinite while one of them has never passed. */
-function gatesMs({ config, records }: World): number {
-  const { gates } = records.factory;
-  return config.gates.reduce((sum, { name }) => sum + (gates[name]?.durationMs ?? Number.POSITIVE_INFINITY), 0);
 }

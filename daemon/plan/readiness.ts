@@ -6,6 +6,7 @@ import { hasLanded, type TaskRecord } from "../../ledger/records/task.ts";
 import { chooseAgent } from "../host/quota.ts";
 import { researchWait } from "../research/plan.ts";
 import { backoffOf, tierAfter } from "../retry/policy.ts";
+import { areOthersPushed } from "./blockers.ts";
 import type { Facts, Wait } from "./world.ts";
 
 /** What a record is to be built to: its open line or, for a red base, a task that the factory writes. */
@@ -32,7 +33,8 @@ export function factoryWait({ records: { factory }, now }: Facts): Wait | undefi
     // Once their backoff is over, these two are tested by starting work.
     const isTestedByWork = cause === "machine" || cause === "resources";
     const blocks = cause === "remote" ? !factory.head : !isTestedByWork || retryAt > now;
-    if (blocks) return { cause: "trouble", reason, next, until: retryAt };
+    const onlyDelaysLanding = cause === "busy-branch" || (cause === "push" && areOthersPushed(factory));
+    if (blocks && !onlyDelaysLanding) return { cause: "trouble", reason, next, until: retryAt };
   }
   return undefined;
 }
@@ -46,6 +48,12 @@ export function redBaseWait({ records: { factory } }: Facts): Wait | undefined {
   if (!factory.redBase) return undefined;
   const { reason, repair } = factory.redBase;
   return { cause: "red base", reason: `${factory.branch} is red: ${reason}`, next: `nightmill show ${repair}` };
+}
+
+/** Lines then start on the red base, since one of them may be the fix. Those that are not wait, with their work kept. */
+function hasRepairGivenUp({ records }: Facts): boolean {
+  const state = records.task(records.factory.redBase?.repair ?? "")?.state;
+  return state?.kind === "held" || (state?.kind === "cancelled" && !state.isWithdrawn);
 }
 
 /** For a task that is not in progress: what it waits for, or who builds it. A script has no agent. */
@@ -65,7 +73,7 @@ export function readiness(
     dependencyWait(task, facts) ??
     researchWait(task, facts) ??
     backoffWait(record, now) ??
-    (line && redBaseWait(facts));
+    (line && !hasRepairGivenUp(facts) ? redBaseWait(facts) : undefined);
   if (wait) return wait;
   const tier = tierAfter(task.tier, record?.sinceRetry.failures ?? []);
   if (task.run) return { tier };

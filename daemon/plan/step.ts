@@ -36,6 +36,7 @@ type QueueStep =
 type UpkeepStep =
   | { kind: "sync" }
   | { kind: "gate-base"; commit: string }
+  | { kind: "audit"; commit: string }
   | { kind: "deploy"; commit: string }
   /** Marks landed tasks as done in their sources. */
   | { kind: "complete" }
@@ -49,4 +50,4 @@ export const taskIdOf = (step: Step): string | undefined =>
   "task" in step ? step.task.id : "id" in step ? step.id : undefined;
 
 /** These change the merge queue's stack, so only one of them runs at a time. */
-export const changesStack = ({ kind }: Step): boolean => kind === "restack" || kind === "land" || kind === "reject";
+export const changesStack = ({ kind }: Step): boolean => kind === "restack" || kind === "land";

@@ -1,16 +1,14 @@
 import { HOUR_MS } from "../../common/duration.ts";
-import { retryTime } from "../../ledger/incidents.ts";
-import { isWithdrawn, type TaskRecord } from "../../ledger/records/task.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
 import { planDeploy } from "../deploy/plan.ts";
-import { isBaseGated, isParked } from "./blockers.ts";
+import { isParked } from "./blockers.ts";
+import { planAudit, planBase, planBusyBranch, planRepair } from "./branch.ts";
 import type { Draft } from "./draft.ts";
 import { taskIdOf } from "./step.ts";
 import type { World } from "./world.ts";
 
 /** The remote is polled, because it cannot tell us when commits arrive. */
 const SYNC_MS = 60_000;
-/** A red base is gated again, because the cause may have been outside it, such as a service that was down. */
-const RED_BASE_RECHECK_MS = 600_000;
 const PRUNE_MS = 6 * HOUR_MS;
 
 /** Plans what belongs to no task: the remote, the base, ticks, shadow reviews, deploys and pruning. */
@@ -28,6 +26,8 @@ export function planUpkeep(unfinished: TaskRecord[], world: World, draft: Draft)
 
   const hasWork =
     draft.steps.some(taskIdOf) || unfinished.some(({ state }) => state.kind !== "ready" && state.kind !== "held");
+  planBusyBranch(unfinished, world, draft);
+  planAudit(world.head, world, draft);
   const { needsGatedBase } = planDeploy(unfinished, world, draft);
   planBase(world.head, hasWork || needsGatedBase, world, draft);
   if (world.mode !== "night") return;
@@ -46,30 +46,6 @@ function planIncidentEnds(unfinished: TaskRecord[], world: World, draft: Draft):
     draft.record({ kind: "trouble.ended", cause: "machine" });
   if (incidents.push && !unfinished.some((record) => record.state.kind === "queued" && !isParked(record, world)))
     draft.record({ kind: "trouble.ended", cause: "push" });
-}
-
-/** The base is gated beside the first builds, so that a red one stops the next builds. */
-function planBase(head: string, isNeeded: boolean, world: World, draft: Draft): void {
-  const { factory } = world.records;
-  const { redBase, incidents } = factory;
-  const isGated = isBaseGated(factory);
-  if (isGated) draft.stop((step) => step.kind === "gate-base" && step.commit !== head);
-  if (draft.has("gate-base")) return;
-  const needsResult = !isGated && (isNeeded || redBase !== undefined || incidents.gates !== undefined);
-  const wantsRun =
-    needsResult || (redBase && !factory.closedUntil && draft.isDue(redBase.checkedAt + RED_BASE_RECHECK_MS));
-  if (wantsRun && draft.isDue(retryTime(factory, "gates"))) draft.start({ kind: "gate-base", commit: head });
-  else if (needsResult && isNeeded) draft.waitUntil(retryTime(factory, "gates"));
-  else if (incidents.gates && isGated) draft.record({ kind: "trouble.ended", cause: "gates" });
-}
-
-function planRepair({ records }: World, draft: Draft): void {
-  const { redBase, branch } = records.factory;
-  if (!redBase || draft.isBusy(redBase.repair)) return;
-  const repair = records.task(redBase.repair);
-  if (repair && !isWithdrawn(repair)) return;
-  const title = `Make gate ${redBase.gate} pass on ${branch} again`;
-  draft.record({ kind: "task.filed", task: redBase.repair, origin: "repair", title });
 }
 
 /** A target branch other than the default one takes in the default branch's new commits. */

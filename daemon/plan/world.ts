@@ -23,6 +23,8 @@ export type Mode = "night" | "draining" | "command";
 /** All that the planner sees: the facts, and what only the daemon knows. */
 export interface World extends Facts {
   mode: Mode;
+  /** The daemon ends once nothing can go on soon. */
+  endsWhenIdle: boolean;
   running: Step[];
   /** The branch's head, once it is known. */
   head?: string;
@@ -77,6 +79,7 @@ export function worldAtStart(facts: Facts, head: string): World {
   return {
     ...facts,
     mode: "night",
+    endsWhenIdle: false,
     running: [],
     head,
     syncedAt: facts.now,

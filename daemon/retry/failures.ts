@@ -1,13 +1,13 @@
 import { digest } from "../../common/digest.ts";
 import { listSome } from "../../common/format.ts";
 import type { Candidate } from "../../gates/land/candidate.ts";
-import type { Red } from "../../gates/run/gatekeeper.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { TaskEvent, Work } from "../../ledger/events/task.ts";
 import type { Records } from "../../ledger/reader.ts";
 import { hasBuilder } from "../../ledger/records/task.ts";
 
-type TaskFailure = Omit<Extract<TaskEvent, { kind: "task.failed" }>, "kind" | "task" | "attempt" | "signature">;
+type Failed = Extract<TaskEvent, { kind: "task.failed" }>;
+type TaskFailure = Omit<Failed, "kind" | "task" | "attempt" | "signature">;
 
 export interface FailureNeeds {
   ledger: Records;
@@ -20,29 +20,13 @@ export async function failureEvent(
   task: string,
   work: Work | undefined,
   failure: TaskFailure,
-): Promise<TaskEvent> {
+): Promise<Failed> {
   const changes = work ? await objects.changes(work.base, work.commit) : [];
   const signature = digest(
     failure.reason,
     changes.map(({ path, after }) => [path, after]),
   );
   return { kind: "task.failed", task, attempt: (ledger.task(task)?.totals.failures ?? 0) + 1, signature, ...failure };
-}
-
-/** The event for a candidate whose gates fail with nothing but `base` under it. The base must have been gated. */
-export async function redGateEvent(
-  needs: FailureNeeds,
-  candidate: Candidate,
-  { gate, reason, evidence, log }: Red,
-  base: { commit: string; isRed: boolean },
-): Promise<TaskEvent> {
-  const { id: task, work } = candidate;
-  if (!hasBuilder(candidate)) {
-    const onBase = base.isRed ? ", and the branch is red without it too" : "";
-    return { kind: "task.held", task, cause: "landing", reason: `${reason}${onBase} (log: ${log})` };
-  }
-  if (base.isRed && candidate.origin === "line") return { kind: "task.parked", task, commit: base.commit };
-  return failureEvent(needs, task, work, { stage: "gate", topic: gate, reason, evidence, log });
 }
 
 export function conflictEvent(candidate: Candidate, files: string[], base: string): TaskEvent {

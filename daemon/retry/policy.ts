@@ -14,6 +14,8 @@ const INFRASTRUCTURE_ERRORS_MAX = 5;
 /** Infrastructure errors on this many tasks in a row are an incident of the machine. */
 const TASKS_IN_A_ROW = 3;
 const REVIEWER_OUTAGES_MAX = 3;
+/** Gates that still rewrite a change after this many rounds are undoing each other, and that is a failure. */
+export const REWRITES_MAX = 4;
 
 /** The next tier takes over after two failures, or at once when the same change fails in the same way again. */
 export function tierAfter(lineTier: Tier, failures: string[]): Tier {

@@ -51,7 +51,7 @@ export async function build(needs: BuildNeeds, step: StepOf<"build">, signal: Ab
       briefing,
       session: ledger.task(id)?.builder?.session,
       allowanceUsd: step.allowanceUsd,
-      workspace: { commit: briefing.carried.commit, base: head, recipe: recipeOf(config) },
+      workspace: { commit: briefing.carried.commit, base: head, recipe: recipeOf(config, ledger.factory) },
       logFile: log,
       limits: { totalMs: config.limits.build, silenceMs: config.limits.silence },
     };

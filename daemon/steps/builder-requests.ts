@@ -1,10 +1,11 @@
 import type { Task } from "../../backlog/task.ts";
 import { UserError } from "../../common/errors.ts";
+import { maskSecrets } from "../../common/secrets.ts";
 import type { BuilderRequest } from "../../lanes/executor/builder-socket.ts";
 import type { Executor } from "../../lanes/executor/executor.ts";
-import type { Objects } from "../../lanes/git/objects.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import type { TaskRun } from "../../lanes/workspace/workspace.ts";
+import { isWorthTelling } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { activeStateOf } from "../../ledger/records/task-state.ts";
 import { type CheckNeeds, checkCandidate } from "../control/check.ts";
@@ -14,10 +15,10 @@ import type { ParkingLot } from "../tasks/parking-lot.ts";
 import { checkWork } from "./contract.ts";
 
 const JOBS_PER_TASK = 10;
+const LEFT_OUT_NAMED = 10;
 
 export interface BuilderRequestNeeds extends CheckNeeds {
   ledger: Ledger;
-  objects: Objects;
   executor: Executor;
   parkingLot: ParkingLot;
   facts(): Facts;
@@ -35,18 +36,26 @@ export async function answerBuilder(
     return { exit: 0, text: await needs.parkingLot.park(task.id, { text: request.text, origin: task.id }) };
   if (request.kind === "job") return requestJob(needs.ledger, task.id, request);
   const record = needs.ledger.task(task.id);
-  const work = await needs.executor.saveWork(run);
-  if (!record || !work) throw new UserError("The worktree has gone, so there is nothing to check.");
+  const saved = await needs.executor.saveWork(run);
+  if (!record || !saved) throw new UserError("The worktree has gone, so there is nothing to check.");
   const facts = needs.facts();
-  const contract = await checkWork({ objects: needs.objects, config: facts.config }, task, work);
+  const contract = await checkWork({ clone: needs.clone, config: facts.config }, task, saved);
   if (!contract.passed) return { exit: 1, text: `The change breaks its contract:\n${contract.evidence}` };
-  return checkCandidate(needs, candidateOf(record, work, task, facts), signal);
+  const reply = await checkCandidate(needs, candidateOf(record, saved.work, task, facts), signal);
+  const notes = saved.leftOut
+    .filter(isWorthTelling)
+    .slice(0, LEFT_OUT_NAMED)
+    .map(({ path, reason }) => `${path} will not land: ${reason}.\n`);
+  return { ...reply, text: notes.join("") + reply.text };
 }
 
 function requestJob(ledger: Ledger, task: string, request: Extract<BuilderRequest, { kind: "job" }>): Reply {
   const record = ledger.task(task);
   const command = request.command.trim();
   if (!record || !command) throw new UserError('Give the command, as in: nightmill job "npm run crawl"');
+  // The command is stored in the ledger.
+  if (maskSecrets(command) !== command)
+    throw new UserError("The command holds a secret. Read it from its variable or file instead.");
   const state = activeStateOf(record.state);
   if (state.kind === "building" && state.job)
     throw new UserError("A job is waiting already. End your turn to let it run.");

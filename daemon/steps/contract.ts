@@ -4,9 +4,10 @@ import { checkContract } from "../../gates/contract/check.ts";
 import { classifyChange } from "../../gates/contract/classify-change.ts";
 import type { ContractResult } from "../../gates/contract/contract.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
+import type { Clone } from "../../lanes/git/clone.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
+import type { SavedWork } from "../../lanes/workspace/workspace.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
-import type { Work } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { researchRule } from "../research/contract-rule.ts";
@@ -18,16 +19,20 @@ const REASONS_RECORDED = 20;
 
 export interface ContractNeeds {
   ledger: Ledger;
+  clone: Clone;
   objects: Objects;
   config: Config;
 }
 
 export function checkWork(
-  { objects, config }: Omit<ContractNeeds, "ledger">,
+  { clone, config }: Pick<ContractNeeds, "clone" | "config">,
   task: Task,
-  work: Work,
+  { work, leftOut }: SavedWork,
 ): Promise<ContractResult> {
-  return checkContract({ objects, ...work, task, config, extraRule: researchRule });
+  // The text goes in on standard input, since it is a secret.
+  const isInBase = async (text: string) =>
+    (await clone.git.run(["grep", "-qF", "-f", "-", work.base], { input: text, okExitCodes: [1] })).code === 0;
+  return checkContract({ objects: clone.objects, ...work, task, config, leftOut, isInBase, extraRule: researchRule });
 }
 
 /** Checks finished work against its contract, and queues it unless it needs a pre-merge check first. */
@@ -36,7 +41,10 @@ export async function runContractCheck(needs: ContractNeeds, task: Task, record:
   const { lastFailure, review } = record;
   const work = workOf(record);
   const startedAt = Date.now();
-  const { passed, violations, evidence, changedFiles, ...result } = await checkWork(needs, task, work);
+  const { passed, violations, evidence, changedFiles, ...result } = await checkWork(needs, task, {
+    work,
+    leftOut: record.leftOut ?? [],
+  });
   if (!passed) {
     const more = violations.length > 1 ? ` (and ${violations.length - 1} more)` : "";
     const reason = `${evidence.split("\n", 1)[0]?.replace(/^- /, "")}${more}`;
@@ -51,8 +59,10 @@ export async function runContractCheck(needs: ContractNeeds, task: Task, record:
   const events: NewEvent[] = [
     { kind: "contract.passed", task: task.id, size, reviewReasons, rules: rulesDigest(config), durationMs },
   ];
-  // Work that was red before is gated alone first, so that it cannot spoil a batch again.
-  const needsPrecheck = reviewReasons.length > 0 || lastFailure?.stage === "gate" || review?.open.length;
+  // Work that was red before, or that a gate is likely to rewrite, is gated alone first, so that it spoils no batch.
+  const mayBeRewritten = config.gates.some(({ name }) => ledger.factory.gates[name]?.rewrites);
+  const needsPrecheck =
+    reviewReasons.length > 0 || lastFailure?.stage === "gate" || mayBeRewritten || review?.open.length;
   const reason = review?.approvedBy ? `This very change was approved by ${review.approvedBy}` : NO_REVIEW_NEEDED;
   if (review?.approvedBy || !needsPrecheck) events.push({ kind: "review.skipped", task: task.id, reason });
   ledger.appendAll(events);

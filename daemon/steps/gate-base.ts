@@ -1,48 +1,51 @@
-import type { Gatekeeper } from "../../gates/run/gatekeeper.ts";
-import type { Clone } from "../../lanes/git/clone.ts";
-import { replaceFileInTree } from "../../lanes/git/tree-edits.ts";
+import type { Gatekeeper, GateResult } from "../../gates/run/gatekeeper.ts";
 import { endIncident, reportIncident } from "../../ledger/incidents.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { KEEPS_TRYING } from "../retry/infrastructure-errors.ts";
 
-const CONTROL_FILE = ".nightmill-control";
-
 export interface GateBaseNeeds {
   ledger: Ledger;
-  clone: Clone;
   gatekeeper: Gatekeeper;
 }
 
 /** Gates the branch's head, so that it is code, and no model, that says whether a failure was there before. */
 export async function gateBase(
-  { ledger, clone, gatekeeper }: GateBaseNeeds,
-  base: string,
+  { ledger, gatekeeper }: GateBaseNeeds,
+  commit: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const isControl = ledger.factory.doubt?.commit === base;
-  const commit = isControl ? await controlCommit(clone, base) : base;
-  const result = await gatekeeper.gate({ commit, base, purpose: "base", members: [] }, signal);
+  const result = await gatekeeper.gate({ commit, base: commit, purpose: "base", members: [] }, signal);
+  if (!signal.aborted) recordBaseResult(ledger, commit, result);
+}
+
+/** The closing audit: gates the night's last head from nothing, in case a reused file or cache made a gate pass. */
+export async function audit({ ledger, gatekeeper }: GateBaseNeeds, commit: string, signal: AbortSignal): Promise<void> {
+  const upTo = ledger.factory.lastLanding;
+  const startedAt = Date.now();
+  const result = await gatekeeper.gate({ commit, base: commit, purpose: "audit", members: [] }, signal);
   if (result.kind === "stopped" || signal.aborted) return;
+  const finished = { kind: "audit.finished" as const, commit, upTo, durationMs: Date.now() - startedAt };
+  if (result.kind === "green") return ledger.append({ ...finished, outcome: "passed" });
+  if (result.kind === "could-not-run")
+    return ledger.append({ ...finished, outcome: "could-not-run", reason: result.reason });
+  const { gate, reason, evidence, log } = result;
+  ledger.append(
+    { ...finished, outcome: "failed", reason, log },
+    { kind: "base.red", commit, gate, reason, evidence, log },
+  );
+}
+
+export function recordBaseResult(ledger: Ledger, commit: string, result: GateResult): void {
+  if (result.kind === "stopped") return;
   if (result.kind === "could-not-run") {
     const next = `\`nightmill doctor\` shows more. ${KEEPS_TRYING}`;
-    return reportIncident(ledger, { cause: "gates", reason: `The gates cannot run: ${result.reason}`, next });
+    reportIncident(ledger, { cause: "gates", reason: `The gates cannot run: ${result.reason}`, next });
+    return;
   }
-  if (result.kind === "green") ledger.append({ kind: "base.green", commit: base, control: isControl });
-  else if (isControl) {
-    const reason = `${result.reason} with no task's change, on a branch that passed before (log: ${result.log})`;
-    const next = `Look for what the gate needs outside the repository. ${KEEPS_TRYING}`;
-    return reportIncident(ledger, { cause: "gates", reason, next });
-  } else {
+  if (result.kind === "green") ledger.append({ kind: "base.green", commit });
+  else {
     const { gate, reason, evidence, log } = result;
     ledger.append({ kind: "base.red", commit, gate, reason, evidence, log });
   }
   endIncident(ledger, "gates");
-}
-
-/** A change that cannot break anything. If even this is red, the cause is outside the tree, and no task is to blame. */
-async function controlCommit(clone: Clone, base: string): Promise<string> {
-  const { objects } = clone;
-  const blob = await objects.write("blob", `${new Date().toISOString()}\n`);
-  const tree = await replaceFileInTree(objects, await objects.treeOf(base), CONTROL_FILE, blob);
-  return (await clone.createWork(base, tree)).commit;
 }

@@ -1,3 +1,4 @@
+import { maskSecrets } from "../../common/secrets.ts";
 import type { Executor } from "../../lanes/executor/executor.ts";
 import { carryOver } from "../../lanes/git/carry-over.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
@@ -27,7 +28,10 @@ export async function runJob(needs: JobNeeds, { task, slot, head }: StepOf<"job"
   const { ledger, executor, paths, config, clone } = needs;
   const { id } = task;
   const before = ledger.task(id) ?? newRecord(id);
-  const job = before.state.kind === "job" ? before.state.job : { command: task.run ?? "", repeatable: task.repeatable };
+  const job =
+    before.state.kind === "job" && !task.run
+      ? before.state.job
+      : { command: task.run ?? "", repeatable: task.repeatable };
   // A line's script starts from the branch each time. A builder's job starts from the builder's work.
   const { commit } = await carryOver(clone, task.run ? undefined : before.work, head);
   const run = jobRunOf(id, before.totals.runs + 1, slot, head);
@@ -42,13 +46,13 @@ export async function runJob(needs: JobNeeds, { task, slot, head }: StepOf<"job"
 
   const log = newLogFile(paths.logs, { task: id }, "job");
   const line = { title: task.title, wording: task.contentHash, lineTier: task.tier };
-  const { exit, tail, stdoutTail, durationMs } = await executor.runJob(
+  const { exit, tail, stdoutTail, durationMs, failedService } = await executor.runJob(
     {
       run,
       command: job.command,
       env: data?.env,
       restrictedData: data?.paths,
-      workspace: { commit, base: head, recipe: recipeOf(config) },
+      workspace: { commit, base: head, recipe: recipeOf(config, ledger.factory) },
       logFile: log,
       limits: { totalMs: config.limits.job, silenceMs: config.limits.job_silence },
     },
@@ -57,7 +61,15 @@ export async function runJob(needs: JobNeeds, { task, slot, head }: StepOf<"job"
       // Not earlier: a job that a crash interrupts after this is not run again.
       onReady: () =>
         ledger.append(
-          { kind: "job.started", task: id, ...line, job, slot, commit: head, log },
+          {
+            kind: "job.started",
+            task: id,
+            ...line,
+            job: { ...job, command: task.run ? maskSecrets(job.command) : job.command },
+            slot,
+            commit: head,
+            log,
+          },
           ...(data?.started ?? []),
         ),
     },
@@ -65,18 +77,29 @@ export async function runJob(needs: JobNeeds, { task, slot, head }: StepOf<"job"
   );
 
   const ended = exit.kind === "stopped" ? "cut-short" : succeeded(exit) ? "passed" : "failed";
-  const saved = await executor.saveWork(run);
+  const { work: saved, leftOut } = (await executor.saveWork(run)) ?? {};
   const { events = [], failure, work = saved } = (await data?.finish(ended, stdoutTail, saved)) ?? {};
   const changes = work ? await clone.objects.changes(commit, work.commit) : [];
   const files = changes.slice(0, FILES_NAMED).map(({ path }) => path);
   const outcome = failure ? "failed" : ended;
   const report = [
-    failure ?? (outcome === "cut-short" ? CUT_SHORT : `The job ${describeExit(exit)}`),
+    failure ??
+      (outcome === "cut-short"
+        ? CUT_SHORT
+        : `The ${failedService ? `service ${failedService.name}` : "job"} ${describeExit(exit)}`),
     `$ ${job.command}`,
     tail,
     `Files made or changed (${changes.length}): ${files.join(", ") || "none, apart from any that git ignores"}`,
   ].join("\n");
-  const finished = { task: id, outcome, report, work: workToKeep(work, outcome, job), durationMs, log } as const;
+  const finished = {
+    task: id,
+    outcome,
+    report,
+    work: workToKeep(work, outcome, job),
+    leftOut,
+    durationMs,
+    log,
+  } as const;
   ledger.append(...events, { kind: "job.finished", ...finished });
   executor.release(run);
 }
@@ -88,7 +111,8 @@ export async function saveInterruptedJob(
   { job, run }: InJob,
 ): Promise<void> {
   if (!run) return;
-  const work = workToKeep(await executor.saveWork(jobRunOf(id, totals.runs, run.slot, run.base)), "cut-short", job);
+  const saved = await executor.saveWork(jobRunOf(id, totals.runs, run.slot, run.base));
+  const work = workToKeep(saved?.work, "cut-short", job);
   ledger.append({
     kind: "job.finished",
     task: id,

@@ -1,16 +1,15 @@
 import { parallelRunsMax } from "../../gates/land/batch-size.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
-import type { Objects } from "../../lanes/git/objects.ts";
 import { candidatesAmong } from "../plan/candidates.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
-import { conflictEvent, redGateEvent } from "../retry/failures.ts";
+import { conflictEvent } from "../retry/failures.ts";
 import { type InfrastructureErrorNeeds, reportInfrastructureError } from "../retry/infrastructure-errors.ts";
+import { type RedGateNeeds, recordRedGate } from "../retry/red-gate.ts";
 import type { LiveBacklog } from "../tasks/live-backlog.ts";
 
-export interface MergeQueueNeeds extends InfrastructureErrorNeeds {
+export interface MergeQueueNeeds extends InfrastructureErrorNeeds, RedGateNeeds {
   queue: MergeQueue;
-  objects: Objects;
   backlog: Pick<LiveBacklog, "refresh">;
   facts(): Facts;
 }
@@ -59,12 +58,19 @@ export async function land(
     await queue.land(entry);
 }
 
-export async function reject(needs: MergeQueueNeeds, { entry, base }: StepOf<"reject">): Promise<void> {
-  const { queue, ledger } = needs;
+/** The stack is free again at once. Finding out whether the base is to blame may take a gate run. */
+export async function reject(
+  needs: MergeQueueNeeds,
+  { entry, base }: StepOf<"reject">,
+  signal: AbortSignal,
+): Promise<void> {
+  const { queue } = needs;
   if (entry.result?.kind !== "red") return;
-  const isRed = ledger.factory.redBase?.commit === base;
-  const event = await redGateEvent(needs, entry.candidate, entry.result, { commit: base, isRed });
+  const { gate } = entry.result;
+  const failures = queue.stack.entries.flatMap(({ result }) =>
+    result?.kind === "red" && result.gate === gate ? result.startedAt : [],
+  );
   queue.reset(base, 0);
   queue.batchSize.afterCulprit(parallelRunsMax(needs.facts().host.lanes));
-  ledger.append(event);
+  await recordRedGate(needs, entry.candidate, { ...entry.result, startedAt: Math.min(...failures) }, base, signal);
 }

@@ -4,7 +4,7 @@ import type { Step } from "../plan/step.ts";
 import type { Repository } from "../repository.ts";
 import { build } from "./build.ts";
 import { runContractCheck } from "./contract.ts";
-import { gateBase } from "./gate-base.ts";
+import { audit, gateBase } from "./gate-base.ts";
 import { runJob } from "./job.ts";
 import { gateStack, land, reject, restack } from "./merge-queue.ts";
 import { precheck } from "./precheck.ts";
@@ -40,7 +40,7 @@ export async function perform(repository: Repository, step: Step, signal: AbortS
     case "land":
       return land(repository, step, signal);
     case "reject":
-      return reject(repository, step);
+      return reject(repository, step, signal);
     case "complete":
       return repository.backlog.completeLanded();
     case "register":
@@ -49,6 +49,8 @@ export async function perform(repository: Repository, step: Step, signal: AbortS
       return repository.trunk.sync();
     case "gate-base":
       return gateBase(repository, step.commit, signal);
+    case "audit":
+      return audit(repository, step.commit, signal);
     case "deploy":
       repository.deployRequests.clear();
       return deploy(repository, step.commit, signal);

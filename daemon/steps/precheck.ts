@@ -1,21 +1,17 @@
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
-import type { Objects } from "../../lanes/git/objects.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
-import type { Ledger } from "../../ledger/ledger.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
-import { isBaseGated } from "../plan/blockers.ts";
 import { candidateOf } from "../plan/candidates.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
-import { conflictEvent, redGateEvent } from "../retry/failures.ts";
+import { conflictEvent } from "../retry/failures.ts";
+import { type RedGateNeeds, recordRedGate } from "../retry/red-gate.ts";
 import { NO_REVIEW_NEEDED } from "./contract.ts";
 
 /** As much of each gate's output as a reviewer is shown. */
 const OUTPUT_CHARACTERS = 2000;
 
-export interface PrecheckNeeds {
-  ledger: Ledger;
-  objects: Objects;
+export interface PrecheckNeeds extends RedGateNeeds {
   queue: Pick<MergeQueue, "dryRun">;
   facts(): Facts;
 }
@@ -30,18 +26,17 @@ export async function precheck(
   const { ledger } = needs;
   const { id } = task;
   const candidate = candidateOf(record, workOf(record), task, needs.facts());
-  const base = { commit: head, isRed: ledger.factory.redBase?.commit === head };
+  const wasBaseRed = ledger.factory.redBase?.commit === head;
   ledger.append({ kind: "precheck.started", task: id });
-  const result = await needs.queue.dryRun(candidate, head, signal);
+  const result = await needs.queue.dryRun(candidate, { tip: head, head }, signal);
   if (result.kind === "stopped") return;
   if (result.kind === "could-not-run") throw new Error(result.reason);
   if (result.kind === "conflict") return ledger.append(conflictEvent(candidate, result.files, head));
   if (result.kind === "red") {
-    // The base's own result may have come into doubt meanwhile. If the gates are broken, the change is gated again later.
-    const isDecided = () => isBaseGated(ledger.factory) || ledger.factory.incidents.gates !== undefined || undefined;
-    if (!isDecided()) await ledger.until(isDecided, signal);
-    if (isBaseGated(ledger.factory)) ledger.append(await redGateEvent(needs, candidate, result, base));
-    return;
+    // If the base has turned green or moved meanwhile, it may have been the cause, and the change is gated again.
+    const { redBase, head: now } = ledger.factory;
+    const hasBaseChanged = wasBaseRed && (redBase?.commit !== head || now !== head);
+    return hasBaseChanged ? undefined : recordRedGate(needs, candidate, result, head, signal);
   }
   if (!record.contract?.reviewReasons.length && !record.review?.open.length)
     return ledger.append({ kind: "review.skipped", task: id, reason: NO_REVIEW_NEEDED });

@@ -88,7 +88,7 @@ async function requestFor(needs: ReviewNeeds, task: Task, record: TaskRecord): P
   const { state, builtBy } = record;
   const work = workOf(record);
   // The ledger has only the first few reasons, as text. The contract check runs no command, so it is cheap to repeat.
-  const { reviewReasons: reasons } = await checkWork(needs, task, work);
+  const { reviewReasons: reasons } = await checkWork(needs, task, { work, leftOut: [] });
   const gateEvidence = (state.kind === "reviewing" && state.gates) || [];
   return { objects, git, ...work, task, reasons, gateEvidence, builtBy, earlier: record.review };
 }

@@ -31,9 +31,9 @@ export async function saveWork(needs: SaveWorkNeeds, task: string): Promise<void
   if (state.kind === "job") return saveInterruptedJob(needs, record, state);
   if (state.kind !== "building") return;
   const run = buildRunOf(task, record.totals.runs, state);
-  const work = await executor.saveWork(run);
+  const { work, leftOut } = (await executor.saveWork(run)) ?? {};
   ledger.append(
-    { kind: "work.kept", task, lane: state.lane, work },
+    { kind: "work.kept", task, lane: state.lane, work, leftOut: leftOut?.length ? leftOut : undefined },
     ...(await builderFailure(needs, record, state, work)),
   );
   executor.release(run);

@@ -1,6 +1,7 @@
 import PQueue from "p-queue";
 import type { Proposal, TaskSource } from "../../backlog/source.ts";
 import { messageOf } from "../../common/errors.ts";
+import { maskSecrets } from "../../common/secrets.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 
 const NOTES_PER_TASK = 5;
@@ -25,7 +26,7 @@ export class ParkingLot {
   async #park(task: string, proposal: Proposal): Promise<string> {
     if ((this.#ledger.task(task)?.totals.notes ?? 0) >= NOTES_PER_TASK)
       return `Not parked: a task may leave ${NOTES_PER_TASK} notes.`;
-    const line = await this.#source.propose(proposal);
+    const line = await this.#source.propose({ ...proposal, text: maskSecrets(proposal.text) });
     if (!line) return "Not parked: it is empty, or there already.";
     this.#ledger.append({ kind: "note.parked", task, proposal: line.id, text: line.title });
     return "Parked for the owner.";

@@ -11,6 +11,7 @@ import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/records/task.ts";
 import { expandQuestions, type Research } from "../research/questions.ts";
 import { withBranchCopies } from "./branch-copies.ts";
+import { registerTaskSecrets } from "./task-secrets.ts";
 
 export interface Backlog extends BacklogSnapshot {
   /** Absent if there is no RESEARCH.md. Its questions are among the tasks, as their steps. */
@@ -47,6 +48,7 @@ export async function readBacklog(
   await withBranchCopies(paths, head, async (readBranchCopy) => {
     for (const [index, source] of sources.entries()) {
       const reading = await source.read(readBranchCopy);
+      await registerTaskSecrets(reading);
       const exists = !source.format || reading.text !== undefined;
       if (index === 0 && !exists)
         reading.problems.unshift({ line: 1, message: 'There is no such file. Start it with: nightmill add "<task>"' });

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { createScopeMatcher } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
 import { Tree } from "../../lanes/git/tree.ts";
+import type { LeftOut } from "../../ledger/events/task.ts";
 import { checkLinks } from "./additions/links.ts";
 import { checkPortablePaths } from "./additions/portable.ts";
 import { checkEnvFiles } from "./additions/secrets.ts";
@@ -19,13 +20,14 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
   const changes = await objects.changes(base, commit);
   const changedFiles = changes.map(({ path }) => path);
   const protectedChanges = await findProtectedChanges(input, changedFiles, before, after);
-  const contents = await checkContents(objects, changes);
+  const contents = await checkContents(input, changes);
   const namedPaths = new Set(task.scope.map((path) => posix.normalize(path)));
   const isAllowed = ({ path }: ProtectedChange) => namedPaths.has(path) && !isConfigFile(path);
   const isInScope = task.scope.length > 0 ? createScopeMatcher([...task.scope, ...task.artifacts]) : () => true;
 
   const violations = [
-    ...(changes.length === 0 && !task.verify && task.run === undefined ? [NO_CHANGE] : []),
+    ...(input.leftOut ?? []).flatMap(toTooLargeViolation),
+    ...(changes.length === 0 && !task.verify && task.run === undefined ? [noChangeViolation(input.leftOut)] : []),
     ...protectedChanges.filter((change) => !isAllowed(change)).map(toProtectedViolation),
     ...changedFiles
       .filter((path) => !namedPaths.has(path) && !isInScope(path))
@@ -67,10 +69,16 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
   };
 }
 
-const NO_CHANGE: Violation = {
-  rule: "no-change",
-  message: "No file was changed. Do the task; if it needs no change, the owner can mark its line #verify.",
-};
+function noChangeViolation(leftOut: LeftOut[] = []): Violation {
+  const named = leftOut.slice(0, 5).map(({ path, reason }) => ` ${path} is left out: ${reason}.`);
+  const message = `No file was changed.${named.join("")} Do the task; if it needs no change, the owner can mark its line #verify.`;
+  return { rule: "no-change", message };
+}
+
+function toTooLargeViolation({ path, cause, reason }: LeftOut): Violation[] {
+  const message = `is left out: ${reason}. Remove it, or generate it in the build.`;
+  return cause === "too-large" ? [{ rule: "huge-file", path, message }] : [];
+}
 
 function toProtectedViolation({ path, reason }: ProtectedChange): Violation {
   const advice = isConfigFile(path)

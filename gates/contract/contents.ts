@@ -3,8 +3,8 @@ import type { FileChange, Objects } from "../../lanes/git/objects.ts";
 import { MODES } from "../../lanes/git/objects.ts";
 import { FILE_BYTES_MAX } from "../../lanes/git/tree.ts";
 import { findConflictMarkers } from "./additions/conflicts.ts";
-import { findSecrets } from "./additions/secrets.ts";
-import type { ContractResult, Violation } from "./contract.ts";
+import { findOwnerSecrets, findSecrets } from "./additions/secrets.ts";
+import type { ContractInput, ContractResult, Violation } from "./contract.ts";
 import { DiffScanner, type Match, type SourceFile } from "./diff-scanner.ts";
 import { findRegisteredTests, findTestSwitches } from "./exemptions/build-files.ts";
 import { findListEntries } from "./exemptions/lists.ts";
@@ -20,9 +20,13 @@ export interface ContentsResult extends Pick<ContractResult, "size" | "violation
 }
 
 /** Compares each changed file's old and new content, with one file in memory at a time. */
-export async function checkContents(objects: Objects, changes: FileChange[]): Promise<ContentsResult> {
+export async function checkContents(
+  { objects, isInBase }: ContractInput,
+  changes: FileChange[],
+): Promise<ContentsResult> {
   const markers = new DiffScanner(findConflictMarkers);
   const leaks = new DiffScanner(findSecrets);
+  const ownerSecrets = new DiffScanner(findOwnerSecrets);
   const exemptionScanners = [findSuppressions, findListEntries, findTestSwitches].map(
     (matcher) => new DiffScanner(matcher),
   );
@@ -46,8 +50,12 @@ export async function checkContents(objects: Objects, changes: FileChange[]): Pr
     const { added, removed } = countLines(old.lines, now.lines);
     size.added += added;
     size.removed += removed;
-    for (const scanner of [markers, leaks, ...exemptionScanners, ...testScanners]) await scanner.compare(old, now);
+    for (const scanner of [markers, leaks, ownerSecrets, ...exemptionScanners, ...testScanners])
+      await scanner.compare(old, now);
   }
+  const copiedSecrets: Match[] = [];
+  // A value that the branch holds already, such as a default from .env.example, is no secret.
+  for (const match of ownerSecrets.added()) if (!(await isInBase?.(match.keys[0] ?? ""))) copiedSecrets.push(match);
   const toViolation = (rule: string, advice: string) => (match: Match) => ({
     rule,
     path: match.path,
@@ -63,11 +71,9 @@ export async function checkContents(objects: Objects, changes: FileChange[]): Pr
     violations: [
       ...violations,
       ...markers.added().map(toViolation("conflict-marker", "Resolve the conflict and remove its markers.")),
-      ...leaks
-        .added()
-        .map(
-          toViolation("secret", "Remove it, and read it from the environment. A test can build a fake one as it runs."),
-        ),
+      ...[...leaks.added(), ...copiedSecrets].map(
+        toViolation("secret", "Remove it, and read it from the environment. A test can build a fake one as it runs."),
+      ),
     ],
   };
 }

@@ -2,6 +2,7 @@ import type { Task } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Tree } from "../../lanes/git/tree.ts";
+import type { LeftOut } from "../../ledger/events/task.ts";
 
 /** A builder's change, from `base` to `commit`, and the rules that it is checked against. */
 export interface ContractInput {
@@ -10,6 +11,9 @@ export interface ContractInput {
   commit: string;
   task: Task;
   config: Config;
+  leftOut?: LeftOut[];
+  /** Whether any file of the base holds this text. */
+  isInBase?(text: string): Promise<boolean>;
   /** A rule that a higher layer adds to the built-in ones. */
   extraRule?: ContractRule;
 }

@@ -17,8 +17,8 @@ export class BatchSize {
     this.value = Math.ceil(Math.min(this.value, size) / 2);
   }
 
-  /** One member may be the cause, so each is gated alone before the error is counted against it. */
-  afterInfrastructureError(): void {
+  /** After an error or a refusal that any one member may have caused. */
+  goOneByOne(): void {
     this.value = 1;
   }
 

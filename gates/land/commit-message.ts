@@ -1,15 +1,16 @@
 import type { Task } from "../../backlog/task.ts";
 import { toOneLine } from "../../common/format.ts";
+import { maskSecrets } from "../../common/secrets.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
 
 const SUBJECT_COLUMNS = 72;
 
-/** The message of a task's commit. No model writes it, so it cannot leak a secret or make a false claim. */
+/** The message of a task's commit. No model writes it, so it cannot make a false claim. */
 export function commitMessage(record: TaskRecord, task: Task | undefined, gates: { name: string }[]): string {
-  const title = toOneLine(task?.title ?? record.title);
+  const title = toOneLine(maskSecrets(task?.title ?? record.title));
   const letters = [...title];
   const subject = letters.length > SUBJECT_COLUMNS ? `${letters.slice(0, SUBJECT_COLUMNS - 1).join("")}…` : title;
-  const body = [subject === title ? "" : title, task?.details ?? ""].filter(Boolean).join("\n\n");
+  const body = [subject === title ? "" : title, maskSecrets(task?.details ?? "")].filter(Boolean).join("\n\n");
   const undone = record.reverts && `This reverts commit ${record.work?.base}.`;
   const reviewer = record.review?.approvedBy;
   const trailers = [

@@ -8,8 +8,8 @@ export interface GatedBatch {
   green: Green;
 }
 
-/** `not-landed`: the branch had moved, or the remote refused. The tasks stay queued. */
-export type LandingOutcome = "landed" | "not-landed";
+/** `refused`: the server turned the commits down. `not-landed`: the branch had moved, or could not be reached. */
+export type LandingOutcome = "landed" | "refused" | "not-landed";
 
 /** Gets gated work onto the branch, and records in the ledger what became of each task. */
 export interface Lander {

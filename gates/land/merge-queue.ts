@@ -51,7 +51,7 @@ export class MergeQueue {
     if (result.kind === "green" || result.kind === "red") entry.result = result;
     if (result.kind === "green" && !isBisection) this.batchSize.afterGreen();
     if (result.kind === "red" && !isBisection) this.batchSize.afterRed(target.members.length);
-    if (result.kind === "could-not-run") this.batchSize.afterInfrastructureError();
+    if (result.kind === "could-not-run") this.batchSize.goOneByOne();
     const tasks = target.members.map(({ id }) => id);
     log.info({ tasks, result: result.kind, isBisection, batchSize: this.batchSize.value }, "stack gated");
     return result;
@@ -63,17 +63,26 @@ export class MergeQueue {
     if (entry.result?.kind !== "green" || entries.length === 0) return;
     const outcome = await this.#parts.lander.land({ base: this.stack.base, entries, green: entry.result });
     log.info({ commit: entry.commit, tasks: entries.length, outcome }, "landing ended");
+    if (outcome === "refused" && entries.length > 1) {
+      // The server may object to one commit, so each is gated and pushed by itself.
+      this.batchSize.goOneByOne();
+      this.stack.truncate(0);
+    }
     if (outcome !== "landed") return;
     this.stack.advanceTo(entry);
     this.batchSize.afterLanding(entries.length);
   }
 
-  /** Gates the commit that the queue would make of a candidate on `tip`, and lands nothing. */
-  async dryRun(candidate: Candidate, tip: string, signal: AbortSignal): Promise<GateResult | Conflict> {
+  /** Gates the commit that the queue would make of a candidate on `tip`, which is `head` or is stacked on it. It lands nothing. */
+  async dryRun(
+    candidate: Candidate,
+    { tip, head }: { tip: string; head: string },
+    signal: AbortSignal,
+  ): Promise<GateResult | Conflict> {
     const stacked = await this.#stackOn(candidate, tip);
     if (stacked.kind === "conflict") return stacked;
     const { gatekeeper } = this.#parts;
-    return gatekeeper.gate({ commit: stacked.commit, base: tip, purpose: "dry-run", members: [candidate] }, signal);
+    return gatekeeper.gate({ commit: stacked.commit, base: head, purpose: "dry-run", members: [candidate] }, signal);
   }
 
   async #add(candidate: Candidate): Promise<Refusal | undefined> {

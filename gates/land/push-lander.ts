@@ -38,11 +38,10 @@ export class PushLander implements Lander {
     const existed = trunk.exists();
     const refusal = await sendCommit(trunk, commit, branch, existed ? base : undefined);
     if (refusal !== undefined) {
-      ledger.append({ kind: "push.failed", commit, reason: refusal });
       // The push may have gone through after all, or another may have come first. Only the remote knows.
       const isUnmoved = (await trunk.sync()) && this.#trunk.head === base && trunk.exists() === existed;
-      const reason = `The push to ${branch} was refused: ${refusal}`;
-      if (isUnmoved) reportIncident(ledger, { cause: "push", reason, next: adviceOnRefusal(refusal) });
+      if (isUnmoved) return this.#recordRefusal(commit, tasks, refusal);
+      ledger.append({ kind: "push.failed", commit, reason: refusal });
       return "not-landed";
     }
     // The owner's commits and merges may edit task files, and may carry trailers of other tasks.
@@ -54,6 +53,26 @@ export class PushLander implements Lander {
     await this.#clone.objects.setRef(`refs/remotes/target/${branch}`, commit);
     endIncident(ledger, "push", "remote");
     return "landed";
+  }
+
+  /** If the server takes other tasks and refuses this one again, it objects to this one's content. */
+  #recordRefusal(commit: string, [task = "", ...others]: string[], refusal: string): LandingOutcome {
+    const ledger = this.#ledger;
+    const { branch, refused, lastLanding } = ledger.factory;
+    const reason = `The push to ${branch} was refused: ${refusal}`;
+    // git's own words for a ref update that the server received and declined.
+    const isDeclined = refusal.includes("[remote rejected]");
+    const isAlone = others.length === 0;
+    ledger.append({ kind: "push.failed", commit, reason: refusal, refused: isDeclined && isAlone ? task : undefined });
+    if (isDeclined && isAlone && (refused[task] ?? lastLanding) < lastLanding)
+      ledger.append({
+        kind: "task.held",
+        task,
+        cause: "landing",
+        reason: `The server takes other commits, but not this one. ${reason}`,
+      });
+    else if (!isDeclined || isAlone) reportIncident(ledger, { cause: "push", reason, next: adviceOnRefusal(refusal) });
+    return isDeclined ? "refused" : "not-landed";
   }
 
   #landingEvents({ entries, green }: GatedBatch): NewEvent[] {

@@ -6,6 +6,7 @@ import { endIncident, reportIncident } from "../../ledger/incidents.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { findLandings, findResets } from "./reconcile.ts";
 
+const TAGS_FRESH_MS = 60_000;
 const DENIED =
   /permission denied|authentication failed|could not read (username|password)|error: 40[13]|host key verification/i;
 
@@ -31,6 +32,7 @@ export class Trunk {
   #ahead?: { branch: string; commit: string };
   #lastCompared = "";
   #syncedAt = 0;
+  #fetchedAt = 0;
   #isInUse = false;
 
   constructor(ledger: Ledger, clone: Clone, remote: Remote) {
@@ -114,6 +116,7 @@ export class Trunk {
     const { head, branch } = this.#ledger.factory;
     const isSameBranch = (this.#remote.target.branch ?? branch) === branch;
     if (this.#head || !head || !isSameBranch || !(await this.#clone.objects.info(head))) return;
+    await this.#clone.readTags();
     this.#head = head;
     this.#exists = true;
   }
@@ -129,7 +132,10 @@ export class Trunk {
     }
     const known = ledger.factory.head;
     const isKnown = known && heads.get(source) === known && (await clone.objects.info(known));
-    const head = isKnown ? known : await this.#remote.fetch(source);
+    // A tag can be pushed without moving the branch.
+    const isFresh = isKnown && Date.now() < this.#fetchedAt + TAGS_FRESH_MS;
+    const head = isFresh ? known : await this.#remote.fetch(source);
+    if (!isFresh) this.#fetchedAt = Date.now();
     if (head !== known || branch !== ledger.factory.branch) {
       ledger.appendAll([
         { kind: "head.moved", branch, commit: head },

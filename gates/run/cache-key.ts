@@ -14,11 +14,12 @@ export async function cacheKeys(
   surroundings: unknown,
 ): Promise<Map<Gate, string>> {
   const tree = await objects.treeOf(commit);
+  const around = digest(surroundings);
   const keys = new Map<Gate, string>();
   for (const gate of gates) {
     const { run, ignores, timeout } = gate;
     const seen = ignores.length > 0 ? [await viewOf(objects, tree, gate), ignores] : tree;
-    keys.set(gate, digest(seen, run, timeout, surroundings));
+    keys.set(gate, digest(seen, run, timeout, around));
   }
   return keys;
 }

@@ -1,8 +1,9 @@
 import PQueue from "p-queue";
+import { digest } from "../../common/digest.ts";
 import { messageOf } from "../../common/errors.ts";
-import { log } from "../../common/log.ts";
 import type { Gate } from "../../config/config.ts";
 import type { Executor, GateRunResult } from "../../lanes/executor/executor.ts";
+import type { FileChange } from "../../lanes/git/objects.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import { describeExit, isMissingProgram, succeeded } from "../../lanes/process/exit-status.ts";
 import type { WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
@@ -11,30 +12,38 @@ import type { Ledger } from "../../ledger/ledger.ts";
 
 export interface GateRun {
   gate: Gate;
-  /** Its cache key. */
+  /** Its cache key, for a run that does not read `origin/<branch>`. */
   key: string;
   workspace: WorkspaceSpec;
   purpose: GatePurpose;
   tasks: string[];
+  findsMissedPorts?: boolean;
 }
 
-export type GateOutcome =
-  | { kind: "passed"; tail: string }
-  | { kind: "failed"; reason: string; tail: string; log: string }
-  | { kind: "could-not-run"; reason: string }
-  | { kind: "stopped" };
+interface Ran {
+  /** What the result is stored under. */
+  key: string;
+  tail: string;
+  log: string;
+  startedAt: number;
+  rewrites: FileChange[];
+}
 
-const PORT_TAKEN = /EADDRINUSE|address already in use/i;
+export type Passed = Ran & { kind: "passed" };
+export type Failed = Ran & { kind: "failed"; reason: string };
+export type GateOutcome = Passed | Failed | { kind: "could-not-run"; reason: string } | { kind: "stopped" };
 
-/** Has the executor run one gate on one commit, and records the run. */
+/** The key for a run that read `origin/<branch>`, and whose result therefore holds only on that base. */
+export const keyOnBase = (key: string, base: string): string => digest(key, base);
+
+/** Has the executor run one gate on one commit, once, and records the run. */
 export class GateRunner {
   readonly #ledger: Ledger;
   readonly #executor: Executor;
   readonly #logs: string;
   /** One lock for each exclusive command, so that a `check:` which repeats an exclusive gate waits too. */
   readonly #locks = new Map<string, PQueue>();
-  readonly #unlockedRuns = new Set<Promise<unknown>>();
-  #haveRunsOverlapped = false;
+  readonly #passStartedAt = new Map<string, number>();
 
   constructor(ledger: Ledger, executor: Executor, logs: string) {
     this.#ledger = ledger;
@@ -42,64 +51,85 @@ export class GateRunner {
     this.#logs = logs;
   }
 
-  async run(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
+  run(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
     const { gate } = run;
-    if (gate.exclusive || this.#locks.has(gate.run)) return this.#runExclusively(run, signal);
-    const running = this.#runAndRecord(run, signal);
-    this.#unlockedRuns.add(running);
-    this.#haveRunsOverlapped ||= this.#unlockedRuns.size > 1 || this.#locks.size > 0;
-    const outcome = await running.finally(() => this.#unlockedRuns.delete(running));
-    if (outcome.kind !== "failed" || !this.#haveRunsOverlapped || !PORT_TAKEN.test(outcome.tail)) return outcome;
-    log.info({ gate: gate.name }, "gate found its port taken, and is exclusive from now on");
-    return this.#runExclusively(run, signal, Promise.allSettled(this.#unlockedRuns));
+    if (gate.exclusive && !this.#locks.has(gate.run)) this.#locks.set(gate.run, new PQueue({ concurrency: 1 }));
+    const start = () => this.#runAndRecord(run, signal);
+    return this.#locks.get(gate.run)?.add(start) ?? start();
   }
 
-  #runExclusively(run: GateRun, signal: AbortSignal, first?: Promise<unknown>): Promise<GateOutcome> {
-    const lock = this.#locks.get(run.gate.run) ?? new PQueue({ concurrency: 1 });
-    this.#locks.set(run.gate.run, lock);
-    return lock.add(async () => {
-      await first;
-      return this.#runAndRecord(run, signal);
-    });
+  /** Whether a run of this gate that started at or after the time has passed, on any tree. */
+  hasPassedSince(gate: Gate, time: number): boolean {
+    return (this.#passStartedAt.get(gate.run) ?? 0) >= time;
   }
 
   async #runAndRecord(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
     if (signal.aborted) return { kind: "stopped" };
     const ledger = this.#ledger;
-    const { gate, key, workspace, purpose, tasks } = run;
-    const { commit } = workspace;
+    const { gate, workspace, purpose, tasks, findsMissedPorts } = run;
     const logFile = newLogFile(this.#logs, "gates", gate.name);
-    const facts = { gate: gate.name, commit, purpose, tasks, log: logFile };
+    const facts = { gate: gate.name, commit: workspace.commit, purpose, tasks, log: logFile };
     ledger.append({ kind: "gate.started", ...facts });
     const startedAt = Date.now();
-    const request = { command: gate.run, workspace, logFile, limits: { totalMs: gate.timeout } };
-    const outcome = await this.#executor
-      .runGate(request, { onSetup: (setup) => ledger.append({ kind: "setup.finished", ...setup }) }, signal)
-      .then(
-        (result) => outcomeOf(run, result),
-        (error): GateOutcome =>
-          signal.aborted ? { kind: "stopped" } : { kind: "could-not-run", reason: messageOf(error) },
-      );
-    const reason = "reason" in outcome ? outcome.reason : undefined;
-    // A run that found its port taken says nothing about the tree.
-    const kind = outcome.kind === "failed" && PORT_TAKEN.test(outcome.tail) ? "could-not-run" : outcome.kind;
-    const isFlaky =
-      (kind === "passed" || kind === "failed") && ledger.hasGateOutcome(key, kind === "passed" ? "failed" : "passed");
-    ledger.append(
-      { kind: "gate.finished", ...facts, key, outcome: kind, reason, durationMs: Date.now() - startedAt },
-      ...(isFlaky ? [{ kind: "gate.flaky" as const, gate: gate.name, commit }] : []),
-    );
+    const limits = { totalMs: gate.timeout };
+    const request = { command: gate.run, workspace, logFile, limits, findsMissedPorts, isAudit: purpose === "audit" };
+    let setupMs = 0;
+    const result = await this.#executor
+      .runGate(
+        request,
+        {
+          onSetup(setup) {
+            setupMs += setup.durationMs;
+            ledger.append({ kind: "setup.finished", ...setup });
+          },
+        },
+        signal,
+      )
+      .catch(messageOf);
+    const ran = typeof result === "string" ? undefined : result;
+    const key = ran?.readBase ? keyOnBase(run.key, workspace.base) : run.key;
+    const error: GateOutcome = signal.aborted ? { kind: "stopped" } : { kind: "could-not-run", reason: String(result) };
+    const outcome = ran ? outcomeOf(run, ran, key, startedAt) : error;
+    if (outcome.kind === "passed" && !this.hasPassedSince(gate, startedAt))
+      this.#passStartedAt.set(gate.run, startedAt);
+    ledger.append({
+      kind: "gate.finished",
+      ...facts,
+      key,
+      outcome: outcome.kind,
+      reason: "reason" in outcome ? outcome.reason : undefined,
+      durationMs: Date.now() - startedAt,
+      setupMs: setupMs || undefined,
+      reused: ran?.isReused || undefined,
+      provisional:
+        outcome.kind === "passed" && (outcome.rewrites.length > 0 || ledger.hasGateOutcome(key, "failed"))
+          ? true
+          : undefined,
+    });
     return outcome;
   }
 }
 
-function outcomeOf({ gate, purpose }: GateRun, { step, exit, tail, log, diskShortage }: GateRunResult): GateOutcome {
-  if (succeeded(exit)) return { kind: "passed", tail };
+function outcomeOf({ gate, purpose }: GateRun, result: GateRunResult, key: string, startedAt: number): GateOutcome {
+  const { step, exit, tail, log, rewrites } = result;
+  const ran = { key, tail, log, startedAt, rewrites };
+  if (succeeded(exit)) return { kind: "passed", ...ran };
   if (exit.kind === "stopped") return { kind: "stopped" };
   const name = isCheck(gate.name) ? gate.name : `Gate ${gate.name}`;
-  const reason = `${step === "setup" ? step : name} ${describeExit(exit)}`;
-  // A program that is missing on the base is not installed. If it goes missing with a change, the change is at fault.
-  const isNotInstalled = purpose === "base" && isMissingProgram(exit);
-  if (exit.kind !== "could-not-run" && !diskShortage && !isNotInstalled) return { kind: "failed", reason, tail, log };
-  return { kind: "could-not-run", reason: `${reason}: ${diskShortage ?? tail.trim().split("\n").at(-1)}` };
+  const reason = `${step === "gate" ? name : step} ${describeExit(exit)}`;
+  const cause =
+    result.diskShortage ?? (purpose === "base" || purpose === "audit" ? findMachineCause(result) : undefined);
+  if (cause === undefined && exit.kind !== "could-not-run") return { kind: "failed", ...ran, reason };
+  return { kind: "could-not-run", reason: `${reason}: ${cause ?? lastLineOf(tail)}` };
 }
+
+/** What no repair of the branch could fix. With a change on top, the same failure may be that change's doing. */
+function findMachineCause({ step, exit, tail, missedPorts, foundPortTaken }: GateRunResult): string | undefined {
+  if (missedPorts.length > 0) {
+    const ports = missedPorts.join(", ");
+    return `it tried to reach port ${ports} on this machine, but it has a loopback of its own. If it needs that server, add \`sandbox: { ports: [${ports}] }\` to nightmill.yaml`;
+  }
+  return step !== "gate" || isMissingProgram(exit) || foundPortTaken ? lastLineOf(tail) : undefined;
+}
+
+const lastLineOf = (tail: string): string => tail.trim().split("\n").at(-1) ?? "";

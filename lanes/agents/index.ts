@@ -1,5 +1,6 @@
 import { messageOf } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
+import { maskSecrets } from "../../common/secrets.ts";
 import type { Agent } from "../../config/config.ts";
 import { acp } from "./acp.ts";
 import type { Adapter, AdapterResult, AgentCall, AgentResult, AskCall, BuildCall } from "./agent.ts";
@@ -32,7 +33,7 @@ export function build(call: BuildCall): Promise<AgentResult> {
 
 /** Sends one request to an isolated agent, and parses its answer. Never rejects. */
 export function ask(call: AskCall): Promise<AgentResult> {
-  return runAdapter(call, call.role, (adapter) => adapter.ask(call));
+  return runAdapter(call, call.role, (adapter) => adapter.ask({ ...call, material: maskSecrets(call.material) }));
 }
 
 /** What this agent can still see or do as a reviewer despite its isolation, described for the owner. */

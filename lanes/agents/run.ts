@@ -37,6 +37,7 @@ export async function runAgent(
     argv: program.argv(args),
     env: { ...env, ...call.env },
     access: mergeAccess(call.access, access, { ...program.access, passEnv: agent.env }),
+    addresses: [agent.command ?? ""],
     logFile,
     limits,
     progress,

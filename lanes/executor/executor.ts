@@ -1,10 +1,10 @@
 import type { Agent } from "../../config/config.ts";
 import type { Session } from "../../ledger/events/agent-run.ts";
-import type { Work } from "../../ledger/events/task.ts";
 import type { AgentResult } from "../agents/agent.ts";
+import type { FileChange } from "../git/objects.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import type { Handler } from "../socket/server.ts";
-import type { SetupRun, TaskRun, WorkspaceSpec } from "../workspace/workspace.ts";
+import type { SavedWork, SetupRun, TaskRun, WorkspaceSpec } from "../workspace/workspace.ts";
 import type { BuilderRequest } from "./builder-socket.ts";
 import type { Briefing } from "./prompt.ts";
 
@@ -34,11 +34,24 @@ export interface JobRequest extends RunRequest {
 
 export interface GateRequest extends RunRequest {
   command: string;
+  /** Use a worktree that no earlier gate has used. The recipe's generation says when that one starts from nothing. */
+  isAudit?: boolean;
+  /** If it fails, find out whether it tried to reach a port of this machine that is closed to it. */
+  findsMissedPorts?: boolean;
 }
 
 export interface GateRunResult extends ProcessResult {
-  /** `setup` if the change broke it, so that the gate itself never ran. */
-  step: "setup" | "gate";
+  /** What ran last: `gate`, or else `setup` or a service, which failed so that the gate never ran. */
+  step: "setup" | "gate" | `service ${string}`;
+  /** What the gate did to files that git would track. */
+  rewrites: FileChange[];
+  /** It read `origin/<branch>`, so its result holds only on this base. */
+  readBase: boolean;
+  /** Its workspace held installed files or caches from earlier runs. */
+  isReused: boolean;
+  missedPorts: number[];
+  /** It shares the machine's loopback, and a port that it needs was taken. */
+  foundPortTaken: boolean;
   log: string;
   /** Set if the run failed while the disk was nearly full. */
   diskShortage?: string;
@@ -66,7 +79,7 @@ export interface Executor {
   runJob(request: JobRequest, listener: RunListener, signal: AbortSignal): Promise<ProcessResult>;
   runGate(request: GateRequest, listener: RunListener, signal: AbortSignal): Promise<GateRunResult>;
   /** Commits what a build or job has written so far, also after a crash. Nothing if it never had a workspace. */
-  saveWork(run: TaskRun): Promise<Work | undefined>;
+  saveWork(run: TaskRun): Promise<SavedWork | undefined>;
   /** Lets the run's workspace be reused. Call it once the saved work is in the ledger. */
   release(run: TaskRun): void;
 }

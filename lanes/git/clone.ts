@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { readTextOrEmpty } from "../../common/text-file.ts";
 import type { Work } from "../../ledger/events/task.ts";
@@ -37,6 +38,8 @@ export class Clone {
   readonly objects: Objects;
   readonly checkout: Checkout;
   readonly identity: { name: string; email: string };
+  /** The remote's tags, in the format of git's packed-refs file. */
+  tags = "";
   readonly #ignored = new Set<string>();
 
   static async open(folder: string, checkout: Checkout): Promise<Clone> {
@@ -62,19 +65,39 @@ export class Clone {
     this.objects = new Objects(this.git);
     this.checkout = checkout;
     this.identity = { name, email };
-    const ownerExcludes = join(checkout.commonFolder, "info", "exclude");
-    this.ignore(readTextOrEmpty(ownerExcludes).split("\n"));
+    this.ignore(readTextOrEmpty(join(checkout.commonFolder, "info", "exclude")).split("\n"));
   }
 
-  get excludeFile(): string {
-    return join(this.git.folder, "info", "exclude");
+  /** The patterns that keep files out of every snapshot, beside the repository's own. */
+  get excludes(): string[] {
+    return [...this.#ignored];
   }
 
-  /** Keeps files that match these gitignore patterns out of every snapshot. */
+  /** The text of the owner's `core.excludesFile`. */
+  get globalExcludes(): string {
+    const named = settingOf(this.checkout.settings, "core.excludesfile")?.replace(/^~(?=\/)/, homedir());
+    return readTextOrEmpty(named ?? join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore"));
+  }
+
+  /** Keeps what matches these gitignore patterns out of every snapshot. */
   ignore(patterns: string[]): void {
     const known = this.#ignored.size;
     for (const pattern of ["", ...patterns]) this.#ignored.add(pattern);
-    if (this.#ignored.size > known) writeFileSync(this.excludeFile, `${[...this.#ignored].join("\n")}\n`);
+    if (this.#ignored.size > known)
+      writeFileSync(join(this.git.folder, "info", "exclude"), `${this.excludes.join("\n")}\n`);
+  }
+
+  /** Reads the tags again, after a fetch. Returns the commit of one more ref, which spares a process. */
+  async readTags(ref?: string): Promise<string> {
+    const listing = await this.git.text([
+      "for-each-ref",
+      "--format=%(objectname) %(refname)",
+      "refs/tags",
+      ...(ref ? [ref] : []),
+    ]);
+    const lines = listing.split("\n");
+    this.tags = lines.flatMap((line) => (line.includes(" refs/tags/") ? `${line}\n` : [])).join("");
+    return lines.find((line) => line.endsWith(` ${ref}`))?.split(" ")[0] ?? "";
   }
 
   /** Records the change from `base` to `tree` as a commit. The same change always gets the same commit id. */

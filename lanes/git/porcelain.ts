@@ -10,6 +10,9 @@ export function porcelain(folder: string): SimpleGit {
     timeout: { block: LIMIT_MS },
     // These say where the owner's settings are; simple-git drops them unless they are named.
     allowEnvironment: ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"],
+    // From git 3 on, a bare repository is not found from the current folder unless this allows it.
+    config: ["safe.bareRepository=all"],
+    allowConfig: ["safe.bareRepository"],
     errors: (error, { exitCode, stdErr }) => {
       if (exitCode === 0) return error;
       const stderr = Buffer.concat(stdErr).toString().trim();

@@ -86,13 +86,13 @@ export class Remote {
     );
   }
 
-  /** Fetches a branch, and returns the commit that arrived. */
+  /** Fetches a branch and the tags, and returns the commit that arrived. */
   async fetch(branch: string): Promise<string> {
     const ref = `refs/remotes/target/${branch}`;
-    const flags = ["--progress", "--no-tags", "--no-write-fetch-head", "--update-shallow"];
-    const args = ["fetch", ...flags, "target", `+refs/heads/${branch}:${ref}`];
+    const flags = ["--progress", "--no-tags", "--no-write-fetch-head", "--update-shallow", "--prune"];
+    const args = ["fetch", ...flags, "target", `+refs/heads/${branch}:${ref}`, "+refs/tags/*:refs/tags/*"];
     const { durationMs } = await this.#git(args, TRANSFER_LIMITS);
-    const commit = await this.#clone.git.text(["rev-parse", "--verify", ref]);
+    const commit = await this.#clone.readTags(ref);
     log.info({ remote: this.target.remote, branch, commit, durationMs }, "fetched");
     return commit;
   }
@@ -125,6 +125,6 @@ export class Remote {
       .filter((line) => line && !progress.test(line));
     if (exit.kind !== "exited") errorLines.push(`git ${args[0]} ${describeExit(exit)}`);
     logGitFailure({ command: args[0], remote: this.target.remote, durationMs }, errorLines.join("\n"));
-    throw new RemoteFailure(errorLines.join("\n").replace(/(:\/\/)[^/@\s]+@/g, "$1"));
+    throw new RemoteFailure(errorLines.join("\n").replace(/(:\/\/)[^/\s]+@/g, "$1"));
   }
 }

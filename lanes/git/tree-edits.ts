@@ -1,4 +1,4 @@
-import { MODES, type Objects, type TreeListing } from "./objects.ts";
+import { type FileChange, MODES, type Objects, type TreeListing } from "./objects.ts";
 
 /** Returns the tree with one file's contents replaced. A missing file is added, provided that its folder exists. */
 export async function replaceFileInTree(objects: Objects, tree: string, path: string, blob: string): Promise<string> {
@@ -44,4 +44,25 @@ export async function mergeDisjoint(
   }
   // git keeps no empty folder.
   return merged.size > 0 ? objects.writeTree(merged) : undefined;
+}
+
+/** The tree with these files set or removed. Folders are made and dropped as needed. */
+export async function applyChanges(objects: Objects, tree: string | undefined, changes: FileChange[]): Promise<string> {
+  const listing: TreeListing = tree ? await objects.listing(tree) : new Map();
+  const below = new Map<string, FileChange[]>();
+  for (const change of changes) {
+    const [first = "", ...rest] = change.path.split("/");
+    const name = Buffer.from(first).toString("latin1");
+    if (rest.length > 0) below.set(name, [...(below.get(name) ?? []), { ...change, path: rest.join("/") }]);
+    else if (change.after) listing.set(name, change.after);
+    else listing.delete(name);
+  }
+  const empty = await objects.writeTree(new Map());
+  for (const [name, inner] of below) {
+    const old = listing.get(name);
+    const oid = await applyChanges(objects, old?.mode === MODES.folder ? old.oid : undefined, inner);
+    if (oid !== empty) listing.set(name, { mode: MODES.folder, oid });
+    else if (old?.mode === MODES.folder) listing.delete(name);
+  }
+  return objects.writeTree(listing);
 }

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../common/errors.ts";
+import { maskSecrets, StreamMasker } from "../../common/secrets.ts";
 import type { ExitStatus, ProcessResult, ProcessSpec } from "./process.ts";
 
 export const OUTPUT_LIMIT_MB = 64;
@@ -13,7 +14,7 @@ const LINE_CALLBACKS = { stdout: "onLine", stderr: "onErrorLine" } as const;
 
 type Stream = keyof typeof LINE_CALLBACKS;
 
-/** Writes a process's output to its log file, and keeps only the end of it in memory. */
+/** Writes a process's output to its log file with secrets masked, and keeps only the end of it in memory. */
 export class OutputCapture {
   readonly #spec: ProcessSpec;
   readonly #fail: (exit: ExitStatus) => void;
@@ -24,6 +25,7 @@ export class OutputCapture {
   };
   #file: number | undefined;
   readonly #partialLines: Record<Stream, Buffer[]> = { stdout: [], stderr: [] };
+  readonly #maskers: Record<Stream, StreamMasker> = { stdout: new StreamMasker(), stderr: new StreamMasker() };
   #receivedBytes = 0;
   #loggedBytes = 0;
 
@@ -40,22 +42,23 @@ export class OutputCapture {
     this.#receivedBytes += chunk.length;
     this.#tails[stream].add(chunk);
     if (this.#spec[LINE_CALLBACKS[stream]]) this.#splitLines(stream, chunk);
-    else if (stream === "stderr" || !this.#spec.runProtocol) this.#write(chunk);
+    else if (stream === "stderr" || !this.#spec.runProtocol) this.#write(this.#maskers[stream].push(chunk));
     if (chunk.length < whole.length) this.#fail({ kind: "output-limit" });
     return chunk.length === whole.length;
   }
 
   logLine(text: string): void {
-    this.#write(Buffer.from(text.endsWith("\n") ? text : `${text}\n`));
+    this.#write(Buffer.from(maskSecrets(text.endsWith("\n") ? text : `${text}\n`)));
   }
 
   close(): Pick<ProcessResult, "tail" | "stdoutTail" | "stderrTail"> {
     for (const stream of ["stdout", "stderr"] as const)
       if (this.#partialLines[stream].length > 0) this.#endLine(stream);
+    for (const masker of Object.values(this.#maskers)) this.#write(masker.flush());
     this.#withFile(closeSync);
     this.#file = undefined;
     const { log, stdout, stderr } = this.#tails;
-    return { tail: log.text(), stdoutTail: stdout.text(), stderrTail: stderr.text() };
+    return { tail: log.text(), stdoutTail: stdout.text(), stderrTail: maskSecrets(stderr.text()) };
   }
 
   // Not node:readline, which also splits at a lone \r, nor split2, which takes quadratic time on one long line.

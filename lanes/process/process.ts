@@ -48,6 +48,16 @@ export interface ProcessResult {
   stdoutTail: string;
   stderrTail: string;
   durationMs: number;
+  /** Set if the command never ran because this service did not start. The rest is then that service's result. */
+  failedService?: { name: string; log: string };
+}
+
+/** A network namespace with a loopback of its own. */
+export interface Loopback {
+  /** A process that is in it. */
+  pid: number;
+  /** What /etc/resolv.conf must say there, if the machine's own would not work. */
+  resolver?: string;
 }
 
 /** What a sandboxed process may access beyond the defaults. `cwd` is writable unless it is in `readable`. */
@@ -68,6 +78,14 @@ export interface SandboxedSpec extends Omit<ProcessSpec, "env" | "program" | "sp
   /** Added to the allow-listed environment. */
   env?: Record<string, string>;
   access?: Access;
+  /** Without one, the command shares the machine's loopback. */
+  loopback?: Loopback;
+  /** More text that may name a port on this machine which the command needs, such as an agent's own command line. */
+  addresses?: string[];
+  /** If the daemon runs as root, the command sees itself as another user. */
+  asOrdinaryUser?: boolean;
+  /** In a workspace, run it without starting the services. */
+  withoutServices?: boolean;
 }
 
 /** Runs code that a model wrote or may have changed. With `sandbox: off`, it only filters the environment. */

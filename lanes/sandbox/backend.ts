@@ -1,10 +1,13 @@
-import type { ProcessResult, ProcessSpec } from "../process/process.ts";
+import type { ProcessResult, ProcessSpec, SandboxedSpec } from "../process/process.ts";
 import type { MountRules } from "./mount-rules.ts";
 
 /** One platform's way to enforce mount rules. */
 export interface SandboxBackend {
   name: string;
-  run(spec: ProcessSpec, rules: MountRules): Promise<ProcessResult>;
+  run(
+    spec: ProcessSpec & Pick<SandboxedSpec, "loopback" | "asOrdinaryUser">,
+    rules: MountRules,
+  ): Promise<ProcessResult>;
   /** What the owner can do when the sandbox does not start. */
   suggestFix(): string;
 }

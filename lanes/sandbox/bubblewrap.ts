@@ -1,9 +1,9 @@
 import { readdirSync, readlinkSync } from "node:fs";
-import { homedir } from "node:os";
+import { homedir, totalmem } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../common/errors.ts";
 import { readTextOrEmpty } from "../../common/text-file.ts";
-import type { ProcessResult, ProcessSpec } from "../process/process.ts";
+import type { Loopback, ProcessResult, ProcessSpec, SandboxedSpec } from "../process/process.ts";
 import { findOnPath } from "../process/programs.ts";
 import { supervise } from "../process/supervise.ts";
 import { SANDBOX_OFF_HINT, type SandboxBackend } from "./backend.ts";
@@ -16,13 +16,14 @@ const ISOLATION = ["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--new
 const SYSTEM = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"];
 
 const HOME_ENTRIES_MAX = 300;
+const NOBODY = 65_534;
 
 const INSTALLERS: [RegExp, string][] = [
-  [/fedora|rhel|centos/, "sudo dnf install bubblewrap"],
-  [/arch/, "sudo pacman -S bubblewrap"],
-  [/suse/, "sudo zypper install bubblewrap"],
-  [/alpine/, "sudo apk add bubblewrap"],
-  [/nixos/, "nix-env -iA nixos.bubblewrap"],
+  [/fedora|rhel|centos/, "sudo dnf install "],
+  [/arch/, "sudo pacman -S "],
+  [/suse/, "sudo zypper install "],
+  [/alpine/, "sudo apk add "],
+  [/nixos/, "nix-env -iA nixos."],
 ];
 
 export function openBubblewrap(policy: SandboxPolicy): SandboxBackend {
@@ -36,15 +37,38 @@ export function openBubblewrap(policy: SandboxPolicy): SandboxBackend {
   return {
     name: "bubblewrap",
     async run(spec, rules) {
+      const { loopback } = spec;
+      if (loopback?.resolver)
+        rules.add({ path: "/etc/resolv.conf", access: "replaced", source: policy.writeSubstitute(loopback.resolver) });
       const release = placeholders.acquire(rules, spec.cwd);
       try {
-        return await run([program, ...buildMountArgs(rules, policy)], spec);
+        return await run([...enterArgs(loopback), program, ...userArgs(spec), ...buildMountArgs(rules, policy)], spec);
       } finally {
         release();
       }
     },
     suggestFix: () => suggestFix(program),
   };
+}
+
+const isRoot = (): boolean => process.getuid?.() === 0;
+
+/** An ordinary user can enter a network namespace only together with the user namespace that owns it. */
+function enterArgs(loopback: Loopback | undefined): string[] {
+  if (!loopback) return [];
+  return ["nsenter", `--target=${loopback.pid}`, "--net", ...(isRoot() ? [] : ["--user", "--preserve-credentials"])];
+}
+
+/** In the loopback's user namespace an ordinary user counts as root, so the command gets the user's own ids back. */
+function userArgs({ loopback, asOrdinaryUser }: Pick<SandboxedSpec, "loopback" | "asOrdinaryUser">): string[] {
+  if (isRoot() ? !asOrdinaryUser : !loopback) return [];
+  const [uid, gid] = isRoot() ? [NOBODY, NOBODY] : [process.getuid?.(), process.getgid?.()];
+  return ["--unshare-user", "--uid", String(uid), "--gid", String(gid)];
+}
+
+/** A temporary folder is in memory, and by default each may take half of it. */
+function tmpfsArgs(path: string): string[] {
+  return ["--size", String(Math.floor(totalmem() / (path === "/tmp" ? 8 : 16))), "--tmpfs", path];
 }
 
 async function run(bwrapArgv: string[], spec: ProcessSpec): Promise<ProcessResult> {
@@ -68,7 +92,7 @@ async function run(bwrapArgv: string[], spec: ProcessSpec): Promise<ProcessResul
   // bubblewrap reports an exit code only if it managed to start the command.
   const { exit, stderrTail } = result;
   if (exit.kind !== "exited" || exit.code === 0 || status.join("").includes('"exit-code"')) return result;
-  const bwrapError = stderrTail.split("\n").findLast((line) => line.startsWith("bwrap: "));
+  const bwrapError = stderrTail.split("\n").findLast((line) => /^(bwrap|nsenter): /.test(line));
   if (!bwrapError) return result;
   const reason = bwrapError.replace(
     /^bwrap: execvp (.+): No such file or directory$/,
@@ -91,7 +115,7 @@ function buildMountArgs(rules: MountRules, policy: SandboxPolicy): string[] {
       buildRuleArgs(rule, above, policy);
     mounts.push(...mount);
     // Made read-only last, because deeper mounts must first create their mount points in it.
-    if (rule.access === "hidden" && mount[0] === "--tmpfs") remounts.push("--remount-ro", rule.path);
+    if (rule.access === "hidden" && mount.includes("--tmpfs")) remounts.push("--remount-ro", rule.path);
     for (const alias of isConcealed(rule) ? [] : rule.aliases) {
       if (!isConcealed(rules.at(alias)) || linked.some((link) => contains(link, alias))) continue;
       linked.push(alias);
@@ -114,7 +138,7 @@ function buildTemporaryHomeArgs(home: string, rules: MountRules): string[] | und
     // An entry with any other access is mounted by its own rule.
     return rules.at(path)?.access === "readable" ? ["--ro-bind-try", path, path] : [];
   });
-  return ["--tmpfs", home, ...shown];
+  return [...tmpfsArgs(home), ...shown];
 }
 
 /** Returns no arguments if the enclosing rule already has the same effect, because each mount costs time. */
@@ -135,16 +159,16 @@ function buildRuleArgs(
     case "emptied":
     case "scratch":
       if (found === "file") return isConcealed(above) ? [] : ["--ro-bind", policy.writeSubstitute(""), path];
-      return access === "hidden" && inherited === access ? [] : ["--tmpfs", path];
+      return access === "hidden" && inherited === access ? [] : tmpfsArgs(path);
   }
 }
 
-function findInstallCommand(): string {
+export function findInstallCommand(name = "bubblewrap"): string {
   const distribution =
     readSystemFile("/etc/os-release")
       .match(/^ID(_LIKE)?=.*/gm)
       ?.join(" ") ?? "";
-  return INSTALLERS.find(([pattern]) => pattern.test(distribution))?.[1] ?? "sudo apt install bubblewrap";
+  return `${INSTALLERS.find(([pattern]) => pattern.test(distribution))?.[1] ?? "sudo apt install "}${name}`;
 }
 
 function suggestFix(program: string): string {

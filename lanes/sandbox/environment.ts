@@ -35,7 +35,10 @@ const ALLOWED = new Set([
 ]);
 
 /** The allow-listed part of the owner's environment, plus the variables that the step and `sandbox.env` add. */
-export function narrowEnvironment({ env, access = {} }: SandboxedSpec, ownerNames: string[]): Record<string, string> {
+export function narrowEnvironment(
+  { cwd, env, access = {} }: SandboxedSpec,
+  ownerNames: string[],
+): Record<string, string> {
   const named = new Set([...ownerNames, ...(access.passEnv ?? [])]);
   const passed: Record<string, string> = {};
   for (const name of Object.keys(process.env)) {
@@ -46,6 +49,7 @@ export function narrowEnvironment({ env, access = {} }: SandboxedSpec, ownerName
     // Windows spells it Path.
     passed[upper === "PATH" ? upper : name] = redacted ? withoutUserinfo(value) : value;
   }
-  Object.assign(passed, env);
+  // mise trusts a config by its path, so the trust in the owner's checkout does not reach a worktree by itself.
+  Object.assign(passed, { MISE_TRUSTED_CONFIG_PATHS: cwd }, env);
   return { ...passed, PATH: [...(access.path ?? []), passed.PATH].filter(Boolean).join(delimiter) };
 }

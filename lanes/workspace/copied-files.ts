@@ -1,34 +1,56 @@
+import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
-import { dirname, join, posix, sep } from "node:path";
+import { basename, dirname, join, posix, sep } from "node:path";
 import { UserError } from "../../common/errors.ts";
-import { literalPattern } from "../git/untracked.ts";
+import { secretsInFile } from "../../common/secret-values.ts";
+import { addSecrets } from "../../common/secrets.ts";
 import type { Worktree } from "./worktree.ts";
 
-/** Changes whenever the contents of `copy` do. */
-export function copiedFingerprint(checkout: string, copy: string[]): string {
+/** A larger file is data, and not settings. */
+const SETTINGS_BYTES_MAX = 64 * 1024;
+
+export interface CopiedFiles {
+  /** Changes whenever their contents do. */
+  fingerprint: string;
+  /** The text of those that may be settings. */
+  texts: string[];
+}
+
+let lastFingerprint = "";
+
+/** Reads the files under `copy`, and registers the secrets in them. */
+export function readCopiedFiles(checkout: string, copy: string[]): CopiedFiles {
   const hash = createHash("sha256");
-  const add = (path: string): void => {
+  const settings = new Map<string, string>();
+  const read = (path: string): void => {
     const file = join(checkout, path);
     if (!existsSync(file)) {
       throw new UserError(
         `nightmill.yaml: \`copy\` names ${path}, which is not in the checkout. Create it, or remove the entry.`,
       );
     }
-    if (!statSync(file).isDirectory()) hash.update(`${path}\0`).update(readFileSync(file));
-    else for (const name of readdirSync(file).sort()) add(join(path, name));
+    if (statSync(file).isDirectory()) {
+      for (const name of readdirSync(file).sort()) read(join(path, name));
+      return;
+    }
+    const bytes = readFileSync(file);
+    hash.update(`${path}\0`).update(bytes);
+    if (bytes.length <= SETTINGS_BYTES_MAX && isUtf8(bytes)) settings.set(path, bytes.toString());
   };
-  copy.forEach(add);
-  return hash.digest("hex");
+  copy.forEach(read);
+  const fingerprint = hash.digest("hex");
+  if (fingerprint !== lastFingerprint)
+    addSecrets([...settings].flatMap(([path, text]) => secretsInFile(basename(path), text)));
+  lastFingerprint = fingerprint;
+  return { fingerprint, texts: [...settings.values()] };
 }
 
 /** Copies, never links: a tool that empties a linked folder empties the owner's. */
 export async function copyInto(tree: Worktree, commit: string, checkout: string, copy: string[]): Promise<void> {
-  const { clone } = tree;
-  clone.ignore(copy.map(literalPattern));
   for (const path of copy) {
     // A tracked file is part of the tree under test.
-    if ((await clone.objects.info(`${commit}:${posix.normalize(path)}`))?.type === "blob") continue;
+    if ((await tree.clone.objects.info(`${commit}:${posix.normalize(path)}`))?.type === "blob") continue;
     const to = join(tree.folder, path);
     let parent = dirname(to);
     while (!existsSync(parent)) parent = dirname(parent);

@@ -1,24 +1,40 @@
 import type { Paths } from "../../config/paths.ts";
-import type { Work } from "../../ledger/events/task.ts";
 import type { Clone } from "../git/clone.ts";
-import type { Sandbox } from "../process/process.ts";
-import { affectsSetup, installDependencies, reusablePatterns, SetupFailure } from "./setup.ts";
+import type { FileChange } from "../git/objects.ts";
+import { Network } from "../network/network.ts";
+import type { Sandbox, SandboxedSpec } from "../process/process.ts";
+import { readCopiedFiles } from "./copied-files.ts";
+import { SetupFailure } from "./setup.ts";
 import { TaskWorktree } from "./task-worktree.ts";
-import type { SetupRun, TaskRun, Workspace, WorkspaceSpec } from "./workspace.ts";
+import { WarmWorktree } from "./warm-worktree.ts";
+import type { SavedWork, SetupRun, TaskRun, Workspace, WorkspaceSpec } from "./workspace.ts";
 import { Worktree } from "./worktree.ts";
 
-type OnSetup = (setup: SetupRun) => void;
+export interface LeaseRequest {
+  spec: WorkspaceSpec;
+  onSetup(setup: SetupRun): void;
+  signal: AbortSignal;
+}
+
+/** A workspace that no builder can write. */
+export interface CleanWorkspace extends Workspace {
+  /** After a run: what it did to the files that git would track, and whether it read `origin/<branch>`. */
+  inspect(): Promise<{ rewrites: FileChange[]; readBase: boolean }>;
+  /** The ports of the machine's loopback that this command can reach. */
+  hostPortsFor(spec: SandboxedSpec): Promise<number[]>;
+}
+
+type Purpose = "gate" | "deploy" | "audit";
 
 /** This machine's worktrees. They are reused, because a warm one is ready in milliseconds. */
 export class WorkspacePool {
   readonly #clone: Clone;
   readonly #paths: Paths;
   readonly #sandbox: () => Sandbox;
+  readonly #network = new Network();
   readonly #taskWorktrees = new Map<string, TaskWorktree>();
-  readonly #cleanWorktrees = {
-    gate: { idle: [] as Worktree[], count: 0 },
-    deploy: { idle: [] as Worktree[], count: 0 },
-  };
+  readonly #idle: Record<Purpose, WarmWorktree[]> = { gate: [], deploy: [], audit: [] };
+  #gateWorktrees = 0;
 
   /** `sandbox` is a function because a reload replaces the sandbox. */
   constructor(clone: Clone, paths: Paths, sandbox: () => Sandbox) {
@@ -27,16 +43,20 @@ export class WorkspacePool {
     this.#sandbox = sandbox;
   }
 
+  async hasPrivateLoopback(): Promise<boolean> {
+    return (await this.#network.findObstacle(this.#sandbox())) === undefined;
+  }
+
   /** A workspace whose contents are saved as the task's work. It stays leased, also across a crash, until `release`. */
-  async acquireForTask(run: TaskRun, spec: WorkspaceSpec, onSetup: OnSetup, signal: AbortSignal): Promise<Workspace> {
+  async acquireForTask(run: TaskRun, request: LeaseRequest): Promise<Workspace> {
     const slot = this.#slotOf(run);
-    await slot.checkOut(spec);
-    const workspace = await this.#install(slot.worktree, spec, onSetup, signal);
+    await slot.vacate();
+    const workspace = await this.#prepare(slot.warm, request, true);
     slot.leaseTo(run);
     return workspace;
   }
 
-  saveWork(run: TaskRun): Promise<Work | undefined> {
+  saveWork(run: TaskRun): Promise<SavedWork | undefined> {
     return this.#slotOf(run).saveWorkOf(run);
   }
 
@@ -44,48 +64,63 @@ export class WorkspacePool {
     this.#slotOf(run).release(run);
   }
 
-  /** Leases a workspace that no builder can write, with nothing left of what ran there before. */
   async withClean<Result>(
-    purpose: "gate" | "deploy",
-    spec: WorkspaceSpec,
-    onSetup: OnSetup,
-    signal: AbortSignal,
-    use: (workspace: Workspace) => Promise<Result>,
+    purpose: Purpose,
+    request: LeaseRequest,
+    use: (workspace: CleanWorkspace) => Promise<Result>,
   ): Promise<Result> {
-    const pool = this.#cleanWorktrees[purpose];
     // There is one deploy at a time, and a service that it starts may rely on the folder's name.
-    const worktree =
-      pool.idle.pop() ?? this.#newWorktree(purpose === "deploy" ? purpose : `${purpose}-${++pool.count}`);
+    const warm =
+      this.#idle[purpose].pop() ?? this.#open(purpose === "gate" ? `gate-${++this.#gateWorktrees}` : purpose);
     try {
-      await worktree.checkOut(spec.commit);
-      await worktree.clean(reusablePatterns(worktree, spec.recipe));
-      worktree.resetGitFolder(spec.commit);
-      return await use(await this.#install(worktree, spec, onSetup, signal));
+      const workspace = await this.#prepare(warm, request, false);
+      return await use({ ...workspace, inspect: () => warm.inspect(request.spec.recipe.branch) });
     } finally {
-      pool.idle.push(worktree);
+      this.#idle[purpose].push(warm);
     }
   }
 
-  async #install(worktree: Worktree, spec: WorkspaceSpec, onSetup: OnSetup, signal: AbortSignal): Promise<Workspace> {
-    const workspace = { folder: worktree.folder, sandbox: this.#sandbox() };
-    try {
-      await installDependencies(worktree, spec, { paths: this.#paths, sandbox: workspace.sandbox, onSetup, signal });
-      return workspace;
-    } catch (error) {
-      const { recipe, base, commit } = spec;
-      if (error instanceof SetupFailure && (await affectsSetup(this.#clone.objects, recipe.setup, base, commit)))
-        return { ...workspace, setupFailure: { result: error.result, log: error.log } };
-      throw error;
-    }
+  close(): void {
+    this.#network.close();
+  }
+
+  async #prepare(
+    warm: WarmWorktree,
+    { spec, onSetup, signal }: LeaseRequest,
+    isForTask: boolean,
+  ): Promise<Omit<CleanWorkspace, "inspect">> {
+    const { checkout, logs } = this.#paths;
+    const { folder } = warm.worktree;
+    const { ports, envNames, services, copy } = spec.recipe;
+    const copied = readCopiedFiles(checkout, copy);
+    const rules = { checkout, ports, envNames, services, copied: copied.texts };
+    const isolate = (changes: Partial<typeof rules>) =>
+      this.#network.isolate(this.#sandbox(), { ...rules, ...changes });
+    const context = { checkout, logs, onSetup, signal, isForTask, copiedFingerprint: copied.fingerprint };
+    const prepared = await warm.prepare(spec, { ...context, sandbox: isolate({ services: [] }) }).then(
+      (isReused) => ({ isReused }),
+      (error) => {
+        if (!(error instanceof SetupFailure && error.isCausedByChange)) throw error;
+        return { isReused: false, setupFailure: { result: error.result, log: error.log } };
+      },
+    );
+    // On a shared loopback a builder's services would hold the ports that its own `nightmill check` needs.
+    const hasServices = !isForTask || (await this.hasPrivateLoopback());
+    return {
+      ...prepared,
+      folder,
+      sandbox: isolate(hasServices ? {} : { services: [] }),
+      hostPortsFor: (step) => this.#network.hostPortsFor(this.#sandbox(), step, rules),
+    };
   }
 
   #slotOf({ slot }: TaskRun): TaskWorktree {
-    const known = this.#taskWorktrees.get(slot) ?? new TaskWorktree(this.#newWorktree(slot));
+    const known = this.#taskWorktrees.get(slot) ?? new TaskWorktree(this.#open(slot));
     this.#taskWorktrees.set(slot, known);
     return known;
   }
 
-  #newWorktree(name: string): Worktree {
-    return new Worktree(this.#clone, this.#paths.trees, name);
+  #open(name: string): WarmWorktree {
+    return new WarmWorktree(new Worktree(this.#clone, this.#paths.trees, name));
   }
 }

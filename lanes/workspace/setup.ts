@@ -1,104 +1,127 @@
-import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
-import { log } from "../../common/log.ts";
-import type { Paths } from "../../config/paths.ts";
-import type { Objects } from "../git/objects.ts";
+import { posix } from "node:path";
+import type { Work } from "../../ledger/events/task.ts";
 import { literalPattern } from "../git/untracked.ts";
 import { newLogFile } from "../log-files.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { ProcessResult, Sandbox } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
-import { copiedFingerprint, copyInto } from "./copied-files.ts";
-import type { Recipe, SetupRun, WorkspaceSpec } from "./workspace.ts";
+import { findTracer, runTraced } from "../process/trace.ts";
+import { InstalledFiles } from "./installed-files.ts";
+import { ancestorsOf, FILE_CALLS, findSetupChange, readSetupInputs, type SetupInputs } from "./setup-inputs.ts";
+import { cacheMatcher, type SetupRun, type WorkspaceSpec } from "./workspace.ts";
 import type { Worktree } from "./worktree.ts";
 
-export class SetupFailure extends Error {
-  readonly result: ProcessResult;
-  readonly log: string;
-
-  constructor(result: ProcessResult, log: string) {
-    const lastLine = result.tail.trim().split("\n").at(-1);
-    super(`setup ${describeExit(result.exit)}${lastLine ? `: ${lastLine}` : ""} (log: ${log})`);
-    this.result = result;
-    this.log = log;
-  }
+/** What `setup` left in a worktree. */
+export interface Installation {
+  /** A digest of what decides it besides the tree: the command and the copied files. */
+  recipe: string;
+  commit: string;
+  /** Absent where strace cannot run. */
+  inputs?: SetupInputs;
+  /** The top-most untracked files and folders that it made, and the submodules' folders. */
+  roots: string[];
+  /** Ignore patterns for those that the repository does not ignore itself. */
+  excludes: string[];
+  /** What it did to tracked files. A gate sees that, as it would in CI. */
+  edits?: Work;
 }
 
-const MANIFEST =
-  /(^|\/)(package\.json|package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|\.npmrc|\.yarnrc(\.yml)?|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|Pipfile|(requirements|constraints)[^/]*(\/[^/]+)?\.(txt|in)|Cargo\.toml|go\.(mod|sum|work)|Gemfile|composer\.json|pom\.xml|mix\.exs|[^/]+\.(lockb?|gemspec|csproj|gradle(\.kts)?))$|^patches\//;
-
-/** `npm ci` also builds this, from the sources of the moment; a later candidate must not be tested against it. */
-const BUILD_OUTPUT = /(^|\/)dist\/$/;
-
-interface SetupContext {
-  paths: Pick<Paths, "checkout" | "logs">;
+export interface SetupContext {
+  logs: string;
   sandbox: Sandbox;
   onSetup(run: SetupRun): void;
   signal: AbortSignal;
 }
 
-export const setupCommandOf = ({ recipe }: { recipe: string }): string => recipe.split("\0")[0] ?? "";
+export class SetupFailure extends Error {
+  readonly result: ProcessResult;
+  readonly log: string;
+  /** Whether the change touches anything that `setup` had looked at. If not, the machine or the base is the cause. */
+  readonly isCausedByChange: boolean;
 
-/** Whether `setup` would do something else for one commit than for the other. */
-export async function affectsSetup(
-  objects: Objects,
-  setup: string | undefined,
-  from: string,
-  to: string,
-): Promise<boolean> {
-  if (!setup || from === to) return false;
-  if (!(await objects.info(from))) return true;
-  const named = new Set(setup.split(/[\s;&|"'=]+/).map((word) => posix.normalize(word)));
-  return (await objects.changes(from, to)).some(({ path }) => MANIFEST.test(path) || named.has(path));
-}
-
-/** The ignored files that a worktree may keep between runs. */
-export function reusablePatterns(tree: Worktree, { keep }: Recipe): string[] {
-  return [...keep, ...(tree.stamp.setup?.made ?? []).map(literalPattern)];
-}
-
-/** Gives a checked-out worktree its `copy` files and, if they are out of date, its dependencies. */
-export async function installDependencies(tree: Worktree, spec: WorkspaceSpec, context: SetupContext): Promise<void> {
-  const { setup, copy, keep } = spec.recipe;
-  const recipe = setup && `${setup}\0${copiedFingerprint(context.paths.checkout, copy)}`;
-  tree.clone.ignore(keep);
-  const done = tree.stamp.setup;
-  const isCurrent =
-    done?.recipe === recipe &&
-    (!done ||
-      (done.made.every((path) => existsSync(join(tree.folder, path))) &&
-        !(await affectsSetup(tree.clone.objects, setup, done.commit, spec.commit))));
-  if (!isCurrent) {
-    log.info({ worktree: tree.name, commit: spec.commit, installedFor: done?.commit }, "dependencies are out of date");
-    tree.updateStamp({ setup: undefined });
-    await tree.clean(keep);
-    if (recipe) await runSetup(tree, spec, recipe, context);
+  constructor(result: ProcessResult, log: string, isCausedByChange: boolean) {
+    const lastLine = result.tail.trim().split("\n").at(-1);
+    super(`setup ${describeExit(result.exit)}${lastLine ? `: ${lastLine}` : ""} (log: ${log})`);
+    this.result = result;
+    this.log = log;
+    this.isCausedByChange = isCausedByChange;
   }
-  await copyInto(tree, spec.commit, context.paths.checkout, copy);
 }
 
-async function runSetup(tree: Worktree, spec: WorkspaceSpec, recipe: string, context: SetupContext): Promise<void> {
-  const { commit } = spec;
-  const { paths, sandbox, signal } = context;
-  await copyInto(tree, commit, paths.checkout, spec.recipe.copy);
-  const logFile = newLogFile(paths.logs, "gates", `setup-${tree.name}`);
-  tree.updateStamp({ untidy: true });
-  const result = await sandbox.run({
-    argv: shellArgv(setupCommandOf({ recipe })),
-    cwd: tree.folder,
-    logFile,
-    limits: spec.recipe.setupLimits,
-    progress: { folder: tree.folder, cpu: true },
+/** A folder that `setup` fills with more entries than this holds dependencies, and a builder's files there do not land. */
+const DATA_FOLDER_ENTRIES_MAX = 100;
+
+/** Runs `setup`, if there is one, in a worktree that `reset` makes like a fresh clone. */
+export async function install(
+  worktree: Worktree,
+  spec: WorkspaceSpec,
+  context: SetupContext,
+  reset: () => Promise<void>,
+): Promise<Omit<Installation, "recipe">> {
+  const { commit, recipe } = spec;
+  const { clone } = worktree;
+  await reset();
+  const submodules = await worktree.listSubmodules(commit);
+  if (!recipe.setup) {
+    await new InstalledFiles(worktree, submodules, () => false).record();
+    return { commit, roots: submodules, excludes: [] };
+  }
+  const traceFile = `${worktree.folder}.trace`;
+  let run = await runSetup(worktree, spec, context, traceFile);
+  const isCache = cacheMatcher(recipe.keep);
+  const isCopied = (path: string) => recipe.copy.some((copied) => posix.join(copied, ".") === path);
+  const listOutputs = async () => (await worktree.listChanges()).untracked.filter((path) => !isCopied(path));
+  let outputs = await listOutputs();
+  let inputs = await readSetupInputs(traceFile, worktree.folder, outputs);
+  if (!run.passed && run.result.exit.kind === "exited" && findTracer()) {
+    const traced = inputs;
+    // A few programs, such as sudo and LeakSanitizer, fail only because they are traced.
+    await reset();
+    run = await runSetup(worktree, spec, context);
+    outputs = await listOutputs();
+    inputs = run.passed ? undefined : traced;
+  }
+  if (!run.passed) {
+    const change = await findSetupChange(clone.objects, inputs, commit, spec.base);
+    throw new SetupFailure(run.result, run.log, change !== undefined);
+  }
+
+  const roots = [...outputs.filter((path) => !isCache(path)), ...submodules];
+  const files = await new InstalledFiles(worktree, roots, isCache).record();
+  const edits = await clone.createWork(commit, await worktree.snapshotTracked());
+  const excludes = excludesFor(await worktree.listUnignored(), files);
+  return { commit, inputs, roots, excludes, edits: edits.commit === commit ? undefined : edits };
+}
+
+async function runSetup(
+  worktree: Worktree,
+  { commit, recipe }: WorkspaceSpec,
+  { logs, sandbox, signal, onSetup }: SetupContext,
+  traceFile?: string,
+): Promise<{ result: ProcessResult; log: string; passed: boolean }> {
+  const log = newLogFile(logs, "gates", `setup-${worktree.name}`);
+  const spec = {
+    argv: shellArgv(recipe.setup ?? ""),
+    cwd: worktree.folder,
+    env: { CI: "true" },
+    logFile: log,
+    limits: recipe.setupLimits,
+    progress: { folder: worktree.folder, cpu: true },
     signal,
-  });
+  };
+  const result = await (traceFile ? runTraced(sandbox, spec, FILE_CALLS, traceFile) : sandbox.run(spec));
   const passed = succeeded(result.exit);
-  context.onSetup({ tree: tree.name, passed, commit, durationMs: result.durationMs, log: logFile });
-  // What setup does to tracked files, such as a lockfile, is no part of the tree under test.
-  await tree.checkOut(commit);
-  if (!passed) throw new SetupFailure(result, logFile);
-  const made = (await tree.untracked("all")).filter((path) => !BUILD_OUTPUT.test(path));
-  const unignored = (await tree.untracked("unignored")).map(literalPattern);
-  tree.clone.ignore(unignored);
-  tree.updateStamp({ untidy: false, setup: { recipe, commit, made, unignored } });
-  await tree.clean(reusablePatterns(tree, spec.recipe));
+  onSetup({ tree: worktree.name, passed, commit, durationMs: result.durationMs, log });
+  return { result, log, passed };
+}
+
+/** In a small folder only `setup`'s own files are excluded, so that a builder can add others beside them. */
+function excludesFor(unignored: string[], installed: string[]): string[] {
+  const folders = new Set(installed.map((path) => posix.dirname(path)));
+  const contents = new Map(unignored.map((root) => [root, [] as string[]]));
+  for (const path of installed) for (const root of [path, ...ancestorsOf(path)]) contents.get(root)?.push(path);
+  return [...contents].flatMap(([root, paths]) => {
+    const holdsDependencies = paths.length > DATA_FOLDER_ENTRIES_MAX || posix.basename(root) === "node_modules";
+    return (holdsDependencies ? [root] : paths.filter((path) => !folders.has(path))).map(literalPattern);
+  });
 }

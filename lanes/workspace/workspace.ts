@@ -1,9 +1,21 @@
+import picomatch from "picomatch";
 import type { Config } from "../../config/config.ts";
+import type { LeftOut, Work } from "../../ledger/events/task.ts";
+import type { FactoryRecord } from "../../ledger/records/factory.ts";
+import type { Service } from "../network/services.ts";
 import type { ProcessResult, ProcessSpec, Sandbox } from "../process/process.ts";
 
-/** How a checked-out tree gets its dependencies. */
+/** What a checked-out tree needs around it. */
 export interface Recipe extends Pick<Config, "setup" | "copy" | "keep"> {
   setupLimits: ProcessSpec["limits"];
+  services: Service[];
+  /** `sandbox.ports` and `sandbox.env`. */
+  ports: number[];
+  envNames: string[];
+  /** The branch that work lands on. A workspace has it as `origin/<branch>`. */
+  branch: string;
+  /** A worktree whose installed files and caches are of another generation is made anew. */
+  generation: string;
 }
 
 export interface WorkspaceSpec {
@@ -24,6 +36,11 @@ export interface TaskRun {
   slot: string;
 }
 
+export interface SavedWork {
+  work: Work;
+  leftOut: LeftOut[];
+}
+
 /** One run of `setup`, for the ledger. */
 export interface SetupRun {
   tree: string;
@@ -33,13 +50,15 @@ export interface SetupRun {
   log: string;
 }
 
-/** A lease on a checked-out tree with its dependencies. Builds, jobs, gates and deploys all run in one. */
+/** A lease on a checked-out tree with its dependencies, loopback and services. Builds, jobs, gates and deploys run in one. */
 export interface Workspace {
   folder: string;
-  /** Runs commands with what this workspace may reach. */
+  /** Runs a command on a loopback of its own, with the services started around it. */
   sandbox: Sandbox;
   /** Set if the change itself broke `setup`. Any other failure of `setup` is an infrastructure error. */
   setupFailure?: { result: ProcessResult; log: string };
+  /** It holds something that an earlier run made: installed files, or a cache under `keep`. */
+  isReused: boolean;
 }
 
 const ATTEMPT_REFS = "refs/nightmill/attempts";
@@ -47,9 +66,26 @@ const ATTEMPT_REFS = "refs/nightmill/attempts";
 /** The ref that keeps one run's work, or with no arguments the prefix of all such refs. */
 export const attemptRef = (...run: [] | [task: string, number: number]): string => [ATTEMPT_REFS, ...run].join("/");
 
-export const recipeOf = ({ setup, copy, keep, limits }: Config): Recipe => ({
-  setup,
-  copy,
-  keep,
-  setupLimits: { totalMs: limits.build, silenceMs: limits.silence },
-});
+export function recipeOf(config: Config, { branch = "main", cacheGeneration }: FactoryRecord): Recipe {
+  const { setup, copy, keep, limits, sandbox } = config;
+  return {
+    ...{ setup, copy, keep, branch },
+    setupLimits: { totalMs: limits.build, silenceMs: limits.silence },
+    services: Object.entries(config.services).map(([name, service]) => ({ name, ...service })),
+    ports: sandbox === "off" ? [] : sandbox.ports,
+    envNames: sandbox === "off" ? [] : sandbox.env,
+    generation: String(cacheGeneration),
+  };
+}
+
+/** Accepts what is in the caches under `keep`. As in .gitignore, a name with no slash matches in any folder. */
+export function cacheMatcher(keep: string[]): (path: string) => boolean {
+  if (keep.length === 0) return () => false;
+  const globs = keep
+    .map((path) => path.replace(/\/$/, ""))
+    .map((path) => (path.includes("/") ? path.replace(/^\.\//, "") : `**/${path}`));
+  return picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+}

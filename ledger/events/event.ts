@@ -1,3 +1,4 @@
+import { maskSecrets } from "../../common/secrets.ts";
 import type { FactoryEvent } from "./factory.ts";
 import type { ResearchEvent } from "./research.ts";
 import type { TaskEvent } from "./task.ts";
@@ -40,4 +41,18 @@ export function eventOf<Kind extends EventKind>(row: EventRow): Event<Kind> {
   const event = { seq: row.seq, at: row.at, kind: row.kind, ...JSON.parse(String(row.detail)) };
   for (const [field, column] of Object.entries(COLUMNS)) if (row[column] !== null) event[field] = row[column];
   return event;
+}
+
+/** The fields, at any depth, that hold words from a person, a model or a program. Ids and commits are left as they are. */
+const FREE_TEXT = new Set(
+  "reason evidence title text report question lesson note claim tail gate topic explanation".split(" "),
+);
+
+/** The event without the secret values that this process knows. */
+export function maskEvent(event: NewEvent): NewEvent {
+  const text = JSON.stringify(event);
+  if (maskSecrets(text) === text) return event;
+  return JSON.parse(text, (key, value) =>
+    typeof value === "string" && FREE_TEXT.has(key) ? maskSecrets(value) : value,
+  );
 }

@@ -1,7 +1,7 @@
 import type { AgentRun } from "./task.ts";
 
 /** What can keep the whole factory from going on. */
-export type IncidentCause = "remote" | "push" | "gates" | "machine" | "resources" | "queue-file";
+export type IncidentCause = "remote" | "push" | "gates" | "machine" | "resources" | "queue-file" | "busy-branch";
 
 export type IdleCause =
   "no work" | "dependencies" | "quota" | "budget" | "agent out" | "red base" | "paused" | "schedule" | "trouble";
@@ -13,7 +13,7 @@ export interface Incident {
   next: string;
 }
 
-export type GatePurpose = "landing" | "dry-run" | "base";
+export type GatePurpose = "landing" | "dry-run" | "base" | "audit";
 
 interface GateRun {
   /** A gate's name, or `check: <command>`. */
@@ -45,24 +45,51 @@ export type FactoryEvent =
   | { kind: "trouble.ended"; cause: IncidentCause }
   /** `from` is set when the factory pushed it, and so gated it. */
   | { kind: "head.moved"; branch: string; commit: string; from?: string }
-  /** `control`: it was gated again, with an inert file added, because several tasks had failed alike. */
-  | { kind: "base.green"; commit: string; control?: boolean }
+  | { kind: "base.green"; commit: string }
   | { kind: "base.red"; commit: string; gate: string; reason: string; evidence: string; log: string }
   | { kind: "setup.finished"; tree: string; passed: boolean; commit: string; durationMs: number; log: string }
   | (GateRun & { kind: "gate.started"; log: string })
   | (GateRun & {
       kind: "gate.finished";
-      /** The cache key: a digest of the tree, the gate's definition, `setup` and `copy`. */
+      /** The cache key: a digest of the tree, the gate's definition and all that surrounds it. */
       key: string;
       outcome: "passed" | "failed" | "could-not-run" | "stopped";
       reason?: string;
       durationMs: number;
+      /** The part of that which `setup` took. */
+      setupMs?: number;
+      /** It ran on installed files or caches from earlier runs. */
+      reused?: boolean;
+      /** This pass is not cached by itself, because the tree has failed before or the gate wrote files. */
+      provisional?: boolean;
       log: string;
     })
-  | (GateRun & { kind: "gate.reused" })
-  | { kind: "gate.flaky"; gate: string; commit: string }
+  /** Provisional passes have been found to hold, and are cached now. */
+  | { kind: "gate.confirmed"; gate: string; commit: string; key: string }
+  /** `partial`: the pass may be of a tree that differs in what the gate `ignores`. */
+  | (GateRun & { kind: "gate.reused"; partial?: boolean })
+  /** It both failed and passed on one tree. The cause is in the base, in the change of `tasks`, or was not found. */
+  | {
+      kind: "gate.flaky";
+      gate: string;
+      commit: string;
+      cause?: "base" | "change" | "unknown";
+      tasks?: string[];
+      key?: string;
+    }
+  /** The closing audit. `upTo` is the `seq` of the last landing that it covers. */
+  | {
+      kind: "audit.finished";
+      commit: string;
+      upTo: number;
+      outcome: "passed" | "failed" | "could-not-run";
+      reason?: string;
+      durationMs: number;
+      log?: string;
+    }
   | { kind: "push.started"; commit: string; tasks: string[] }
-  | { kind: "push.failed"; commit: string; reason: string }
+  /** `refused` names the task if the server was reached, and turned down a push of that one task. */
+  | { kind: "push.failed"; commit: string; reason: string; refused?: string }
   /** A reviewer's model call. `task` is absent for the owner's own `review`. */
   | (AgentRun & {
       kind: "review.called";

@@ -36,6 +36,16 @@ export interface Blocker {
   finders: string[];
 }
 
+/** A file or folder that a builder or job wrote, and that is not part of its change. */
+export interface LeftOut {
+  path: string;
+  cause: "ignored" | "too-large" | "submodule" | "copied" | "installed" | "cache";
+  reason: string;
+}
+
+/** Any run of the tests writes to installed files and caches, so those are in the ledger but not put before anyone. */
+export const isWorthTelling = ({ cause }: LeftOut): boolean => cause !== "installed" && cause !== "cache";
+
 export interface JobCommand {
   command: string;
   repeatable: boolean;
@@ -82,7 +92,9 @@ export type TaskEvent = { task: string } & (
       lesson?: string;
     })
   /** Frees the lane, also after a crash. `work` is absent if the builder never started. */
-  | { kind: "work.kept"; lane: number; work?: Work }
+  | { kind: "work.kept"; lane: number; work?: Work; leftOut?: LeftOut[] }
+  /** A gate rewrote or added these files, and they are part of the change now. */
+  | { kind: "work.rewritten"; gate: string; files: string[]; work: Work }
   | { kind: "job.requested"; job: JobCommand }
   | {
       kind: "job.started";
@@ -100,6 +112,7 @@ export type TaskEvent = { task: string } & (
       /** What the builder is told when it resumes. */
       report: string;
       work?: Work;
+      leftOut?: LeftOut[];
       durationMs?: number;
       log?: string;
     }

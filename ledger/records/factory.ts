@@ -27,6 +27,19 @@ export interface Deploys {
   stopped?: string;
 }
 
+export interface RedBase {
+  commit: string;
+  gate: string;
+  reason: string;
+  evidence: string;
+  checkedAt: number;
+  /** How often this commit has been found red. */
+  strikes: number;
+  hasPassedBefore: boolean;
+  /** The id of the task that is to repair it. */
+  repair: string;
+}
+
 /** The events that are about no single task, folded. */
 export interface FactoryRecord {
   run?: { pid: number; lanes: number; startedAt: number; stoppedAt?: number };
@@ -41,16 +54,23 @@ export interface FactoryRecord {
   head?: string;
   /** The latest head that is known to pass the gates. */
   gatedHead?: string;
-  redBase?: { commit: string; gate: string; reason: string; evidence: string; checkedAt: number; repair: string };
-  /** The last task to fail a gate that has not passed since. */
-  lastRed?: { gate: string; task: string };
-  /** A second task failed that gate, so this head's cached pass is not trusted until a control run passes. */
-  doubt?: { commit: string };
-  /** When a control run last passed. */
-  controlledAt?: number;
+  headMovedAt?: number;
+  redBase?: RedBase;
+  /** Landings that a push from elsewhere overtook since the last one that succeeded, and how many of those were reported. */
+  races: { isOn: boolean; lost: number; reported: number };
+  /** The tasks whose push the server refused, each with `lastLanding` as it was then. */
+  refused: Record<string, number>;
+  /** A gate has passed on installed files or caches since the last audit. */
+  hasReused: boolean;
+  auditedUpTo: number;
+  /** Goes up when an audit fails, which drops the gate cache and all that the worktrees keep. */
+  cacheGeneration: number;
   /** The `seq` of the last landing. */
   lastLanding: number;
-  gates: Record<string, { durationMs?: number; failedAt?: number; flaky?: boolean }>;
+  gates: Record<
+    string,
+    { durationMs?: number; failedAt?: number; redAt?: number; flaky?: boolean; rewrites?: boolean }
+  >;
   pools: Record<string, Pool>;
   outages: Record<string, Outage>;
   /** Metered dollars of the last 24 hours, as [the time at which they stop counting, dollars]. */
@@ -63,6 +83,11 @@ export const newFactory = (): FactoryRecord => ({
   paused: false,
   incidents: {},
   erroredTasks: [],
+  races: { isOn: false, lost: 0, reported: 0 },
+  refused: {},
+  hasReused: false,
+  auditedUpTo: 0,
+  cacheGeneration: 0,
   lastLanding: 0,
   gates: {},
   pools: {},

@@ -1,28 +1,32 @@
 import { backoffMs } from "../../common/backoff.ts";
 import { HOUR_MS, MINUTE_MS } from "../../common/duration.ts";
-import { shortCommit } from "../../common/format.ts";
 import { meteredUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
-import { isCheck } from "../events/factory.ts";
+import type { IncidentCause } from "../events/factory.ts";
 import type { FactoryRecord } from "./factory.ts";
+import { foldBranch } from "./fold-branch.ts";
 
 type Change = Partial<FactoryRecord>;
 
 /** How long a quota limit is assumed to last when it names no reset time. */
 const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
-/** The shortest time between two control runs of the base. */
-const CONTROL_EVERY_MS = MINUTE_MS;
 /** How long an agent with a lost login or a bad config is left alone. */
 const OUTAGE_PROBE_MS = 30 * MINUTE_MS;
 
+/** Steps of the backoff that are skipped. A server may lock out a client that keeps pushing, and a race costs a gate run. */
+const SLOW_RETRIES: Partial<Record<IncidentCause, number>> = { push: 3, "busy-branch": 2 };
+
+const mergeChanges = (one?: Change, other?: Change): Change | undefined =>
+  one && other ? { ...one, ...other } : (one ?? other);
+
 /** Returns the same object when the event changes nothing. */
 export function foldFactory(factory: FactoryRecord, event: Event): FactoryRecord {
-  const change = changeOf(factory, event);
+  const change = mergeChanges(changeOf(factory, event), foldBranch(factory, event));
   return change ? { ...factory, ...change } : factory;
 }
 
 function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
-  const { deploys, gates, incidents } = factory;
+  const { deploys, incidents } = factory;
   const retryNow: Change = {
     incidents: {},
     outages: {},
@@ -60,48 +64,20 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     case "trouble.persists": {
       const { cause, reason, next } = event;
       const strikes = (incidents[cause]?.strikes ?? 0) + 1;
-      // A refused push seldom fixes itself, and a server may lock out a client that keeps trying.
-      const retryAt = event.at + backoffMs(cause === "push" ? strikes + 3 : strikes);
+      const retryAt = event.at + backoffMs(strikes + (SLOW_RETRIES[cause] ?? 0));
       return { incidents: { ...incidents, [cause]: { cause, reason, next, strikes, retryAt } } };
     }
     case "trouble.ended":
       return { incidents: without(incidents, event.cause) };
     case "task.faulted":
       return { erroredTasks: [...new Set([...factory.erroredTasks, event.task])].slice(-10) };
-    case "head.moved": {
-      const moved = { branch: event.branch, head: event.commit };
-      if (!event.from) return moved;
-      return { ...moved, gatedHead: event.commit, redBase: undefined, deploys: { good: event.from, ...deploys } };
-    }
-    case "base.green": {
-      const controlled = event.control ? { doubt: undefined, controlledAt: event.at } : undefined;
-      const provesHead = event.commit === factory.head && (event.control || factory.doubt?.commit !== event.commit);
-      return provesHead ? { ...controlled, gatedHead: event.commit, redBase: undefined } : controlled;
-    }
-    case "base.red": {
-      if (event.commit !== factory.head) return undefined;
-      const { commit, gate, reason, evidence } = event;
-      const repair = factory.redBase?.repair ?? `repair-${shortCommit(commit)}`;
-      return { redBase: { commit, gate, reason, evidence, checkedAt: event.at, repair } };
-    }
-    case "gate.finished": {
-      if (isCheck(event.gate) || !["passed", "failed"].includes(event.outcome)) return undefined;
-      const seen = event.outcome === "passed" ? { durationMs: event.durationMs } : { failedAt: event.at };
-      const isOver = event.outcome === "passed" && event.gate === factory.lastRed?.gate;
-      return {
-        gates: { ...gates, [event.gate]: { ...gates[event.gate], ...seen } },
-        ...(isOver && { lastRed: undefined }),
-      };
-    }
-    case "gate.flaky":
-      return { gates: { ...gates, [event.gate]: { ...gates[event.gate], flaky: true } } };
     case "build.finished":
     case "review.called":
       return afterAgent(factory, event);
     case "lane.ready":
       return factory.erroredTasks.length > 0 ? { erroredTasks: [] } : undefined;
     case "task.failed":
-      return { erroredTasks: [], ...(event.stage === "gate" && afterRed(factory, event)) };
+      return { erroredTasks: [] };
     case "task.landed":
       return { erroredTasks: [], ...(event.durationMs !== undefined && { lastLanding: event.seq }) };
     case "deploy.started": {
@@ -118,19 +94,6 @@ function changeOf(factory: FactoryRecord, event: Event): Change | undefined {
     default:
       return undefined;
   }
-}
-
-function afterRed(
-  { lastRed, gates, head, gatedHead, controlledAt = 0 }: FactoryRecord,
-  event: Event<"task.failed">,
-): Change {
-  const { topic: gate, task, at } = event;
-  if (!gates[gate]) return {};
-  const isSuspicious = lastRed?.gate === gate && lastRed.task !== task && at > controlledAt + CONTROL_EVERY_MS;
-  return {
-    lastRed: { gate, task },
-    ...(isSuspicious && head && head === gatedHead && { gatedHead: undefined, doubt: { commit: head } }),
-  };
 }
 
 function afterAgent(factory: FactoryRecord, event: Event<"build.finished" | "review.called">): Change {

@@ -37,8 +37,11 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
     case "work.kept":
       return {
         work: event.work ?? record.work,
+        leftOut: event.leftOut,
         ...(state.kind === "building" && afterBuild(record, state, event.work)),
       };
+    case "work.rewritten":
+      return { ...withoutPasses(record), state: CHECKING, work: event.work, rewrites: record.rewrites + 1 };
     case "job.requested":
       return {
         state: state.kind === "building" ? { ...state, job: event.job } : undefined,
@@ -52,7 +55,7 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
         state: { kind: "job", job: event.job, run: { slot: event.slot, base: event.commit, log: event.log } },
       };
     case "job.finished":
-      return afterJob(record, state, event);
+      return { ...afterJob(record, state, event), leftOut: event.leftOut };
     case "contract.passed": {
       const { rules, size, reviewReasons } = event;
       return { state: CHECKING, contract: { rules, size, reviewReasons } };
@@ -117,7 +120,6 @@ const withSpend = (history: RetryHistory, call: Event<"build.finished" | "review
   meteredUsd: history.meteredUsd + meteredUsd(call),
 });
 
-/** The work is about to change, so what it had passed no longer counts. */
 function afterRunStarted(
   record: TaskRecord,
   event: Event<"build.started" | "job.started">,
@@ -127,10 +129,16 @@ function afterRunStarted(
     line: { contentHash: event.wording, tier: event.lineTier },
     totals: { ...record.totals, attempts, runs: record.totals.runs + 1 },
     sinceRetry: { ...record.sinceRetry, lastError: undefined },
-    contract: undefined,
-    review: record.review && { ...record.review, approvedBy: undefined },
+    rewrites: 0,
+    ...withoutPasses(record),
   };
 }
+
+/** The work changes, so what it had passed no longer counts. */
+const withoutPasses = ({ review }: TaskRecord): Progress => ({
+  contract: undefined,
+  review: review && { ...review, approvedBy: undefined },
+});
 
 function afterBuild(record: TaskRecord, { outcome, question, job }: Building, saved: Work | undefined): Progress {
   const { session: _, ...author } = record.builder ?? { agent: "", vendor: "" };

@@ -1,6 +1,6 @@
 import type { Tier } from "../../config/tiers.ts";
 import type { Session } from "../events/agent-run.ts";
-import type { Author, Blocker, ChangeSize, Origin, Work } from "../events/task.ts";
+import type { Author, Blocker, ChangeSize, LeftOut, Origin, Work } from "../events/task.ts";
 import type { Landing, TaskState } from "./task-state.ts";
 
 /** What the builder is told when it next runs. */
@@ -42,6 +42,9 @@ export interface TaskRecord {
 
   /** The latest saved change, with who wrote it and what it has passed. */
   work?: Work;
+  leftOut?: LeftOut[];
+  /** How often gates have rewritten it. */
+  rewrites: number;
   builtAt?: number;
   builtBy: Author[];
   /** `rules` is a digest of the config that it was checked under. */
@@ -68,6 +71,7 @@ export function newRecord(id: string): TaskRecord {
     updatedAt: 0,
     totals: { attempts: 0, failures: 0, runs: 0, notes: 0 },
     sinceRetry: NO_RETRIES,
+    rewrites: 0,
     builtBy: [],
   };
 }

@@ -1,7 +1,7 @@
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { findOnPath } from "../../lanes/process/programs.ts";
-import { copiedFingerprint } from "../../lanes/workspace/copied-files.ts";
+import { readCopiedFiles } from "../../lanes/workspace/copied-files.ts";
 import { blockingProblem, type CheckResult, warning } from "./check-result.ts";
 
 /** Any other first word may be the shell's own, or something that `setup` provides. */
@@ -10,7 +10,7 @@ const STOPS_ON_ERROR = /\bset -\w*e|\bexit\b/;
 
 /** Checks `setup` and the gates without running them. Throws if `copy` names a file that is not there. */
 export function checkCommands(paths: Paths, config: Config): CheckResult[] {
-  copiedFingerprint(paths.checkout, config.copy);
+  readCopiedFiles(paths.checkout, config.copy);
   const commands = [config.setup ?? "", ...config.gates.map(({ run }) => run)];
   const programs = [...new Set(commands.flatMap((command) => TOOLCHAIN.exec(command)?.[0] ?? []))];
   const missing = programs.filter((name) => !findOnPath(name));

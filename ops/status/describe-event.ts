@@ -1,6 +1,7 @@
 import { listSome, plural, shortCommit } from "../../common/format.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { GatePurpose, IncidentCause } from "../../ledger/events/factory.ts";
+import { isWorthTelling, type LeftOut } from "../../ledger/events/task.ts";
 import { formatRunCost } from "../format/figures.ts";
 import { formatClockTime, formatDuration } from "../format/time.ts";
 import { describeResearchEvent } from "../research/describe.ts";
@@ -9,6 +10,7 @@ const GATE_PURPOSES: Record<GatePurpose, string> = {
   landing: "landing",
   "dry-run": "before the merge queue",
   base: "base",
+  audit: "closing audit",
 };
 
 const INCIDENT_SUBJECTS: Record<IncidentCause, string> = {
@@ -18,6 +20,13 @@ const INCIDENT_SUBJECTS: Record<IncidentCause, string> = {
   machine: "this machine",
   resources: "disk space or memory",
   "queue-file": "a task file",
+  "busy-branch": "pushes from elsewhere",
+};
+
+const FLAKINESS_CAUSES = {
+  base: "it is flaky on the branch itself",
+  change: "this change made it flaky",
+  unknown: "it is flaky, and the cause is not known",
 };
 
 export const describeGatePurpose = (purpose: GatePurpose): string => GATE_PURPOSES[purpose];
@@ -31,14 +40,20 @@ export function describeEvent(event: Event): string | undefined {
       return `building in lane ${event.lane} with ${event.agent}, attempt ${event.attempt}${event.tier === event.lineTier ? "" : `, escalated to ${event.tier}`}`;
     case "build.finished":
       return describeBuild(event);
+    case "work.kept":
+      return describeLeftOut(event.leftOut);
+    case "work.rewritten":
+      return `${event.gate} rewrote ${listSome(event.files)}, which is part of the change now`;
     case "job.started":
       return `job started: ${event.job.command}`;
     case "job.finished":
-      return event.report.split("\n", 1)[0];
+      return [event.report.split("\n", 1)[0], describeLeftOut(event.leftOut)].filter(Boolean).join("; ");
     case "contract.passed":
       return `scope and protected paths OK: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
     case "review.skipped":
       return `queued: ${event.reason}`;
+    case "review.started":
+      return `review round ${event.round} started`;
     case "review.called":
       return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${formatDuration(event.durationMs)}, ${formatRunCost(event)}`;
     case "review.finished":
@@ -48,13 +63,11 @@ export function describeEvent(event: Event): string | undefined {
         ? `approved by ${event.agent}`
         : `${event.agent} found ${plural(event.blockers.length, "blocker")}`;
     case "gate.finished":
-      return event.outcome === "stopped"
-        ? undefined
-        : `${event.gate} ${event.outcome} on ${shortCommit(event.commit)} in ${formatDuration(event.durationMs)} (${describeGatePurpose(event.purpose)})`;
+      return event.outcome === "stopped" ? undefined : describeGateRun(event);
     case "gate.reused":
       return `${event.gate} already passed on this tree`;
     case "gate.flaky":
-      return `${event.gate} is flaky: it both failed and passed on ${shortCommit(event.commit)}`;
+      return `${event.gate} both failed and passed on ${shortCommit(event.commit)}: ${FLAKINESS_CAUSES[event.cause ?? "unknown"]}`;
     case "task.failed":
       return `attempt ${event.attempt} failed: ${event.reason}`;
     case "task.faulted":
@@ -89,6 +102,23 @@ export function describeEvent(event: Event): string | undefined {
     default:
       return describeResearchEvent(event) ?? describeFactoryEvent(event);
   }
+}
+
+function describeGateRun({ gate, outcome, commit, durationMs, setupMs, purpose }: Event<"gate.finished">): string {
+  const setup = setupMs ? `, ${formatDuration(setupMs)} of it setup` : "";
+  return `${gate} ${outcome} on ${shortCommit(commit)} in ${formatDuration(durationMs)}${setup} (${describeGatePurpose(purpose)})`;
+}
+
+export function describeLeftOut(leftOut: LeftOut[] = []): string | undefined {
+  const entries = leftOut.filter(isWorthTelling).map(({ path, reason }) => `${path}, because ${reason}`);
+  return entries.length > 0 ? `left out of the change: ${entries.join("; ")}` : undefined;
+}
+
+export function describeAudit({ outcome, commit, reason }: Event<"audit.finished">): string {
+  const head = shortCommit(commit);
+  if (outcome === "passed") return `The closing audit gated ${head} again from nothing, and it passed`;
+  if (outcome === "could-not-run") return `The closing audit of ${head} could not run: ${reason}`;
+  return `The closing audit gated ${head} again from nothing, and it failed: ${reason}. The caches were dropped`;
 }
 
 function describeBuild(event: Event<"build.finished">): string {
@@ -133,6 +163,8 @@ function describeFactoryEvent(event: Event): string | undefined {
       return `The problem with ${INCIDENT_SUBJECTS[event.cause]} is resolved`;
     case "base.red":
       return `The branch is red at ${shortCommit(event.commit)}: ${event.reason}`;
+    case "audit.finished":
+      return describeAudit(event);
     case "deploy.finished": {
       const batch = event.tasks.length > 0 ? ` (${listSome(event.tasks, 10)})` : "";
       return event.outcome === "deployed"

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { locateSecrets } from "../../../common/secrets.ts";
 import type { FileChange } from "../../../lanes/git/objects.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
 import type { Violation } from "../contract.ts";
@@ -15,11 +16,35 @@ const ENV_FILE = /^(\.env(\..+)?|.+\.env)$/;
 const ENV_TEMPLATE = /\b(example|sample|template|dist|defaults?|schema|tpl|[cm]?[jt]s|md)\b/;
 const ENV_VALUE = /^\s*(?:export\s+)?([\w.]+)\s*=\s*(?!["']{2}|["']?\$)[^\s#]/;
 
+interface Token {
+  description: string;
+  offset: number;
+  value: string;
+  /** The same for the same secret, wherever it stands. */
+  key: string;
+}
+
 export async function findSecrets({ path, text }: SourceFile): Promise<Match[]> {
   const lineAt = createLineFinder(text);
-  const found = new Map<number, Match>();
-  const report = (description: string, offset: number, secret: string) => {
-    if (!found.has(offset)) found.set(offset, { path, line: lineAt(offset), description, keys: [secret] });
+  const tokens = await findTokens(path, text);
+  return tokens.map(({ description, offset, key }) => ({ path, line: lineAt(offset), description, keys: [key] }));
+}
+
+export const findSecretValues = async (text: string): Promise<string[]> =>
+  (await findTokens("", text)).map(({ value }) => value.trim()).filter((value) => value.length >= 8);
+
+/** The values from `copy`, `sandbox.env` and the tasks' own text. */
+export function findOwnerSecrets({ path, text }: SourceFile): Match[] {
+  const lineAt = createLineFinder(text);
+  const description = "a secret value from a copied file, a variable or a task's text";
+  return locateSecrets(text).map(({ value, offset }) => ({ path, line: lineAt(offset), description, keys: [value] }));
+}
+
+/** What has the shape of a private key, or of a known service's token. */
+async function findTokens(path: string, text: string): Promise<Token[]> {
+  const found = new Map<number, Token>();
+  const report = (description: string, offset: number, key: string, value = key) => {
+    if (!found.has(offset)) found.set(offset, { description, offset, key, value });
   };
   for (const key of text.matchAll(PRIVATE_KEY)) report("a private key", key.index, key[1] ?? "");
 
@@ -34,8 +59,8 @@ export async function findSecrets({ path, text }: SourceFile): Promise<Match[]> 
       ignore: () => {},
       // A rule's own message repeats the secret, so it is never built.
       createTranslator: () => (id, data) => ({ message: "", messageId: String(id), data }),
-      report: ({ message, range: [start] }) =>
-        report(`a secret (${message.messageId})`, start, JSON.stringify(message.data)),
+      report: ({ message, range: [start, end] }) =>
+        report(`a secret (${message.messageId})`, start, JSON.stringify(message.data), text.slice(start, end)),
     };
     await rule.create(context, {}).file?.(file);
   }

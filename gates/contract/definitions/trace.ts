@@ -29,7 +29,7 @@ export async function traceConfigCommands(tree: Tree, config: Config): Promise<P
     ...config.gates.map(({ name, run }): [string, string] => [`the gate \`${name}\``, run]),
     ["`setup`", config.setup],
     ...Object.entries(config.services).flatMap(([name, { run, ready }]) =>
-      [run, ready].map((command): [string, string | undefined] => [`service ${name}`, command]),
+      [run, ready].map((command): [string, string | undefined] => [`the service \`${name}\``, command]),
     ),
     ["the deploy command", config.deploy?.run],
     ["the deploy's health check", config.deploy?.health],

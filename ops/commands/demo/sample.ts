@@ -34,7 +34,7 @@ export async function createSample(): Promise<{ paths: Paths; noSandboxReason?: 
   process.env.NIGHTMILL_HOME = join(root, "state");
   const paths = findPaths(checkout);
   const noSandboxReason = await openSandbox({
-    settings: { writable: [], hide: [], env: [] },
+    settings: { writable: [], hide: [], env: [], ports: [] },
     paths,
     runtimeFolder: paths.home,
   }).then(

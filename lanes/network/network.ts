@@ -1,0 +1,116 @@
+import { statSync } from "node:fs";
+import { devNull } from "node:os";
+import { messageOf } from "../../common/errors.ts";
+import { log } from "../../common/log.ts";
+import { readTextOrEmpty } from "../../common/text-file.ts";
+import { describeExit, succeeded } from "../process/exit-status.ts";
+import type { Loopback, ProcessResult, Sandbox, SandboxedSpec } from "../process/process.ts";
+import { isFile } from "../process/programs.ts";
+import { narrowEnvironment } from "../sandbox/environment.ts";
+import { knownPaths } from "../sandbox/known-paths.ts";
+import { listListeners } from "./listeners.ts";
+import { LoopbackPool } from "./loopback.ts";
+import { findNamedPorts } from "./named-ports.ts";
+import { type Service, withServices } from "./services.ts";
+
+/** What decides which of the machine's ports a step can reach. */
+export interface NetworkRules {
+  checkout: string;
+  /** `sandbox.ports` and `sandbox.env`. */
+  ports: number[];
+  envNames: string[];
+  /** The text of the copied files. */
+  copied: string[];
+  services: Service[];
+}
+
+const SETTINGS_BYTES_MAX = 64 * 1024;
+
+/** Gives each step a loopback of its own where this machine can, with the step's services on it. */
+export class Network {
+  readonly #loopbacks = new LoopbackPool();
+  readonly #obstacles = new WeakMap<Sandbox, Promise<string | undefined>>();
+  /** By the services' commands, the ports on which they listen. */
+  readonly #servicePorts = new Map<string, number[]>();
+  readonly #packageSettings = knownPaths(process.env).settings.map(({ path }) => readSettings(path));
+
+  /** Why steps have to share the machine's loopback, if they do. It tries once for each sandbox. */
+  findObstacle(sandbox: Sandbox): Promise<string | undefined> {
+    const known = this.#obstacles.get(sandbox) ?? this.#probe(sandbox);
+    this.#obstacles.set(sandbox, known);
+    return known;
+  }
+
+  /** The same sandbox, with each run on its own loopback and with its own services. */
+  isolate(sandbox: Sandbox, rules: NetworkRules): Sandbox {
+    const run = async (spec: SandboxedSpec): Promise<ProcessResult> => {
+      const runOn = (loopback?: Loopback) =>
+        withServices(sandbox, spec.withoutServices ? [] : rules.services, { ...spec, loopback }, () =>
+          sandbox.run({ ...spec, loopback }),
+        );
+      if (await this.findObstacle(sandbox)) return runOn();
+      const hostPorts = await this.hostPortsFor(sandbox, spec, rules);
+      return this.#loopbacks.use(hostPorts, runOn);
+    };
+    return { confines: sandbox.confines, run };
+  }
+
+  /** A port that one of the step's own services uses never leads to the machine's server of the same kind. */
+  async hostPortsFor(sandbox: Sandbox, spec: SandboxedSpec, rules: NetworkRules): Promise<number[]> {
+    const variables = Object.entries(narrowEnvironment(spec, rules.envNames)).map(
+      ([name, value]) => `${name}=${value}`,
+    );
+    const agentSettings = (spec.access?.readable ?? []).map(readSettings);
+    const texts = [
+      ...variables,
+      ...rules.copied,
+      ...this.#packageSettings,
+      ...agentSettings,
+      ...(spec.addresses ?? []),
+    ];
+    const ports = [...rules.ports, ...findNamedPorts(texts, rules.checkout)];
+    if (ports.length === 0 || rules.services.length === 0) return ports;
+    const taken = await this.#findServicePorts(sandbox, spec, rules.services);
+    return ports.filter((port) => !taken.includes(port));
+  }
+
+  close(): void {
+    this.#loopbacks.close();
+  }
+
+  async #findServicePorts(sandbox: Sandbox, spec: SandboxedSpec, services: Service[]): Promise<number[]> {
+    const key = JSON.stringify(services);
+    const known = this.#servicePorts.get(key);
+    if (known) return known;
+    await this.#loopbacks.use([], (loopback) =>
+      withServices(sandbox, services, { ...spec, loopback }, async () => {
+        const ports = listListeners(loopback.pid).map(({ port }) => port);
+        this.#servicePorts.set(key, ports);
+      }),
+    );
+    return this.#servicePorts.get(key) ?? [];
+  }
+
+  async #probe(sandbox: Sandbox): Promise<string | undefined> {
+    if (!sandbox.confines) return "the sandbox is off";
+    if (process.platform !== "linux") return "only Linux has network namespaces";
+    const spec = {
+      argv: ["true"],
+      cwd: "/",
+      access: { readable: ["/"] },
+      logFile: devNull,
+      limits: { totalMs: 30_000 },
+    };
+    const obstacle = await this.#loopbacks
+      .use([], (loopback) => sandbox.run({ ...spec, loopback }))
+      .then(
+        ({ exit, tail }) => (succeeded(exit) ? undefined : tail.trim() || `a test run ${describeExit(exit)}`),
+        messageOf,
+      );
+    if (obstacle) log.warn({ reason: obstacle }, "steps have no loopback of their own");
+    return obstacle;
+  }
+}
+
+const readSettings = (path: string): string =>
+  isFile(path) && statSync(path).size <= SETTINGS_BYTES_MAX ? readTextOrEmpty(path) : "";

@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import PQueue from "p-queue";
+import { log } from "../../common/log.ts";
+import type { ProcessResult } from "../process/process.ts";
+import { contains } from "../sandbox/mount-rules.ts";
+import { findListeningProcess, listListeners } from "./listeners.ts";
+
+/** Runs a gate once. It calls `watch` with the gate's folder, and the function that it gets back when the gate has ended. */
+type Attempt<Result> = (watch: (folder: string) => () => void) => Promise<Result>;
+
+const POLL_MS = 50;
+const POLL_MAX_MS = 500;
+const PORT_WAIT_MS = 60_000;
+
+/** A server that fails to start is gone before any poll can see it, so only its message tells. */
+export const foundPortTaken = ({ exit, tail }: ProcessResult): boolean =>
+  exit.kind === "exited" && exit.code !== 0 && /EADDRINUSE|address already in use/i.test(tail);
+
+/** Where gates have no loopback of their own, this finds out which of them listen, and has those take turns. */
+export class SharedLoopback {
+  readonly #turns = new PQueue({ concurrency: 1 });
+  /** By command, the ports on which it has listened. */
+  readonly #listening = new Map<string, Set<number>>();
+  /** The commands that have run to their end without listening. */
+  readonly #quiet = new Set<string>();
+  readonly #unordered = new Map<Promise<unknown>, { command: string; hasClashed: boolean }>();
+
+  async run<Result extends ProcessResult>(
+    command: string,
+    { hasServices, signal }: { hasServices: boolean; signal: AbortSignal },
+    attempt: Attempt<Result>,
+  ): Promise<Result> {
+    const cannotBeWatched = process.platform !== "linux";
+    const mayListen = hasServices || cannotBeWatched || (this.#listening.size > 0 && !this.#quiet.has(command));
+    const watch = (folder: string) => watchPorts(folder, (port) => this.#noteListening(command, port));
+    if (!mayListen) {
+      const run = { command, hasClashed: false };
+      const running = attempt(watch);
+      this.#unordered.set(running, run);
+      const result = await running.finally(() => this.#unordered.delete(running));
+      if (foundPortTaken(result)) this.#noteListening(command);
+      else if (!run.hasClashed) return this.#noteEnd(command, result);
+      log.info({ program: command.split(" ", 1)[0] }, "a gate may have met another run's server, and runs again alone");
+    }
+    return this.#turns.add(async () => {
+      const others = [...this.#unordered].filter(([, other]) => !this.#quiet.has(other.command));
+      await Promise.allSettled(others.map(([running]) => running));
+      await this.#waitForPorts(command, signal);
+      return this.#noteEnd(command, await attempt(watch));
+    });
+  }
+
+  #noteListening(command: string, port?: number): void {
+    const ports = this.#listening.get(command) ?? new Set();
+    this.#listening.set(command, port ? ports.add(port) : ports);
+    this.#quiet.delete(command);
+    // Any of them may have taken this server for its own.
+    if (this.#unordered.size + this.#turns.pending < 2) return;
+    for (const run of this.#unordered.values()) run.hasClashed ||= !this.#quiet.has(run.command);
+  }
+
+  #noteEnd<Result extends ProcessResult>(command: string, result: Result): Result {
+    if (result.exit.kind === "exited" && result.exit.code === 0 && !this.#listening.has(command))
+      this.#quiet.add(command);
+    return result;
+  }
+
+  /** A builder's server, or the owner's, would answer in place of the gate's own. */
+  async #waitForPorts(command: string, signal: AbortSignal): Promise<void> {
+    const ports = this.#listening.get(command);
+    const giveUpAt = Date.now() + PORT_WAIT_MS;
+    for (;;) {
+      const taken = ports && listListeners().find(({ port }) => ports.has(port));
+      if (!taken) return;
+      if (Date.now() > giveUpAt)
+        throw new Error(`Port ${taken.port}, which the gate listens on, is in use. Stop that server`);
+      await sleep(POLL_MAX_MS, undefined, { signal });
+    }
+  }
+}
+
+/** Reports each port that a process in the folder starts to listen on. Returns a function that stops watching. */
+function watchPorts(folder: string, onListen: (port: number) => void): () => void {
+  const seen = new Set<string>();
+  let delayMs = POLL_MS;
+  const poll = () => {
+    for (const listener of listListeners()) {
+      if (seen.has(listener.inode)) continue;
+      seen.add(listener.inode);
+      if (findListeningProcess(listener, (cwd) => contains(folder, cwd))) onListen(listener.port);
+    }
+    delayMs = Math.min(POLL_MAX_MS, delayMs + 1);
+    timer = setTimeout(poll, delayMs);
+  };
+  let timer = setTimeout(poll, delayMs);
+  return () => clearTimeout(timer);
+}

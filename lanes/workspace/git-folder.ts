@@ -1,0 +1,68 @@
+// The throwaway `.git` that whoever runs in a worktree gets. It borrows the clone's objects, so they can use all of
+// git, and no hook or setting of theirs runs in the daemon.
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { settingOf } from "../git/checkout.ts";
+import type { Clone } from "../git/clone.ts";
+
+export interface GitFolderSpec {
+  head: string;
+  /** `origin/<branch>` is at `base`. */
+  branch: string;
+  base: string;
+  /** An index of `head`. */
+  indexFile: string;
+  excludes: string[];
+}
+
+const baseRefIn = (folder: string, branch: string): string => join(folder, "refs/remotes/origin", branch);
+
+export function writeGitFolder(
+  clone: Clone,
+  folder: string,
+  { head, branch, base, indexFile, excludes }: GitFolderSpec,
+): void {
+  const { git, identity, checkout, tags } = clone;
+  const baseRef = baseRefIn(folder, branch);
+  rmSync(folder, { recursive: true, force: true });
+  for (const part of [join(folder, "objects/info"), join(folder, "info"), dirname(baseRef)])
+    mkdirSync(part, { recursive: true });
+  const format = settingOf(checkout.settings, "extensions.objectformat");
+  const settings = [
+    format ? `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}` : "",
+    `[user]\nname = ${JSON.stringify(identity.name)}\nemail = ${JSON.stringify(identity.email)}`,
+    "[commit]\ngpgsign = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
+  ];
+  writeFileSync(join(folder, "config"), settings.join("\n"));
+  writeFileSync(join(folder, "HEAD"), `${head}\n`);
+  writeFileSync(join(folder, "objects/info/alternates"), `${join(git.folder, "objects")}\n`);
+  writeFileSync(join(folder, "info/exclude"), `${excludes.join("\n")}\n`);
+  if (tags) writeFileSync(join(folder, "packed-refs"), tags);
+  writeFileSync(join(folder, "refs/remotes/origin/HEAD"), `ref: refs/remotes/origin/${branch}\n`);
+  writeFileSync(baseRef, `${base}\n`);
+  utimesSync(baseRef, 0, 1);
+  // Without EXCL the copy begins by emptying the file, which makes ext4 flush it.
+  const copy = (from: string, to: string) => copyFileSync(from, join(folder, to), constants.COPYFILE_EXCL);
+  copy(indexFile, "index");
+  if (existsSync(join(git.folder, "shallow"))) copy(join(git.folder, "shallow"), "shallow");
+}
+
+/** Whether anything has read `origin/<branch>` since the folder was written, going by the ref's access time. */
+export function wasBaseRead(folder: string, branch: string): boolean {
+  const baseRef = baseRefIn(folder, branch);
+  const accessedAt = () => statSync(baseRef, { throwIfNoEntry: false })?.atimeMs;
+  if (accessedAt() !== 0) return true;
+  // If reading it now leaves no trace either, this disk keeps no access times, and it may have been read.
+  readFileSync(baseRef);
+  return accessedAt() === 0;
+}

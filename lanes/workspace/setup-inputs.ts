@@ -1,0 +1,138 @@
+// What `setup` looked at, and so which changes can alter what it makes.
+import { basename, dirname, isAbsolute, join, posix, relative } from "node:path";
+import { type FileChange, MODES, type Objects } from "../git/objects.ts";
+import { consumeTrace, unescapePath } from "../process/trace.ts";
+import { contains, realPathIfCreated, resolvePath } from "../sandbox/mount-rules.ts";
+
+export const FILE_CALLS = "%file,/^getdents,fchdir";
+
+/** Paths are relative to the worktree, whose top folder is the empty path. */
+export interface SetupInputs {
+  /** Every path that it opened or asked about, also those that did not exist. */
+  lookedUp: string[];
+  listed: string[];
+  /** It read the history or the index, so anything may matter. */
+  readGit: boolean;
+}
+
+const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
+/** A descriptor with its path and, for an `…at` call, the name after it; or a name by itself. */
+const ARGUMENT = new RegExp(String.raw`(AT_FDCWD|\d+)<(/(?:[^>\\]|\\.)*)>(?:, ${QUOTED})?|${QUOTED}`, "g");
+/** Finding the repository, or setting a hook, reads none of these. */
+const GIT_CONTENT = /^\.git\/(index$|packed-refs$|objects\/.|refs\/.)/;
+
+/** Nothing if the run was not traced. `outputs` are the untracked entries that `setup` made. */
+export async function readSetupInputs(
+  traceFile: string,
+  worktree: string,
+  outputs: string[],
+): Promise<SetupInputs | undefined> {
+  const top = resolvePath(worktree).path;
+  const locator = new Locator(top, new Set(outputs));
+  const lookedUp = new Set<string>();
+  const listed = new Set<string>();
+  const note = (into: Set<string>, path: string) => {
+    const found = locator.locate(path);
+    if (found !== undefined) into.add(found);
+  };
+  // Older calls such as `access` do not show the working folder, so their paths count in every one that was seen.
+  const folders = new Set([top]);
+  const relativePaths = new Set<string>();
+  const isTraced = await consumeTrace(traceFile, (line) => {
+    const call = /^\d+ +(\w+)/.exec(line)?.[1] ?? "";
+    for (const [, descriptor, opened, nameIn, nameAlone] of line.matchAll(ARGUMENT)) {
+      const folder = opened && unescapePath(opened);
+      const name = unescapePath(nameIn ?? nameAlone ?? "");
+      if (folder && (descriptor === "AT_FDCWD" || call === "fchdir")) folders.add(folder);
+      if (folder && call.startsWith("getdents")) note(listed, folder);
+      else if (isAbsolute(name)) note(lookedUp, name);
+      else if (folder) note(lookedUp, name ? `${folder}/${name}` : folder);
+      else if (name) relativePaths.add(name);
+      if (call !== "chdir") continue;
+      for (const from of isAbsolute(name) ? [""] : [...folders]) {
+        const target = resolvePath(`${from}/${name}`);
+        if (target.found === "folder") folders.add(target.path);
+      }
+    }
+  });
+  if (!isTraced) return undefined;
+  for (const folder of folders) {
+    // From inside an output, only a path that climbs out of it can name a tracked file.
+    const isInTree = locator.locate(folder) !== undefined && !outputs.includes(relative(top, folder));
+    for (const path of relativePaths) if (isInTree || path.includes("..")) note(lookedUp, `${folder}/${path}`);
+  }
+  const all = [...lookedUp];
+  return {
+    lookedUp: [...all.filter((path) => !path.startsWith(".git/")), ...outputs],
+    listed: [...listed],
+    readGit: all.some((path) => GIT_CONTENT.test(path)),
+  };
+}
+
+/** Resolves the links in a path's folders, such as those by which a monorepo's packages find each other. */
+class Locator {
+  readonly #top: string;
+  readonly #outputs: Set<string>;
+  readonly #folders = new Map<string, string | undefined>();
+
+  constructor(top: string, outputs: Set<string>) {
+    this.#top = top;
+    this.#outputs = outputs;
+  }
+
+  /** The path relative to the worktree. Nothing if it is outside the worktree, or below one of the outputs. */
+  locate(path: string): string | undefined {
+    if (path === this.#top) return "";
+    const folder = dirname(path);
+    if (!this.#folders.has(folder)) this.#folders.set(folder, this.#locateFolder(folder));
+    const found = this.#folders.get(folder);
+    return found === undefined ? undefined : join(found, basename(path)).replace(/^\.$/, "");
+  }
+
+  #locateFolder(folder: string): string | undefined {
+    const real = realPathIfCreated(folder);
+    if (!contains(this.#top, real)) return undefined;
+    const path = relative(this.#top, real);
+    return [path, ...ancestorsOf(path)].some((part) => this.#outputs.has(part)) ? undefined : path;
+  }
+}
+
+/** For `a/b/c`: `a/b` and `a`. */
+export function ancestorsOf(path: string): string[] {
+  const parent = posix.dirname(path);
+  return parent === "." ? [] : [parent, ...ancestorsOf(parent)];
+}
+
+/** Why `setup` may do something else on `to` than it did on `from`. Nothing if it cannot. */
+export async function findSetupChange(
+  objects: Objects,
+  inputs: SetupInputs | undefined,
+  from: string,
+  to: string,
+): Promise<string | undefined> {
+  if (from === to) return undefined;
+  if (inputs?.readGit) return "setup reads the git history";
+  if (!(await objects.info(from))) return "the commit that it ran on has gone";
+  const changes = await objects.changes(from, to);
+  if (!inputs) return changes.length > 0 ? "what setup reads is not known" : undefined;
+  const lookedUp = new Set(inputs.lookedUp);
+  const listed = new Set(inputs.listed);
+  const holdsLookedUp = new Set(inputs.lookedUp.flatMap(ancestorsOf));
+  for (const change of changes) {
+    const { path, before, after } = change;
+    if (lookedUp.has(path) || holdsLookedUp.has(path) || affectsOtherPaths(change)) return `${path} changed`;
+    if (before && after) continue;
+    // An added or removed file may also add or remove the folders above it.
+    for (const entry of [path, ...ancestorsOf(path)]) {
+      if (entry !== path && (await objects.info(`${before ? to : from}:${entry}`))) break;
+      const parent = ancestorsOf(entry)[0] ?? "";
+      if (lookedUp.has(entry) || listed.has(parent)) return `${entry} was ${before ? "removed" : "added"}`;
+    }
+  }
+  return undefined;
+}
+
+/** A link redirects other paths, and attributes decide the bytes that other files are checked out with. */
+const affectsOtherPaths = ({ path, before, after }: FileChange): boolean =>
+  posix.basename(path) === ".gitattributes" ||
+  [before, after].some((side) => side?.mode === MODES.link || side?.mode === MODES.submodule);
