@@ -62,7 +62,8 @@ function chooseEnvironment(project: Project, pyproject: Pyproject, lacksPytest: 
   const flags = (flag: string, values: string[]) => values.map((value) => ` ${flag} ${value}`).join("");
   if (project.has("uv.lock") || pyproject.tool.includes("uv")) {
     const sync = `uv sync${project.has("uv.lock") ? " --locked" : ""}`;
-    const parts = flags("--extra", extras) + flags("--group", groups);
+    const members = /^\[tool\.uv\.workspace\]/m.test(project.read("pyproject.toml")) ? " --all-packages" : "";
+    const parts = members + flags("--extra", extras) + flags("--group", groups);
     const setup = `${sync}${parts}${lacksPytest ? " && uv pip install pytest" : ""}`;
     return { toolchain: "uv", setup, python: "uv run --no-sync python" };
   }

@@ -1,7 +1,10 @@
 import type { Project, Recipe } from "../project.ts";
+import { jvmRecipe } from "./jvm.ts";
 import { nodeRecipe } from "./node.ts";
 import { pythonRecipe } from "./python.ts";
+import { bundlerRecipe } from "./ruby.ts";
 import { submoduleRecipes } from "./submodules.ts";
+import { taskRunnerRecipe } from "./task-runners.ts";
 
 export interface Recipes {
   setup?: string;
@@ -11,11 +14,17 @@ export interface Recipes {
 
 const CI_FILES = /^(\.github\/workflows\/[^/]+|\.gitlab-ci)\.ya?ml$/;
 
+export function listRecipes(project: Project): Recipe[] {
+  const finders = [nodeRecipe, pythonRecipe, cargoRecipe, goRecipe, jvmRecipe, bundlerRecipe];
+  const found = finders.flatMap((find) => find(project) ?? []);
+  // Beside another toolchain that has tests, a task runner is usually a wrapper of the same commands.
+  const tasks = found.some(({ gates }) => gates.test) ? undefined : taskRunnerRecipe(project);
+  return [...submoduleRecipes(project), ...found, ...(tasks ? [tasks] : [])];
+}
+
 /** The setup and gates of every toolchain found in the repository's top folder. */
 export function findRecipes(project: Project): Recipes {
-  const found = [nodeRecipe, pythonRecipe, cargoRecipe, goRecipe].flatMap((find) => find(project) ?? []);
-  const make = makeRecipe(project, found);
-  const all = [...submoduleRecipes(project), ...found, ...(make ? [make] : [])];
+  const all = listRecipes(project);
   const withGates = all.filter(({ gates }) => Object.keys(gates).length > 0);
   const gates = withGates.flatMap(({ toolchain, gates }) =>
     Object.entries(gates).map(([name, run]) => [withGates.length > 1 ? `${toolchain}-${name}` : name, run]),
@@ -46,19 +55,4 @@ function cargoRecipe(project: Project): Recipe | undefined {
 function goRecipe(project: Project): Recipe | undefined {
   if (!project.has("go.mod")) return undefined;
   return { toolchain: "go", setup: "go mod download", gates: { test: "go test ./...", vet: "go vet ./..." } };
-}
-
-/** Beside another toolchain that has tests, a Makefile is usually a wrapper of the same commands. */
-function makeRecipe(project: Project, others: Recipe[]): Recipe | undefined {
-  if (others.some(({ gates }) => gates.test)) return undefined;
-  const makefile = project.readAll(/^(GNUm|M|m)akefile$/);
-  const target = (...names: string[]) => names.find((name) => new RegExp(`^${name}\\s*:(?!=)`, "m").test(makefile));
-  const test = target("test", "check", "tests");
-  const lint = target("lint");
-  const build = target("all", "build");
-  const gates: Recipe["gates"] = {};
-  if (test) gates.test = build ? `make ${build} && make ${test}` : `make ${test}`;
-  else if (build) gates.build = `make ${build}`;
-  if (lint) gates.lint = `make ${lint}`;
-  return (test ?? lint ?? build) ? { toolchain: "make", gates } : undefined;
 }

@@ -1,19 +1,8 @@
 import { expect, test } from "vitest";
-import { readProject } from "../../../../ops/commands/init/project.ts";
 import { findRecipes } from "../../../../ops/commands/init/recipes/recipes.ts";
 import { findZones } from "../../../../ops/commands/init/zones.ts";
-import { git, scratchFolder, writeFiles } from "../../../support/scratch.ts";
+import { node, project } from "./project.ts";
 
-function project(files, untracked = {}) {
-  const folder = scratchFolder();
-  git(folder, "init");
-  writeFiles(folder, files);
-  git(folder, "add", "-A");
-  writeFiles(folder, untracked);
-  return readProject(folder);
-}
-
-const node = (scripts, more = {}) => ({ "package.json": JSON.stringify({ scripts, ...more }) });
 const TESTED = { test: "vitest run" };
 const PYTEST = { "tests/test_a.py": "def test_a(): pass" };
 const VENV = "python3 -m venv .venv && .venv/bin/python -m pip install";
@@ -65,6 +54,21 @@ test.each([
   ],
   ["go", { "go.mod": "", Makefile: "test:" }, "go mod download", { test: "go test ./...", vet: "go vet ./..." }],
   ["make", { Makefile: "all: a\ncheck:\nlint := 1" }, undefined, { test: "make all && make check" }],
+  ["maven", { "pom.xml": "", mvnw: "", "build.gradle": "" }, undefined, { test: "./mvnw -B verify" }],
+  ["gradle", { "build.gradle.kts": "" }, undefined, { test: "gradle --no-daemon check" }],
+  [
+    "bundler",
+    { Gemfile: "gem 'rubocop'", ".rubocop.yml": "", "spec/a_spec.rb": "" },
+    "bundle config set --local path vendor/bundle && bundle install",
+    { test: "bundle exec rspec", lint: "bundle exec rubocop" },
+  ],
+  ["just", { justfile: "test *args:\n  ./t\nlint:\n  ruff check --fix\n" }, undefined, { test: "just test" }],
+  [
+    "mise",
+    { "mise.toml": '[tasks.test]\nrun = "./t"' },
+    undefined,
+    { test: 'export MISE_TRUSTED_CONFIG_PATHS="$PWD"; mise run test' },
+  ],
   [
     "two toolchains",
     { ...node(TESTED), "Cargo.toml": "" },
@@ -84,6 +88,8 @@ test.each([
   [{ ...TESTED, pretest: "npm run lint && npm run build", build: "tsc", lint: "eslint" }, ["npm test"]],
   [{ test: "jest --watch", "test:unit": "jest --watchAll=false" }, ["npm run test:unit"]],
   [{ test: 'echo "Error: no test specified" && exit 1', build: "vite build" }, ["npm run build"]],
+  [{ lint: "biome lint --write", types: "tsc" }, ["npm run types"]],
+  [{ lint: "eslint --fix .", "lint:check": "eslint ." }, ["npm run lint:check"]],
   [{ test: "echo ok", lint: "exit 0", build: "true" }, []],
 ])("the scripts %j give gates that stand alone and can fail", async (scripts, gates) => {
   expect(Object.values(findRecipes(await project(node(scripts))).gates)).toEqual(gates);
