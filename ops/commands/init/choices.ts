@@ -1,8 +1,11 @@
 import { Failure, UserError } from "../../../common/errors.ts";
 import { type Checkout, resolveTarget } from "../../../lanes/git/checkout.ts";
 import { Git } from "../../../lanes/git/git.ts";
+import { oneLine } from "../../terminal/print.ts";
 import { prompt } from "../../terminal/prompt.ts";
 import { selectAgents } from "./agents.ts";
+import { type Checks, describeLeftOut, findChecks } from "./checks.ts";
+import { runsTests } from "./commands.ts";
 import type { Choices } from "./config-text.ts";
 import { readProject } from "./project.ts";
 import { findRecipes } from "./recipes/recipes.ts";
@@ -18,33 +21,40 @@ export interface InitOptions {
   agent?: string;
   sandbox: boolean;
   yes?: boolean;
+  json?: boolean;
 }
 
 const NO_GATE = "Found no test, lint or build command among the tracked files, and nothing may land without a gate.";
+const NO_TESTS =
+  "NO GATE RUNS TESTS, as far as `init` can tell, so a change that breaks behaviour can land. Add a test command to `gates`.";
 
 /** Detects the settings from the repository; flags override them. It prompts only on a terminal. */
 export async function chooseSettings(checkout: Checkout, options: InitOptions): Promise<Choices & { landsOn: string }> {
-  const mayAsk = !options.yes && process.stdin.isTTY && process.stderr.isTTY;
+  const mayAsk = !options.yes && !options.json && process.stdin.isTTY && process.stderr.isTTY;
   const answer = async (question: string): Promise<string | undefined> => {
     const text = mayAsk ? await prompt(question) : "";
     if (text === undefined) throw new Failure("\nNothing was written.");
     return text || undefined;
   };
   const project = await readProject(checkout.folder);
-  const found = findRecipes(project);
-
-  let gates = options.gate ? nameGates(options.gate) : found.gates;
-  if (Object.keys(gates).length === 0) {
-    const typed = await answer(`${NO_GATE}\nWhich command fails when the project is broken? `);
-    if (!typed) throw new UserError(`${NO_GATE} Nothing was written. Name one: nightmill init --gate "./run-tests.sh"`);
-    gates = nameGates([typed]);
-  }
-
   const git = new Git(checkout.folder);
   const target = resolveTarget(checkout, options);
   const remoteHead = `refs/remotes/${target.remote}/`;
   const known = await git.text(["symbolic-ref", "--quiet", `${remoteHead}HEAD`], { okExitCodes: [1, 128] });
   const usual = target.branch ?? (known.slice(remoteHead.length) || "the default branch");
+  const found: Checks = options.gate
+    ? { ...findRecipes(project), services: {}, ciFiles: [], leftOut: [], warnings: [] }
+    : findChecks(project, target.branch ?? (known.slice(remoteHead.length) || "main"));
+
+  let gates = options.gate ? nameGates(options.gate) : found.gates;
+  if (Object.keys(gates).length === 0) {
+    const typed = await answer(`${NO_GATE}\nWhich command fails when the project is broken? `);
+    const leftOut = found.leftOut.map((entry) => `\nLeft out: ${oneLine(describeLeftOut(entry))}`).join("");
+    if (!typed)
+      throw new UserError(`${NO_GATE} Nothing was written. Name one: nightmill init --gate "./run-tests.sh"${leftOut}`);
+    gates = nameGates([typed]);
+  }
+
   const where = target.remote ?? "this repository";
   const typed = options.branch ?? (await answer(`Which branch of ${where} should work land on? [${usual}] `));
   if (
@@ -53,13 +63,16 @@ export async function chooseSettings(checkout: Checkout, options: InitOptions): 
   ) {
     throw new UserError(`"${typed}" cannot be the name of a branch. Give one such as main or nightly.`);
   }
+  const hasTests = Object.values(gates).some((gate) => runsTests(project, gate));
   return {
+    ...found,
+    hasTests,
+    warnings: hasTests ? found.warnings : [...found.warnings, NO_TESTS],
     remote: options.remote,
     branch: typed,
     landsOn: `${typed ?? usual} of ${where}`,
     backlog: options.backlog ?? findTaskFile(checkout.folder) ?? "BACKLOG.md",
     setup: options.setup ?? found.setup,
-    keep: found.keep,
     gates,
     selection: selectAgents(options.agent),
     zones: findZones(project),

@@ -1,10 +1,11 @@
-import { type Command, lazy } from "../../cli/command.ts";
+import { type Command, JSON_OPTION, lazy } from "../../cli/command.ts";
 
 export const init: Command = {
   usage: "init",
   description: "write a config for this repository; overwrites nothing",
   example: 'init --branch nightly --gate "make test"',
   options: {
+    ...JSON_OPTION,
     "-y, --yes": "ask nothing",
     "--branch <name>": "the branch to land on",
     "--remote <name>": "the remote to land on",

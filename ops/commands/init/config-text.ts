@@ -1,10 +1,12 @@
 import { stringify } from "yaml";
+import { oneLine } from "../../terminal/print.ts";
 import type { AgentSelection } from "./agents.ts";
-import type { Recipes } from "./recipes/recipes.ts";
+import { type Checks, describeLeftOut } from "./checks.ts";
 
 export const SCHEMA_FILE = ".nightmill.schema.json";
 
-export interface Choices extends Recipes {
+export interface Choices extends Checks {
+  hasTests: boolean;
   remote?: string;
   branch?: string;
   backlog: string;
@@ -23,6 +25,10 @@ export function renderConfig({
   setup,
   keep,
   gates,
+  services,
+  ciFiles,
+  leftOut,
+  warnings,
   selection,
   zones,
   sandbox,
@@ -40,7 +46,25 @@ export function renderConfig({
       ...(keep.length > 0 ? [`${yamlEntry("keep", keep)}  # build caches that survive between gate runs`] : []),
       "# copy: [.env.test]  # ignored files that worktrees need",
     ],
-    ["# Nothing lands unless all of these exit 0. Each runs alone, in a clean worktree.", ...map("gates", gates)],
+    Object.keys(services).length === 0
+      ? []
+      : [
+          "# The servers that CI uses. Each builder and gate gets its own.",
+          "services:",
+          ...Object.entries(services).flatMap(([name, service]) => map(name, service).map((line) => `  ${line}`)),
+        ],
+    [
+      "# Nothing lands unless all of these exit 0. Each runs alone, in a clean worktree.",
+      ...(ciFiles.length > 0 ? [comment(`Taken from ${ciFiles.join(", ")}`)] : []),
+      ...warnings.map((warning) => comment(`WARNING: ${warning}`)),
+      ...map("gates", gates),
+    ],
+    leftOut.length === 0
+      ? []
+      : [
+          "# What CI does that these gates leave out:",
+          ...leftOut.map((entry) => comment(`- ${describeLeftOut(entry)}`)),
+        ],
     [
       ...map("agents", selection.agents),
       ...(selection.tiers ? [`${yamlEntry("tiers", selection.tiers)}  # add names as fallbacks`] : []),
@@ -52,8 +76,13 @@ export function renderConfig({
     ],
     ...(sandbox ? [] : [["# Builders and gates run with all of your rights.", "sandbox: off"]]),
   ];
-  return `${sections.map((lines) => lines.join("\n")).join("\n\n")}\n`;
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n")}\n`;
 }
+
+const comment = (text: string): string => `# ${oneLine(text)}`;
 
 function yamlEntry(key: string, value: unknown): string {
   const options = { lineWidth: 0, blockQuote: false, doubleQuotedAsJSON: true, aliasDuplicateObjects: false };

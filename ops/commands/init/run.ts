@@ -8,8 +8,9 @@ import { findPaths } from "../../../config/paths.ts";
 import { type Checkout, readCheckout } from "../../../lanes/git/checkout.ts";
 import { keepUntracked } from "../../../lanes/git/untracked.ts";
 import type { CommandHandler } from "../../cli/command.ts";
-import { oneLine, print } from "../../terminal/print.ts";
+import { colorize, oneLine, print, printJson } from "../../terminal/print.ts";
 import { table } from "../../terminal/table.ts";
+import { describeLeftOut } from "./checks.ts";
 import { chooseSettings, type InitOptions } from "./choices.ts";
 import { type Choices, renderConfig, SAME_VENDOR, SCHEMA_FILE } from "./config-text.ts";
 import { ensureTaskFile } from "./task-file.ts";
@@ -24,32 +25,51 @@ export const run: CommandHandler<InitOptions> = async ({ folder, options }) => {
   const checkout = await readCheckout(findPaths(folder).checkout);
   const file = join(checkout.folder, CONFIG_FILE);
   if (lstatSync(file, { throwIfNoEntry: false })) {
-    const { yes: _, sandbox, ...settings } = options;
+    const { yes: _, json, sandbox, ...settings } = options;
     if (!sandbox || Object.keys(settings).length > 0) {
       throw new UserError(`${file} exists, and \`init\` overwrites nothing. Edit it, or remove it and try again.`);
     }
     const backlog = writeUntrackedFiles(checkout, loadConfig(checkout.folder));
-    print(
-      `${CONFIG_FILE} exists, and was left as it is. The backlog is ${oneLine(backlog)}.`,
-      "",
-      "Next:",
-      ...table(NEXT),
-    );
+    if (json) printJson({ file, written: false });
+    else
+      print(
+        `${CONFIG_FILE} exists, and was left as it is. The backlog is ${oneLine(backlog)}.`,
+        "",
+        "Next:",
+        ...table(NEXT),
+      );
     return 0;
   }
   const choices = await chooseSettings(checkout, options);
   const text = renderConfig(choices);
   const backlog = writeUntrackedFiles(checkout, parseConfig(text));
   writeFileSync(file, text, { flag: "wx" });
+  if (options.json) {
+    const { setup = null, gates, services, ciFiles, leftOut, hasTests, warnings } = choices;
+    printJson({ file, written: true, setup, gates, services, ciFiles, leftOut, hasTests, warnings });
+    return 0;
+  }
   const rows = [
     ["Lands on", choices.landsOn],
     ["Backlog", backlog],
     ...labelled("Setup", choices.setup ? [choices.setup] : []),
+    ...labelled("Services", Object.keys(choices.services)),
     ...labelled("Gates", Object.values(choices.gates)),
+    ...labelled("Taken from", choices.ciFiles),
+    ...labelled("Left out", choices.leftOut.map(describeLeftOut)),
     ...labelled("Agents", choices.selection.notes),
     ...labelled("Review", describeReview(choices)),
   ];
-  print(`Wrote ${CONFIG_FILE}.`, "", ...table(rows.map((row) => row.map(oneLine))), "", "Next:", ...table(NEXT));
+  const warnings = choices.warnings.flatMap((warning) => [colorize(["bold", "red"], `WARNING: ${warning}`), ""]);
+  print(
+    `Wrote ${CONFIG_FILE}.`,
+    "",
+    ...table(rows.map((row) => row.map(oneLine))),
+    "",
+    ...warnings,
+    "Next:",
+    ...table(NEXT),
+  );
   return 0;
 };
 

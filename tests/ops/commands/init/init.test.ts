@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git, writeFiles } from "../../../support/scratch.ts";
 import { uninitializedRepository } from "../../support/commands.ts";
+import { node, workflow } from "./project.ts";
 
 const MAKE = { Makefile: "test:\n\ttest -f README.md\n" };
 const CLAUDE_LOGIN = { ".claude/.credentials.json": "{}" };
@@ -87,4 +88,36 @@ test("a second vendor reviews, and its key is named but not written", async () =
   expect((await site.cli("init")).stdout).toMatch(/codex, with CODEX_API_KEY: billed by use/);
   expect(site.config().review).toEqual({ zones: [], reviewers: ["gpt"] });
   expect(site.config().agents.gpt).toEqual({ cli: "codex", env: ["CODEX_API_KEY"] });
+});
+
+test("a night runs on the gates taken from CI, and what was left out is listed", async () => {
+  const steps = ["cp README.md copy.txt", { uses: "some/linter@v1" }, 'grep -q . copy.txt\ntest "$WORD" = "it\'s"'];
+  const site = uninitializedRepository({
+    ".gitignore": "copy.txt\n",
+    ...workflow({ check: { env: { WORD: "it's" }, steps } }),
+  });
+  site.env.PATH = process.env.PATH;
+  const { stdout } = await site.cli("init", "--agent", join(site.marks, "builder.sh"), "--no-sandbox");
+  for (const text of [stdout, site.read("nightmill.yaml")]) {
+    expect(text).toContain("ci.yml, check, `some/linter`: is an action");
+    expect(text).toContain("WARNING: NO GATE RUNS TESTS");
+  }
+  await site.cli("add", "Do it id:it");
+  await site.run();
+  expect(site.landed()).toEqual(["it"]);
+});
+
+test("--json gives the gates, what was left out, and a toolchain to install", async () => {
+  const site = uninitializedRepository({
+    ...node({ test: "vitest" }),
+    ...workflow({ unit: { steps: ["npm test", "no-such-linter"] } }),
+  });
+  expect(await site.json("init")).toMatchObject({
+    written: true,
+    gates: { unit: "npm test" },
+    hasTests: true,
+    leftOut: [{ job: "unit", what: "no-such-linter", reason: "no-such-linter is not installed here" }],
+    warnings: [expect.stringContaining("npm is not installed")],
+  });
+  expect(await site.json("init")).toMatchObject({ written: false });
 });
