@@ -48,7 +48,7 @@ export class LedgerReader implements Records {
   /** A task's own events, and the gate runs, pushes and deploys that it was part of. */
   eventsOfTask(task: string): Event[] {
     const shared = `SELECT events.* FROM events, json_each(detail, '$.tasks') AS member
-      WHERE kind IN ('gate.started', 'gate.finished', 'gate.reused', 'push.started', 'deploy.finished') AND member.value = :task
+      WHERE kind IN ('gate.started', 'gate.finished', 'gate.reused', 'gate.flaky', 'push.started', 'deploy.finished') AND member.value = :task
         AND at BETWEEN (SELECT min(at) FROM own) AND (SELECT max(at) FROM own) + 86400000`;
     const sql = `WITH own AS (SELECT * FROM events WHERE task = :task) SELECT * FROM own UNION ALL ${shared} ORDER BY seq`;
     return this.events(sql, { task });

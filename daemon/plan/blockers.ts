@@ -22,17 +22,21 @@ export const isParked = ({ state }: TaskRecord, { records }: Facts): boolean =>
 export const needsContractCheck = (record: TaskRecord, { config }: Facts): boolean =>
   hasBuilder(record) && record.contract?.rules !== rulesDigest(config);
 
+/** Whether the server refused this task by itself, and has taken nothing since. */
+const isRefused = ({ refused, lastLanding }: FactoryRecord, task: string): boolean =>
+  refused[task]?.wasAlone === true && refused[task].lastLanding === lastLanding;
+
 /** What keeps a queued change from being gated. The owner's own change may be the fix, so it goes on. */
 export function gatingIncident(record: TaskRecord, { records: { factory }, now }: Facts): OpenIncident {
   const { machine, gates, push, "queue-file": unreadableTaskFile, "busy-branch": busy } = factory.incidents;
-  const refusal = factory.refused[record.id] === factory.lastLanding ? push : undefined;
+  const refusal = isRefused(factory, record.id) ? push : undefined;
   const waiting = [machine, busy, refusal].find((incident) => incident && incident.retryAt > now);
   return waiting ?? (hasBuilder(record) ? (gates ?? unreadableTaskFile) : undefined);
 }
 
 /** Whether the server has so far refused only a task or two, which may be for their content, so that others go on. */
-export function areOthersPushed({ refused, lastLanding }: FactoryRecord): boolean {
-  const count = Object.values(refused).filter((landing) => landing === lastLanding).length;
+export function areOthersPushed(factory: FactoryRecord): boolean {
+  const count = Object.keys(factory.refused).filter((task) => isRefused(factory, task)).length;
   return count > 0 && count < REFUSALS_MAX;
 }
 

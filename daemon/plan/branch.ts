@@ -2,6 +2,7 @@
 import { backoffMs } from "../../common/backoff.ts";
 import { MINUTE_MS } from "../../common/duration.ts";
 import { retryTime } from "../../ledger/incidents.ts";
+import { isAuditOwed } from "../../ledger/records/factory.ts";
 import { isWithdrawn, type TaskRecord } from "../../ledger/records/task.ts";
 import { gatesMs, isBaseGated, isBranchBusy } from "./blockers.ts";
 import type { Draft } from "./draft.ts";
@@ -45,8 +46,7 @@ export function planRepair({ records }: World, draft: Draft): void {
 /** At the end of a night that landed work on reused files or caches, its last head is gated from nothing. */
 export function planAudit(head: string, world: World, draft: Draft): void {
   const { factory } = world.records;
-  const isOwed = factory.hasReused && factory.lastLanding > factory.auditedUpTo && world.mode !== "command";
-  if (!isOwed || factory.gatedHead !== head || factory.redBase) return;
+  if (!isAuditOwed(factory) || world.mode === "command" || factory.gatedHead !== head || factory.redBase) return;
   const isWorking =
     draft.plan.events.length > 0 ||
     draft.steps.some((step) => taskIdOf(step) || (step.kind !== "prune" && step.kind !== "deploy"));

@@ -14,7 +14,7 @@ export function candidatesAmong(records: TaskRecord[], facts: Facts): Candidate[
   return records
     .filter((record) => record.state.kind === "queued" && !needsContractCheck(record, facts))
     .filter((record) => !isParked(record, facts) && !backoffOf(record, facts.now) && !gatingIncident(record, facts))
-    .sort((a, b) => Number(a.id in refused) - Number(b.id in refused) || a.updatedAt - b.updatedAt)
+    .sort((a, b) => (refused[a.id]?.at ?? 0) - (refused[b.id]?.at ?? 0) || a.updatedAt - b.updatedAt)
     .flatMap((record) => {
       const task = taskOf(record, facts);
       // Work that was built for a line lands only while the line still says the same.

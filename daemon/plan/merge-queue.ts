@@ -48,11 +48,15 @@ function marksOf(entries: readonly StackEntry[], draft: Draft): Mark[] {
   return entries.map((entry) => entry.result?.kind ?? (running.has(entry) ? "running" : "unknown"));
 }
 
-function unstackedOf(candidates: Candidate[], entries: readonly StackEntry[], { stack }: World): Candidate[] {
+function unstackedOf(candidates: Candidate[], entries: readonly StackEntry[], { stack, records }: World): Candidate[] {
+  // The server may object to any one commit of a push that it refused, so each of those is pushed by itself.
+  const goesAlone = ({ id }: Candidate) => id in records.factory.refused;
+  const first = entries[0]?.candidate ?? candidates[0];
+  if (first && goesAlone(first)) return entries.length === 0 ? [first] : [];
   const stacked = new Set(entries.map(({ candidate }) => candidate.key));
   const isDeferred = (key: string) =>
     stack.deferred.has(key) && entries.some((entry) => entry === stack.deferred.get(key));
-  return candidates.filter(({ key }) => !stacked.has(key) && !isDeferred(key));
+  return candidates.filter((one) => !stacked.has(one.key) && !isDeferred(one.key) && !goesAlone(one));
 }
 
 /** Starts and stops gate runs. Returns the step that takes entries off the stack, if one is due. */

@@ -17,7 +17,7 @@ export class BatchSize {
     this.value = Math.ceil(Math.min(this.value, size) / 2);
   }
 
-  /** After an error or a refusal that any one member may have caused. */
+  /** After an error that any one member may have caused. */
   goOneByOne(): void {
     this.value = 1;
   }

@@ -63,11 +63,7 @@ export class MergeQueue {
     if (entry.result?.kind !== "green" || entries.length === 0) return;
     const outcome = await this.#parts.lander.land({ base: this.stack.base, entries, green: entry.result });
     log.info({ commit: entry.commit, tasks: entries.length, outcome }, "landing ended");
-    if (outcome === "refused" && entries.length > 1) {
-      // The server may object to one commit, so each is gated and pushed by itself.
-      this.batchSize.goOneByOne();
-      this.stack.truncate(0);
-    }
+    if (outcome === "refused") this.stack.truncate(0);
     if (outcome !== "landed") return;
     this.stack.advanceTo(entry);
     this.batchSize.afterLanding(entries.length);

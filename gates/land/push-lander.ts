@@ -56,15 +56,16 @@ export class PushLander implements Lander {
   }
 
   /** If the server takes other tasks and refuses this one again, it objects to this one's content. */
-  #recordRefusal(commit: string, [task = "", ...others]: string[], refusal: string): LandingOutcome {
+  #recordRefusal(commit: string, tasks: string[], refusal: string): LandingOutcome {
     const ledger = this.#ledger;
     const { branch, refused, lastLanding } = ledger.factory;
     const reason = `The push to ${branch} was refused: ${refusal}`;
     // git's own words for a ref update that the server received and declined.
     const isDeclined = refusal.includes("[remote rejected]");
-    const isAlone = others.length === 0;
-    ledger.append({ kind: "push.failed", commit, reason: refusal, refused: isDeclined && isAlone ? task : undefined });
-    if (isDeclined && isAlone && (refused[task] ?? lastLanding) < lastLanding)
+    const [task = ""] = tasks;
+    const isAlone = tasks.length === 1;
+    ledger.append({ kind: "push.failed", commit, reason: refusal, refused: isDeclined ? tasks : undefined });
+    if (isDeclined && isAlone && (refused[task]?.lastLanding ?? lastLanding) < lastLanding)
       ledger.append({
         kind: "task.held",
         task,

@@ -88,8 +88,8 @@ export type FactoryEvent =
       log?: string;
     }
   | { kind: "push.started"; commit: string; tasks: string[] }
-  /** `refused` names the task if the server was reached, and turned down a push of that one task. */
-  | { kind: "push.failed"; commit: string; reason: string; refused?: string }
+  /** `refused` names the tasks in it if the server was reached, and turned the push down. */
+  | { kind: "push.failed"; commit: string; reason: string; refused?: string[] }
   /** A reviewer's model call. `task` is absent for the owner's own `review`. */
   | (AgentRun & {
       kind: "review.called";

@@ -59,7 +59,7 @@ export interface FactoryRecord {
   /** Landings that a push from elsewhere overtook since the last one that succeeded, and how many of those were reported. */
   races: { isOn: boolean; lost: number; reported: number };
   /** The tasks whose push the server refused, each with `lastLanding` as it was then. */
-  refused: Record<string, number>;
+  refused: Record<string, { at: number; lastLanding: number; wasAlone: boolean }>;
   /** A gate has passed on installed files or caches since the last audit. */
   hasReused: boolean;
   auditedUpTo: number;
@@ -95,3 +95,6 @@ export const newFactory = (): FactoryRecord => ({
   spend: [],
   deploys: { upTo: 0 },
 });
+
+export const isAuditOwed = ({ hasReused, lastLanding, auditedUpTo }: FactoryRecord): boolean =>
+  hasReused && lastLanding > auditedUpTo;

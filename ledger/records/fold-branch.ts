@@ -54,8 +54,11 @@ export function foldBranch(factory: FactoryRecord, event: Event): Change | undef
       const cacheGeneration = factory.cacheGeneration + Number(event.outcome === "failed");
       return { auditedUpTo: event.upTo, hasReused: factory.lastLanding > event.upTo, cacheGeneration };
     }
-    case "push.failed":
-      return { refused: event.refused ? { ...refused, [event.refused]: factory.lastLanding } : {} };
+    case "push.failed": {
+      if (!event.refused) return { refused: {} };
+      const refusal = { at: event.at, lastLanding: factory.lastLanding, wasAlone: event.refused.length === 1 };
+      return { refused: { ...refused, ...Object.fromEntries(event.refused.map((task) => [task, refusal])) } };
+    }
     case "task.held":
     case "task.landed":
     case "task.cancelled":
@@ -67,8 +70,9 @@ export function foldBranch(factory: FactoryRecord, event: Event): Change | undef
     case "trouble.persists":
       return event.cause === "busy-branch" ? { races: { ...races, reported: races.lost } } : undefined;
     case "daemon.started":
-    case "factory.resumed":
       return { races: NO_RACES };
+    case "factory.resumed":
+      return { races: NO_RACES, refused: {} };
     default:
       return undefined;
   }

@@ -11,6 +11,7 @@ import { checkAgents } from "./agents.ts";
 import { type CheckResult, ok, problemFromError, warning } from "./check-result.ts";
 import { checkCheckout } from "./checkout.ts";
 import { checkCommands } from "./commands.ts";
+import { checkLoopback, checkTracer } from "./isolation.ts";
 import { checkLanding } from "./landing.ts";
 import { checkResources, checkSandbox, checkVersions } from "./machine.ts";
 
@@ -23,10 +24,12 @@ export function runQuickChecks(paths: Paths, config: Config): Promise<CheckResul
     const checks: Record<string, () => Promise<CheckResult[]>> = {
       versions: async () => [await checkVersions(paths)],
       disk: async () => checkResources(paths, config),
-      config: async () => checkCommands(paths, config),
+      config: async () => [...checkCommands(paths, config), ...checkTracer(config)],
       sandbox: async () => {
         const { result, sandbox } = await checkSandbox(paths, config, scratch);
-        return [result, ...(await checkAgents(config, { sandbox, checkout: paths.checkout }))];
+        const loopback = result.status === "problem" ? [] : checkLoopback(sandbox);
+        const agents = checkAgents(config, { sandbox, checkout: paths.checkout });
+        return [result, ...(await Promise.all([loopback, agents])).flat()];
       },
       push: async () => checkLanding(await checkout, config, paths, scratch),
       checkout: async () => checkCheckout(await checkout, config),

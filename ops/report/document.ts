@@ -13,13 +13,14 @@ import {
 } from "../format/figures.ts";
 import { formatClockTime } from "../format/time.ts";
 import { listQuestionFacts, summarizeQuestion } from "../research/describe.ts";
+import { gatesSection, leftOutSection } from "./caveats.ts";
 import type { Report, ReportedLanding } from "./report.ts";
 
 /** How many rows a list may have before the rest is only counted. Held tasks are always shown. */
 export interface RowLimits {
   landed: number;
   waiting: number;
-  /** Of proposed lines, and of lines with a problem. */
+  /** Of proposed lines, of lines with a problem, and of files that were left out. */
   lines: number;
   questions: number;
   /** Matches the labels of the facts to show for a research question; by default all. */
@@ -47,6 +48,8 @@ export function buildReportDocument(report: Report, limits: RowLimits): Document
   const sections = [
     actionItemsSection(report, limits),
     landedSection(report, limits),
+    leftOutSection(report, limits.lines),
+    gatesSection(report),
     waitingSection(report, limits),
     researchSection(report, limits),
     spendSection(report),

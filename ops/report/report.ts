@@ -1,6 +1,14 @@
 import { basename } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { isOpenAgain, type TaskStatus } from "../../daemon/plan/task-status.ts";
+import type { Event } from "../../ledger/events/event.ts";
+import {
+  type FlakyGate,
+  type LeftOutPath,
+  queryFlakyGates,
+  queryLastAudit,
+  queryLeftOut,
+} from "../../ledger/queries/caveats.ts";
 import {
   countVerifiedTasks,
   type Landing,
@@ -11,6 +19,7 @@ import {
 import { type LaneTime, queryLaneTime } from "../../ledger/queries/lane-time.ts";
 import { clampToLedger, findLastNight, firstEventAt, type Period } from "../../ledger/queries/period.ts";
 import { type Cost, querySpend, type Spend, totalCost } from "../../ledger/queries/spend.ts";
+import { isAuditOwed } from "../../ledger/records/factory.ts";
 import { type PeriodOptions, resolvePeriod } from "../cli/period.ts";
 import { listQuestionViews, type QuestionView } from "../research/questions.ts";
 import type { LedgerFacts } from "../status/facts.ts";
@@ -35,6 +44,11 @@ export interface Report {
   counts: { needsYou: number; landed: number; verified: number; waiting: number };
   landed: ReportedLanding[];
   waiting: TaskStatus[];
+  /** The period's last closing audit, and whether work has landed on reused files since. */
+  audit: Event<"audit.finished"> | null;
+  isAuditOwed: boolean;
+  flaky: FlakyGate[];
+  leftOut: LeftOutPath[];
   /** The research questions that are open, or were closed in the period. */
   questions: QuestionView[];
   spend: { total: Cost; byModel: Spend[] };
@@ -85,6 +99,10 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
       };
     }),
     waiting,
+    audit: queryLastAudit(records, period) ?? null,
+    isAuditOwed: isAuditOwed(records.factory),
+    flaky: queryFlakyGates(records, period),
+    leftOut: queryLeftOut(records, period),
     questions,
     spend: { total: totalCost(byModel), byModel },
     pools: status.pools.map((pool) => ({

@@ -9,6 +9,10 @@ const LINES_SHOWN = 15;
 
 /** The likeliest reason why a command that works for the owner fails in a worktree. The first match counts. */
 const CAUSES: [RegExp, string][] = [
+  [
+    /`sandbox: \{ ports/,
+    "List that port under `sandbox.ports`, or have the gates start their own server under `services`.",
+  ],
   [/read-only file system|EROFS/i, "Name the folder that it writes under `sandbox.writable`."],
   [
     /: (command )?not found|No module named|Cannot find (module|package)/,

@@ -1,0 +1,26 @@
+import type { Config } from "../../config/config.ts";
+import { Network } from "../../lanes/network/network.ts";
+import type { Sandbox } from "../../lanes/process/process.ts";
+import { findOnPath } from "../../lanes/process/programs.ts";
+import { findTracer } from "../../lanes/process/trace.ts";
+import { findInstallCommand } from "../../lanes/sandbox/bubblewrap.ts";
+import { type CheckResult, ok, warning } from "./check-result.ts";
+
+export async function checkLoopback(sandbox: Sandbox): Promise<CheckResult[]> {
+  const network = new Network();
+  const obstacle = await network.findObstacle(sandbox).finally(() => network.close());
+  if (!obstacle) return [ok("loopback", "each builder, job and gate has its own, so ports never clash")];
+  const detail = `shared, because ${obstacle}. Gates that listen take turns, and a server of yours can answer them`;
+  const stopServers = "Stop your dev servers before a night.";
+  if (!sandbox.confines || process.platform !== "linux") return [warning("loopback", detail, stopServers)];
+  const fix = findOnPath("pasta")
+    ? "Check that `pasta --config-net -- true` works; it needs /dev/net/tun and a network interface."
+    : `Install pasta: \`${findInstallCommand("passt")}\`.`;
+  return [warning("loopback", detail, fix)];
+}
+
+export function checkTracer({ setup }: Config): CheckResult[] {
+  if (!setup || process.platform !== "linux" || findTracer()) return [];
+  const detail = "Without strace it is not known which files `setup` reads, so it runs again for every change";
+  return [warning("setup", detail, `Install it: \`${findInstallCommand("strace")}\`.`)];
+}
