@@ -63,7 +63,7 @@ const gate = z.preprocess(
     exclusive: z
       .boolean()
       .default(false)
-      .describe("Never run this gate twice at the same time, for example because it binds a port"),
+      .describe("Never run this gate twice at the same time, for example because its runs share a database"),
     timeout: duration("20m", "The gate fails if it runs for longer than this"),
   }),
 );

@@ -28,7 +28,7 @@ export class PushLander implements Lander {
     });
   }
 
-  async #push(trunk: LockedTrunk, batch: GatedBatch): Promise<LandingOutcome> {
+  async #push(trunk: LockedTrunk, batch: GatedBatch, isRetry = false): Promise<LandingOutcome> {
     const ledger = this.#ledger;
     const { base, entries } = batch;
     const { commit } = batch.green.gated;
@@ -40,9 +40,10 @@ export class PushLander implements Lander {
     if (refusal !== undefined) {
       // The push may have gone through after all, or another may have come first. Only the remote knows.
       const isUnmoved = (await trunk.sync()) && this.#trunk.head === base && trunk.exists() === existed;
-      if (isUnmoved) return this.#recordRefusal(commit, tasks, refusal);
+      if (isUnmoved && (isRetry || wasDeclined(refusal))) return this.#recordRefusal(commit, tasks, refusal);
       ledger.append({ kind: "push.failed", commit, reason: refusal });
-      return "not-landed";
+      // The remote answers now, so the connection may only have dropped for a moment.
+      return isUnmoved ? this.#push(trunk, batch, true) : "not-landed";
     }
     // The owner's commits and merges may edit task files, and may carry trailers of other tasks.
     const hasOtherCommits = entries.some(({ candidate }) => candidate.origin !== "line");
@@ -60,8 +61,7 @@ export class PushLander implements Lander {
     const ledger = this.#ledger;
     const { branch, refused, lastLanding } = ledger.factory;
     const reason = `The push to ${branch} was refused: ${refusal}`;
-    // git's own words for a ref update that the server received and declined.
-    const isDeclined = refusal.includes("[remote rejected]");
+    const isDeclined = wasDeclined(refusal);
     const [task = ""] = tasks;
     const isAlone = tasks.length === 1;
     ledger.append({ kind: "push.failed", commit, reason: refusal, refused: isDeclined ? tasks : undefined });
@@ -87,6 +87,9 @@ export class PushLander implements Lander {
     });
   }
 }
+
+/** These are git's own words for a ref update that the server received and turned down. */
+const wasDeclined = (refusal: string): boolean => refusal.includes("[remote rejected]");
 
 /** Returns what went wrong, or nothing if the remote now shows the commit. */
 function sendCommit(

@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../common/duration.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { GateOutcome, GateRun, GateRunner } from "./gate-runner.ts";
 
@@ -7,7 +8,9 @@ const PASSES_NEEDED = { gateIsFlaky: 2, unexplained: 3, changeIsFlaky: 8 };
 const BASE_RUNS = 5;
 const FAILURES_MAX = 4;
 /** A tree that fails while the branch is red, and passes once it is green again, was not flaky. */
-const AFTER_RED_BASE_MS = 3_600_000;
+const AFTER_RED_BASE_MS = HOUR_MS;
+/** A flaky test may have been fixed since, and a change that makes the gate flaky again should then be blamed. */
+const KNOWN_FLAKY_MS = 48 * HOUR_MS;
 
 export interface FlakinessNeeds {
   ledger: Ledger;
@@ -25,8 +28,9 @@ export async function runUntilCertain(needs: FlakinessNeeds, run: GateRun, signa
   const { gate, workspace, tasks } = run;
   const isBase = run.purpose === "base" || run.purpose === "audit";
   const facts = { kind: "gate.flaky" as const, gate: gate.name, commit: workspace.commit };
+  const isKnownFlaky = () => Date.now() < (ledger.factory.gates[gate.name]?.flakyAt ?? 0) + KNOWN_FLAKY_MS;
   // A red base stops the factory and pays for a repair, so it gets a second run too.
-  let isTolerant = isBase || ledger.factory.gates[gate.name]?.flaky === true;
+  let isTolerant = isBase || isKnownFlaky();
   let hasPassed = false;
   let passes = 0;
   let failures = 0;
@@ -38,9 +42,9 @@ export async function runUntilCertain(needs: FlakinessNeeds, run: GateRun, signa
       passes += 1;
       const wasBlamed = ledger.hasGateOutcome(outcome.key, "flaky");
       if (passes < PASSES_NEEDED[wasBlamed ? "changeIsFlaky" : isTolerant ? "gateIsFlaky" : "unexplained"]) continue;
-      const { redAt = 0, flaky } = ledger.factory.gates[gate.name] ?? {};
+      const { redAt = 0 } = ledger.factory.gates[gate.name] ?? {};
       if (failures > 0 || Date.now() > redAt + AFTER_RED_BASE_MS)
-        ledger.append({ ...facts, cause: isBase || flaky ? "base" : "unknown" });
+        ledger.append({ ...facts, cause: isBase || isKnownFlaky() ? "base" : "unknown" });
       return outcome;
     }
     if (outcome.kind !== "failed") return outcome;

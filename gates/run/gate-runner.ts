@@ -118,18 +118,21 @@ function outcomeOf({ gate, purpose }: GateRun, result: GateRunResult, key: strin
   const name = isCheck(gate.name) ? gate.name : `Gate ${gate.name}`;
   const reason = `${step === "gate" ? name : step} ${describeExit(exit)}`;
   const cause =
-    result.diskShortage ?? (purpose === "base" || purpose === "audit" ? findMachineCause(result) : undefined);
+    result.diskShortage ?? (purpose === "base" || purpose === "audit" ? findMachineCause(result, purpose) : undefined);
   if (cause === undefined && exit.kind !== "could-not-run") return { kind: "failed", ...ran, reason };
   return { kind: "could-not-run", reason: `${reason}: ${cause ?? lastLineOf(tail)}` };
 }
 
 /** What no repair of the branch could fix. With a change on top, the same failure may be that change's doing. */
-function findMachineCause({ step, exit, tail, missedPorts, foundPortTaken }: GateRunResult): string | undefined {
+function findMachineCause(result: GateRunResult, purpose: GatePurpose): string | undefined {
+  const { step, exit, tail, missedPorts, foundPortTaken } = result;
   if (missedPorts.length > 0) {
     const ports = missedPorts.join(", ");
     return `it tried to reach port ${ports} on this machine, but it has a loopback of its own. If it needs that server, add \`sandbox: { ports: [${ports}] }\` to nightmill.yaml`;
   }
-  return step !== "gate" || isMissingProgram(exit) || foundPortTaken ? lastLineOf(tail) : undefined;
+  // If only the audit lacks a program, an earlier run had left it behind.
+  const lacksProgram = isMissingProgram(exit) && purpose !== "audit";
+  return step !== "gate" || lacksProgram || foundPortTaken ? lastLineOf(tail) : undefined;
 }
 
 const lastLineOf = (tail: string): string => tail.trim().split("\n").at(-1) ?? "";

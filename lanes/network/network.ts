@@ -22,6 +22,8 @@ export interface NetworkRules {
   /** The text of the copied files. */
   copied: string[];
   services: Service[];
+  /** The services are not started. Their ports still do not lead to the machine. */
+  withoutServices?: boolean;
 }
 
 const SETTINGS_BYTES_MAX = 64 * 1024;
@@ -45,8 +47,11 @@ export class Network {
   isolate(sandbox: Sandbox, rules: NetworkRules): Sandbox {
     const run = async (spec: SandboxedSpec): Promise<ProcessResult> => {
       const runOn = (loopback?: Loopback) =>
-        withServices(sandbox, spec.withoutServices ? [] : rules.services, { ...spec, loopback }, () =>
-          sandbox.run({ ...spec, loopback }),
+        withServices(
+          sandbox,
+          spec.withoutServices || rules.withoutServices ? [] : rules.services,
+          { ...spec, loopback },
+          () => sandbox.run({ ...spec, loopback }),
         );
       if (await this.findObstacle(sandbox)) return runOn();
       const hostPorts = await this.hostPortsFor(sandbox, spec, rules);
@@ -88,7 +93,8 @@ export class Network {
         this.#servicePorts.set(key, ports);
       }),
     );
-    return this.#servicePorts.get(key) ?? [];
+    // A service that cannot start yet, as before `setup`, may use any port that its commands mention.
+    return this.#servicePorts.get(key) ?? (key.match(/\d+/g) ?? []).map(Number);
   }
 
   async #probe(sandbox: Sandbox): Promise<string | undefined> {

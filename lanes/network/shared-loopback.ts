@@ -13,8 +13,18 @@ const POLL_MAX_MS = 500;
 const PORT_WAIT_MS = 60_000;
 
 /** A server that fails to start is gone before any poll can see it, so only its message tells. */
+const PORT_TAKEN = /EADDRINUSE|address already in use/i;
+
 export const foundPortTaken = ({ exit, tail }: ProcessResult): boolean =>
-  exit.kind === "exited" && exit.code !== 0 && /EADDRINUSE|address already in use/i.test(tail);
+  exit.kind === "exited" && exit.code !== 0 && PORT_TAKEN.test(tail);
+
+/** A port that the gate could not listen on, and that is still in use. Even a pass may be that other server's answer. */
+function findForeignPort({ tail }: ProcessResult): number | undefined {
+  if (!PORT_TAKEN.test(tail)) return undefined;
+  const complaints = tail.split("\n").filter((line) => PORT_TAKEN.test(line));
+  const named = [...complaints.join().matchAll(/(?::|port )(\d+)\b(?![.:]\d)/gi)].map(([, port]) => Number(port));
+  return listListeners().find(({ port }) => named.includes(port))?.port;
+}
 
 /** Where gates have no loopback of their own, this finds out which of them listen, and has those take turns. */
 export class SharedLoopback {
@@ -38,15 +48,21 @@ export class SharedLoopback {
       const running = attempt(watch);
       this.#unordered.set(running, run);
       const result = await running.finally(() => this.#unordered.delete(running));
-      if (foundPortTaken(result)) this.#noteListening(command);
+      const foreignPort = findForeignPort(result);
+      if (foreignPort || foundPortTaken(result)) this.#noteListening(command, foreignPort);
       else if (!run.hasClashed) return this.#noteEnd(command, result);
       log.info({ program: command.split(" ", 1)[0] }, "a gate may have met another run's server, and runs again alone");
     }
     return this.#turns.add(async () => {
       const others = [...this.#unordered].filter(([, other]) => !this.#quiet.has(other.command));
       await Promise.allSettled(others.map(([running]) => running));
-      await this.#waitForPorts(command, signal);
-      return this.#noteEnd(command, await attempt(watch));
+      for (;;) {
+        await this.#waitForPorts(command, signal);
+        const result = await attempt(watch);
+        const foreignPort = findForeignPort(result);
+        if (!foreignPort) return this.#noteEnd(command, result);
+        this.#noteListening(command, foreignPort);
+      }
     });
   }
 

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readdirSync, readlinkSync } from "node:fs";
 import { homedir, totalmem } from "node:os";
 import { join } from "node:path";
@@ -68,7 +69,17 @@ function userArgs({ loopback, asOrdinaryUser }: Pick<SandboxedSpec, "loopback" |
 
 /** A temporary folder is in memory, and by default each may take half of it. */
 function tmpfsArgs(path: string): string[] {
-  return ["--size", String(Math.floor(totalmem() / (path === "/tmp" ? 8 : 16))), "--tmpfs", path];
+  const bytes = Math.floor(totalmem() / (path === "/tmp" ? 8 : 16));
+  return [...(takesSizeOption() ? ["--size", String(bytes)] : []), "--tmpfs", path];
+}
+
+let hasSizeOption: boolean | undefined;
+
+/** Older versions lack `--size`, and a setuid one refuses it. Options are read in order, so `--version` ends the trial. */
+function takesSizeOption(): boolean {
+  hasSizeOption ??=
+    spawnSync(findOnPath("bwrap") ?? "bwrap", ["--size", "1", "--tmpfs", "/tmp", "--version"]).status === 0;
+  return hasSizeOption;
 }
 
 async function run(bwrapArgv: string[], spec: ProcessSpec): Promise<ProcessResult> {

@@ -6,6 +6,8 @@ import type { WarmWorktree } from "./warm-worktree.ts";
 import { cacheMatcher } from "./workspace.ts";
 import type { Snapshot } from "./worktree.ts";
 
+const PARTS_NAMED_MAX = 5;
+
 /** What a builder or job wrote that is not in its snapshot, by file or by whole folder, with the reason. */
 export async function findLeftOut({ worktree, stamp }: WarmWorktree, snapshot: Snapshot): Promise<LeftOut[]> {
   const tooLarge = snapshot.tooLarge.map(({ path, bytes }): LeftOut => {
@@ -21,16 +23,16 @@ export async function findLeftOut({ worktree, stamp }: WarmWorktree, snapshot: S
     [...entries],
     [...writtenAfter(worktree.markerFile), "!", "-type", "d"],
   ).catch(() => [...entries]);
-  const firstFileOf = new Map<string, string>();
+  const filesOf = new Map<string, string[]>();
   for (const file of files) {
     const entry = [file, ...ancestorsOf(file)].find((path) => entries.has(path));
-    if (entry && !firstFileOf.has(entry)) firstFileOf.set(entry, file);
+    if (entry && !filesOf.get(entry)?.push(file)) filesOf.set(entry, [file]);
   }
-  if (firstFileOf.size === 0) return tooLarge;
+  if (filesOf.size === 0) return tooLarge;
 
   const inSubmodule = (path: string) => submodules.includes(path);
   const rules = await worktree.explainIgnored(
-    [...firstFileOf].flatMap(([entry, file]) => (inSubmodule(entry) ? [] : file)),
+    [...filesOf].flatMap(([entry, [file = entry]]) => (inSubmodule(entry) ? [] : file)),
   );
   const isCache = cacheMatcher(stamp.keep ?? []);
   const isUnder = (folders: string[], file: string) =>
@@ -45,9 +47,17 @@ export async function findLeftOut({ worktree, stamp }: WarmWorktree, snapshot: S
     const where = isAbsolute(source) ? "your own git excludes" : `${source}:${line}`;
     return { cause: "ignored", reason: `git ignores it (\`${pattern}\` in ${where})` };
   };
-  const leftOut = [...firstFileOf].map(([entry, file]) => ({
-    path: entry === file ? entry : `${entry}/`,
-    ...explain(entry, file),
-  }));
+  const leftOut = [...filesOf].flatMap(([entry, written]) => {
+    const [file = entry] = written;
+    const why = explain(entry, file);
+    const paths = entry === file ? [entry] : why.cause === "installed" ? nameParts(entry, written) : [`${entry}/`];
+    return paths.map((path) => ({ path, ...why }));
+  });
   return [...tooLarge, ...leftOut];
+}
+
+/** The entries of a folder that hold these files, so that an edit to one package stands out from a test runner's cache. */
+function nameParts(folder: string, files: string[]): string[] {
+  const parts = new Set(files.map((file) => `${folder}/${file.slice(folder.length + 1).replace(/\/.*/s, "/")}`));
+  return parts.size <= PARTS_NAMED_MAX ? [...parts] : [`${folder}/`];
 }

@@ -94,10 +94,9 @@ export class WorkspacePool {
     const { ports, envNames, services, copy } = spec.recipe;
     const copied = readCopiedFiles(checkout, copy);
     const rules = { checkout, ports, envNames, services, copied: copied.texts };
-    const isolate = (changes: Partial<typeof rules>) =>
-      this.#network.isolate(this.#sandbox(), { ...rules, ...changes });
+    const isolate = (withoutServices: boolean) => this.#network.isolate(this.#sandbox(), { ...rules, withoutServices });
     const context = { checkout, logs, onSetup, signal, isForTask, copiedFingerprint: copied.fingerprint };
-    const prepared = await warm.prepare(spec, { ...context, sandbox: isolate({ services: [] }) }).then(
+    const prepared = await warm.prepare(spec, { ...context, sandbox: isolate(true) }).then(
       (isReused) => ({ isReused }),
       (error) => {
         if (!(error instanceof SetupFailure && error.isCausedByChange)) throw error;
@@ -109,7 +108,7 @@ export class WorkspacePool {
     return {
       ...prepared,
       folder,
-      sandbox: isolate(hasServices ? {} : { services: [] }),
+      sandbox: isolate(!hasServices),
       hostPortsFor: (step) => this.#network.hostPortsFor(this.#sandbox(), step, rules),
     };
   }

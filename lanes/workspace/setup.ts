@@ -13,7 +13,7 @@ import type { Worktree } from "./worktree.ts";
 
 /** What `setup` left in a worktree. */
 export interface Installation {
-  /** A digest of what decides it besides the tree: the command and the copied files. */
+  /** A digest of what decides it besides the tree: the command, the copied files and the variables. */
   recipe: string;
   commit: string;
   /** Absent where strace cannot run. */

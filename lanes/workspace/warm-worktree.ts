@@ -107,7 +107,12 @@ export class WarmWorktree {
   async #prepare(spec: WorkspaceSpec, context: PrepareContext): Promise<boolean> {
     const { worktree } = this;
     const { commit, recipe } = spec;
-    const digested = digest(recipe.setup, recipe.copy, recipe.keep, recipe.setup && context.copiedFingerprint);
+    const digested = digest(
+      recipe.setup,
+      recipe.copy,
+      recipe.keep,
+      recipe.setup && [context.copiedFingerprint, recipe.environment],
+    );
     await this.#checkInstallation();
     const outdated = await this.#findOutdated(digested, spec);
     const installation = this.#stamp.installation;
@@ -162,7 +167,7 @@ export class WarmWorktree {
     const { installation } = this.#stamp;
     const { objects } = this.worktree.clone;
     if (!installation) return "nothing is installed";
-    if (installation.recipe !== digested) return "the command or a copied file changed";
+    if (installation.recipe !== digested) return "the command, a copied file or a variable changed";
     if (recipe.setup) return findSetupChange(objects, installation.inputs, installation.commit, commit);
     // With no `setup`, all there is to know is where the submodules are.
     const [before, now] = await Promise.all(

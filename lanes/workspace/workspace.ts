@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { digest } from "../../common/digest.ts";
 import type { Config } from "../../config/config.ts";
 import type { LeftOut, Work } from "../../ledger/events/task.ts";
 import type { FactoryRecord } from "../../ledger/records/factory.ts";
@@ -12,6 +13,8 @@ export interface Recipe extends Pick<Config, "setup" | "copy" | "keep"> {
   /** `sandbox.ports` and `sandbox.env`. */
   ports: number[];
   envNames: string[];
+  /** A digest of the PATH, which selects the toolchain, and of the values of `envNames`. */
+  environment: string;
   /** The branch that work lands on. A workspace has it as `origin/<branch>`. */
   branch: string;
   /** A worktree whose installed files and caches are of another generation is made anew. */
@@ -68,12 +71,12 @@ export const attemptRef = (...run: [] | [task: string, number: number]): string 
 
 export function recipeOf(config: Config, { branch = "main", cacheGeneration }: FactoryRecord): Recipe {
   const { setup, copy, keep, limits, sandbox } = config;
+  const { ports, env: envNames } = sandbox === "off" ? { ports: [], env: [] } : sandbox;
   return {
-    ...{ setup, copy, keep, branch },
+    ...{ setup, copy, keep, branch, ports, envNames },
     setupLimits: { totalMs: limits.build, silenceMs: limits.silence },
     services: Object.entries(config.services).map(([name, service]) => ({ name, ...service })),
-    ports: sandbox === "off" ? [] : sandbox.ports,
-    envNames: sandbox === "off" ? [] : sandbox.env,
+    environment: digest(["PATH", ...envNames].map((name) => process.env[name])),
     generation: String(cacheGeneration),
   };
 }

@@ -43,8 +43,8 @@ export interface LeftOut {
   reason: string;
 }
 
-/** Any run of the tests writes to installed files and caches, so those are in the ledger but not put before anyone. */
-export const isWorthTelling = ({ cause }: LeftOut): boolean => cause !== "installed" && cause !== "cache";
+/** Any run of the tests writes to the caches, so only the task's own story names those. */
+export const isWorthTelling = ({ cause }: LeftOut): boolean => cause !== "cache";
 
 export interface JobCommand {
   command: string;

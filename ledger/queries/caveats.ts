@@ -26,8 +26,11 @@ function eventsIn<Kind extends EventKind>(
   return ledger.events<Kind>(sql, { kind, from: period.from, to: period.to });
 }
 
-export const queryLastAudit = (ledger: LedgerReader, period: Period): Event<"audit.finished"> | undefined =>
-  eventsIn(ledger, period, "audit.finished").at(-1);
+/** Those that did not pass, and the last one. */
+export const queryAudits = (ledger: LedgerReader, period: Period): Event<"audit.finished">[] =>
+  eventsIn(ledger, period, "audit.finished").filter(
+    ({ outcome }, at, all) => outcome !== "passed" || at === all.length - 1,
+  );
 
 export function queryFlakyGates(ledger: LedgerReader, period: Period): FlakyGate[] {
   const found = new Map<string, FlakyGate>();

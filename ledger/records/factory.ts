@@ -69,7 +69,7 @@ export interface FactoryRecord {
   lastLanding: number;
   gates: Record<
     string,
-    { durationMs?: number; failedAt?: number; redAt?: number; flaky?: boolean; rewrites?: boolean }
+    { durationMs?: number; failedAt?: number; redAt?: number; flakyAt?: number; rewrites?: boolean }
   >;
   pools: Record<string, Pool>;
   outages: Record<string, Outage>;

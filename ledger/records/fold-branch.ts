@@ -47,7 +47,7 @@ export function foldBranch(factory: FactoryRecord, event: Event): Change | undef
     case "gate.reused":
       return event.partial ? { hasReused: true } : undefined;
     case "gate.flaky":
-      return event.cause === "change" ? undefined : noteOnGate(event.gate, { flaky: true });
+      return event.cause === "change" ? undefined : noteOnGate(event.gate, { flakyAt: event.at });
     case "work.rewritten":
       return noteOnGate(event.gate, { rewrites: true });
     case "audit.finished": {

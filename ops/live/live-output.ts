@@ -9,7 +9,15 @@ import { describeEvent } from "../status/describe-event.ts";
 import { colorize, oneLine, print } from "../terminal/print.ts";
 
 /** Only `show` prints these; in the live output they would bury the rest. */
-const HIDDEN_EVENTS = ["contract.passed", "review.skipped", "review.called", "gate.finished", "gate.reused"];
+const HIDDEN_EVENTS = [
+  "contract.passed",
+  "review.skipped",
+  "review.called",
+  "gate.finished",
+  "gate.reused",
+  "review.started",
+  "work.kept",
+];
 const REASONS_SHOWN = 5;
 const COLOURS: Partial<Record<Event["kind"], "green" | "red" | "yellow">> = {
   "task.landed": "green",

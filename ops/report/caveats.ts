@@ -5,15 +5,15 @@ import { compact } from "../format/compact.ts";
 import { describeAudit } from "../status/describe-event.ts";
 import type { Report } from "./report.ts";
 
-export function gatesSection({ audit, isAuditOwed, flaky }: Report): Section {
+export function gatesSection({ audits, isAuditOwed, flaky }: Report): Section {
   const owed = "The closing audit of the last landings has not run yet. It runs when the night ends";
-  const notes = compact(audit && describeAudit(audit), isAuditOwed && owed, ...flaky.map(describeFlakyGate));
+  const notes = compact(...audits.map(describeAudit), isAuditOwed && owed, ...flaky.map(describeFlakyGate));
   return { title: "Gates", notes };
 }
 
 function describeFlakyGate({ gate, cause, tasks, times }: FlakyGate): string {
   if (cause === "change") return `A change by ${listSome(tasks)} made ${gate} flaky, and did not land like that`;
-  const seen = `it both failed and passed on the same tree ${plural(times, "time")}`;
+  const seen = `it both failed and passed on the same tree${times > 1 ? ` ${times} times` : ""}`;
   return `${gate} is flaky${cause === "base" ? " on the branch itself" : ""}: ${seen}`;
 }
 

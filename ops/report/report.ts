@@ -5,8 +5,8 @@ import type { Event } from "../../ledger/events/event.ts";
 import {
   type FlakyGate,
   type LeftOutPath,
+  queryAudits,
   queryFlakyGates,
-  queryLastAudit,
   queryLeftOut,
 } from "../../ledger/queries/caveats.ts";
 import {
@@ -44,8 +44,8 @@ export interface Report {
   counts: { needsYou: number; landed: number; verified: number; waiting: number };
   landed: ReportedLanding[];
   waiting: TaskStatus[];
-  /** The period's last closing audit, and whether work has landed on reused files since. */
-  audit: Event<"audit.finished"> | null;
+  audits: Event<"audit.finished">[];
+  /** Work has landed on reused files since the last audit. */
   isAuditOwed: boolean;
   flaky: FlakyGate[];
   leftOut: LeftOutPath[];
@@ -99,7 +99,7 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
       };
     }),
     waiting,
-    audit: queryLastAudit(records, period) ?? null,
+    audits: queryAudits(records, period),
     isAuditOwed: isAuditOwed(records.factory),
     flaky: queryFlakyGates(records, period),
     leftOut: queryLeftOut(records, period),

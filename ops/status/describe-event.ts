@@ -1,7 +1,7 @@
 import { listSome, plural, shortCommit } from "../../common/format.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { GatePurpose, IncidentCause } from "../../ledger/events/factory.ts";
-import { isWorthTelling, type LeftOut } from "../../ledger/events/task.ts";
+import type { LeftOut } from "../../ledger/events/task.ts";
 import { formatRunCost } from "../format/figures.ts";
 import { formatClockTime, formatDuration } from "../format/time.ts";
 import { describeResearchEvent } from "../research/describe.ts";
@@ -109,8 +109,8 @@ function describeGateRun({ gate, outcome, commit, durationMs, setupMs, purpose }
   return `${gate} ${outcome} on ${shortCommit(commit)} in ${formatDuration(durationMs)}${setup} (${describeGatePurpose(purpose)})`;
 }
 
-export function describeLeftOut(leftOut: LeftOut[] = []): string | undefined {
-  const entries = leftOut.filter(isWorthTelling).map(({ path, reason }) => `${path}, because ${reason}`);
+function describeLeftOut(leftOut: LeftOut[] = []): string | undefined {
+  const entries = leftOut.map(({ path, reason }) => `${path}, because ${reason}`);
   return entries.length > 0 ? `left out of the change: ${entries.join("; ")}` : undefined;
 }
 

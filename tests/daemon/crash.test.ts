@@ -73,8 +73,10 @@ async function checkPromises(site, tracked, before) {
     [git(site.checkout, "status", "--porcelain"), git(site.checkout, "rev-list", "--all", "--count")],
     "5: the checkout",
   ).toEqual(["", "1"]);
+  // Before a failure is charged to a change, the base is run again on purpose.
+  const firstFailure = ofKind("gate.finished").find(({ outcome }) => outcome === "failed");
   const passes = ofKind("gate.finished")
-    .filter(({ outcome }) => outcome === "passed")
+    .filter(({ outcome, purpose, seq }) => outcome === "passed" && !(purpose === "base" && seq > firstFailure?.seq))
     .map(({ key }) => key);
   expect(passes, "6: no pass is run again").toEqual([...new Set(passes)]);
   const paidFor = ofKind("build.finished").filter(

@@ -58,7 +58,7 @@ describe("how landings go wrong", () => {
     expect(site.landed()).toEqual([]);
   });
 
-  test("gates start without what an earlier candidate, a builder or setup left in dist", async () => {
+  test("gates start with what setup made, and without what an earlier gate or a builder added to it", async () => {
     const site = night({
       files: { ".gitignore": "dist\ndeps\ncache\n" },
       backlog: linesFor("a", "b after:a"),
@@ -68,7 +68,7 @@ describe("how landings go wrong", () => {
         setup: "mkdir -p deps dist; touch deps/x dist/early",
         keep: ["cache"],
         gates: {
-          test: "test -f deps/x && test ! -e dist && mkdir -p dist cache && touch dist/stale && echo >> cache/runs && wc -l < cache/runs >> $MARKS/kept",
+          test: "test -f deps/x && test $(ls dist) = early && mkdir -p dist cache && touch dist/stale && echo >> cache/runs && wc -l < cache/runs >> $MARKS/kept",
         },
       },
     });

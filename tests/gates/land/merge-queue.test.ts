@@ -1,4 +1,5 @@
-import { renameSync } from "node:fs";
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
 import { ids, NO_BAD, runsFor } from "../../support/scenarios.ts";
@@ -105,17 +106,47 @@ describe("the merge queue", () => {
   });
 
   test("a refused push pauses with git's own message, and `resume` goes on", async () => {
-    const site = night({ backlog: linesFor("a") });
+    const site = night({ backlog: linesFor(...ids(3)) });
     site.setHook("pre-receive", `[ -e ${site.marks}/allowed ] || { echo main is protected; exit 1; }`);
     await site.daemon();
-    await eventually(() => site.events("trouble.began").length > 0);
+    await eventually(() => site.events("push.failed").filter(({ refused }) => refused.length === 1).length === 3);
     await site.cli("add", "Do b id:b");
     expect((await site.cli("status")).stdout).toMatch(/main is protected[\s\S]*nightmill resume/);
-    expect(site.calls()).toEqual(["a"]);
+    expect(site.calls()).not.toContain("b");
     site.setMark("allowed");
     await site.cli("resume");
-    await eventually(() => site.landed().length === 2);
-    expect(site.events("task.failed")).toEqual([]);
+    await eventually(() => site.landed().length === 4);
+    expect([site.events("task.failed"), site.events("task.held")]).toEqual([[], []]);
+  });
+
+  test.each(["t0", "t1", "t3"])("a server that refuses the commit of %s holds that task alone", async (id) => {
+    const site = night({ backlog: linesFor(...ids(4)), config: { gates: { test: awaitMark("go") } } });
+    const hasFile = `git diff --name-only $old $new | grep ${id}.txt`;
+    site.setHook("pre-receive", `read old new ref; ! ${hasFile} || { echo Push protection; exit 1; }`);
+    await queueAll(site, 4);
+    await site.run();
+    expect(site.landed().sort()).toEqual(ids(4).filter((other) => other !== id));
+    expect((await site.tasks())[id]).toMatchObject({
+      state: "held",
+      reason: expect.stringContaining("Push protection"),
+    });
+  });
+
+  test("while a colleague pushes faster than the gates run, the queue waits for a pause, and says why", async () => {
+    const gate = `[ ! -e a.txt -o -e $MARKS/quiet ] || { touch $MARKS/running; while [ -e $MARKS/running ]; do sleep 0.02; done; }`;
+    const site = night({ backlog: linesFor("a"), config: { gates: { test: gate } } });
+    await site.daemon();
+    for (const number of [1, 2, 3]) {
+      await eventually(() => site.hasMark("running"));
+      site.pushElsewhere({ colleague: `${number}` });
+      rmSync(join(site.marks, "running"));
+    }
+    await eventually(() => site.events("trouble.began").length > 0);
+    expect(site.events("trouble.began")).toMatchObject([{ cause: "busy-branch" }]);
+    site.setMark("quiet");
+    rmSync(join(site.marks, "running"), { force: true });
+    await eventually(() => site.landed().length === 1);
+    expect([runsFor(site, "landing").length, site.calls()]).toEqual([4, ["a"]]);
   });
 
   test("a red base charges no task, stops new builds, and gets one repair", async () => {

@@ -40,14 +40,16 @@ describe("the gate cache", () => {
   });
 
   test("a gate is not run for what it ignores, and is run again when it is edited", async () => {
-    const gates = { lint: { run: "echo >> $MARKS/lint", ignores: ["docs/**"] } };
+    const gates = { lint: { run: "true", ignores: ["docs/**"] } };
     const site = night({
       backlog: linesFor("code", "docs after:code"),
       builders: { docs: "mkdir docs; touch docs/a.md" },
       config: { gates },
     });
     await site.run();
-    expect([site.landed(), site.mark("lint").length]).toEqual([["code", "docs"], 2]);
+    const runs = site.events("gate.started").map(({ purpose, tasks }) => `${purpose} ${tasks}`.trim());
+    expect(site.landed()).toEqual(["code", "docs"]);
+    expect(runs).toEqual(["base", "landing code", "audit"]);
     site.setConfig({ gates: { lint: "false" } });
     expect((await site.cli("check")).code).toBe(1);
   });

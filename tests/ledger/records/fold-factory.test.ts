@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
+import { isAuditOwed } from "../../../ledger/records/factory.ts";
 import {
   baseGreen,
   baseRed,
   buildFinished,
-  failed,
   HEAD,
   headMoved,
+  landed,
   NOW,
   recordsOf,
   trouble,
@@ -19,7 +20,7 @@ const resumed = { kind: "factory.resumed" };
 const pushed = { ...headMoved, commit: "next", from: HEAD };
 const deployStarted = { kind: "deploy.started", commit: "next", tasks: [], upTo: 9, log: "" };
 const deployFinished = (outcome, reason) => ({ kind: "deploy.finished", commit: "next", outcome, reason });
-const twoFailures = [baseGreen, gateRun("failed"), failed("a", "1"), failed("b", "2")];
+const reusedPass = { ...gateRun("passed"), reused: true };
 
 const gatedHead = (factory) => factory.gatedHead;
 const retryIn = (cause) => (factory) => factory.incidents[cause] && factory.incidents[cause].retryAt - NOW;
@@ -32,15 +33,10 @@ test.each([
   ["a green run of an older head marks nothing", [{ ...baseGreen, commit: "old" }], gatedHead, undefined],
   ["the factory's own push is gated already", [pushed], gatedHead, "next"],
   ["a reload has the base gated again", [baseGreen, { kind: "config.reloaded" }], gatedHead, undefined],
-  ["two tasks that fail one gate have the base gated again", twoFailures, gatedHead, undefined],
-  ["a cached pass does not settle that doubt", [twoFailures, baseGreen], gatedHead, undefined],
-  ["a green control run settles it", [twoFailures, { ...baseGreen, control: true }], gatedHead, HEAD],
-  [
-    "a pass between two failures leaves the base alone",
-    [baseGreen, gateRun("failed"), failed("a", "1"), gateRun("passed"), failed("b", "2")],
-    gatedHead,
-    HEAD,
-  ],
+  ["a red run of the head undoes its earlier pass", [baseGreen, baseRed], gatedHead, undefined],
+  ["a landing on reused files needs an audit", [reusedPass, landed("a")], isAuditOwed, true],
+  ["a landing on fresh files needs none", [gateRun("passed"), landed("a")], isAuditOwed, false],
+  ["a failed audit drops the caches", [{ kind: "audit.finished", outcome: "failed" }], (f) => f.cacheGeneration, 1],
   ["a red base names its repair task", [baseRed], ({ redBase }) => redBase.repair, "repair-aaaaaaa"],
   ["a landing ends a red base", [baseRed, pushed], ({ redBase }) => redBase, undefined],
   ["an incident is retried after a second", [trouble("remote")], retryIn("remote"), 1000],

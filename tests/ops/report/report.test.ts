@@ -72,6 +72,9 @@ test("the report's figures are those calculated from the events", async () => {
       Do b  b000000  +50 -2 tests  large  try 3  review: critic (same vendor)  deployed
       Do d  d000000  +5 -2 docs    small  try 1  no review                     rolled back
 
+    Gates
+      test is flaky: it both failed and passed on the same tree
+
     Waiting
       Do e  It waits for c, which is held → nightmill show c
 

@@ -1,0 +1,137 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { serviceProblem, writeServices } from "../../../ops/commands/init/ci/services.ts";
+import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
+import { processesWith } from "../../support/processes.ts";
+import { writeFiles } from "../../support/scratch.ts";
+import { hasPrivateLoopback } from "./available.ts";
+
+const sandbox = { writable: ["$MARKS"] };
+const files = {
+  ".gitignore": ".env\n",
+  page: "Welcome",
+  "serve.cjs": `require("http").createServer((_, reply) => reply.end(require("fs").readFileSync("page")))
+    .listen(process.argv[2], "127.0.0.1", () => require("fs").writeFileSync(process.argv[3], ""))`,
+  "get.cjs": `require("http").get("http://127.0.0.1:" + process.argv[2], (reply) => reply.pipe(process.stdout))`,
+};
+/** Starts the project's server, and goes on once it listens or has failed to. */
+const serve = (port) =>
+  `up=$(mktemp -u); { node serve.cjs ${port} $up; touch $up; } & while [ ! -e $up ]; do sleep 0.02; done; rm $up`;
+
+async function ownersServer(text) {
+  const server = createServer((_, reply) => reply.end(text)).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  return { port: server.address().port, close: () => once(server.close(), "close") };
+}
+
+describe.skipIf(!hasPrivateLoopback)("with a loopback of its own", () => {
+  test("two builders serve the same port at once, and each gets its own answer", async () => {
+    const builder = (id, other) =>
+      `echo ${id} > page; ${serve(3000)}; touch $MARKS/${id}; ${awaitMark(other)}; node get.cjs 3000 > ${id}.txt; git checkout page`;
+    const builders = { a: builder("a", "b"), b: builder("b", "a") };
+    const site = night({ files, backlog: linesFor("a", "b"), builders, config: { sandbox } });
+    await site.run();
+    expect([site.onBranch("a.txt"), site.onBranch("b.txt")]).toEqual(["a", "b"]);
+  });
+
+  test("the owner's server on a gate's port does not answer in place of the change", async () => {
+    const { port } = await ownersServer("Welcome");
+    const site = night({
+      files,
+      backlog: linesFor("good", "broken"),
+      builders: { broken: "echo Broken > page" },
+      config: { sandbox, gates: { e2e: `${serve(port)}; node get.cjs ${port} | grep Welcome` } },
+    });
+    await site.run();
+    expect([site.landed(), site.events("task.failed")[0].task]).toEqual([["good"], "broken"]);
+  });
+
+  test.each(["a copied file", "a variable", "sandbox.ports"])("a port that %s names is reachable", async (how) => {
+    const { port } = await ownersServer("Gateway");
+    const url = `http://localhost:${port}/v1`;
+    const settings = {
+      "a copied file": { sandbox, copy: [".env"] },
+      "a variable": { sandbox: { ...sandbox, env: ["GATEWAY"] } },
+      "sandbox.ports": { sandbox: { ...sandbox, ports: [port] } },
+    }[how];
+    const gates = { test: `node get.cjs ${port} | grep Gateway` };
+    const site = night({ files, backlog: linesFor("a"), env: { GATEWAY: url }, config: { ...settings, gates } });
+    writeFiles(site.checkout, { ".env": `GATEWAY=${url}\n` });
+    await site.run();
+    expect(site.landed()).toEqual(["a"]);
+  });
+
+  test("doctor names a port that a gate misses, and a night files no repair for it", async () => {
+    const { port } = await ownersServer("Gateway");
+    const site = night({ files, backlog: linesFor("a"), config: { sandbox, gates: { test: `node get.cjs ${port}` } } });
+    expect((await site.cli("doctor")).stdout).toContain(`sandbox: { ports: [${port}] }`);
+    const { child, ended } = await site.daemon();
+    await expect.poll(() => site.events("trouble.began"), { timeout: 60_000 }).toMatchObject([{ cause: "gates" }]);
+    child.kill("SIGINT");
+    await ended;
+    expect([site.events("task.filed"), site.events("task.failed")]).toEqual([[], []]);
+  });
+
+  const postgres = { image: "postgres", hosts: [], env: {} };
+  test.skipIf(serviceProblem(postgres))("each of two lanes, and each gate, gets a PostgreSQL of its own", async () => {
+    const sql = (text) => `psql -h 127.0.0.1 -U postgres -qAt -v ON_ERROR_STOP=1 -c "${text}"`;
+    const builder = (id, other) =>
+      [
+        sql(`create table lanes as select '${id}' as id`),
+        `touch $MARKS/${id}`,
+        awaitMark(other),
+        `${sql("select id from lanes")} > ${id}.txt`,
+      ].join("; ");
+    const site = night({
+      backlog: linesFor("a", "b"),
+      builders: { a: builder("a", "b"), b: builder("b", "a") },
+      config: { sandbox, services: writeServices([postgres]), gates: { test: sql("create table lanes ()") } },
+    });
+    await site.run();
+    expect([site.onBranch("a.txt"), site.onBranch("b.txt"), site.events("task.failed")]).toEqual(["a", "b", []]);
+  });
+});
+
+describe("on a shared loopback", () => {
+  test("gates that listen take turns, and no task is charged for a clash", async () => {
+    const { port, close } = await ownersServer("");
+    await close();
+    const gates = { e2e: `set -e; ${serve(port)}; sleep 0.3; node get.cjs ${port} | cmp - page; pkill -P $!; wait` };
+    const builders = {
+      "*": "echo $NIGHTMILL_TASK > page; nightmill check || touch $MARKS/red; git checkout page; touch $NIGHTMILL_TASK",
+    };
+    const site = night({ files, backlog: linesFor("a", "b", "c"), builders, config: { lanes: 3, gates } });
+    await site.run();
+    expect([site.landed().length, site.hasMark("red"), site.events("task.failed")]).toEqual([3, false, []]);
+    expect((await site.cli("doctor", "--quick")).stdout).toMatch(/loopback +shared/);
+  });
+
+  test("a pass does not count if another server had the gate's port", async () => {
+    const { port, close } = await ownersServer("Welcome");
+    const gate = `${serve(port)}; node get.cjs ${port} > $MARKS/page; pkill -P $!; wait; grep Welcome $MARKS/page`;
+    const config = { gates: { e2e: { run: gate, exclusive: true } }, limits: { attempts: 1 } };
+    const site = night({ files, backlog: linesFor("a"), builders: { a: "echo Broken > page" }, config });
+    const { ended } = await site.daemon("--until-idle");
+    await eventually(() => site.mark("page") === "Welcome" && site.events("review.skipped").length > 0);
+    await close();
+    await ended;
+    expect([site.landed(), site.events("task.failed").length]).toEqual([[], 1]);
+  });
+
+  test("a service is started for each gate and stopped after it", async () => {
+    const services = {
+      store: { run: "echo >> $MARKS/starts; touch $MARKS/up; exec sleep 600", ready: "test -e $MARKS/up" },
+    };
+    const site = night({ backlog: linesFor("a"), config: { services, gates: { test: "rm $MARKS/up" } } });
+    await site.run();
+    expect([site.landed(), site.mark("starts").length, processesWith(site.root)]).toEqual([["a"], 2, []]);
+  });
+
+  test("doctor names a service that does not start", async () => {
+    const services = { store: { run: "echo no such table; exit 3", ready: "false" } };
+    const site = night({ backlog: linesFor("a"), config: { services } });
+    expect((await site.cli("doctor")).stdout).toMatch(/service store exited with 3/);
+  });
+});
