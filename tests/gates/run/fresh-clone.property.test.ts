@@ -1,0 +1,124 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { findTracer } from "../../../lanes/process/trace.ts";
+import { night } from "../../support/night.ts";
+import { commitFiles, git } from "../../support/scratch.ts";
+import {
+  BREAKING_CHANGE,
+  COMMON_CHANGES,
+  EDITS,
+  GATES,
+  IRRELEVANT_CHANGE,
+  projectOf,
+  SETUPS,
+} from "./project-shapes.ts";
+
+const seed = Number(process.env.SEED ?? 1);
+const numRuns = Number(process.env.RUNS ?? 4);
+
+const hasSandbox = spawnSync("bwrap", ["--unshare-user", "--ro-bind", "/", "/", "true"]).status === 0;
+
+const shapes = fc.record({
+  setups: fc.shuffledSubarray(Object.keys(SETUPS), { minLength: 2, maxLength: 4 }),
+  gates: fc.shuffledSubarray(Object.keys(GATES), { minLength: 1, maxLength: 3 }),
+});
+
+/** After its check a change is dropped, kept for the next one to build on, or landed if it passed. */
+const histories = shapes.chain(({ setups, gates }) => {
+  const { paths, changes } = projectOf(setups, gates);
+  const edit = fc
+    .tuple(fc.constantFrom(EDITS.break, ...Object.values(EDITS)), fc.constantFrom(...paths, "docs/notes.txt"))
+    .map(([apply, path]) => apply(path));
+  const step = fc.record({
+    change: fc.oneof(edit, edit, fc.constantFrom(...changes, ...changes, ...COMMON_CHANGES)),
+    fate: fc.constantFrom("drop", "drop", "keep", "land"),
+  });
+  return fc.array(step, { minLength: 8, maxLength: 8 }).map((steps) => ({ setups, gates, steps }));
+});
+
+/** Whatever the seed, this one has a pass, a failure and a change that `setup` need not run for. */
+const PLAIN_HISTORY = {
+  setups: ["generates from a schema"],
+  gates: ["needs CI"],
+  steps: [IRRELEVANT_CHANGE, BREAKING_CHANGE, EDITS.break("schema.txt")].map((change) => ({ change, fate: "drop" })),
+};
+
+test(`the verdict on each change is that of a fresh clone with a fresh install (seed ${seed})`, {
+  timeout: 120_000 * (numRuns + 1),
+}, async () => {
+  const results = [];
+  for (const history of [PLAIN_HISTORY, ...fc.sample(histories, { seed, numRuns, unbiased: true })])
+    results.push(...(await replay(history)));
+
+  expect(results.map(({ verdict }) => verdict)).toEqual(expect.arrayContaining(["passed", "failed"]));
+  if (findTracer()) expect(results.filter(({ skippedSetup }) => skippedSetup)).not.toEqual([]);
+});
+
+/** Takes one project through its changes with one daemon, up to the first difference. */
+async function replay({ setups, gates, steps }) {
+  const project = projectOf(setups, gates);
+  const sandbox = hasSandbox ? { writable: ["$MARKS"] } : "off";
+  const site = night({
+    files: project.files,
+    config: { sandbox, setup: project.setup, gates: { test: project.gate } },
+  });
+  shell(site, site.checkout, project.prepare);
+  commitFiles(site.checkout, {}, "Add links and ignore rules");
+  git(site.checkout, "tag", "v1");
+  git(site.checkout, "push", "origin", "main", "v1");
+
+  const daemon = await site.daemon();
+  const story = [`setup ${setups.join(", ")}`, `the gate ${gates.join(", ")}`];
+  const commit = (change) => {
+    story.push(`$ ${change}`);
+    shell(site, site.checkout, change);
+    return git(site.checkout, "rev-parse", `${commitFiles(site.checkout, {})}^{tree}`);
+  };
+  const results = [];
+  try {
+    for (const { change, fate } of steps) {
+      let tree = commit(change);
+      // Some changes do nothing, such as deleting a file that is not there.
+      if (tree === git(site.remote, "rev-parse", "main^{tree}")) tree = commit(IRRELEVANT_CHANGE);
+
+      const expected = gateFreshClone(site, project, tree);
+      const setupsBefore = site.mark("setups");
+      const { code, output } = await site.cli("check");
+      const verdict = code === 0 ? "passed" : /could not run/.test(output) ? "could not run" : "failed";
+      // Comparing what the gates saw also finds the differences that happen to leave this verdict alone.
+      const actual = { verdict, seen: site.mark(`seen.${tree}`) };
+      expect.soft(actual, [...story, output].join("\n")).toEqual(expected);
+      results.push({ verdict, skippedSetup: site.mark("setups") === setupsBefore && !output.includes("(cached)") });
+      if (actual.verdict !== expected.verdict || actual.seen !== expected.seen) break;
+
+      const lands = fate === "land" && verdict === "passed";
+      if (lands) expect.soft(await site.cli("land"), story.join("\n")).toMatchObject({ code: 0 });
+      if (fate !== "keep") shell(site, site.checkout, "git fetch && git reset --hard origin/main && git clean -fd");
+      story.push(`(${verdict}, ${lands ? "landed" : fate === "keep" ? "kept" : "dropped"})`);
+    }
+  } finally {
+    daemon.child.kill("SIGINT");
+    await daemon.ended;
+    // Only root could remove the read-only folders as they are.
+    shell(site, site.root, "chmod -R u+w .");
+  }
+  return results;
+}
+
+/** What CI would do with the checkout's commit. */
+function gateFreshClone(site, { setup, gate }, tree) {
+  const marks = mkdtempSync(join(site.root, "ci-"));
+  const clone = join(marks, "clone");
+  git(marks, "clone", "--no-checkout", site.remote, clone);
+  git(clone, "fetch", site.checkout, "HEAD");
+  git(clone, "checkout", "--detach", "FETCH_HEAD");
+  const passed = [setup, gate].every((command) => shell(site, clone, command, { CI: "true", MARKS: marks }));
+  const seen = join(marks, `seen.${tree}`);
+  return { verdict: passed ? "passed" : "failed", seen: existsSync(seen) ? readFileSync(seen, "utf8") : "" };
+}
+
+const shell = (site, cwd, command, env = {}) =>
+  spawnSync("sh", ["-c", command], { cwd, env: { ...site.env, ...env } }).status === 0;
