@@ -35,6 +35,15 @@ export const writtenAfter = (marker: string): string[] => [
   ...["(", "-type", "d", "-o", "-links", "1", "-o", "-newer", marker, ")"],
 ];
 
+/** Undoes a run's `chmod` on folders, since git knows nothing of their permissions. It does not enter `skipped`. */
+export async function unlockFolders(folder: string, skipped: string[]): Promise<void> {
+  const names = skipped.slice(0, ROOTS_PER_CALL).map((path) => `./${path.replace(/[*?[\\]/g, "\\$&")}`);
+  const prunes = names.flatMap((name) => ["-path", name, "-prune", "-o"]);
+  // Each folder is unlocked before it is entered.
+  const args = [".", "!", "-type", "d", "-o", ...prunes, "!", "-perm", "-700", "-exec", "chmod", "=rwx", "{}", ";"];
+  await promisify(execFile)("find", args, { cwd: folder, env: { PATH: systemPath() } });
+}
+
 /** Removes a file or folder, also one with read-only parts. It never follows a link. */
 export async function removeAll(path: string): Promise<void> {
   const remove = () => rm(path, { recursive: true, force: true });

@@ -14,6 +14,8 @@ import {
 import { dirname, join } from "node:path";
 import { settingOf } from "../git/checkout.ts";
 import type { Clone } from "../git/clone.ts";
+import { isFile } from "../process/programs.ts";
+import { resolvePath } from "../sandbox/mount-rules.ts";
 
 export interface GitFolderSpec {
   head: string;
@@ -23,6 +25,8 @@ export interface GitFolderSpec {
   /** An index of `head`. */
   indexFile: string;
   excludes: string[];
+  /** The settings as `setup` left them, in place of the initial ones. */
+  config?: string;
 }
 
 const baseRefIn = (folder: string, branch: string): string => join(folder, "refs/remotes/origin", branch);
@@ -30,7 +34,7 @@ const baseRefIn = (folder: string, branch: string): string => join(folder, "refs
 export function writeGitFolder(
   clone: Clone,
   folder: string,
-  { head, branch, base, indexFile, excludes }: GitFolderSpec,
+  { head, branch, base, indexFile, excludes, config }: GitFolderSpec,
 ): void {
   const { git, identity, checkout, tags } = clone;
   const baseRef = baseRefIn(folder, branch);
@@ -43,7 +47,7 @@ export function writeGitFolder(
     `[user]\nname = ${JSON.stringify(identity.name)}\nemail = ${JSON.stringify(identity.email)}`,
     "[commit]\ngpgsign = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
   ];
-  writeFileSync(join(folder, "config"), settings.join("\n"));
+  writeFileSync(join(folder, "config"), config ?? settings.join("\n"));
   writeFileSync(join(folder, "HEAD"), `${head}\n`);
   writeFileSync(join(folder, "objects/info/alternates"), `${join(git.folder, "objects")}\n`);
   writeFileSync(join(folder, "info/exclude"), `${excludes.join("\n")}\n`);
@@ -55,6 +59,12 @@ export function writeGitFolder(
   const copy = (from: string, to: string) => copyFileSync(from, join(folder, to), constants.COPYFILE_EXCL);
   copy(indexFile, "index");
   if (existsSync(join(git.folder, "shallow"))) copy(join(git.folder, "shallow"), "shallow");
+}
+
+/** The folder's settings, unless a run has put a link in their place, which could lead out of the sandbox. */
+export function readGitConfig(worktree: string): string | undefined {
+  const file = join(resolvePath(worktree).path, ".git/config");
+  return resolvePath(file).path === file && isFile(file) ? readFileSync(file, "utf8") : undefined;
 }
 
 /** Whether anything has read `origin/<branch>` since the folder was written, going by the ref's access time. */

@@ -1,8 +1,9 @@
 // What `setup` looked at, and so which changes can alter what it makes.
+import { lstatSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative } from "node:path";
 import { type FileChange, MODES, type Objects } from "../git/objects.ts";
 import { consumeTrace, unescapePath } from "../process/trace.ts";
-import { contains, realPathIfCreated, resolvePath } from "../sandbox/mount-rules.ts";
+import { contains, resolvePath } from "../sandbox/mount-rules.ts";
 
 export const FILE_CALLS = "%file,/^getdents,fchdir";
 
@@ -69,11 +70,11 @@ export async function readSetupInputs(
   };
 }
 
-/** Resolves the links in a path's folders, such as those by which a monorepo's packages find each other. */
+/** Follows links, such as those by which a monorepo's packages find each other, also to a file that does not exist. */
 class Locator {
   readonly #top: string;
   readonly #outputs: Set<string>;
-  readonly #folders = new Map<string, string | undefined>();
+  readonly #resolved = new Map([["/", "/"]]);
 
   constructor(top: string, outputs: Set<string>) {
     this.#top = top;
@@ -82,18 +83,33 @@ class Locator {
 
   /** The path relative to the worktree. Nothing if it is outside the worktree, or below one of the outputs. */
   locate(path: string): string | undefined {
-    if (path === this.#top) return "";
-    const folder = dirname(path);
-    if (!this.#folders.has(folder)) this.#folders.set(folder, this.#locateFolder(folder));
-    const found = this.#folders.get(folder);
-    return found === undefined ? undefined : join(found, basename(path)).replace(/^\.$/, "");
+    const real = this.#resolve(path);
+    if (!contains(this.#top, real)) return undefined;
+    const found = real.slice(this.#top.length + 1);
+    return ancestorsOf(found).some((folder) => this.#outputs.has(folder)) ? undefined : found;
   }
 
-  #locateFolder(folder: string): string | undefined {
-    const real = realPathIfCreated(folder);
-    if (!contains(this.#top, real)) return undefined;
-    const path = relative(this.#top, real);
-    return [path, ...ancestorsOf(path)].some((part) => this.#outputs.has(part)) ? undefined : path;
+  #resolve(path: string): string {
+    const known = this.#resolved.get(path);
+    if (known || dirname(path) === path) return known ?? path;
+    const folder = this.#resolve(dirname(path));
+    const entry = join(folder, basename(path));
+    // Stored before the link is followed, so that a circle of links ends.
+    this.#resolved.set(path, entry);
+    const target = readLink(entry);
+    if (!target) return entry;
+    const real = this.#resolve(isAbsolute(target) ? target : `${folder}/${target}`);
+    this.#resolved.set(path, real);
+    return real;
+  }
+}
+
+function readLink(path: string): string | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    // A folder on the way is a file, or cannot be read.
+    return undefined;
   }
 }
 
@@ -132,7 +148,7 @@ export async function findSetupChange(
   return undefined;
 }
 
-/** A link redirects other paths, and attributes decide the bytes that other files are checked out with. */
+/** A link redirects other paths, attributes decide other files' bytes, and ignore rules decide which outputs git sees. */
 const affectsOtherPaths = ({ path, before, after }: FileChange): boolean =>
-  posix.basename(path) === ".gitattributes" ||
+  [".gitattributes", ".gitignore"].includes(posix.basename(path)) ||
   [before, after].some((side) => side?.mode === MODES.link || side?.mode === MODES.submodule);

@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 import type { Work } from "../../ledger/events/task.ts";
 import { literalPattern } from "../git/untracked.ts";
 import { newLogFile } from "../log-files.ts";
@@ -6,6 +6,8 @@ import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { ProcessResult, Sandbox } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
 import { findTracer, runTraced } from "../process/trace.ts";
+import { resolvePath } from "../sandbox/mount-rules.ts";
+import { readGitConfig } from "./git-folder.ts";
 import { InstalledFiles } from "./installed-files.ts";
 import { ancestorsOf, FILE_CALLS, findSetupChange, readSetupInputs, type SetupInputs } from "./setup-inputs.ts";
 import { cacheMatcher, type SetupRun, type WorkspaceSpec } from "./workspace.ts";
@@ -24,6 +26,9 @@ export interface Installation {
   excludes: string[];
   /** What it did to tracked files. A gate sees that, as it would in CI. */
   edits?: Work;
+  /** The folders from which those edits removed a file, and that it left in place. git would remove them if empty. */
+  emptied?: string[];
+  gitConfig?: string;
 }
 
 export interface SetupContext {
@@ -90,7 +95,12 @@ export async function install(
   const files = await new InstalledFiles(worktree, roots, isCache).record();
   const edits = await clone.createWork(commit, await worktree.snapshotTracked());
   const excludes = excludesFor(await worktree.listUnignored(), files);
-  return { commit, inputs, roots, excludes, edits: edits.commit === commit ? undefined : edits };
+  const installation = { commit, inputs, roots, excludes, gitConfig: readGitConfig(worktree.folder) };
+  if (edits.commit === commit) return installation;
+  const removed = (await clone.objects.changes(commit, edits.commit)).filter(({ after }) => !after);
+  const folders = new Set(removed.flatMap(({ path }) => ancestorsOf(path)));
+  const emptied = [...folders].filter((path) => resolvePath(join(worktree.folder, path)).found === "folder");
+  return { ...installation, edits, emptied };
 }
 
 async function runSetup(

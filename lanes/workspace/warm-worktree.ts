@@ -1,4 +1,4 @@
-import { renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../common/digest.ts";
 import { messageOf } from "../../common/errors.ts";
@@ -8,7 +8,7 @@ import type { FileChange } from "../git/objects.ts";
 import { literalPattern } from "../git/untracked.ts";
 import { isFile } from "../process/programs.ts";
 import { copyInto } from "./copied-files.ts";
-import { removeAll } from "./find.ts";
+import { removeAll, unlockFolders } from "./find.ts";
 import { wasBaseRead } from "./git-folder.ts";
 import { InstalledFiles } from "./installed-files.ts";
 import { type Installation, install, type SetupContext, SetupFailure } from "./setup.ts";
@@ -48,7 +48,7 @@ export class WarmWorktree {
     this.worktree = worktree;
     // A kill or a full disk can leave the file empty.
     this.#stamp = JSON.parse(readTextOrEmpty(`${worktree.folder}.json`) || "{}");
-    this.#applyExcludes();
+    this.worktree.setExcludes(this.#excludes());
   }
 
   get stamp(): Readonly<Stamp> {
@@ -118,10 +118,11 @@ export class WarmWorktree {
     const installation = this.#stamp.installation;
     if (installation && !outdated) {
       await this.#checkOut(spec, context);
-      const { edits } = installation;
+      const { edits, emptied = [] } = installation;
       if (edits && !context.isForTask) {
         this.#startedFrom = (await worktree.clone.replay(edits, commit)).tree;
         await worktree.checkOut(this.#startedFrom, commit);
+        for (const path of emptied) mkdirSync(join(worktree.folder, path), { recursive: true });
       }
       return recipe.setup !== undefined;
     }
@@ -139,11 +140,9 @@ export class WarmWorktree {
       throw error;
     });
     this.#updateStamp({ installation: { ...installed, recipe: digested } });
-    if (!installed.edits) {
-      if (installed.excludes.length > 0)
-        writeFileSync(join(worktree.folder, ".git/info/exclude"), `${installed.excludes.join("\n")}\n`, { flag: "a" });
-    } else if (context.isForTask) await reset();
-    else this.#startedFrom = installed.edits.commit;
+    // A builder does not get the edits, and its `git status` does not show what was installed.
+    if (context.isForTask && (installed.edits || installed.excludes.length > 0)) await reset();
+    else if (installed.edits) this.#startedFrom = installed.edits.commit;
     return false;
   }
 
@@ -153,10 +152,14 @@ export class WarmWorktree {
     const head = isForTask ? base : commit;
     const { needsCleaning = true, tree } = this.#left ?? {};
     const isEmpty = !worktree.exists;
+    const { roots = [], gitConfig } = this.#stamp.installation ?? {};
+    if (!isEmpty && (needsCleaning || !isForTask))
+      await unlockFolders(worktree.folder, [".git", ...recipe.keep, ...roots]);
     await worktree.checkOut(head, tree);
-    const roots = this.#stamp.installation?.roots ?? [];
     if (needsCleaning && !isEmpty) await worktree.clean([...recipe.keep, ...roots.map(literalPattern)]);
-    worktree.resetGitFolder({ head, base, branch: recipe.branch });
+    // As in a fresh clone, a gate's `git status` shows all that `setup` made and the repository does not ignore.
+    const excludes = isForTask ? [...worktree.clone.excludes, ...this.#excludes()] : this.#configuredExcludes();
+    worktree.resetGitFolder({ head, base, branch: recipe.branch, excludes, config: gitConfig });
     if (head !== commit) await worktree.checkOut(commit, head);
     await copyInto(worktree, commit, checkout, recipe.copy);
     this.#startedFrom = commit;
@@ -210,13 +213,17 @@ export class WarmWorktree {
     writeFileSync(`${folder}.next`, JSON.stringify(stamp));
     renameSync(`${folder}.next`, `${folder}.json`);
     this.#stamp = stamp;
-    this.#applyExcludes();
+    this.worktree.setExcludes(this.#excludes());
+  }
+
+  #excludes(): string[] {
+    return [...this.#configuredExcludes(), ...(this.#stamp.installation?.excludes ?? [])];
   }
 
   /** `keep` and `copy` name paths from the top folder, so `keep: [target]` does not hide `src/target`. */
-  #applyExcludes(): void {
-    const { installation, keep = [], copy = [] } = this.#stamp;
+  #configuredExcludes(): string[] {
+    const { keep = [], copy = [] } = this.#stamp;
     const caches = keep.map((path) => (path.includes("*") ? path : literalPattern(path)));
-    this.worktree.setExcludes([...caches, ...copy.map(literalPattern), ...(installation?.excludes ?? [])]);
+    return [...caches, ...copy.map(literalPattern)];
   }
 }

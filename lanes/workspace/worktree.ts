@@ -148,9 +148,8 @@ export class Worktree {
   }
 
   /** Replaces the worktree's own `.git` with one at `head`, whose files must be checked out. */
-  resetGitFolder(refs: Pick<GitFolderSpec, "head" | "branch" | "base">): void {
-    const excludes = [...this.clone.excludes, ...this.#excludes];
-    writeGitFolder(this.clone, join(this.folder, ".git"), { ...refs, indexFile: this.#index, excludes });
+  resetGitFolder(spec: Omit<GitFolderSpec, "indexFile">): void {
+    writeGitFolder(this.clone, join(this.folder, ".git"), { ...spec, indexFile: this.#index });
   }
 
   /** Moves the folder out of the pool, whole, and returns where it is now. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { findTracer } from "../../../lanes/process/trace.ts";
+import { hasSandbox } from "../../lanes/sandbox/available.ts";
 import { night } from "../../support/night.ts";
 import { commitFiles, git } from "../../support/scratch.ts";
 import {
@@ -17,9 +18,7 @@ import {
 } from "./project-shapes.ts";
 
 const seed = Number(process.env.SEED ?? 1);
-const numRuns = Number(process.env.RUNS ?? 4);
-
-const hasSandbox = spawnSync("bwrap", ["--unshare-user", "--ro-bind", "/", "/", "true"]).status === 0;
+const numRuns = Number(process.env.RUNS ?? 3);
 
 const shapes = fc.record({
   setups: fc.shuffledSubarray(Object.keys(SETUPS), { minLength: 2, maxLength: 4 }),
@@ -39,18 +38,42 @@ const histories = shapes.chain(({ setups, gates }) => {
   return fc.array(step, { minLength: 8, maxLength: 8 }).map((steps) => ({ setups, gates, steps }));
 });
 
-/** Whatever the seed, this one has a pass, a failure and a change that `setup` need not run for. */
-const PLAIN_HISTORY = {
-  setups: ["generates from a schema"],
-  gates: ["needs CI"],
-  steps: [IRRELEVANT_CHANGE, BREAKING_CHANGE, EDITS.break("schema.txt")].map((change) => ({ change, fate: "drop" })),
-};
+/** Each starts with a change that installs, so that the next one finds a warm worktree. */
+const fixedHistory = (setups, gates, ...changes) => ({
+  setups,
+  gates,
+  steps: [IRRELEVANT_CHANGE, ...changes].map((change) => ({ change, fate: "drop" })),
+});
+const ANOTHER_IRRELEVANT_CHANGE = `${IRRELEVANT_CHANGE}; ${IRRELEVANT_CHANGE}`;
+
+/** Whatever the seed, there is a pass, a failure, a change that `setup` need not run for, and these rare combinations. */
+const FIXED_HISTORIES = [
+  fixedHistory(
+    ["generates from a schema"],
+    ["needs CI", "leaves an unignored report"],
+    BREAKING_CHANGE,
+    EDITS.break("schema.txt"),
+    IRRELEVANT_CHANGE,
+    "grep -v node_modules .gitignore > next; mv next .gitignore",
+  ),
+  fixedHistory(
+    ["tests for a file through a link", "builds into an unignored folder", "sets a git option"],
+    ["asks for git's status", "reads a git option", "leaves a read-only folder"],
+    ANOTHER_IRRELEVANT_CHANGE,
+    EDITS.edit("profiles/local.txt"),
+  ),
+  fixedHistory(
+    ["edits a tracked file", "removes a tracked file"],
+    ["asks for git's status"],
+    ANOTHER_IRRELEVANT_CHANGE,
+  ),
+];
 
 test(`the verdict on each change is that of a fresh clone with a fresh install (seed ${seed})`, {
   timeout: 120_000 * (numRuns + 1),
 }, async () => {
   const results = [];
-  for (const history of [PLAIN_HISTORY, ...fc.sample(histories, { seed, numRuns, unbiased: true })])
+  for (const history of [...FIXED_HISTORIES, ...fc.sample(histories, { seed, numRuns, unbiased: true })])
     results.push(...(await replay(history)));
 
   expect(results.map(({ verdict }) => verdict)).toEqual(expect.arrayContaining(["passed", "failed"]));
