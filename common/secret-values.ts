@@ -1,13 +1,16 @@
 // Tells the secret values in settings from the ordinary ones, such as `true`, `localhost` or a port.
+import { unescape as decodePercents } from "node:querystring";
 
 const SECRET_NAME =
   /pass(?!port|ive)|pwd|secret|token|credential|salt|private|key(?![a-z])|auth(?!or)|(^|_)(dsn|pin)$/i;
 /** The value says where a secret is or what it is called, and is not the secret itself. */
 const ABOUT_A_SECRET = /(url|uri|host|path|file|dir|name|type|mode|method|provider|header|user|ttl|algorithm|domain)$/i;
 const ORDINARY =
-  /^(true|false|null|none|localhost|enabled|disabled|default|required|optional|[\d.:]{1,9}|[\d.]{7,15}[smhd]?|\$.*|[~.]*\/.*)$/i;
+  /^(true|false|null|none|localhost|enabled|disabled|default|required|optional|[\d.:]{1,9}|[\d.]{7,15}[smhd]?|\$.*|[~.]*\/.*|<.*>|\[.*\]|\*+)$/i;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
-const ASSIGNMENT = /([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"',;]+))/g;
+/** A setting inside a connection string or a URL's query. */
+const INNER_SETTING = /(?:^|[\s?&;])(\w+)=(?:'([^']+)'|([^\s&;]+))/g;
+const ASSIGNMENT = /([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"',]+))/g;
 const KEY_BLOCK = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)-----END/gs;
 const SHORTEST = 6;
 
@@ -20,6 +23,14 @@ function looksRandom(word: string): boolean {
 /** The secret parts of one variable or setting. */
 export function secretsOfSetting(name: string, value: string): string[] {
   if (value.includes("-----BEGIN")) return secretsInKeyBlocks(value);
+  const inner = [...value.matchAll(INNER_SETTING)].flatMap(([, key = "", quoted, bare]) =>
+    secretsOfValue(key, quoted ?? bare ?? ""),
+  );
+  // A program that parses a URL prints its parts decoded.
+  return [...secretsOfValue(name, value), ...inner].flatMap((secret) => [secret, decodePercents(secret)]);
+}
+
+function secretsOfValue(name: string, value: string): string[] {
   const randomParts = value.split(/[^\w+=-]+/).filter(looksRandom);
   // A URL is secret only in its password, or in a token such as a webhook's.
   if (value.includes("://")) {
@@ -34,7 +45,10 @@ export function secretsOfSetting(name: string, value: string): string[] {
 /** The secrets in a settings file: dotenv, JSON, YAML, TOML or ini, a private key, or a lone token. */
 export function secretsInFile(name: string, text: string): string[] {
   const settings = [...text.matchAll(ASSIGNMENT)].flatMap(([, key = "", double, single, bare]) =>
-    secretsOfSetting(key, double ?? single ?? (bare?.startsWith("//") ? `${key}:${bare}` : bare) ?? ""),
+    secretsOfSetting(
+      key,
+      double ?? single ?? (bare?.startsWith("//") ? `${key}:${bare}` : bare?.replace(/;$/, "")) ?? "",
+    ),
   );
   const whole = /^[^\s=:]+=*$/.test(text.trim()) ? secretsOfSetting(name, text.trim()) : [];
   return [...settings, ...whole, ...secretsInKeyBlocks(text)];

@@ -1,6 +1,6 @@
 import { HOUR_MS } from "../../common/duration.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import type { GateOutcome, GateRun, GateRunner } from "./gate-runner.ts";
+import type { Failed, GateOutcome, GateRun, GateRunner } from "./gate-runner.ts";
 
 /** How many passes in a row clear a tree that has failed. */
 const PASSES_NEEDED = { gateIsFlaky: 2, unexplained: 3, changeIsFlaky: 8 };
@@ -50,13 +50,13 @@ export async function runUntilCertain(needs: FlakinessNeeds, run: GateRun, signa
     if (outcome.kind !== "failed") return outcome;
     passes = 0;
     failures += 1;
+    if (ledger.hasGateOutcome(outcome.key, "flaky")) return blameChange(outcome);
     if (hasPassed && !isTolerant) {
       const onBase = await findBaseFailure(needs, run, signal);
       if (onBase && onBase.kind !== "failed") return onBase;
       if (!onBase) {
         ledger.append({ ...facts, cause: "change", tasks, key: outcome.key });
-        const reason = `${outcome.reason}. With this change it passes only some of the time, and without it ${BASE_RUNS} times out of ${BASE_RUNS}`;
-        return { ...outcome, reason };
+        return blameChange(outcome);
       }
       ledger.append({ ...facts, commit: workspace.base, cause: "base" });
       isTolerant = true;
@@ -64,6 +64,11 @@ export async function runUntilCertain(needs: FlakinessNeeds, run: GateRun, signa
     if (failures >= (hasPassed ? FAILURES_MAX : isTolerant ? 2 : 1)) return outcome;
   }
 }
+
+const blameChange = (outcome: Failed): Failed => ({
+  ...outcome,
+  reason: `${outcome.reason}. With this change it passes only some of the time, and without it ${BASE_RUNS} times out of ${BASE_RUNS}`,
+});
 
 /** The first run on the base that does not pass, if there is one. */
 async function findBaseFailure(

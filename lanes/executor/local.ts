@@ -3,7 +3,8 @@ import type { AgentResult } from "../agents/agent.ts";
 import { build as runBuilder } from "../agents/index.ts";
 import { diskShortage } from "../disk.ts";
 import { findMissedPorts, SOCKET_CALLS } from "../network/missed-ports.ts";
-import { foundPortTaken, SharedLoopback } from "../network/shared-loopback.ts";
+import { foundPortTaken } from "../network/port-clash.ts";
+import { SharedLoopback } from "../network/shared-loopback.ts";
 import { succeeded } from "../process/exit-status.ts";
 import type { ProcessResult, Sandbox } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
@@ -109,7 +110,11 @@ export class LocalExecutor implements Executor {
           diskShortage: succeeded(result.exit) ? undefined : diskShortage(this.#paths.state),
         };
       });
-    if (await this.#workspaces.hasPrivateLoopback()) return attempt();
+    if (await this.#workspaces.hasPrivateLoopback()) {
+      let result = await attempt();
+      while (this.#workspaces.network.claimPort(result)) result = await attempt();
+      return result;
+    }
     const hasServices = request.workspace.recipe.services.length > 0;
     return this.#sharedLoopback.run(request.command, { hasServices, signal }, attempt);
   }

@@ -35,6 +35,9 @@ export function findNamedPorts(texts: string[], checkout: string): number[] {
     note(Number(port) || DEFAULT_PORTS.find(([pattern]) => pattern.test(kind))?.[1], /^(https?|wss?|)$/i.test(scheme));
   }
   for (const [, , port] of text.matchAll(PORT_SETTING)) note(Number(port), true);
+  // By convention, this variable is where the project's own server listens.
+  for (const [, port] of text.matchAll(/^(?:export )?PORT=["']?(\d+)/gm))
+    if (mayBeDevServer.get(Number(port))) mayBeDevServer.delete(Number(port));
   if (mayBeDevServer.size === 0) return [];
   const named = listListeners().filter(({ port }) => mayBeDevServer.has(port));
   const reachable = named.filter((listener) => !(mayBeDevServer.get(listener.port) && isDevServer(listener, checkout)));

@@ -11,6 +11,7 @@ import { knownPaths } from "../sandbox/known-paths.ts";
 import { listListeners } from "./listeners.ts";
 import { LoopbackPool } from "./loopback.ts";
 import { findNamedPorts } from "./named-ports.ts";
+import { findForeignPort } from "./port-clash.ts";
 import { type Service, withServices } from "./services.ts";
 
 /** What decides which of the machine's ports a step can reach. */
@@ -34,6 +35,8 @@ export class Network {
   readonly #obstacles = new WeakMap<Sandbox, Promise<string | undefined>>();
   /** By the services' commands, the ports on which they listen. */
   readonly #servicePorts = new Map<string, number[]>();
+  /** Named ports on which a step has tried to listen. They are the project's own, and lead to the machine no more. */
+  readonly #claimedPorts = new Set<number>();
   readonly #packageSettings = knownPaths(process.env).settings.map(({ path }) => readSettings(path));
 
   /** Why steps have to share the machine's loopback, if they do. It tries once for each sandbox. */
@@ -73,10 +76,20 @@ export class Network {
       ...agentSettings,
       ...(spec.addresses ?? []),
     ];
-    const ports = [...rules.ports, ...findNamedPorts(texts, rules.checkout)];
+    const named = findNamedPorts(texts, rules.checkout).filter((port) => !this.#claimedPorts.has(port));
+    const ports = [...rules.ports, ...named];
     if (ports.length === 0 || rules.services.length === 0) return ports;
     const taken = await this.#findServicePorts(sandbox, spec, rules.services);
     return ports.filter((port) => !taken.includes(port));
+  }
+
+  /** Takes note if a run could not listen on a port because it led to the machine. True if that is news. */
+  claimPort(result: ProcessResult): boolean {
+    const port = findForeignPort(result);
+    if (port === undefined || this.#claimedPorts.has(port)) return false;
+    log.info({ port }, "a step listens on a named port, which no longer leads to the machine");
+    this.#claimedPorts.add(port);
+    return true;
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import { log } from "../../common/log.ts";
 import type { ProcessResult } from "../process/process.ts";
 import { contains } from "../sandbox/mount-rules.ts";
 import { findListeningProcess, listListeners } from "./listeners.ts";
+import { findForeignPort, foundPortTaken } from "./port-clash.ts";
 
 /** Runs a gate once. It calls `watch` with the gate's folder, and the function that it gets back when the gate has ended. */
 type Attempt<Result> = (watch: (folder: string) => () => void) => Promise<Result>;
@@ -11,20 +12,6 @@ type Attempt<Result> = (watch: (folder: string) => () => void) => Promise<Result
 const POLL_MS = 50;
 const POLL_MAX_MS = 500;
 const PORT_WAIT_MS = 60_000;
-
-/** A server that fails to start is gone before any poll can see it, so only its message tells. */
-const PORT_TAKEN = /EADDRINUSE|address already in use/i;
-
-export const foundPortTaken = ({ exit, tail }: ProcessResult): boolean =>
-  exit.kind === "exited" && exit.code !== 0 && PORT_TAKEN.test(tail);
-
-/** A port that the gate could not listen on, and that is still in use. Even a pass may be that other server's answer. */
-function findForeignPort({ tail }: ProcessResult): number | undefined {
-  if (!PORT_TAKEN.test(tail)) return undefined;
-  const complaints = tail.split("\n").filter((line) => PORT_TAKEN.test(line));
-  const named = [...complaints.join().matchAll(/(?::|port )(\d+)\b(?![.:]\d)/gi)].map(([, port]) => Number(port));
-  return listListeners().find(({ port }) => named.includes(port))?.port;
-}
 
 /** Where gates have no loopback of their own, this finds out which of them listen, and has those take turns. */
 export class SharedLoopback {

@@ -28,10 +28,10 @@ type Purpose = "gate" | "deploy" | "audit";
 
 /** This machine's worktrees. They are reused, because a warm one is ready in milliseconds. */
 export class WorkspacePool {
+  readonly network = new Network();
   readonly #clone: Clone;
   readonly #paths: Paths;
   readonly #sandbox: () => Sandbox;
-  readonly #network = new Network();
   readonly #taskWorktrees = new Map<string, TaskWorktree>();
   readonly #idle: Record<Purpose, WarmWorktree[]> = { gate: [], deploy: [], audit: [] };
   #gateWorktrees = 0;
@@ -44,7 +44,7 @@ export class WorkspacePool {
   }
 
   async hasPrivateLoopback(): Promise<boolean> {
-    return (await this.#network.findObstacle(this.#sandbox())) === undefined;
+    return (await this.network.findObstacle(this.#sandbox())) === undefined;
   }
 
   /** A workspace whose contents are saved as the task's work. It stays leased, also across a crash, until `release`. */
@@ -81,7 +81,7 @@ export class WorkspacePool {
   }
 
   close(): void {
-    this.#network.close();
+    this.network.close();
   }
 
   async #prepare(
@@ -94,7 +94,7 @@ export class WorkspacePool {
     const { ports, envNames, services, copy } = spec.recipe;
     const copied = readCopiedFiles(checkout, copy);
     const rules = { checkout, ports, envNames, services, copied: copied.texts };
-    const isolate = (withoutServices: boolean) => this.#network.isolate(this.#sandbox(), { ...rules, withoutServices });
+    const isolate = (withoutServices: boolean) => this.network.isolate(this.#sandbox(), { ...rules, withoutServices });
     const context = { checkout, logs, onSetup, signal, isForTask, copiedFingerprint: copied.fingerprint };
     const prepared = await warm.prepare(spec, { ...context, sandbox: isolate(true) }).then(
       (isReused) => ({ isReused }),
@@ -109,7 +109,7 @@ export class WorkspacePool {
       ...prepared,
       folder,
       sandbox: isolate(!hasServices),
-      hostPortsFor: (step) => this.#network.hostPortsFor(this.#sandbox(), step, rules),
+      hostPortsFor: (step) => this.network.hostPortsFor(this.#sandbox(), step, rules),
     };
   }
 

@@ -1,15 +1,31 @@
 import type { Config } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
 import { Network } from "../../lanes/network/network.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
 import { findOnPath } from "../../lanes/process/programs.ts";
 import { findTracer } from "../../lanes/process/trace.ts";
 import { findInstallCommand } from "../../lanes/sandbox/bubblewrap.ts";
+import { readCopiedFiles } from "../../lanes/workspace/copied-files.ts";
 import { type CheckResult, ok, warning } from "./check-result.ts";
 
-export async function checkLoopback(sandbox: Sandbox): Promise<CheckResult[]> {
+export async function checkLoopback(sandbox: Sandbox, { checkout }: Paths, config: Config): Promise<CheckResult[]> {
   const network = new Network();
   const obstacle = await network.findObstacle(sandbox).finally(() => network.close());
-  if (!obstacle) return [ok("loopback", "each builder, job and gate has its own, so ports never clash")];
+  if (!obstacle) {
+    const { copy, sandbox: settings } = config;
+    const { ports = [], env: envNames = [] } = settings === "off" ? {} : settings;
+    const rules = { checkout, ports, envNames, copied: readCopiedFiles(checkout, copy).texts, services: [] };
+    const reachable = await network.hostPortsFor(
+      sandbox,
+      { argv: [], cwd: checkout, logFile: "", limits: { totalMs: 0 } },
+      rules,
+    );
+    const except =
+      reachable.length > 0
+        ? `\nYour settings name these ports, so your servers there can answer a gate: ${reachable.join(", ")}`
+        : "";
+    return [ok("loopback", `each builder, job and gate has its own${except}`)];
+  }
   const detail = `shared, because ${obstacle}. Gates that listen take turns, and a server of yours can answer them`;
   const stopServers = "Stop your dev servers before a night.";
   if (!sandbox.confines || process.platform !== "linux") return [warning("loopback", detail, stopServers)];

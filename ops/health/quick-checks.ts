@@ -27,7 +27,7 @@ export function runQuickChecks(paths: Paths, config: Config): Promise<CheckResul
       config: async () => [...checkCommands(paths, config), ...checkTracer(config)],
       sandbox: async () => {
         const { result, sandbox } = await checkSandbox(paths, config, scratch);
-        const loopback = result.status === "problem" ? [] : checkLoopback(sandbox);
+        const loopback = result.status === "problem" ? [] : checkLoopback(sandbox, paths, config);
         const agents = checkAgents(config, { sandbox, checkout: paths.checkout });
         return [result, ...(await Promise.all([loopback, agents])).flat()];
       },

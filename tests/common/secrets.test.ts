@@ -13,6 +13,10 @@ test.each([
   [`export TOKEN="${VALUE}" # a comment\r\n`, [VALUE]],
   [`{ "clientSecret": "${VALUE}" }`, [VALUE]],
   ["DATABASE_URL=postgres://shop:Sesame-42@localhost:5432/shop", ["Sesame-42"]],
+  ["URL=postgres://shop:Open%2FSesame@localhost/shop", ["Open%2FSesame", "Open/Sesame"]],
+  ["JDBC=jdbc:postgresql://localhost/shop?user=shop&password=Sesame-42", ["Sesame-42"]],
+  ['DB="host=localhost password=Sesame-42 dbname=shop"', ["Sesame-42"]],
+  ["DB=Server=localhost;Password=Sesame-42;Database=shop", ["Sesame-42"]],
   ["DEBUG=true\nHOST=localhost\nPORT=3000\nNODE_ENV=development\nTOKEN_TTL=3600\nKEY_FILE=./keys/dev.pem", []],
   ["DB_PASSWORD=postgres\nAUTH_URL=https://example.com/login", []],
 ])("the secrets in %j", (text, secrets) => {
@@ -21,6 +25,7 @@ test.each([
 
 test.each([
   ["Log in with the password hunter22", ["hunter22"]],
+  ["The database is postgres://shop:[secret]@localhost", []],
   ["Rename the key userPreferences, and store the token sha256", []],
 ])("the secrets in the sentence %j", (text, secrets) => {
   expect(secretsInProse(text)).toEqual(secrets);

@@ -63,6 +63,19 @@ describe.skipIf(!hasPrivateLoopback)("with a loopback of its own", () => {
     expect(site.landed()).toEqual(["a"]);
   });
 
+  test.each(["PORT=", "BASE_URL=http://localhost:"])("a gate can listen on the port that %s names", async (name) => {
+    const { port } = await ownersServer("Welcome");
+    const site = night({
+      files,
+      backlog: linesFor("good", "broken"),
+      builders: { broken: "echo Broken > page" },
+      config: { sandbox, copy: [".env"], gates: { e2e: `${serve(port)}; node get.cjs ${port} | grep Welcome` } },
+    });
+    writeFiles(site.checkout, { ".env": `${name}${port}\n` });
+    await site.run();
+    expect([site.landed(), site.events("task.failed")[0].task]).toEqual([["good"], "broken"]);
+  });
+
   test("doctor names a port that a gate misses, and a night files no repair for it", async () => {
     const { port } = await ownersServer("Gateway");
     const site = night({ files, backlog: linesFor("a"), config: { sandbox, gates: { test: `node get.cjs ${port}` } } });
