@@ -20,8 +20,11 @@ function looksRandom(word: string): boolean {
   return word.length >= 12 && /\d/.test(word) && changes >= Math.max(4, word.length / 6);
 }
 
+export const secretsOfVariables = (names: string[]): string[] =>
+  names.flatMap((name) => secretsOfSetting(name, process.env[name] ?? ""));
+
 /** The secret parts of one variable or setting. */
-export function secretsOfSetting(name: string, value: string): string[] {
+function secretsOfSetting(name: string, value: string): string[] {
   if (value.includes("-----BEGIN")) return secretsInKeyBlocks(value);
   const inner = [...value.matchAll(INNER_SETTING)].flatMap(([, key = "", quoted, bare]) =>
     secretsOfValue(key, quoted ?? bare ?? ""),

@@ -1,6 +1,6 @@
 import { messageOf, UserError } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
-import { secretsOfSetting } from "../../common/secret-values.ts";
+import { secretsOfVariables } from "../../common/secret-values.ts";
 import { addSecrets } from "../../common/secrets.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
@@ -30,7 +30,7 @@ export async function openSandbox({ settings, paths, runtimeFolder }: SandboxOpt
   if (process.platform !== "linux" && process.platform !== "darwin") {
     throw new UserError(`There is no sandbox on ${process.platform}; on Windows, WSL2 has one. ${SANDBOX_OFF_HINT}`);
   }
-  addSecrets(settings.env.flatMap((name) => secretsOfSetting(name, process.env[name] ?? "")));
+  addSecrets(secretsOfVariables(settings.env));
   const policy = new SandboxPolicy({ settings, paths, runtimeFolder });
   const backend = process.platform === "linux" ? openBubblewrap(policy) : seatbelt;
   const run = async (spec: SandboxedSpec): Promise<ProcessResult> => {

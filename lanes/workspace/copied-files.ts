@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, sep } from "node:path";
 import { UserError } from "../../common/errors.ts";
-import { secretsInFile } from "../../common/secret-values.ts";
+import { secretsInFile, secretsOfVariables } from "../../common/secret-values.ts";
 import { addSecrets } from "../../common/secrets.ts";
+import type { Config } from "../../config/config.ts";
 import type { Worktree } from "./worktree.ts";
 
 /** A larger file is data, and not settings. */
@@ -44,6 +45,15 @@ export function readCopiedFiles(checkout: string, copy: string[]): CopiedFiles {
     addSecrets([...settings].flatMap(([path, text]) => secretsInFile(basename(path), text)));
   lastFingerprint = fingerprint;
   return { fingerprint, texts: [...settings.values()] };
+}
+
+/** For a command that shows work: registers the secrets of `sandbox.env`, and of the copied files that still exist. */
+export function registerOwnerSecrets(checkout: string, { copy, sandbox }: Config): void {
+  if (sandbox !== "off") addSecrets(secretsOfVariables(sandbox.env));
+  readCopiedFiles(
+    checkout,
+    copy.filter((path) => existsSync(join(checkout, path))),
+  );
 }
 
 /** Copies, never links: a tool that empties a linked folder empties the owner's. */

@@ -1,21 +1,12 @@
 // The throwaway `.git` that whoever runs in a worktree gets. It borrows the clone's objects, so they can use all of
 // git, and no hook or setting of theirs runs in the daemon.
-import {
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
 import { settingOf } from "../git/checkout.ts";
 import type { Clone } from "../git/clone.ts";
 import { isFile } from "../process/programs.ts";
 import { resolvePath } from "../sandbox/mount-rules.ts";
+import { contentsOf, mirror } from "./mirror-files.ts";
 
 export interface GitFolderSpec {
   head: string;
@@ -37,28 +28,26 @@ export function writeGitFolder(
   { head, branch, base, indexFile, excludes, config }: GitFolderSpec,
 ): void {
   const { git, identity, checkout, tags } = clone;
-  const baseRef = baseRefIn(folder, branch);
-  rmSync(folder, { recursive: true, force: true });
-  for (const part of [join(folder, "objects/info"), join(folder, "info"), dirname(baseRef)])
-    mkdirSync(part, { recursive: true });
   const format = settingOf(checkout.settings, "extensions.objectformat");
   const settings = [
     format ? `[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = ${format}` : "",
     `[user]\nname = ${JSON.stringify(identity.name)}\nemail = ${JSON.stringify(identity.email)}`,
     "[commit]\ngpgsign = false\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
   ];
-  writeFileSync(join(folder, "config"), config ?? settings.join("\n"));
-  writeFileSync(join(folder, "HEAD"), `${head}\n`);
-  writeFileSync(join(folder, "objects/info/alternates"), `${join(git.folder, "objects")}\n`);
-  writeFileSync(join(folder, "info/exclude"), `${excludes.join("\n")}\n`);
-  if (tags) writeFileSync(join(folder, "packed-refs"), tags);
-  writeFileSync(join(folder, "refs/remotes/origin/HEAD"), `ref: refs/remotes/origin/${branch}\n`);
-  writeFileSync(baseRef, `${base}\n`);
-  utimesSync(baseRef, 0, 1);
-  // Without EXCL the copy begins by emptying the file, which makes ext4 flush it.
-  const copy = (from: string, to: string) => copyFileSync(from, join(folder, to), constants.COPYFILE_EXCL);
-  copy(indexFile, "index");
-  if (existsSync(join(git.folder, "shallow"))) copy(join(git.folder, "shallow"), "shallow");
+  const shallow = join(git.folder, "shallow");
+  const files: Parameters<typeof contentsOf>[0] = [
+    ["config", config ?? settings.join("\n")],
+    ["HEAD", `${head}\n`],
+    ["index", readFileSync(indexFile)],
+    ["objects/info/alternates", `${join(git.folder, "objects")}\n`],
+    ["info/exclude", `${excludes.join("\n")}\n`],
+    ["refs/remotes/origin/HEAD", `ref: refs/remotes/origin/${branch}\n`],
+    [`refs/remotes/origin/${branch}`, `${base}\n`],
+  ];
+  if (tags) files.push(["packed-refs", tags]);
+  if (existsSync(shallow)) files.push(["shallow", readFileSync(shallow)]);
+  mirror(folder, contentsOf(files));
+  utimesSync(baseRefIn(folder, branch), 0, 1);
 }
 
 /** The folder's settings, unless a run has put a link in their place, which could lead out of the sandbox. */

@@ -20,6 +20,11 @@ export interface Snapshot {
 /** GitHub warns from this size on. The contract's own limit is lower; this one keeps the clone from growing. */
 const KEPT_BYTES_MAX = 50 * 2 ** 20;
 
+/** Below the threshold each file becomes a loose object, which can be removed again. */
+const ADD_ALL = "git -c core.bigFileThreshold=1024g add --all";
+
+const withoutSlash = (path: string): string => path.replace(/\/$/, "");
+
 /** A working tree of the private clone. The daemon drives it through an index that it keeps outside the tree. */
 export class Worktree {
   readonly name: string;
@@ -114,9 +119,7 @@ export class Worktree {
   /** Everything in the folder that git does not ignore, as a tree. `base` is what it started from. */
   async snapshot(base: string): Promise<Snapshot> {
     const startedAt = Date.now();
-    // Below the threshold each file becomes a loose object, which can be removed again.
-    const add = () => this.#git(["-c", "core.bigFileThreshold=1024g", "add", "--all"]);
-    const { stderr } = await add().catch(async () => {
+    let snapshot = await this.#readIndex(ADD_ALL).catch(async () => {
       // Either the index is broken, or a nested repository has no commit. Its files are then ordinary work.
       rmSync(this.#index, { force: true });
       await this.#git(["read-tree", base]);
@@ -125,10 +128,9 @@ export class Worktree {
         this.#options(),
       );
       for (const path of entries) if (path.endsWith("/")) await removeAll(join(this.folder, path, ".git"));
-      return add();
+      return this.#readIndex(ADD_ALL);
     });
-    const read = () => Promise.all([this.#text(["write-tree"]), this.#list(["--others", "--directory"])]);
-    let [tree, untracked] = await read();
+    const { tree, stderr } = snapshot;
     const changes = await this.clone.objects.changes(base, tree);
     const tooLarge = changes.flatMap((change) => {
       const bytes = change.after ? this.#dropIfTooLarge(change.path, change.after.oid, startedAt) : 0;
@@ -141,10 +143,11 @@ export class Worktree {
     if (undone.length > 0) {
       const input = undone.map(({ path, before }) => `${before?.mode ?? 0} ${before?.oid ?? tree}\t${path}\0`).join("");
       await this.clone.git.run(["update-index", "-z", "--index-info"], { ...this.#options(), input });
-      [tree, untracked] = await read();
+      snapshot = await this.#readIndex();
     }
-    if (changes.some(({ path }) => posix.basename(path) === ".gitattributes")) this.#written = tree;
-    return { tree, untracked, tooLarge, hasNestedRepository: stderr.includes("embedded git repository") };
+    if (changes.some(({ path }) => posix.basename(path) === ".gitattributes")) this.#written = snapshot.tree;
+    const hasNestedRepository = stderr.includes("embedded git repository");
+    return { tree: snapshot.tree, untracked: snapshot.untracked, tooLarge, hasNestedRepository };
   }
 
   /** Replaces the worktree's own `.git` with one at `head`, whose files must be checked out. */
@@ -170,6 +173,19 @@ export class Worktree {
     mkdirSync(this.folder, { recursive: true });
   }
 
+  /** The index as a tree, and what is not in it. One alias runs all of the commands, since it is costly for Node to fork. */
+  async #readIndex(...before: string[]): Promise<Pick<Snapshot, "tree" | "untracked"> & { stderr: string }> {
+    const script = [...before, "git write-tree", "git ls-files -z --others --directory"].join(" && ");
+    const { stdout, stderr } = await this.#git(["-c", `alias.snapshot=!${script}`, "snapshot"]);
+    const end = stdout.indexOf("\n");
+    const untracked = stdout
+      .slice(end + 1)
+      .split("\0")
+      .slice(0, -1)
+      .map(withoutSlash);
+    return { tree: stdout.slice(0, end), untracked, stderr };
+  }
+
   /** Removes the object of a huge file if this snapshot wrote it, and then returns the file's size. */
   #dropIfTooLarge(path: string, oid: string, since: number): number {
     const bytes = statSync(join(this.folder, path), { throwIfNoEntry: false })?.size ?? 0;
@@ -190,7 +206,7 @@ export class Worktree {
   /** Folders are listed without a trailing slash. */
   async #list(flags: string[]): Promise<string[]> {
     const paths = await this.clone.git.fields(this.#withExcludes(["ls-files", "-z", ...flags]), this.#options());
-    return paths.map((path) => path.replace(/\/$/, ""));
+    return paths.map(withoutSlash);
   }
 
   async #text(args: string[]): Promise<string> {

@@ -1,4 +1,6 @@
 import { existsSync } from "node:fs";
+import { maskSecrets } from "../../common/secrets.ts";
+import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import { type TaskStatus, taskStatusOf } from "../../daemon/plan/task-status.ts";
@@ -39,12 +41,19 @@ export async function readTaskHistory(name: string, facts: LedgerFacts, paths: P
 }
 
 /** Undefined if the work has been pruned, or there was none. */
-export async function readPatch({ work }: Pick<TaskHistory, "work">, paths: Paths): Promise<string | undefined> {
+export async function readPatch(
+  { work }: Pick<TaskHistory, "work">,
+  paths: Paths,
+  config: Config,
+): Promise<string | undefined> {
   if (!work || !existsSync(paths.clone)) return undefined;
   const { porcelain } = await import("../../lanes/git/porcelain.ts");
+  // Work that was refused for holding a secret is kept, for its builder to fix.
+  const { registerOwnerSecrets } = await import("../../lanes/workspace/copied-files.ts");
+  registerOwnerSecrets(paths.checkout, config);
   return porcelain(paths.clone)
     .raw("diff-tree", "--patch", "--binary", "--find-renames", work.base, work.commit)
-    .catch(() => undefined);
+    .then(maskSecrets, () => undefined);
 }
 
 export function listStepLogs(events: Event[]): StepLog[] {

@@ -60,6 +60,7 @@ test("a value from a copied file does not land, and is masked where a builder or
     ["ordinary"],
     expect.stringContaining(".env.example"),
   ]);
+  expect((await site.cli("show", "leaks", "--diff")).stdout).toContain("+API_PASS=[secret]");
   expect(everythingKept(site)).toContain("API_PASS=[secret]");
   expect(everythingKept(site)).not.toContain(VALUE);
 });

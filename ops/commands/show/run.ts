@@ -9,12 +9,15 @@ import { colorize, oneLine, print, printJson, stripControls } from "../../termin
 
 export const run: CommandHandler<{ diff?: boolean }> = async ({ folder, args: [name = ""], options }) => {
   const paths = findPaths(folder);
-  const history = await withFacts(paths, (facts) => readTaskHistory(name, facts, paths));
+  const { history, config } = await withFacts(paths, async (facts) => ({
+    history: await readTaskHistory(name, facts, paths),
+    config: facts.config,
+  }));
   const { id, title, state, reason, next, events, work, evidence } = history;
   if (options.diff) {
-    const patch = await readPatch(history, paths);
+    const patch = await readPatch(history, paths, config);
     if (patch === undefined) throw new Failure(`${id} has no kept work.`);
-    // A patch that is piped must stay exact.
+    // A patch that is piped must stay exact, apart from its secrets.
     process.stdout.write(process.stdout.isTTY ? stripControls(patch) : patch);
   } else if (options.json) printJson(history);
   else {

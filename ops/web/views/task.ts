@@ -91,6 +91,6 @@ export async function readTaskPatch(
   facts: LedgerFacts,
   paths: Paths,
 ): Promise<{ text: string; isCut: boolean }> {
-  const patch = (await readPatch(await readTaskHistory(name, facts, paths), paths)) ?? "";
+  const patch = (await readPatch(await readTaskHistory(name, facts, paths), paths, facts.config)) ?? "";
   return { text: patch.slice(0, PATCH_CHARACTERS), isCut: patch.length > PATCH_CHARACTERS };
 }

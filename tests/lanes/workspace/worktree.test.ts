@@ -94,3 +94,18 @@ test("a file that is ignored after a check is no part of the change, unless the 
   await site.run();
   expect(site.filesOnBranch()).toEqual([".gitignore", "README.md", "kept.log", "nightmill.yaml"]);
 });
+
+test("a builder's hooks, refs and links in .git are gone for the next, and no link is followed", async () => {
+  const tamper =
+    "git branch mine; mkdir .git/hooks; rm -r .git/info .git/HEAD; ln -s $MARKS .git/info; ln $MARKS/kept .git/HEAD";
+  const site = night({
+    backlog: linesFor("a", "b after:a"),
+    builders: { a: `touch a; ${tamper}`, b: "{ ls .git; git for-each-ref --format='%(refname)'; } > b" },
+    config: { lanes: 1 },
+  });
+  site.setMark("kept", "Mine");
+  await site.run();
+  expect(site.onBranch("b")).toMatch(/refs\/remotes\/origin\/main/);
+  expect(site.onBranch("b")).not.toMatch(/hooks|mine/);
+  expect([site.mark("kept"), site.hasMark("exclude")]).toEqual(["Mine", false]);
+});
