@@ -33,6 +33,9 @@ export type Passed = Ran & { kind: "passed" };
 export type Failed = Ran & { kind: "failed"; reason: string };
 export type GateOutcome = Passed | Failed | { kind: "could-not-run"; reason: string } | { kind: "stopped" };
 
+/** The parallel runs of one batch start this close together, and so meet the same conditions. */
+const SAME_MOMENT_MS = 1000;
+
 /** The key for a run that read `origin/<branch>`, and whose result therefore holds only on that base. */
 export const keyOnBase = (key: string, base: string): string => digest(key, base);
 
@@ -43,7 +46,8 @@ export class GateRunner {
   readonly #logs: string;
   /** One lock for each exclusive command, so that a `check:` which repeats an exclusive gate waits too. */
   readonly #locks = new Map<string, PQueue>();
-  readonly #passStartedAt = new Map<string, number>();
+  /** By command, the pass that started last. */
+  readonly #lastPass = new Map<string, { startedAt: number; endedAt: number }>();
 
   constructor(ledger: Ledger, executor: Executor, logs: string) {
     this.#ledger = ledger;
@@ -58,9 +62,10 @@ export class GateRunner {
     return this.#locks.get(gate.run)?.add(start) ?? start();
   }
 
-  /** Whether a run of this gate that started at or after the time has passed, on any tree. */
+  /** Whether this gate has passed, on any tree, in a run that started after the time, or had only just started then. */
   hasPassedSince(gate: Gate, time: number): boolean {
-    return (this.#passStartedAt.get(gate.run) ?? 0) >= time;
+    const pass = this.#lastPass.get(gate.run);
+    return pass !== undefined && pass.endedAt > time && pass.startedAt >= time - SAME_MOMENT_MS;
   }
 
   async #runAndRecord(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
@@ -90,8 +95,8 @@ export class GateRunner {
     const key = ran?.readBase ? keyOnBase(run.key, workspace.base) : run.key;
     const error: GateOutcome = signal.aborted ? { kind: "stopped" } : { kind: "could-not-run", reason: String(result) };
     const outcome = ran ? outcomeOf(run, ran, key, startedAt) : error;
-    if (outcome.kind === "passed" && !this.hasPassedSince(gate, startedAt))
-      this.#passStartedAt.set(gate.run, startedAt);
+    if (outcome.kind === "passed" && startedAt >= (this.#lastPass.get(gate.run)?.startedAt ?? 0))
+      this.#lastPass.set(gate.run, { startedAt, endedAt: Date.now() });
     ledger.append({
       kind: "gate.finished",
       ...facts,
