@@ -10,7 +10,7 @@ const ORDINARY =
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
 /** A setting inside a connection string or a URL's query. */
 const INNER_SETTING = /(?:^|[\s?&;])(\w+)=(?:'([^']+)'|([^\s&;]+))/g;
-const ASSIGNMENT = /([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"',]+))/g;
+const ASSIGNMENT = /(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"',]+))/g;
 const KEY_BLOCK = /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)-----END/gs;
 const SHORTEST = 6;
 
@@ -60,7 +60,7 @@ export function secretsInFile(name: string, text: string): string[] {
 /** The secrets that a sentence gives away, as in "the password is hunter22". An identifier or a commit id is not one. */
 export function secretsInProse(text: string): string[] {
   const named = text.matchAll(
-    /([\w-]*(?:password|passphrase|secret|token|key|bearer)|\w+_pass)[`"']?(?:\s*[:=]\s*|\s+is\s+|\s+)[`"']?([\w+/=!@#%^&*~-]{8,})/gi,
+    /(?<![\w-])([\w-]*(?:password|passphrase|secret|token|key|bearer)|\w+_pass)[`"']?(?:\s*[:=]\s*|\s+is\s+|\s+)[`"']?([\w+/=!@#%^&*~-]{8,})/gi,
   );
   const values = [...named].map(([, , value = ""]) => value);
   const passwords = [...text.matchAll(URL_PASSWORD)].map(([, password = ""]) => password);

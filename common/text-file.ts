@@ -22,3 +22,6 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 
 /** Reads a small file that Nightmill, git or the system wrote. A missing file reads as empty. */
 export const readTextOrEmpty = (file: string): string => (existsSync(file) ? readFileSync(file, "utf8") : "");
+
+/** A larger file is data, and not settings. */
+export const SETTINGS_BYTES_MAX = 64 * 1024;

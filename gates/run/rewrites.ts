@@ -1,5 +1,5 @@
+import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import type { FileChange, Objects } from "../../lanes/git/objects.ts";
-import { ancestorsOf } from "../../lanes/workspace/setup-inputs.ts";
 import type { GateOutcome, GateRun, GateRunner, Passed } from "./gate-runner.ts";
 
 export interface RewriteNeeds {
@@ -64,9 +64,7 @@ export class RewriteFilter {
     const edited = new Set(
       (await this.#needs.objects.changes(workspace.base, workspace.commit)).map(({ path }) => path),
     );
-    return rewrites.filter(
-      ({ path }) => edited.has(path) || ![path, ...ancestorsOf(path)].some((part) => known.has(part)),
-    );
+    return rewrites.filter(({ path }) => edited.has(path) || !withAncestors(path).some((part) => known.has(part)));
   }
 }
 

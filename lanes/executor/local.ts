@@ -98,9 +98,9 @@ export class LocalExecutor implements Executor {
 
   async runGate(request: GateRequest, { onSetup }: RunListener, signal: AbortSignal): Promise<GateRunResult> {
     const lease = { spec: request.workspace, onSetup, signal };
+    const isShared = !(await this.#workspaces.hasPrivateLoopback());
     const attempt = (watch?: (folder: string) => () => void) =>
       this.#workspaces.withClean(request.isAudit ? "audit" : "gate", lease, async (workspace) => {
-        const isShared = !(await this.#workspaces.hasPrivateLoopback());
         const stopWatching = watch?.(workspace.folder);
         const findsMissedPorts = request.findsMissedPorts && !isShared;
         const result = await runGateIn(workspace, { ...request, findsMissedPorts }, signal).finally(stopWatching);
@@ -110,7 +110,7 @@ export class LocalExecutor implements Executor {
           diskShortage: succeeded(result.exit) ? undefined : diskShortage(this.#paths.state),
         };
       });
-    if (await this.#workspaces.hasPrivateLoopback()) {
+    if (!isShared) {
       let result = await attempt();
       while (this.#workspaces.network.claimPort(result)) result = await attempt();
       return result;

@@ -1,5 +1,6 @@
 // Who listens on TCP ports, read from /proc. Other systems list nothing.
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { readLink } from "../process/process-table.ts";
 
 export interface Listener {
   port: number;
@@ -40,7 +41,7 @@ export function findListeningProcess(
   isIn: (cwd: string) => boolean,
 ): ListeningProcess | undefined {
   for (const pid of readdirSync("/proc").filter((name) => /^\d+$/.test(name))) {
-    const link = (name: string) => attempt(() => readlinkSync(`/proc/${pid}/${name}`)) ?? "";
+    const link = (name: string) => readLink(`/proc/${pid}/${name}`);
     const cwd = link("cwd");
     if (!isIn(cwd)) continue;
     const descriptors = attempt(() => readdirSync(`/proc/${pid}/fd`)) ?? [];

@@ -5,8 +5,8 @@ import { contains } from "../sandbox/mount-rules.ts";
 import { findListeningProcess, type Listener, listListeners } from "./listeners.ts";
 
 const ADDRESS =
-  /(?:([a-z][\w+]*):\/\/(?:[^\s/@]*@)?)?(?<![\w.-])(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])(?![\w.-])(?::(\d+))?/gi;
-const PORT_SETTING = /(\w*)port["']?\s*[:=]\s*["']?(\d{2,5})\b/gi;
+  /(?:(?<![a-z])([a-z][\w+]{0,63}):\/\/(?:[^\s/@]*@)?)?(?<![\w.-])(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])(?![\w.-])(?::(\d+))?/gi;
+const PORT_SETTING = /port["']?\s*[:=]\s*["']?(\d{2,5})\b/gi;
 /** For a URL, or a setting such as PGHOST, that leaves its port out. */
 const DEFAULT_PORTS: [RegExp, number][] = [
   [/^(postgres|pg)/, 5432],
@@ -34,7 +34,7 @@ export function findNamedPorts(texts: string[], checkout: string): number[] {
     const kind = (scheme || setting).toLowerCase();
     note(Number(port) || DEFAULT_PORTS.find(([pattern]) => pattern.test(kind))?.[1], /^(https?|wss?|)$/i.test(scheme));
   }
-  for (const [, , port] of text.matchAll(PORT_SETTING)) note(Number(port), true);
+  for (const [, port] of text.matchAll(PORT_SETTING)) note(Number(port), true);
   // By convention, this variable is where the project's own server listens.
   for (const [, port] of text.matchAll(/^(?:export )?PORT=["']?(\d+)/gm))
     if (mayBeDevServer.get(Number(port))) mayBeDevServer.delete(Number(port));

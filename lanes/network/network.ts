@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { devNull } from "node:os";
 import { messageOf } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
-import { readTextOrEmpty } from "../../common/text-file.ts";
+import { readTextOrEmpty, SETTINGS_BYTES_MAX } from "../../common/text-file.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { Loopback, ProcessResult, Sandbox, SandboxedSpec } from "../process/process.ts";
 import { isFile } from "../process/programs.ts";
@@ -23,11 +23,7 @@ export interface NetworkRules {
   /** The text of the copied files. */
   copied: string[];
   services: Service[];
-  /** The services are not started. Their ports still do not lead to the machine. */
-  withoutServices?: boolean;
 }
-
-const SETTINGS_BYTES_MAX = 64 * 1024;
 
 /** Gives each step a loopback of its own where this machine can, with the step's services on it. */
 export class Network {
@@ -50,11 +46,8 @@ export class Network {
   isolate(sandbox: Sandbox, rules: NetworkRules): Sandbox {
     const run = async (spec: SandboxedSpec): Promise<ProcessResult> => {
       const runOn = (loopback?: Loopback) =>
-        withServices(
-          sandbox,
-          spec.withoutServices || rules.withoutServices ? [] : rules.services,
-          { ...spec, loopback },
-          () => sandbox.run({ ...spec, loopback }),
+        withServices(sandbox, spec.withoutServices ? [] : rules.services, { ...spec, loopback }, () =>
+          sandbox.run({ ...spec, loopback }),
         );
       if (await this.findObstacle(sandbox)) return runOn();
       const hostPorts = await this.hostPortsFor(sandbox, spec, rules);
@@ -63,8 +56,8 @@ export class Network {
     return { confines: sandbox.confines, run };
   }
 
-  /** A port that one of the step's own services uses never leads to the machine's server of the same kind. */
-  async hostPortsFor(sandbox: Sandbox, spec: SandboxedSpec, rules: NetworkRules): Promise<number[]> {
+  /** The machine's ports that the settings ask for. */
+  listWantedPorts(spec: Pick<SandboxedSpec, "cwd" | "env" | "access" | "addresses">, rules: NetworkRules): number[] {
     const variables = Object.entries(narrowEnvironment(spec, rules.envNames)).map(
       ([name, value]) => `${name}=${value}`,
     );
@@ -77,7 +70,12 @@ export class Network {
       ...(spec.addresses ?? []),
     ];
     const named = findNamedPorts(texts, rules.checkout).filter((port) => !this.#claimedPorts.has(port));
-    const ports = [...rules.ports, ...named];
+    return [...rules.ports, ...named];
+  }
+
+  /** A port that one of the step's own services uses never leads to the machine's server of the same kind. */
+  async hostPortsFor(sandbox: Sandbox, spec: SandboxedSpec, rules: NetworkRules): Promise<number[]> {
+    const ports = this.listWantedPorts(spec, rules);
     if (ports.length === 0 || rules.services.length === 0) return ports;
     const taken = await this.#findServicePorts(sandbox, spec, rules.services);
     return ports.filter((port) => !taken.includes(port));

@@ -68,7 +68,8 @@ function readStat(pid: number): ProcessInfo | undefined {
   return { pid, parent: numberAt(1), group: numberAt(3), started: numberAt(19), cpuMs, environment, outputs };
 }
 
-function readLink(link: string): string {
+/** Empty if the process has exited, or is another user's. */
+export function readLink(link: string): string {
   try {
     return readlinkSync(link);
   } catch {

@@ -84,7 +84,7 @@ export interface SandboxedSpec extends Omit<ProcessSpec, "env" | "program" | "sp
   addresses?: string[];
   /** If the daemon runs as root, the command sees itself as another user. */
   asOrdinaryUser?: boolean;
-  /** In a workspace, run it without starting the services. */
+  /** In a workspace, run it without starting the services. Their ports still do not lead to the machine. */
   withoutServices?: boolean;
 }
 

@@ -36,7 +36,7 @@ const ALLOWED = new Set([
 
 /** The allow-listed part of the owner's environment, plus the variables that the step and `sandbox.env` add. */
 export function narrowEnvironment(
-  { cwd, env, access = {} }: SandboxedSpec,
+  { cwd, env, access = {} }: Pick<SandboxedSpec, "cwd" | "env" | "access">,
   ownerNames: string[],
 ): Record<string, string> {
   const named = new Set([...ownerNames, ...(access.passEnv ?? [])]);

@@ -5,11 +5,9 @@ import { basename, dirname, join, posix, sep } from "node:path";
 import { UserError } from "../../common/errors.ts";
 import { secretsInFile, secretsOfVariables } from "../../common/secret-values.ts";
 import { addSecrets } from "../../common/secrets.ts";
+import { SETTINGS_BYTES_MAX } from "../../common/text-file.ts";
 import type { Config } from "../../config/config.ts";
 import type { Worktree } from "./worktree.ts";
-
-/** A larger file is data, and not settings. */
-const SETTINGS_BYTES_MAX = 64 * 1024;
 
 export interface CopiedFiles {
   /** Changes whenever their contents do. */

@@ -1,7 +1,7 @@
 import { isAbsolute, posix } from "node:path";
+import { withAncestors } from "../../common/relative-paths.ts";
 import type { LeftOut } from "../../ledger/events/task.ts";
 import { find, writtenAfter } from "./find.ts";
-import { ancestorsOf } from "./setup-inputs.ts";
 import type { WarmWorktree } from "./warm-worktree.ts";
 import { cacheMatcher } from "./workspace.ts";
 import type { Snapshot } from "./worktree.ts";
@@ -16,7 +16,7 @@ export async function findLeftOut({ worktree, stamp }: WarmWorktree, snapshot: S
   const roots = stamp.installation?.roots ?? [];
   const submodules = roots.length > 0 ? await worktree.listSubmodules(snapshot.tree) : [];
   const entries = new Set([...snapshot.untracked, ...submodules]);
-  for (const { path } of tooLarge) for (const entry of [path, ...ancestorsOf(path)]) entries.delete(entry);
+  for (const { path } of tooLarge) for (const entry of withAncestors(path)) entries.delete(entry);
   // A folder that cannot be read is named as a whole.
   const files = await find(
     worktree.folder,
@@ -25,7 +25,7 @@ export async function findLeftOut({ worktree, stamp }: WarmWorktree, snapshot: S
   ).catch(() => [...entries]);
   const filesOf = new Map<string, string[]>();
   for (const file of files) {
-    const entry = [file, ...ancestorsOf(file)].find((path) => entries.has(path));
+    const entry = withAncestors(file).find((path) => entries.has(path));
     if (entry && !filesOf.get(entry)?.push(file)) filesOf.set(entry, [file]);
   }
   if (filesOf.size === 0) return tooLarge;
@@ -35,8 +35,7 @@ export async function findLeftOut({ worktree, stamp }: WarmWorktree, snapshot: S
     [...filesOf].flatMap(([entry, [file = entry]]) => (inSubmodule(entry) ? [] : file)),
   );
   const isCache = cacheMatcher(stamp.keep ?? []);
-  const isUnder = (folders: string[], file: string) =>
-    [file, ...ancestorsOf(file)].some((path) => folders.includes(path));
+  const isUnder = (folders: string[], file: string) => withAncestors(file).some((path) => folders.includes(path));
   const copied = (stamp.copy ?? []).map((path) => posix.join(path, "."));
   const explain = (entry: string, file: string): Omit<LeftOut, "path"> => {
     if (inSubmodule(entry)) return { cause: "submodule", reason: "it is in a submodule, which is another repository" };

@@ -91,12 +91,12 @@ export class WorkspacePool {
   ): Promise<Omit<CleanWorkspace, "inspect">> {
     const { checkout, logs } = this.#paths;
     const { folder } = warm.worktree;
-    const { ports, envNames, services, copy } = spec.recipe;
-    const copied = readCopiedFiles(checkout, copy);
-    const rules = { checkout, ports, envNames, services, copied: copied.texts };
-    const isolate = (withoutServices: boolean) => this.network.isolate(this.#sandbox(), { ...rules, withoutServices });
+    const copied = readCopiedFiles(checkout, spec.recipe.copy);
+    const rules = { ...spec.recipe, checkout, copied: copied.texts };
+    const sandbox = this.network.isolate(this.#sandbox(), rules);
+    const withoutServices: Sandbox = { ...sandbox, run: (step) => sandbox.run({ ...step, withoutServices: true }) };
     const context = { checkout, logs, onSetup, signal, isForTask, copiedFingerprint: copied.fingerprint };
-    const prepared = await warm.prepare(spec, { ...context, sandbox: isolate(true) }).then(
+    const prepared = await warm.prepare(spec, { ...context, sandbox: withoutServices }).then(
       (isReused) => ({ isReused }),
       (error) => {
         if (!(error instanceof SetupFailure && error.isCausedByChange)) throw error;
@@ -108,7 +108,7 @@ export class WorkspacePool {
     return {
       ...prepared,
       folder,
-      sandbox: isolate(!hasServices),
+      sandbox: hasServices ? sandbox : withoutServices,
       hostPortsFor: (step) => this.network.hostPortsFor(this.#sandbox(), step, rules),
     };
   }

@@ -1,6 +1,8 @@
 // What `setup` looked at, and so which changes can alter what it makes.
+
 import { lstatSync, readlinkSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative } from "node:path";
+import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import { type FileChange, MODES, type Objects } from "../git/objects.ts";
 import { consumeTrace, unescapePath } from "../process/trace.ts";
 import { contains, resolvePath } from "../sandbox/mount-rules.ts";
@@ -113,12 +115,6 @@ function readLink(path: string): string | undefined {
   }
 }
 
-/** For `a/b/c`: `a/b` and `a`. */
-export function ancestorsOf(path: string): string[] {
-  const parent = posix.dirname(path);
-  return parent === "." ? [] : [parent, ...ancestorsOf(parent)];
-}
-
 /** Why `setup` may do something else on `to` than it did on `from`. Nothing if it cannot. */
 export async function findSetupChange(
   objects: Objects,
@@ -139,7 +135,7 @@ export async function findSetupChange(
     if (lookedUp.has(path) || holdsLookedUp.has(path) || affectsOtherPaths(change)) return `${path} changed`;
     if (before && after) continue;
     // An added or removed file may also add or remove the folders above it.
-    for (const entry of [path, ...ancestorsOf(path)]) {
+    for (const entry of withAncestors(path)) {
       if (entry !== path && (await objects.info(`${before ? to : from}:${entry}`))) break;
       const parent = ancestorsOf(entry)[0] ?? "";
       if (lookedUp.has(entry) || listed.has(parent)) return `${entry} was ${before ? "removed" : "added"}`;

@@ -1,4 +1,5 @@
 import { join, posix } from "node:path";
+import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import type { Work } from "../../ledger/events/task.ts";
 import { literalPattern } from "../git/untracked.ts";
 import { newLogFile } from "../log-files.ts";
@@ -9,7 +10,7 @@ import { findTracer, runTraced } from "../process/trace.ts";
 import { resolvePath } from "../sandbox/mount-rules.ts";
 import { readGitConfig } from "./git-folder.ts";
 import { InstalledFiles } from "./installed-files.ts";
-import { ancestorsOf, FILE_CALLS, findSetupChange, readSetupInputs, type SetupInputs } from "./setup-inputs.ts";
+import { FILE_CALLS, findSetupChange, readSetupInputs, type SetupInputs } from "./setup-inputs.ts";
 import { cacheMatcher, type SetupRun, type WorkspaceSpec } from "./workspace.ts";
 import type { Worktree } from "./worktree.ts";
 
@@ -129,7 +130,7 @@ async function runSetup(
 function excludesFor(unignored: string[], installed: string[]): string[] {
   const folders = new Set(installed.map((path) => posix.dirname(path)));
   const contents = new Map(unignored.map((root) => [root, [] as string[]]));
-  for (const path of installed) for (const root of [path, ...ancestorsOf(path)]) contents.get(root)?.push(path);
+  for (const path of installed) for (const root of withAncestors(path)) contents.get(root)?.push(path);
   return [...contents].flatMap(([root, paths]) => {
     const holdsDependencies = paths.length > DATA_FOLDER_ENTRIES_MAX || posix.basename(root) === "node_modules";
     return (holdsDependencies ? [root] : paths.filter((path) => !folders.has(path))).map(literalPattern);

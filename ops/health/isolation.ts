@@ -6,20 +6,16 @@ import { findOnPath } from "../../lanes/process/programs.ts";
 import { findTracer } from "../../lanes/process/trace.ts";
 import { findInstallCommand } from "../../lanes/sandbox/bubblewrap.ts";
 import { readCopiedFiles } from "../../lanes/workspace/copied-files.ts";
+import { recipeOf } from "../../lanes/workspace/workspace.ts";
+import { newFactory } from "../../ledger/records/factory.ts";
 import { type CheckResult, ok, warning } from "./check-result.ts";
 
 export async function checkLoopback(sandbox: Sandbox, { checkout }: Paths, config: Config): Promise<CheckResult[]> {
   const network = new Network();
   const obstacle = await network.findObstacle(sandbox).finally(() => network.close());
   if (!obstacle) {
-    const { copy, sandbox: settings } = config;
-    const { ports = [], env: envNames = [] } = settings === "off" ? {} : settings;
-    const rules = { checkout, ports, envNames, copied: readCopiedFiles(checkout, copy).texts, services: [] };
-    const reachable = await network.hostPortsFor(
-      sandbox,
-      { argv: [], cwd: checkout, logFile: "", limits: { totalMs: 0 } },
-      rules,
-    );
+    const rules = { ...recipeOf(config, newFactory()), checkout, copied: readCopiedFiles(checkout, config.copy).texts };
+    const reachable = network.listWantedPorts({ cwd: checkout }, rules);
     const except =
       reachable.length > 0
         ? `\nYour settings name these ports, so your servers there can answer a gate: ${reachable.join(", ")}`
