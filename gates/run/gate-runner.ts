@@ -3,10 +3,9 @@ import { digest } from "../../common/digest.ts";
 import { messageOf } from "../../common/errors.ts";
 import type { Gate } from "../../config/config.ts";
 import type { Executor, GateRunResult } from "../../lanes/executor/executor.ts";
-import type { FileChange } from "../../lanes/git/objects.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import { describeExit, isMissingProgram, succeeded } from "../../lanes/process/exit-status.ts";
-import type { WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
+import type { Rewrite, WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
 import { type GatePurpose, isCheck } from "../../ledger/events/factory.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 
@@ -26,7 +25,7 @@ interface Ran {
   tail: string;
   log: string;
   startedAt: number;
-  rewrites: FileChange[];
+  rewrites: Rewrite[];
 }
 
 export type Passed = Ran & { kind: "passed" };
@@ -38,6 +37,8 @@ const SAME_MOMENT_MS = 1000;
 
 /** The key for a run that read `origin/<branch>`, and whose result therefore holds only on that base. */
 export const keyOnBase = (key: string, base: string): string => digest(key, base);
+
+export const describeGate = ({ name }: Gate): string => (isCheck(name) ? name : `Gate ${name}`);
 
 /** Has the executor run one gate on one commit, once, and records the run. */
 export class GateRunner {
@@ -120,8 +121,7 @@ function outcomeOf({ gate, purpose }: GateRun, result: GateRunResult, key: strin
   const ran = { key, tail, log, startedAt, rewrites };
   if (succeeded(exit)) return { kind: "passed", ...ran };
   if (exit.kind === "stopped") return { kind: "stopped" };
-  const name = isCheck(gate.name) ? gate.name : `Gate ${gate.name}`;
-  const reason = `${step === "gate" ? name : step} ${describeExit(exit)}`;
+  const reason = `${step === "gate" ? describeGate(gate) : step} ${describeExit(exit)}`;
   const cause =
     result.diskShortage ?? (purpose === "base" || purpose === "audit" ? findMachineCause(result, purpose) : undefined);
   if (cause === undefined && exit.kind !== "could-not-run") return { kind: "failed", ...ran, reason };

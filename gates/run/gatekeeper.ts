@@ -13,7 +13,7 @@ import { checkName, type GatePurpose, isCheck } from "../../ledger/events/factor
 import type { Ledger } from "../../ledger/ledger.ts";
 import { cacheKeys } from "./cache-key.ts";
 import { runUntilCertain } from "./flakiness.ts";
-import { type GateOutcome, type GateRun, GateRunner, keyOnBase } from "./gate-runner.ts";
+import { describeGate, type GateOutcome, type GateRun, GateRunner, keyOnBase } from "./gate-runner.ts";
 import { RewriteFilter } from "./rewrites.ts";
 import { SharedRuns } from "./shared-runs.ts";
 
@@ -227,6 +227,6 @@ function redOf(gate: Gate, outcome: Extract<GateOutcome, { key: string }>, membe
   };
   const evidence = `$ ${gate.run}\n${outcome.tail}`;
   if (outcome.kind === "failed") return { ...red, reason: outcome.reason, evidence };
-  const name = isCheck(gate.name) ? gate.name : `Gate ${gate.name}`;
+  const name = rewrites.every(({ isBySetup }) => isBySetup) ? "setup" : describeGate(gate);
   return { ...red, reason: `${name} rewrites ${listSome(rewrites.map(({ path }) => path))}`, evidence, rewrites };
 }

@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
-import type { FileChange, Objects } from "../../lanes/git/objects.ts";
+import type { Objects } from "../../lanes/git/objects.ts";
+import type { Rewrite } from "../../lanes/workspace/workspace.ts";
 import type { GateOutcome, GateRun, GateRunner, Passed } from "./gate-runner.ts";
 
 export interface RewriteNeeds {
@@ -9,13 +11,13 @@ export interface RewriteNeeds {
 }
 
 /**
- * Sorts what a passing gate wrote into what belongs to the change, such as a formatted file or a new snapshot, and
- * by-products: what it also writes on the base, and what it writes differently each time.
+ * Sorts what `setup` and a passing gate wrote into what belongs to the change, such as a formatted file or a new snapshot, and
+ * by-products: what they also write on the base, and what the gate writes differently each time.
  */
 export class RewriteFilter {
   readonly #needs: RewriteNeeds;
   /** By command, the files and folders that it wrote on the base that was last looked at. */
-  readonly #byproducts = new Map<string, { base: string; paths: Set<string> }>();
+  readonly #byproducts = new Map<string, { base: string; paths: Set<string>; setupFolders: Set<string> }>();
 
   constructor(needs: RewriteNeeds) {
     this.#needs = needs;
@@ -44,7 +46,7 @@ export class RewriteFilter {
   }
 
   /** A folder that the gate makes, such as `coverage/`, is a by-product with whatever else appears in it. */
-  async #learn({ gate, workspace: { base } }: GateRun, rewrites: FileChange[]): Promise<void> {
+  async #learn({ gate, workspace: { base } }: GateRun, rewrites: Rewrite[]): Promise<void> {
     const paths = new Set<string>();
     for (const { path } of rewrites) {
       let top = path;
@@ -54,18 +56,32 @@ export class RewriteFilter {
       }
       paths.add(top);
     }
-    this.#byproducts.set(gate.run, { base, paths });
+    const added = rewrites.filter(isAddedBySetup);
+    this.#byproducts.set(gate.run, {
+      base,
+      paths,
+      setupFolders: new Set(added.map(({ path }) => posix.dirname(path))),
+    });
   }
 
-  /** A file that the change edits is the change's, even if the gate rewrites it on the base as well. */
-  async #withoutByproducts({ gate, workspace }: GateRun, rewrites: FileChange[]): Promise<FileChange[]> {
-    const known = this.#byproducts.get(gate.run)?.paths;
+  async #withoutByproducts({ gate, workspace }: GateRun, rewrites: Rewrite[]): Promise<Rewrite[]> {
+    const known = this.#byproducts.get(gate.run);
     if (!known || rewrites.length === 0) return rewrites;
     const edited = new Set(
       (await this.#needs.objects.changes(workspace.base, workspace.commit)).map(({ path }) => path),
     );
-    return rewrites.filter(({ path }) => edited.has(path) || !withAncestors(path).some((part) => known.has(part)));
+    return rewrites.filter((rewrite) => {
+      const { path, isBySetup } = rewrite;
+      // A file that the change edits is the change's, even if the gate rewrites it on the base as well.
+      if (edited.has(path) && !isBySetup) return true;
+      // Where `setup` leaves uncommitted files on the base, as beside each source, a new one is no different.
+      const folders = [posix.dirname(path), ...ancestorsOf(path)];
+      if (isAddedBySetup(rewrite) && folders.some((folder) => known.setupFolders.has(folder))) return false;
+      return !withAncestors(path).some((part) => known.paths.has(part));
+    });
   }
 }
 
-const identityOf = ({ path, after }: FileChange): string => `${after?.mode} ${after?.oid} ${path}`;
+const isAddedBySetup = ({ isBySetup, before }: Rewrite): boolean => isBySetup === true && !before;
+
+const identityOf = ({ path, after }: Rewrite): string => `${after?.mode} ${after?.oid} ${path}`;

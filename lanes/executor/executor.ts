@@ -1,10 +1,9 @@
 import type { Agent } from "../../config/config.ts";
 import type { Session } from "../../ledger/events/agent-run.ts";
 import type { AgentResult } from "../agents/agent.ts";
-import type { FileChange } from "../git/objects.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import type { Handler } from "../socket/server.ts";
-import type { SavedWork, SetupRun, TaskRun, WorkspaceSpec } from "../workspace/workspace.ts";
+import type { Rewrite, SavedWork, SetupRun, TaskRun, WorkspaceSpec } from "../workspace/workspace.ts";
 import type { BuilderRequest } from "./builder-socket.ts";
 import type { Briefing } from "./prompt.ts";
 
@@ -43,8 +42,8 @@ export interface GateRequest extends RunRequest {
 export interface GateRunResult extends ProcessResult {
   /** What ran last: `gate`, or else `setup` or a service, which failed so that the gate never ran. */
   step: "setup" | "gate" | `service ${string}`;
-  /** What the gate did to files that git would track. */
-  rewrites: FileChange[];
+  /** What the gate and `setup` did to files that git would track. */
+  rewrites: Rewrite[];
   /** It read `origin/<branch>`, so its result holds only on this base. */
   readBase: boolean;
   /** Its workspace held installed files or caches from earlier runs. */

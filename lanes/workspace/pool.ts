@@ -1,13 +1,12 @@
 import type { Paths } from "../../config/paths.ts";
 import type { Clone } from "../git/clone.ts";
-import type { FileChange } from "../git/objects.ts";
 import { Network } from "../network/network.ts";
 import type { Sandbox, SandboxedSpec } from "../process/process.ts";
 import { readCopiedFiles } from "./copied-files.ts";
 import { SetupFailure } from "./setup.ts";
 import { TaskWorktree } from "./task-worktree.ts";
 import { WarmWorktree } from "./warm-worktree.ts";
-import type { SavedWork, SetupRun, TaskRun, Workspace, WorkspaceSpec } from "./workspace.ts";
+import type { Rewrite, SavedWork, SetupRun, TaskRun, Workspace, WorkspaceSpec } from "./workspace.ts";
 import { Worktree } from "./worktree.ts";
 
 export interface LeaseRequest {
@@ -18,8 +17,8 @@ export interface LeaseRequest {
 
 /** A workspace that no builder can write. */
 export interface CleanWorkspace extends Workspace {
-  /** After a run: what it did to the files that git would track, and whether it read `origin/<branch>`. */
-  inspect(): Promise<{ rewrites: FileChange[]; readBase: boolean }>;
+  /** After a run: what it and `setup` did to the files that git would track, and whether it read `origin/<branch>`. */
+  inspect(): Promise<{ rewrites: Rewrite[]; readBase: boolean }>;
   /** The ports of the machine's loopback that this command can reach. */
   hostPortsFor(spec: SandboxedSpec): Promise<number[]>;
 }

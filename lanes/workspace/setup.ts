@@ -1,6 +1,8 @@
+import { lstatSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import type { Work } from "../../ledger/events/task.ts";
+import { type FileChange, MODES } from "../git/objects.ts";
 import { literalPattern } from "../git/untracked.ts";
 import { newLogFile } from "../log-files.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
@@ -25,6 +27,8 @@ export interface Installation {
   roots: string[];
   /** Ignore patterns for those that the repository does not ignore itself. */
   excludes: string[];
+  /** Those of these files that the repository may be meant to hold, such as a new module's generated types. */
+  additions?: FileChange[];
   /** What it did to tracked files. A gate sees that, as it would in CI. */
   edits?: Work;
   /** The folders from which those edits removed a file, and that it left in place. git would remove them if empty. */
@@ -56,6 +60,8 @@ export class SetupFailure extends Error {
 
 /** A folder that `setup` fills with more entries than this holds dependencies, and a builder's files there do not land. */
 const DATA_FOLDER_ENTRIES_MAX = 100;
+/** A larger file is a download or a binary, and not generated source. */
+const GENERATED_BYTES_MAX = 2 ** 20;
 
 /** Runs `setup`, if there is one, in a worktree that `reset` makes like a fresh clone. */
 export async function install(
@@ -95,8 +101,10 @@ export async function install(
   const roots = [...outputs.filter((path) => !isCache(path)), ...submodules];
   const files = await new InstalledFiles(worktree, roots, isCache).record();
   const edits = await clone.createWork(commit, await worktree.snapshotTracked());
-  const excludes = excludesFor(await worktree.listUnignored(), files);
-  const installation = { commit, inputs, roots, excludes, gitConfig: readGitConfig(worktree.folder) };
+  const unignored = itemize(await worktree.listUnignored(), files);
+  const excludes = unignored.map(literalPattern);
+  const additions = await storeFiles(worktree, unignored);
+  const installation = { commit, inputs, roots, excludes, additions, gitConfig: readGitConfig(worktree.folder) };
   if (edits.commit === commit) return installation;
   const removed = (await clone.objects.changes(commit, edits.commit)).filter(({ after }) => !after);
   const folders = new Set(removed.flatMap(({ path }) => ancestorsOf(path)));
@@ -127,12 +135,25 @@ async function runSetup(
 }
 
 /** In a small folder only `setup`'s own files are excluded, so that a builder can add others beside them. */
-function excludesFor(unignored: string[], installed: string[]): string[] {
+function itemize(unignored: string[], installed: string[]): string[] {
   const folders = new Set(installed.map((path) => posix.dirname(path)));
   const contents = new Map(unignored.map((root) => [root, [] as string[]]));
   for (const path of installed) for (const root of withAncestors(path)) contents.get(root)?.push(path);
   return [...contents].flatMap(([root, paths]) => {
     const holdsDependencies = paths.length > DATA_FOLDER_ENTRIES_MAX || posix.basename(root) === "node_modules";
-    return (holdsDependencies ? [root] : paths.filter((path) => !folders.has(path))).map(literalPattern);
+    return holdsDependencies ? [root] : paths.filter((path) => !folders.has(path));
   });
+}
+
+/** Puts the contents of the plain files among these paths in the clone. */
+async function storeFiles({ folder, clone }: Worktree, paths: string[]): Promise<FileChange[]> {
+  const stored: FileChange[] = [];
+  for (const path of paths) {
+    const file = join(folder, path);
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (!stats?.isFile() || stats.size > GENERATED_BYTES_MAX) continue;
+    const oid = await clone.objects.write("blob", readFileSync(file));
+    stored.push({ path, after: { mode: stats.mode & 0o100 ? MODES.program : MODES.file, oid } });
+  }
+  return stored;
 }

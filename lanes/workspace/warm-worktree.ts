@@ -4,7 +4,6 @@ import { digest } from "../../common/digest.ts";
 import { messageOf } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
 import { readTextOrEmpty } from "../../common/text-file.ts";
-import type { FileChange } from "../git/objects.ts";
 import { literalPattern } from "../git/untracked.ts";
 import { isFile } from "../process/programs.ts";
 import { copyInto } from "./copied-files.ts";
@@ -13,7 +12,7 @@ import { wasBaseRead } from "./git-folder.ts";
 import { InstalledFiles } from "./installed-files.ts";
 import { type Installation, install, type SetupContext, SetupFailure } from "./setup.ts";
 import { findSetupChange } from "./setup-inputs.ts";
-import { cacheMatcher, type WorkspaceSpec } from "./workspace.ts";
+import { cacheMatcher, type Rewrite, type WorkspaceSpec } from "./workspace.ts";
 import type { Snapshot, Worktree } from "./worktree.ts";
 
 /** What is known of a worktree across restarts. */
@@ -38,7 +37,8 @@ export interface PrepareContext extends SetupContext {
 export class WarmWorktree {
   readonly worktree: Worktree;
   #stamp: Stamp;
-  /** The commit or tree that the latest run started from. */
+  #commit = "";
+  /** What the latest run started from: that commit, or its tree with the edits of `setup`. */
   #startedFrom = "";
   /** Absent while it is unknown what the latest run left. `tree` is set if the tracked files are exactly that tree. */
   #left?: { needsCleaning: boolean; tree?: string };
@@ -85,8 +85,8 @@ export class WarmWorktree {
     return snapshot;
   }
 
-  /** After a gate: what it did to the files that git would track, and whether it looked at `origin/<branch>`. */
-  async inspect(branch: string): Promise<{ rewrites: FileChange[]; readBase: boolean }> {
+  /** After a gate: what it and `setup` did to the files that git would track, and whether it looked at `origin/<branch>`. */
+  async inspect(branch: string): Promise<{ rewrites: Rewrite[]; readBase: boolean }> {
     const { worktree } = this;
     const readBase = wasBaseRead(join(worktree.folder, ".git"), branch);
     const mayHideFiles = Boolean(this.#stamp.installation?.excludes.length || this.#stamp.keep?.length);
@@ -95,13 +95,23 @@ export class WarmWorktree {
     const [{ isModified, untracked }] = await Promise.all([worktree.listChanges(), restored]);
     if (!isModified && !mayHideFiles && untracked.every((path) => this.#isKept(path))) {
       this.#left = { needsCleaning: false };
-      return { rewrites: [], readBase };
+      return { rewrites: await this.#listRewrites(this.#startedFrom), readBase };
     }
     const { tree } = await this.snapshot(this.#startedFrom);
     await this.#checkInstallation();
     // The quick checkout would miss a file whose permissions alone have changed.
     if (this.#left) this.#left.tree = undefined;
-    return { rewrites: await worktree.clone.objects.changes(this.#startedFrom, tree), readBase };
+    return { rewrites: await this.#listRewrites(tree), readBase };
+  }
+
+  async #listRewrites(tree: string): Promise<Rewrite[]> {
+    const { objects } = this.worktree.clone;
+    const changesFrom = (start: string) => (start === tree ? [] : objects.changes(start, tree));
+    const byGate = await changesFrom(this.#startedFrom);
+    const paths = new Set(byGate.map(({ path }) => path));
+    const all = this.#commit === this.#startedFrom ? byGate : await changesFrom(this.#commit);
+    const additions = this.#stamp.installation?.additions ?? [];
+    return [...all, ...additions].map((change) => ({ ...change, isBySetup: !paths.has(change.path) }));
   }
 
   async #prepare(spec: WorkspaceSpec, context: PrepareContext): Promise<boolean> {
@@ -162,6 +172,7 @@ export class WarmWorktree {
     worktree.resetGitFolder({ head, base, branch: recipe.branch, excludes, config: gitConfig });
     if (head !== commit) await worktree.checkOut(commit, head);
     await copyInto(worktree, commit, checkout, recipe.copy);
+    this.#commit = commit;
     this.#startedFrom = commit;
   }
 

@@ -3,6 +3,7 @@ import { digest } from "../../common/digest.ts";
 import type { Config } from "../../config/config.ts";
 import type { LeftOut, Work } from "../../ledger/events/task.ts";
 import type { FactoryRecord } from "../../ledger/records/factory.ts";
+import type { FileChange } from "../git/objects.ts";
 import type { Service } from "../network/services.ts";
 import type { ProcessResult, ProcessSpec, Sandbox } from "../process/process.ts";
 
@@ -42,6 +43,12 @@ export interface TaskRun {
 export interface SavedWork {
   work: Work;
   leftOut: LeftOut[];
+}
+
+/** A difference between a commit and the files that a gate passed on. */
+export interface Rewrite extends FileChange {
+  /** `setup` wrote it, and the gate left it like that. */
+  isBySetup?: boolean;
 }
 
 /** One run of `setup`, for the ledger. */

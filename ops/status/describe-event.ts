@@ -43,7 +43,7 @@ export function describeEvent(event: Event): string | undefined {
     case "work.kept":
       return describeLeftOut(event.leftOut);
     case "work.rewritten":
-      return `${event.gate} rewrote ${listSome(event.files)}, which is part of the change now`;
+      return `running ${event.gate} rewrote ${listSome(event.files)}, which is part of the change now`;
     case "job.started":
       return `job started: ${event.job.command}`;
     case "job.finished":

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { linesFor, night } from "../../support/night.ts";
 
 const FORMAT = "sed -i s/var/let/ *.js";
@@ -52,4 +52,27 @@ test("gates that undo each other fail the change, and do not run for ever", asyn
   const gates = { one: "[ ! -e b.js ] || echo one > b.js", two: "[ ! -e b.js ] || echo two > b.js" };
   const site = await nightWith(gates, "touch b.js");
   expect([site.landed(), (await site.tasks()).task.reason]).toEqual([[], expect.stringContaining("rewrites b.js")]);
+});
+
+describe("what setup generates", () => {
+  const files = { "schemas/user": "name\n", "types/user": "name\n", "local.cfg": "shared\n" };
+
+  async function nightWithSetup(setup, builder) {
+    const site = night({ files, backlog: linesFor("task"), builders: { task: builder }, config: { setup } });
+    await site.run();
+    expect([site.landed(), site.calls()]).toEqual([["task"], ["task"]]);
+    return site;
+  }
+
+  test("lands with the change if the repository commits it", async () => {
+    const site = await nightWithSetup("cp schemas/* types", "echo age >> schemas/user; echo total > schemas/order");
+    expect([site.onBranch("types/user"), site.onBranch("types/order")]).toEqual(["name\nage", "total"]);
+  });
+
+  test("does not land if setup writes such files on the base too", async () => {
+    const setup = "echo patched >> local.cfg; for name in schemas/*; do cp $name $name.out; done";
+    const site = await nightWithSetup(setup, "echo total > schemas/order; echo more >> local.cfg");
+    expect(site.filesOnBranch().filter((path) => path.endsWith(".out"))).toEqual([]);
+    expect(site.onBranch("local.cfg")).toBe("shared\nmore");
+  });
 });
