@@ -1,6 +1,6 @@
 // What `setup` looked at, and so which changes can alter what it makes.
 
-import { lstatSync, readlinkSync } from "node:fs";
+import { lstatSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative } from "node:path";
 import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import { type FileChange, MODES, type Objects } from "../git/objects.ts";
@@ -16,6 +16,8 @@ export interface SetupInputs {
   listed: string[];
   /** It read the history or the index, so anything may matter. */
   readGit: boolean;
+  /** The programs outside the worktree that it ran or looked for, each with the version of its file. */
+  programs: [path: string, version: string][];
 }
 
 const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
@@ -34,6 +36,7 @@ export async function readSetupInputs(
   const locator = new Locator(top, new Set(outputs));
   const lookedUp = new Set<string>();
   const listed = new Set<string>();
+  const programs = new Set<string>();
   const note = (into: Set<string>, path: string) => {
     const found = locator.locate(path);
     if (found !== undefined) into.add(found);
@@ -51,6 +54,7 @@ export async function readSetupInputs(
       else if (isAbsolute(name)) note(lookedUp, name);
       else if (folder) note(lookedUp, name ? `${folder}/${name}` : folder);
       else if (name) relativePaths.add(name);
+      if (call === "execve" && isAbsolute(name) && !contains(top, name)) programs.add(name);
       if (call !== "chdir") continue;
       for (const from of isAbsolute(name) ? [""] : [...folders]) {
         const target = resolvePath(`${from}/${name}`);
@@ -69,8 +73,20 @@ export async function readSetupInputs(
     lookedUp: [...all.filter((path) => !path.startsWith(".git/")), ...outputs],
     listed: [...listed],
     readGit: all.some((path) => GIT_CONTENT.test(path)),
+    programs: [...programs].map((path) => [path, versionOf(path)]),
   };
 }
+
+function versionOf(program: string): string {
+  const { path, found } = resolvePath(program);
+  if (found !== "file") return "";
+  const { size, mtimeMs } = statSync(path);
+  return `${path} ${size} ${mtimeMs}`;
+}
+
+/** A program that `setup` ran, and that has been upgraded or removed since. */
+export const findChangedProgram = (inputs: SetupInputs | undefined): string | undefined =>
+  inputs?.programs.find(([path, version]) => versionOf(path) !== version)?.[0];
 
 /** Follows links, such as those by which a monorepo's packages find each other, also to a file that does not exist. */
 class Locator {

@@ -11,7 +11,7 @@ import { removeAll, unlockFolders } from "./find.ts";
 import { wasBaseRead } from "./git-folder.ts";
 import { InstalledFiles } from "./installed-files.ts";
 import { type Installation, install, type SetupContext, SetupFailure } from "./setup.ts";
-import { findSetupChange } from "./setup-inputs.ts";
+import { findChangedProgram, findSetupChange } from "./setup-inputs.ts";
 import { cacheMatcher, type Rewrite, type WorkspaceSpec } from "./workspace.ts";
 import type { Snapshot, Worktree } from "./worktree.ts";
 
@@ -182,6 +182,8 @@ export class WarmWorktree {
     const { objects } = this.worktree.clone;
     if (!installation) return "nothing is installed";
     if (installation.recipe !== digested) return "the command, a copied file or a variable changed";
+    const program = findChangedProgram(installation.inputs);
+    if (program) return `${program} changed`;
     if (recipe.setup) return findSetupChange(objects, installation.inputs, installation.commit, commit);
     // With no `setup`, all there is to know is where the submodules are.
     const [before, now] = await Promise.all(

@@ -24,6 +24,19 @@ test.skipIf(!findTracer())("a change to anything else reuses the installation", 
   expect([site.landed().length, trees]).toEqual([3, [...new Set(trees)]]);
 });
 
+test.skipIf(!findTracer())("setup runs again after a program that it ran was upgraded in place", async () => {
+  const config = { ...GENERATED.config, setup: "$MARKS/generate", gates: { test: "cp deps/client $MARKS/seen" } };
+  const site = night({ files: GENERATED.files, config });
+  for (const id of ["old", "newer"]) {
+    site.setMark("generate", `#!/bin/sh\nmkdir deps; echo ${id} > deps/client\n`);
+    site.setBacklog(linesFor(id));
+    await site.run();
+  }
+  const { seq } = site.events("daemon.started").at(-1);
+  const landing = site.events("gate.finished").find((event) => event.seq > seq && event.purpose === "landing");
+  expect([landing.reused, site.mark("seen")]).toEqual([undefined, "newer\n"]);
+});
+
 test.each([
   ["changes", "echo more >> deps/client"],
   [
