@@ -1,15 +1,9 @@
 import type { Paths } from "../../config/paths.ts";
 import type { AgentResult } from "../agents/agent.ts";
 import { build as runBuilder } from "../agents/index.ts";
-import { diskShortage } from "../disk.ts";
-import { findMissedPorts, SOCKET_CALLS } from "../network/missed-ports.ts";
-import { foundPortTaken } from "../network/port-clash.ts";
-import { SharedLoopback } from "../network/shared-loopback.ts";
-import { succeeded } from "../process/exit-status.ts";
 import type { ProcessResult, Sandbox } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
-import { runTraced } from "../process/trace.ts";
-import type { CleanWorkspace, WorkspacePool } from "../workspace/pool.ts";
+import type { WorkspacePool } from "../workspace/pool.ts";
 import type { SavedWork, TaskRun } from "../workspace/workspace.ts";
 import { BuilderSockets } from "./builder-socket.ts";
 import type {
@@ -21,6 +15,7 @@ import type {
   JobRequest,
   RunListener,
 } from "./executor.ts";
+import { LocalGates } from "./local-gates.ts";
 import { builderPrompt, resumePrompt } from "./prompt.ts";
 
 export interface LocalExecutorOptions {
@@ -37,11 +32,12 @@ export class LocalExecutor implements Executor {
   readonly #paths: LocalExecutorOptions["paths"];
   readonly #workspaces: WorkspacePool;
   readonly #sockets: BuilderSockets;
-  readonly #sharedLoopback = new SharedLoopback();
+  readonly #gates: LocalGates;
 
   constructor({ paths, workspaces, runtimeFolder, program }: LocalExecutorOptions) {
     this.#paths = paths;
     this.#workspaces = workspaces;
+    this.#gates = new LocalGates(workspaces, paths);
     this.#sockets = new BuilderSockets(paths.state, runtimeFolder, program);
   }
 
@@ -96,27 +92,8 @@ export class LocalExecutor implements Executor {
     });
   }
 
-  async runGate(request: GateRequest, { onSetup }: RunListener, signal: AbortSignal): Promise<GateRunResult> {
-    const lease = { spec: request.workspace, onSetup, signal };
-    const isShared = !(await this.#workspaces.hasPrivateLoopback());
-    const attempt = (watch?: (folder: string) => () => void) =>
-      this.#workspaces.withClean(request.isAudit ? "audit" : "gate", lease, async (workspace) => {
-        const stopWatching = watch?.(workspace.folder);
-        const findsMissedPorts = request.findsMissedPorts && !isShared;
-        const result = await runGateIn(workspace, { ...request, findsMissedPorts }, signal).finally(stopWatching);
-        return {
-          ...result,
-          foundPortTaken: isShared && foundPortTaken(result),
-          diskShortage: succeeded(result.exit) ? undefined : diskShortage(this.#paths.state),
-        };
-      });
-    if (!isShared) {
-      let result = await attempt();
-      while (this.#workspaces.network.claimPort(result)) result = await attempt();
-      return result;
-    }
-    const hasServices = request.workspace.recipe.services.length > 0;
-    return this.#sharedLoopback.run(request.command, { hasServices, signal }, attempt);
+  runGate(request: GateRequest, listener: RunListener, signal: AbortSignal): Promise<GateRunResult> {
+    return this.#gates.run(request, listener, signal);
   }
 
   saveWork(run: TaskRun): Promise<SavedWork | undefined> {
@@ -126,29 +103,6 @@ export class LocalExecutor implements Executor {
   release(run: TaskRun): void {
     this.#workspaces.release(run);
   }
-}
-
-async function runGateIn(
-  workspace: CleanWorkspace,
-  { command, logFile, limits, findsMissedPorts }: GateRequest,
-  signal: AbortSignal,
-): Promise<Omit<GateRunResult, "foundPortTaken">> {
-  const { folder, sandbox, setupFailure, isReused } = workspace;
-  const neverRan = { rewrites: [], readBase: false, isReused, missedPorts: [] };
-  if (setupFailure) return { ...setupFailure.result, ...neverRan, step: "setup", log: setupFailure.log };
-  const spec = { argv: shellArgv(command), cwd: folder, env: { CI: "true" }, logFile, limits, signal };
-  const traceFile = `${folder}.trace`;
-  const result = await (findsMissedPorts ? runTraced(sandbox, spec, SOCKET_CALLS, traceFile) : sandbox.run(spec));
-  const { failedService } = result;
-  if (failedService) return { ...result, ...neverRan, step: `service ${failedService.name}`, log: failedService.log };
-  if (result.exit.kind === "stopped") return { ...result, ...neverRan, step: "gate", log: logFile };
-  const missedPorts = findsMissedPorts ? await findMissedPorts(traceFile, await workspace.hostPortsFor(spec)) : [];
-  // A run that failed may have left anything, and that must not hide its result.
-  const inspected = await workspace.inspect().catch((error) => {
-    if (succeeded(result.exit)) throw error;
-    return { rewrites: [], readBase: true };
-  });
-  return { ...result, ...inspected, isReused, missedPorts, step: "gate", log: logFile };
 }
 
 /** A builder runs even if a service does not start, since its own change may be what has to be fixed. */

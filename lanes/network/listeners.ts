@@ -35,12 +35,23 @@ export function listListeners(pid: number | "self" = "self"): Listener[] {
   }));
 }
 
+const listPids = (): string[] => readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+
+/** The listeners on the private loopback of whatever runs in a folder. */
+export function listPrivateListeners(isIn: (cwd: string) => boolean): Listener[] {
+  const ours = readLink("/proc/self/ns/net");
+  const pid = listPids().find(
+    (one) => isIn(readLink(`/proc/${one}/cwd`)) && ![ours, ""].includes(readLink(`/proc/${one}/ns/net`)),
+  );
+  return pid ? listListeners(Number(pid)) : [];
+}
+
 /** The process that has this socket open, among those whose working folder `isIn` accepts. */
 export function findListeningProcess(
   { inode }: Listener,
   isIn: (cwd: string) => boolean,
 ): ListeningProcess | undefined {
-  for (const pid of readdirSync("/proc").filter((name) => /^\d+$/.test(name))) {
+  for (const pid of listPids()) {
     const link = (name: string) => readLink(`/proc/${pid}/${name}`);
     const cwd = link("cwd");
     if (!isIn(cwd)) continue;

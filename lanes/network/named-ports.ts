@@ -18,11 +18,17 @@ const DEFAULT_PORTS: [RegExp, number][] = [
   [/^(http|ws)$/, 80],
 ];
 
+export interface NamedPort {
+  port: number;
+  /** False if a URL says that it is another kind of server, such as a database. */
+  mayBeDevServer: boolean;
+}
+
 /**
  * The ports of this machine's loopback that a step's variables and settings name, and on which something listens now.
  * The owner's dev server is left out even if it is named, as in `APP_URL`: it would answer in place of the change.
  */
-export function findNamedPorts(texts: string[], checkout: string): number[] {
+export function findNamedPorts(texts: string[], checkout: string): NamedPort[] {
   const mayBeDevServer = new Map<number, boolean>();
   const note = (port: number | undefined, isWeb: boolean) => {
     if (port) mayBeDevServer.set(port, isWeb && mayBeDevServer.get(port) !== false);
@@ -41,7 +47,8 @@ export function findNamedPorts(texts: string[], checkout: string): number[] {
   if (mayBeDevServer.size === 0) return [];
   const named = listListeners().filter(({ port }) => mayBeDevServer.has(port));
   const reachable = named.filter((listener) => !(mayBeDevServer.get(listener.port) && isDevServer(listener, checkout)));
-  return [...new Set(reachable.map(({ port }) => port))];
+  const ports = new Set(reachable.map(({ port }) => port));
+  return [...ports].map((port) => ({ port, mayBeDevServer: mayBeDevServer.get(port) === true }));
 }
 
 /** Whether the server runs the checkout's own code. */

@@ -8,9 +8,10 @@ import type { Loopback, ProcessResult, Sandbox, SandboxedSpec } from "../process
 import { isFile } from "../process/programs.ts";
 import { narrowEnvironment } from "../sandbox/environment.ts";
 import { knownPaths } from "../sandbox/known-paths.ts";
-import { listListeners } from "./listeners.ts";
+import { contains } from "../sandbox/mount-rules.ts";
+import { listListeners, listPrivateListeners } from "./listeners.ts";
 import { LoopbackPool } from "./loopback.ts";
-import { findNamedPorts } from "./named-ports.ts";
+import { findNamedPorts, type NamedPort } from "./named-ports.ts";
 import { findForeignPort } from "./port-clash.ts";
 import { type Service, withServices } from "./services.ts";
 
@@ -24,6 +25,8 @@ export interface NetworkRules {
   copied: string[];
   services: Service[];
 }
+
+const LISTEN_POLL_MS = 20;
 
 /** Gives each step a loopback of its own where this machine can, with the step's services on it. */
 export class Network {
@@ -43,7 +46,7 @@ export class Network {
   }
 
   /** The same sandbox, with each run on its own loopback and with its own services. */
-  isolate(sandbox: Sandbox, rules: NetworkRules): Sandbox {
+  isolate(sandbox: Sandbox, rules: NetworkRules, closedPorts: number[] = []): Sandbox {
     const run = async (spec: SandboxedSpec): Promise<ProcessResult> => {
       const runOn = (loopback?: Loopback) =>
         withServices(sandbox, spec.withoutServices ? [] : rules.services, { ...spec, loopback }, () =>
@@ -51,7 +54,10 @@ export class Network {
         );
       if (await this.findObstacle(sandbox)) return runOn();
       const hostPorts = await this.hostPortsFor(sandbox, spec, rules);
-      return this.#loopbacks.use(hostPorts, runOn);
+      return this.#loopbacks.use(
+        hostPorts.filter((port) => !closedPorts.includes(port)),
+        runOn,
+      );
     };
     return { confines: sandbox.confines, run };
   }
@@ -69,8 +75,32 @@ export class Network {
       ...agentSettings,
       ...(spec.addresses ?? []),
     ];
-    const named = findNamedPorts(texts, rules.checkout).filter((port) => !this.#claimedPorts.has(port));
-    return [...rules.ports, ...named];
+    return [...rules.ports, ...this.#findUnclaimed(texts, rules).map(({ port }) => port)];
+  }
+
+  /** The ports that the project's own settings name, and on which a server may be running the project itself. */
+  listDoubtfulPorts(rules: NetworkRules): number[] {
+    const texts = [...rules.copied, ...rules.envNames.map((name) => `${name}=${process.env[name] ?? ""}`)];
+    return this.#findUnclaimed(texts, rules).flatMap(({ port, mayBeDevServer }) =>
+      mayBeDevServer && !rules.ports.includes(port) ? port : [],
+    );
+  }
+
+  /** Runs a command where no such server can answer it, and claims and returns the ports on which it listens. */
+  async findListenedPorts(sandbox: Sandbox, spec: SandboxedSpec, rules: NetworkRules): Promise<number[]> {
+    const ports = new Set<number>();
+    const poll = setInterval(() => {
+      for (const { port } of listPrivateListeners((cwd) => contains(spec.cwd, cwd))) ports.add(port);
+    }, LISTEN_POLL_MS);
+    try {
+      if (await this.findObstacle(sandbox)) await sandbox.run({ ...spec, isOffline: true });
+      else await this.isolate(sandbox, rules, this.listDoubtfulPorts(rules)).run(spec);
+    } finally {
+      clearInterval(poll);
+    }
+    log.info({ ports: [...ports], logFile: spec.logFile }, "a gate was run to find the ports on which it listens");
+    for (const port of ports) this.#claimedPorts.add(port);
+    return [...ports];
   }
 
   /** A port that one of the step's own services uses never leads to the machine's server of the same kind. */
@@ -92,6 +122,10 @@ export class Network {
 
   close(): void {
     this.#loopbacks.close();
+  }
+
+  #findUnclaimed(texts: string[], { checkout }: NetworkRules): NamedPort[] {
+    return findNamedPorts(texts, checkout).filter(({ port }) => !this.#claimedPorts.has(port));
   }
 
   async #findServicePorts(sandbox: Sandbox, spec: SandboxedSpec, services: Service[]): Promise<number[]> {

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import { log } from "../../common/log.ts";
@@ -29,14 +30,22 @@ export class SharedLoopback {
   ): Promise<Result> {
     const cannotBeWatched = process.platform !== "linux";
     const mayListen = hasServices || cannotBeWatched || (this.#listening.size > 0 && !this.#quiet.has(command));
-    const watch = (folder: string) => watchPorts(folder, (port) => this.#noteListening(command, port));
+    // Set if a builder's server took one of the gate's ports while it ran.
+    let takenPort: number | undefined;
+    const watch = (folder: string) => {
+      takenPort = undefined;
+      return watchPorts(folder, (port, isOwn) => {
+        if (isOwn) this.noteListening(command, port);
+        else if (this.#listening.get(command)?.has(port)) takenPort = port;
+      });
+    };
     if (!mayListen) {
       const run = { command, hasClashed: false };
       const running = attempt(watch);
       this.#unordered.set(running, run);
       const result = await running.finally(() => this.#unordered.delete(running));
       const foreignPort = findForeignPort(result);
-      if (foreignPort || foundPortTaken(result)) this.#noteListening(command, foreignPort);
+      if (foreignPort || foundPortTaken(result)) this.noteListening(command, foreignPort);
       else if (!run.hasClashed) return this.#noteEnd(command, result);
       log.info({ program: command.split(" ", 1)[0] }, "a gate may have met another run's server, and runs again alone");
     }
@@ -46,14 +55,14 @@ export class SharedLoopback {
       for (;;) {
         await this.#waitForPorts(command, signal);
         const result = await attempt(watch);
-        const foreignPort = findForeignPort(result);
+        const foreignPort = takenPort ?? findForeignPort(result);
         if (!foreignPort) return this.#noteEnd(command, result);
-        this.#noteListening(command, foreignPort);
+        this.noteListening(command, foreignPort);
       }
     });
   }
 
-  #noteListening(command: string, port?: number): void {
+  noteListening(command: string, port?: number): void {
     const ports = this.#listening.get(command) ?? new Set();
     this.#listening.set(command, port ? ports.add(port) : ports);
     this.#quiet.delete(command);
@@ -72,9 +81,10 @@ export class SharedLoopback {
   async #waitForPorts(command: string, signal: AbortSignal): Promise<void> {
     const ports = this.#listening.get(command);
     const giveUpAt = Date.now() + PORT_WAIT_MS;
-    for (;;) {
+    for (let polls = 0; ; polls++) {
       const taken = ports && listListeners().find(({ port }) => ports.has(port));
       if (!taken) return;
+      if (polls === 0) log.info({ port: taken.port }, "a gate waits for its port");
       if (Date.now() > giveUpAt)
         throw new Error(`Port ${taken.port}, which the gate listens on, is in use. Stop that server`);
       await sleep(POLL_MAX_MS, undefined, { signal });
@@ -82,15 +92,16 @@ export class SharedLoopback {
   }
 }
 
-/** Reports each port that a process in the folder starts to listen on. Returns a function that stops watching. */
-function watchPorts(folder: string, onListen: (port: number) => void): () => void {
+/** Reports each new listener in any worktree, and whether it is in this one. Returns a function that stops watching. */
+function watchPorts(folder: string, onListen: (port: number, isOwn: boolean) => void): () => void {
   const seen = new Set<string>();
   let delayMs = POLL_MS;
   const poll = () => {
     for (const listener of listListeners()) {
       if (seen.has(listener.inode)) continue;
       seen.add(listener.inode);
-      if (findListeningProcess(listener, (cwd) => contains(folder, cwd))) onListen(listener.port);
+      const server = findListeningProcess(listener, (cwd) => contains(dirname(folder), cwd));
+      if (server) onListen(listener.port, contains(folder, server.cwd));
     }
     delayMs = Math.min(POLL_MAX_MS, delayMs + 1);
     timer = setTimeout(poll, delayMs);

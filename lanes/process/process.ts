@@ -80,6 +80,8 @@ export interface SandboxedSpec extends Omit<ProcessSpec, "env" | "program" | "sp
   access?: Access;
   /** Without one, the command shares the machine's loopback. */
   loopback?: Loopback;
+  /** Without pasta, this still gives it a loopback of its own, but no way to the outside. */
+  isOffline?: boolean;
   /** More text that may name a port on this machine which the command needs, such as an agent's own command line. */
   addresses?: string[];
   /** If the daemon runs as root, the command sees itself as another user. */

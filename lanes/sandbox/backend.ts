@@ -5,7 +5,7 @@ import type { MountRules } from "./mount-rules.ts";
 export interface SandboxBackend {
   name: string;
   run(
-    spec: ProcessSpec & Pick<SandboxedSpec, "loopback" | "asOrdinaryUser">,
+    spec: ProcessSpec & Pick<SandboxedSpec, "loopback" | "isOffline" | "asOrdinaryUser">,
     rules: MountRules,
   ): Promise<ProcessResult>;
   /** What the owner can do when the sandbox does not start. */

@@ -43,7 +43,8 @@ export function openBubblewrap(policy: SandboxPolicy): SandboxBackend {
         rules.add({ path: "/etc/resolv.conf", access: "replaced", source: policy.writeSubstitute(loopback.resolver) });
       const release = placeholders.acquire(rules, spec.cwd);
       try {
-        return await run([...enterArgs(loopback), program, ...userArgs(spec), ...buildMountArgs(rules, policy)], spec);
+        const namespaces = [...userArgs(spec), ...(spec.isOffline ? ["--unshare-net"] : [])];
+        return await run([...enterArgs(loopback), program, ...namespaces, ...buildMountArgs(rules, policy)], spec);
       } finally {
         release();
       }

@@ -1,5 +1,6 @@
 import type { Paths } from "../../config/paths.ts";
 import type { Clone } from "../git/clone.ts";
+import { listListeners } from "../network/listeners.ts";
 import { Network } from "../network/network.ts";
 import type { Sandbox, SandboxedSpec } from "../process/process.ts";
 import { readCopiedFiles } from "./copied-files.ts";
@@ -21,6 +22,8 @@ export interface CleanWorkspace extends Workspace {
   inspect(): Promise<{ rewrites: Rewrite[]; readBase: boolean }>;
   /** The ports of the machine's loopback that this command can reach. */
   hostPortsFor(spec: SandboxedSpec): Promise<number[]>;
+  /** Runs the command where no dev server can answer it, to find the ports on which it listens. */
+  findListenedPorts(spec: SandboxedSpec): Promise<number[]>;
 }
 
 type Purpose = "gate" | "deploy" | "audit";
@@ -44,6 +47,21 @@ export class WorkspacePool {
 
   async hasPrivateLoopback(): Promise<boolean> {
     return (await this.network.findObstacle(this.#sandbox())) === undefined;
+  }
+
+  /** Whether a server of this machine may answer the command in place of its own, and the sandbox can find that out. */
+  async mayMeetServer(command: string, { base, recipe }: WorkspaceSpec): Promise<boolean> {
+    if (!this.#sandbox().confines || process.platform !== "linux") return false;
+    const { checkout } = this.#paths;
+    const rules = { ...recipe, checkout, copied: readCopiedFiles(checkout, recipe.copy).texts };
+    if (this.network.listDoubtfulPorts(rules).length > 0) return true;
+    if (await this.hasPrivateLoopback()) return false;
+    // On a shared loopback every server can be reached, but only one whose port the project mentions can be meant.
+    const ports = listListeners().flatMap(({ port }) => (recipe.ports.includes(port) ? [] : String(port)));
+    if (ports.length === 0) return false;
+    if ([command, ...rules.copied].some((text) => ports.some((port) => text.includes(port)))) return true;
+    const search = ["grep", "-qwF", ...ports.flatMap((port) => ["-e", port]), base];
+    return (await this.#clone.git.run(search, { okExitCodes: [1] })).code === 0;
   }
 
   /** A workspace whose contents are saved as the task's work. It stays leased, also across a crash, until `release`. */
@@ -109,6 +127,7 @@ export class WorkspacePool {
       folder,
       sandbox: hasServices ? sandbox : withoutServices,
       hostPortsFor: (step) => this.network.hostPortsFor(this.#sandbox(), step, rules),
+      findListenedPorts: (step) => this.network.findListenedPorts(this.#sandbox(), step, rules),
     };
   }
 

@@ -18,11 +18,11 @@ export async function checkLoopback(sandbox: Sandbox, { checkout }: Paths, confi
     const reachable = network.listWantedPorts({ cwd: checkout }, rules);
     const except =
       reachable.length > 0
-        ? `\nYour settings name these ports, so your servers there can answer a gate: ${reachable.join(", ")}`
+        ? `\nYour settings name these ports, so steps reach your servers there unless a gate listens there itself: ${reachable.join(", ")}`
         : "";
     return [ok("loopback", `each builder, job and gate has its own${except}`)];
   }
-  const detail = `shared, because ${obstacle}. Gates that listen take turns, and a server of yours can answer them`;
+  const detail = `shared, because ${obstacle}. Gates that listen take turns, and cannot run while a server of yours has their port`;
   const stopServers = "Stop your dev servers before a night.";
   if (!sandbox.confines || process.platform !== "linux") return [warning("loopback", detail, stopServers)];
   const fix = findOnPath("pasta")

@@ -1,10 +1,12 @@
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { serviceProblem, writeServices } from "../../../ops/commands/init/ci/services.ts";
 import { awaitMark, eventually, linesFor, night } from "../../support/night.ts";
 import { processesWith } from "../../support/processes.ts";
 import { writeFiles } from "../../support/scratch.ts";
+import { hasSandbox } from "../sandbox/available.ts";
 import { hasPrivateLoopback } from "./available.ts";
 
 const sandbox = { writable: ["$MARKS"] };
@@ -18,6 +20,10 @@ const files = {
 /** Starts the project's server, and goes on once it listens or has failed to. */
 const serve = (port) =>
   `up=$(mktemp -u); { node serve.cjs ${port} $up; touch $up; } & while [ ! -e $up ]; do sleep 0.02; done; rm $up`;
+
+/** As Playwright can: it starts the project's server only if nothing answers yet, and says nothing about it. */
+const reuseOrServe = (port) =>
+  `node get.cjs ${port} >/dev/null 2>&1 || { ${serve(port)}; }; node get.cjs ${port} | grep Welcome`;
 
 async function ownersServer(text) {
   const server = createServer((_, reply) => reply.end(text)).listen(0, "127.0.0.1");
@@ -76,6 +82,19 @@ describe.skipIf(!hasPrivateLoopback)("with a loopback of its own", () => {
     expect([site.landed(), site.events("task.failed")[0].task]).toEqual([["good"], "broken"]);
   });
 
+  test("a gate that would reuse the owner's server on a named port gets its own", async () => {
+    const { port } = await ownersServer("Welcome");
+    const site = night({
+      files,
+      backlog: linesFor("good", "broken", "crashes"),
+      builders: { broken: "echo Broken > page", crashes: "echo 'process.exit(1)' > serve.cjs" },
+      config: { sandbox, copy: [".env"], gates: { e2e: reuseOrServe(port) }, limits: { attempts: 1 } },
+    });
+    writeFiles(site.checkout, { ".env": `BASE_URL=http://localhost:${port}\n` });
+    await site.run();
+    expect([site.landed(), site.events("task.failed").length]).toEqual([["good"], 2]);
+  });
+
   test("doctor names a port that a gate misses, and a night files no repair for it", async () => {
     const { port } = await ownersServer("Gateway");
     const site = night({ files, backlog: linesFor("a"), config: { sandbox, gates: { test: `node get.cjs ${port}` } } });
@@ -107,6 +126,12 @@ describe.skipIf(!hasPrivateLoopback)("with a loopback of its own", () => {
   });
 });
 
+const daemonLog = (site) =>
+  readdirSync(`${site.state}/logs`, { recursive: true })
+    .filter((name) => /daemon.*\.\w+$/.test(name))
+    .map((name) => readFileSync(`${site.state}/logs/${name}`, "utf8"))
+    .join("");
+
 describe("on a shared loopback", () => {
   test("gates that listen take turns, and no task is charged for a clash", async () => {
     const { port, close } = await ownersServer("");
@@ -132,6 +157,26 @@ describe("on a shared loopback", () => {
     await ended;
     expect([site.landed(), site.events("task.failed").length]).toEqual([[], 1]);
   });
+
+  test.skipIf(!hasSandbox || process.platform !== "linux")(
+    "a gate waits for a server that it would reuse to stop",
+    async () => {
+      const { port, close } = await ownersServer("Welcome");
+      const site = night({
+        files,
+        backlog: linesFor("broken"),
+        builders: { broken: "echo Broken > page" },
+        config: { sandbox, gates: { e2e: reuseOrServe(port) }, limits: { attempts: 1 } },
+      });
+      writeFiles(site.marks, { "bin/pasta": "#!/bin/sh\nexit 1\n" });
+      site.env.PATH = `${site.marks}/bin:${site.env.PATH}`;
+      const { ended } = await site.daemon("--until-idle");
+      await eventually(() => site.landed().length > 0 || /gate waits for its port/.test(daemonLog(site)));
+      await close();
+      await ended;
+      expect([site.landed(), site.events("task.failed").length]).toEqual([[], 1]);
+    },
+  );
 
   test("a service is started for each gate and stopped after it", async () => {
     const services = {
