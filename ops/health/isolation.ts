@@ -13,16 +13,11 @@ import { type CheckResult, ok, warning } from "./check-result.ts";
 export async function checkLoopback(sandbox: Sandbox, { checkout }: Paths, config: Config): Promise<CheckResult[]> {
   const network = new Network();
   const obstacle = await network.findObstacle(sandbox).finally(() => network.close());
-  if (!obstacle) {
-    const rules = { ...recipeOf(config, newFactory()), checkout, copied: readCopiedFiles(checkout, config.copy).texts };
-    const reachable = network.listWantedPorts({ cwd: checkout }, rules);
-    const except =
-      reachable.length > 0
-        ? `\nYour settings name these ports, so steps reach your servers there unless a gate listens there itself: ${reachable.join(", ")}`
-        : "";
-    return [ok("loopback", `each builder, job and gate has its own${except}`)];
-  }
-  const detail = `shared, because ${obstacle}. Gates that listen take turns, and cannot run while a server of yours has their port`;
+  const rules = { ...recipeOf(config, newFactory()), checkout, copied: readCopiedFiles(checkout, config.copy).texts };
+  const ports = network.listWantedPorts({ cwd: checkout }, rules);
+  const named = ports.length > 0 ? `\nYour settings name servers on this machine, at port ${ports.join(", ")}` : "";
+  if (!obstacle) return [ok("loopback", `each builder, job and gate has its own${named}`)];
+  const detail = `shared, because ${obstacle}. Gates that listen take turns, and cannot run while a server of yours has their port${named}`;
   const stopServers = "Stop your dev servers before a night.";
   if (!sandbox.confines || process.platform !== "linux") return [warning("loopback", detail, stopServers)];
   const fix = findOnPath("pasta")

@@ -178,6 +178,13 @@ describe("on a shared loopback", () => {
     },
   );
 
+  test.skipIf(process.platform !== "linux")("doctor lists the named ports that are in use", async () => {
+    const { port } = await ownersServer("Welcome");
+    const site = night({ files, config: { copy: [".env"] } });
+    writeFiles(site.checkout, { ".env": `BASE_URL=http://localhost:${port}\n` });
+    expect((await site.cli("doctor", "--quick")).stdout).toContain(`at port ${port}`);
+  });
+
   test("a service is started for each gate and stopped after it", async () => {
     const services = {
       store: { run: "echo >> $MARKS/starts; touch $MARKS/up; exec sleep 600", ready: "test -e $MARKS/up" },
