@@ -28,6 +28,14 @@ const duration = (fallback: string, description: string) =>
     .prefault(fallback)
     .describe(description);
 
+function isRegularExpression(source: string): boolean {
+  try {
+    return Boolean(new RegExp(source));
+  } catch {
+    return false;
+  }
+}
+
 const cron = (description: string) =>
   text.refine(isCron, 'must be a cron time, such as "0 22 * * *" for 22:00').optional().describe(description);
 
@@ -48,6 +56,24 @@ const agent = z.strictObject({
   pool: text
     .optional()
     .describe("Agents with the same pool share one quota; by default there is one pool per CLI, vendor and API key"),
+  price: z
+    .union(
+      [
+        z.literal("unknown"),
+        z.strictObject({
+          input: z.number().min(0).describe("Dollars for a million input tokens"),
+          cached: z
+            .number()
+            .min(0)
+            .optional()
+            .describe("Dollars for a million input tokens that are read from the cache; by default `input`"),
+          output: z.number().min(0).describe("Dollars for a million output tokens"),
+        }),
+      ],
+      "must be a map with `input` and `output`, in dollars for a million tokens, or `unknown`",
+    )
+    .optional()
+    .describe("What metered use of the model costs; `unknown` lets it run although the dollar caps cannot bind it"),
   overage: z.boolean().default(false).describe("Keep working when the subscription starts to charge for extra usage"),
   advisory: z
     .boolean()
@@ -59,6 +85,14 @@ const gate = z.preprocess(
   (value) => (typeof value === "string" || typeof value === "boolean" ? { run: value } : value),
   z.strictObject({
     run: command.describe("A shell command that must exit 0; `name: command` is short for `name: { run: command }`"),
+    tests: command
+      .refine((text) => text.includes("{files}"), "needs `{files}`, as in `npx vitest run {files}`")
+      .optional()
+      .describe("A command that runs only some of this gate's test files, which are put in place of `{files}`"),
+    junit: text
+      .refine(insideRepository, OUTSIDE)
+      .optional()
+      .describe("The file, or folder of files, in which `run` or `tests` reports the result of each test"),
     ignores: list("Globs of paths that cannot affect this gate"),
     exclusive: z
       .boolean()
@@ -82,6 +116,7 @@ const zone = z.preprocess(
 const review = z.strictObject({
   reviewers: list("Agents that review changes; later names are fallbacks"),
   zones: z.array(zone).default([]).describe("Paths whose changes are always reviewed"),
+  unproven: z.boolean().default(true).describe("Make one short review call for a change that no test or check proves"),
   finders: count(1, 16).default(2).describe("How many reviewer calls look for defects, in parallel"),
   skeptics: count(0, 9).default(1).describe("How many reviewer calls try to refute each blocking finding"),
   rounds: count(1, 10).default(3).describe("How many reviews a task gets before it is held"),
@@ -188,6 +223,14 @@ export const configSchema = z.strictObject({
     .describe("Commands that every landed tree must pass, by name"),
   protect: list("Globs of paths that builders may not change, in addition to the built-in ones"),
   review: review.prefault({}),
+  commit: z
+    .strictObject({
+      subject: text
+        .refine(isRegularExpression, "must be `conventional`, or a valid regular expression")
+        .optional()
+        .describe("What a commit's subject must look like: `conventional`, or a regular expression"),
+    })
+    .prefault({}),
   research: z
     .strictObject({
       data: list("Paths of outcome data that git does not track; only a preregistered question's jobs can read them"),
