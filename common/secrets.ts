@@ -1,7 +1,7 @@
 // The secret values that this process has come across. Whatever leaves it for a log, the ledger, a commit or a
 // reviewer is masked with them. One registry serves all, so that no path to those places can miss a value.
 
-const MASK = "[secret]";
+export const MASK = "[secret]";
 const known = new Set<string>();
 let pattern: RegExp | undefined;
 

@@ -76,7 +76,7 @@ export class Loop {
     await watching.then((stopWatching) => stopWatching()).catch(() => {});
     await this.#wakeLock.release();
     while (this.#pending.size > 0) await Promise.all(this.#pending);
-    await repository.gatekeeper.settled();
+    await Promise.all([repository.gatekeeper.settled(), repository.prover.settled()]);
     clearTimeout(this.#timer);
     // A push may have ended after the last tick.
     await backlog.completeLanded().catch((error) => log.warn({ err: error }, "landed tasks could not be ticked"));

@@ -1,10 +1,12 @@
 import { mkdirSync } from "node:fs";
+import { posix } from "node:path";
 import { PARKING_FILE } from "../backlog/task.ts";
 import type { Config } from "../config/config.ts";
 import type { Paths } from "../config/paths.ts";
 import { MergeQueue } from "../gates/land/merge-queue.ts";
 import { PushLander } from "../gates/land/push-lander.ts";
 import { Trunk } from "../gates/land/trunk.ts";
+import { Prover } from "../gates/proof/prover.ts";
 import { Gatekeeper } from "../gates/run/gatekeeper.ts";
 import type { Executor } from "../lanes/executor/executor.ts";
 import { LocalExecutor } from "../lanes/executor/local.ts";
@@ -12,6 +14,7 @@ import { type Checkout, readCheckout, resolveTarget } from "../lanes/git/checkou
 import { Clone } from "../lanes/git/clone.ts";
 import type { Objects } from "../lanes/git/objects.ts";
 import { Remote } from "../lanes/git/remote.ts";
+import { literalPattern } from "../lanes/git/untracked.ts";
 import type { Sandbox } from "../lanes/process/process.ts";
 import { sweepStrays } from "../lanes/process/strays.ts";
 import { openSandbox } from "../lanes/sandbox/sandbox.ts";
@@ -58,6 +61,7 @@ export interface Repository {
   readonly workspaces: WorkspacePool;
   readonly executor: Executor;
   readonly gatekeeper: Gatekeeper;
+  readonly prover: Prover;
   readonly queue: MergeQueue;
   readonly load: LoadMonitor;
   readonly shadowReviews: ShadowReview[];
@@ -82,6 +86,9 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
   let [clone, settings] = await Promise.all([Clone.open(paths.clone, checkout), settingsFor(options.config)]);
 
   const config = () => settings.config;
+  const ignoreTestReports = () =>
+    clone.ignore(config().gates.flatMap(({ junit }) => (junit ? literalPattern(posix.join(junit, ".")) : [])));
+  ignoreTestReports();
   const { objects } = clone;
   const remoteStopped = new AbortController();
   options.halted.addEventListener("abort", () => setTimeout(() => remoteStopped.abort(), PUSH_GRACE_MS).unref());
@@ -99,6 +106,7 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
 
   return {
     ...{ paths, ledger, checkout, clone, objects, trunk, backlog, workspaces, executor, gatekeeper },
+    prover: new Prover({ ledger, clone, gatekeeper, config }),
     parkingLot: new ParkingLot(ledger, parkingSource),
     queue: new MergeQueue({ clone, gatekeeper, taskFiles, lander: new PushLander(ledger, clone, trunk) }),
     load: new LoadMonitor(),
@@ -115,6 +123,7 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
       const prepared = await settingsFor(next);
       return () => {
         settings = prepared;
+        ignoreTestReports();
       };
     },
   };

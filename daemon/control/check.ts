@@ -5,6 +5,7 @@ import type { Gatekeeper, GateResult } from "../../gates/run/gatekeeper.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import { revertFiles, snapshotCheckout } from "../../lanes/git/owner-work.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
+import type { Work } from "../../ledger/events/task.ts";
 import type { Records } from "../../ledger/reader.ts";
 import { hasBuilder, newRecord } from "../../ledger/records/task.ts";
 import { candidateOf } from "../plan/candidates.ts";
@@ -20,8 +21,23 @@ export interface CheckNeeds {
   queue: Pick<MergeQueue, "stack" | "dryRun">;
 }
 
-/** Gates the commit that the merge queue would make of a change now, so that a pass is cached when it lands. */
-export async function checkCandidate(needs: CheckNeeds, candidate: Candidate, signal: AbortSignal): Promise<Reply> {
+interface Checked {
+  result: GateResult | Conflict;
+  notes: string[];
+  /** The candidate with any rewrites, and the commit that it was gated on. */
+  candidate: Candidate;
+  tip: string;
+}
+
+/**
+ * Gates the commit that the merge queue would make of a change now, so that a pass is cached when it lands.
+ * `passed` says what was gated, if it is green.
+ */
+export async function checkCandidate(
+  needs: CheckNeeds,
+  candidate: Candidate,
+  signal: AbortSignal,
+): Promise<{ reply: Reply; passed?: Work & { candidate: Candidate } }> {
   const { queue, trunk, ledger } = needs;
   const { entries } = queue.stack;
   const tip = entries.some(({ result }) => result?.kind === "red") ? undefined : entries.at(-1)?.commit;
@@ -29,15 +45,22 @@ export async function checkCandidate(needs: CheckNeeds, candidate: Candidate, si
   const onTip = tip === undefined ? undefined : await on(tip);
   // A red result may be caused by what waits in the queue, which is not for this change to fix.
   const isFinal = onTip && (onTip.result.kind === "green" || tip === trunk.requireHead());
-  let { result, notes } = isFinal ? onTip : await on(trunk.requireHead());
-  if (result.kind === "conflict" && candidate.origin !== "owner") {
+  let checked = isFinal ? onTip : await on(trunk.requireHead());
+  if (checked.result.kind === "conflict" && candidate.origin !== "owner") {
     // A builder cannot rebase while it runs, but it can still find out whether its own work passes.
-    const conflict = `It conflicts with newer work in ${result.files.join(", ")}; you will be resumed to resolve that. On its own base:`;
-    ({ result, notes } = await on(candidate.work.base));
-    notes.unshift(conflict);
+    const conflict = `It conflicts with newer work in ${checked.result.files.join(", ")}; you will be resumed to resolve that. On its own base:`;
+    checked = await on(candidate.work.base);
+    checked.notes.unshift(conflict);
   }
+  const { result, notes } = checked;
   const reply = replyFor(result, ledger);
-  return { ...reply, text: [...notes, reply.text].join("\n") };
+  return {
+    reply: { ...reply, text: [...notes, reply.text].join("\n") },
+    passed:
+      result.kind === "green"
+        ? { candidate: checked.candidate, base: checked.tip, commit: result.gated.commit }
+        : undefined,
+  };
 }
 
 /** What gates rewrite in a builder's change is taken in when it lands, so the rewritten change is gated here too. */
@@ -46,13 +69,13 @@ async function gateWithRewrites(
   candidate: Candidate,
   tip: string,
   signal: AbortSignal,
-): Promise<{ result: GateResult | Conflict; notes: string[] }> {
+): Promise<Checked> {
   const notes: string[] = [];
   const head = tip === candidate.work.base ? tip : trunk.requireHead();
   for (let current = candidate; ; ) {
     const result = await queue.dryRun(current, { tip, head }, signal);
     if (result.kind !== "red" || !result.rewrites || !hasBuilder(candidate) || notes.length >= REWRITES_MAX)
-      return { result, notes };
+      return { result, notes, candidate: current, tip };
     notes.push(`${result.reason}. Nightmill will take that into the change, so you need not.`);
     current = { ...current, work: await withRewrites(clone, current, tip, result.rewrites) };
   }
@@ -64,7 +87,7 @@ export async function checkCheckout(needs: CheckNeeds & { facts(): Facts }, sign
   const facts = needs.facts();
   const work = await revertFiles(clone, await snapshotCheckout(clone, trunk.requireHead()), taskFiles(facts.config));
   const record = { ...newRecord("your-checkout"), origin: "owner" as const };
-  return checkCandidate(needs, candidateOf(record, work, undefined, facts), signal);
+  return (await checkCandidate(needs, candidateOf(record, work, undefined, facts), signal)).reply;
 }
 
 /** For `doctor`: runs `setup` and the gates on the branch as it is. A red result files no repair. */

@@ -1,5 +1,7 @@
 import { Failure } from "../../common/errors.ts";
 import { shortCommit } from "../../common/format.ts";
+import { titleOf } from "../../gates/land/commit-message.ts";
+import { chooseSubject } from "../../gates/land/subject.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded, landingOf, newRecord } from "../../ledger/records/task.ts";
@@ -49,6 +51,12 @@ export function interpretCommand(command: LedgerCommand, ledger: LedgerReader, b
   }
   const question = line && !line.done && reopenedBy(line);
   if (question) return interpretVerdict({ question, verdict: "reopen" }, backlog);
+  if (state.kind === "held" && state.cause === "subject") {
+    const subject = command.subject ?? chooseSubject(record, titleOf(record, line), undefined).text;
+    const event: NewEvent = { kind: "subject.chosen", task, subject, isOwners: true };
+    return { event, text: `${task} goes on, with the subject: ${subject}`, needsDaemon: true };
+  }
+  if (command.subject) throw new Failure(`${task} is not waiting for a subject. Leave out --subject.`);
   const event: NewEvent = { kind: "task.approved", task, title };
   if (state.kind === "held" && state.cause === "approval")
     return { event, text: `Approved ${task}. It lands once it passes the gates.`, needsDaemon: true };

@@ -6,7 +6,8 @@ const note = z.string().optional();
 /** These only record the owner's answer, so they also work while no daemon runs. */
 const ledgerCommand = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("retry"), task, note, fresh: z.boolean().optional() }),
-  z.object({ kind: z.literal(["cancel", "approve"]), task }),
+  z.object({ kind: z.literal("cancel"), task }),
+  z.object({ kind: z.literal("approve"), task, subject: z.string().trim().min(1).optional() }),
   z.object({ kind: z.literal("rate"), task, worthIt: z.boolean() }),
   z.object({ kind: z.literal("verdict"), question: z.string(), verdict: z.string(), note }),
   z.object({ kind: z.literal(["pause", "resume"]) }),

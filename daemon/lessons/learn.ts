@@ -25,10 +25,9 @@ interface Lesson {
 export function lessonFrom(ledger: Ledger, event: Event): Lesson | undefined {
   const recurs = (events: { task: string }[]) => new Set(events.map(({ task }) => task)).size >= RECURS_ON_TASKS;
   if (event.kind === "task.landed") {
-    const { lesson, lastFailure, title } = ledger.task(event.task) ?? {};
-    return lesson && lastFailure
-      ? { task: event.task, topic: lastFailure.topic, text: lesson, origin: title }
-      : undefined;
+    const { lesson, lastFailure, title, origin } = ledger.task(event.task) ?? {};
+    const topic = lastFailure?.topic ?? (origin === "repair" ? "red base" : undefined);
+    return lesson && topic ? { task: event.task, topic, text: lesson, origin: title } : undefined;
   }
   // A red gate is ordinary. The same contract violation or infrastructure error on several tasks is not.
   if (event.kind === "task.failed" && event.stage === "contract") {

@@ -22,6 +22,17 @@ export const isParked = ({ state }: TaskRecord, { records }: Facts): boolean =>
 export const needsContractCheck = (record: TaskRecord, { config }: Facts): boolean =>
   hasBuilder(record) && record.contract?.rules !== rulesDigest(config);
 
+/** Whether nobody has yet looked if its change keeps tests from running. */
+export const needsComparing = (record: TaskRecord | undefined): boolean =>
+  record?.proof?.hasComparedGates === false && !record.review?.approvedBy;
+
+/** Whether a gate names its tests, or has yet to show that it does not. */
+export const mayReportTests = ({ config, records }: Facts): boolean =>
+  config.gates.some(({ name }) => {
+    const { durationMs, reportsTests } = records.factory.gates[name] ?? {};
+    return reportsTests || durationMs === undefined;
+  });
+
 /** Whether the server refused this task by itself, and has taken nothing since. */
 const isRefused = ({ refused, lastLanding }: FactoryRecord, task: string): boolean =>
   refused[task]?.wasAlone === true && refused[task].lastLanding === lastLanding;

@@ -37,7 +37,7 @@ export function candidateOf(
     work,
     checks: task?.checks ?? [],
     key: [id, work.base, work.commit, record.line?.contentHash, record.totals.runs].join(" "),
-    message: () => commitMessage(record, task, config.gates),
+    message: () => commitMessage(record, task, config),
     taskFile: line?.tracked ? line.file : undefined,
   };
 }

@@ -3,7 +3,7 @@ import type { Candidate } from "../../gates/land/candidate.ts";
 import type { StackEntry } from "../../gates/land/stack.ts";
 import { type Mark, nextMoves, usefulLength } from "../../gates/land/strategy.ts";
 import { hasBuilder, type TaskRecord } from "../../ledger/records/task.ts";
-import { gatesMs, isBaseGated, pushIncident } from "./blockers.ts";
+import { gatesMs, isBaseGated, mayReportTests, needsComparing, pushIncident } from "./blockers.ts";
 import { candidatesAmong } from "./candidates.ts";
 import type { Draft } from "./draft.ts";
 import { changesStack, type Step } from "./step.ts";
@@ -28,7 +28,7 @@ export function planMergeQueue(unfinished: TaskRecord[], world: World, draft: Dr
   const entries = firstStale < 0 ? stack.entries : stack.entries.slice(0, firstStale);
   draft.stop((step) => step.kind === "gate-stack" && !entries.includes(step.entry));
 
-  const mayPush = (pushIncident(world.records.factory)?.retryAt ?? 0) <= world.now;
+  const mayPush = (pushIncident(world.records.factory)?.retryAt ?? 0) <= world.now && !awaitsBaseTests(entries, world);
   const endStep = firstStale < 0 ? planRuns(entries, mayPush, world, draft) : undefined;
   if (endStep) {
     draft.start(endStep);
@@ -41,6 +41,13 @@ export function planMergeQueue(unfinished: TaskRecord[], world: World, draft: Dr
   if (firstStale < 0 && unstacked.length === 0) return;
   const limitMs = STACKING_MS + gatesMs(world);
   draft.start({ kind: "restack", base: head, keep: entries.length, candidates: unstacked, length, limitMs });
+}
+
+/** A batch is compared with the base by test before it lands. */
+function awaitsBaseTests(entries: readonly StackEntry[], world: World): boolean {
+  const { records } = world;
+  if (isBaseGated(records.factory) || !mayReportTests(world)) return false;
+  return entries.some(({ candidate }) => needsComparing(records.task(candidate.id)));
 }
 
 function marksOf(entries: readonly StackEntry[], draft: Draft): Mark[] {

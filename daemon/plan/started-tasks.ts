@@ -27,7 +27,10 @@ export function planStartedTasks(unfinished: TaskRecord[], world: World, draft: 
   // What a restart interrupted goes first, since `status` shows it as running. Then the longest wait.
   const wasRunning = ({ state }: TaskRecord) => Number("isRunning" in state && state.isRunning);
   waiting.sort((a, b) => wasRunning(b.record) - wasRunning(a.record) || a.record.updatedAt - b.record.updatedAt);
-  for (const { step } of waiting) if (draft.stepsOf(step.kind).length < world.host.lanes) draft.start(step);
+  // A landing's gate run takes the place of one pre-merge check, so that proof does not hold up landing.
+  const { lanes } = world.host;
+  const limits = { review: lanes, precheck: Math.max(1, lanes - draft.stepsOf("gate-stack").length) };
+  for (const { step } of waiting) if (draft.stepsOf(step.kind).length < limits[step.kind]) draft.start(step);
 }
 
 /** Nobody wants the task any more. A model that is working on it is stopped, since the owner pays for that. */

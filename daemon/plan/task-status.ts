@@ -1,6 +1,7 @@
 import type { BacklogTask } from "../../backlog/snapshot.ts";
 import { shortCommit } from "../../common/format.ts";
 import type { Tier } from "../../config/tiers.ts";
+import { type Evidence, evidenceOf } from "../../ledger/records/evidence.ts";
 import { hasLanded, isWithdrawn, landingOf, type TaskRecord } from "../../ledger/records/task.ts";
 import type { ActiveState, Held, Ready, StateKind } from "../../ledger/records/task-state.ts";
 import { gatingIncident, isBaseGated, isParked, pushIncident } from "./blockers.ts";
@@ -19,6 +20,12 @@ export interface TaskStatus {
   reason: string | null;
   /** The command, or the edit, that moves it on. */
   next: string | null;
+  /** For a held task, what the owner needs in order to decide. */
+  details: string | null;
+  /** What its builder said last. */
+  summary: string | null;
+  /** What a landing rests on. */
+  evidence: Evidence | null;
   commit: string | null;
   /** When a wait ends by itself, in epoch milliseconds. */
   until: number | null;
@@ -58,6 +65,9 @@ export function taskStatusOf(
     attempts: record?.totals.attempts ?? 0,
     reason: reason ?? null,
     next: next ?? null,
+    details: (record?.state.kind === "held" && record.state.details) || null,
+    summary: record?.summary ?? null,
+    evidence: record && landingOf(record) ? evidenceOf(record) : null,
     commit: landingOf(record)?.commit ?? null,
     until: until ?? null,
     tier: line?.tier ?? record?.line?.tier ?? null,
@@ -147,6 +157,9 @@ export const describeOpenAgain = (record: TaskRecord): string =>
 function nextForHeld({ id, origin }: TaskRecord, { cause }: Held): string {
   if (cause === "approval") return `nightmill approve ${id}`;
   if (cause === "question") return `nightmill retry ${id} --note "<your answer>"`;
+  if (cause === "subject") return `nightmill approve ${id} --subject "<the subject>"`;
+  if (cause === "unfinished")
+    return `Tick, split or reword its line, then if needed: nightmill retry ${id} --note "<what to do>"`;
   if (origin === "owner" || origin === "revert")
     return `Fix it on a branch and run \`nightmill land\`, then: nightmill cancel ${id}`;
   if (origin === "merge") return `Merge it by hand and push, then: nightmill cancel ${id}`;

@@ -10,12 +10,17 @@ import type { TaskRecord } from "../../ledger/records/task.ts";
 
 const FAILURES_PER_TIER = 2;
 const CONFLICTS_MAX = 8;
+/** A builder that says `partial` is resumed until it has said so this often, or has made no progress. */
+const PARTIAL_RUNS_MAX = 3;
 const INFRASTRUCTURE_ERRORS_MAX = 5;
 /** Infrastructure errors on this many tasks in a row are an incident of the machine. */
 const TASKS_IN_A_ROW = 3;
 const REVIEWER_OUTAGES_MAX = 3;
 /** Gates that still rewrite a change after this many rounds are undoing each other, and that is a failure. */
 export const REWRITES_MAX = 4;
+
+/** A builder gets one chance to do without a protected path. After that the owner decides. */
+export const mayWaitForProtected = ({ totals, builder }: TaskRecord): boolean => totals.runs > 1 || !builder;
 
 /** The next tier takes over after two failures, or at once when the same change fails in the same way again. */
 export function tierAfter(lineTier: Tier, failures: string[]): Tier {
@@ -42,15 +47,21 @@ export function backoffOf(record: TaskRecord | undefined, now: number): { until:
 
 /** Why an unfinished task needs the owner now, if it does. */
 export function holdFor(
-  { state, sinceRetry, lastFailure, review }: TaskRecord,
+  { state, sinceRetry, lastFailure, review, feedback, work }: TaskRecord,
   task: Task | undefined,
   config: Config,
-): { cause: HoldCause; reason: string } | undefined {
-  const { failures, conflicts, meteredUsd, infrastructureErrors, lastError } = sinceRetry;
+): { cause: HoldCause; reason: string; details?: string } | undefined {
+  const { failures, conflicts, partials, meteredUsd, infrastructureErrors, lastError } = sinceRetry;
   if (infrastructureErrors >= INFRASTRUCTURE_ERRORS_MAX)
     return { cause: "faults", reason: `It could not run, ${INFRASTRUCTURE_ERRORS_MAX} times: ${lastError?.reason}` };
   if (state.kind !== "ready" || !task) return undefined;
   const { reason } = state;
+  if (feedback?.kind === "partial" && partials.length > 0) {
+    const isStuck = partials.at(-1) === (partials.at(-2) ?? work?.base);
+    const why = isStuck ? "its last run changed nothing" : `it has had ${PARTIAL_RUNS_MAX} runs`;
+    if (isStuck || partials.length >= PARTIAL_RUNS_MAX)
+      return { cause: "unfinished", reason: `${feedback.reason}, and ${why}`, details: feedback.evidence };
+  }
   const isOutOfAttempts = failures.length >= config.limits.attempts;
   // The gates passed it, so the owner can overrule the reviewer.
   const isBlocked = lastFailure?.stage === "review" && review && review.open.length > 0;

@@ -1,16 +1,19 @@
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
+import { parseClosingMessage } from "../../lanes/executor/closing-message.ts";
 import type { BuildListener, BuildRequest } from "../../lanes/executor/executor.ts";
-import { type Briefing, closingLines } from "../../lanes/executor/prompt.ts";
-import { carryOver } from "../../lanes/git/carry-over.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import { recipeOf } from "../../lanes/workspace/workspace.ts";
-import { newRecord, type TaskRecord } from "../../ledger/records/task.ts";
-import { lessonsFor } from "../lessons/lessons-file.ts";
+import { newRecord } from "../../ledger/records/task.ts";
 import type { StepOf } from "../plan/step.ts";
+import { maskTokens } from "../tasks/task-secrets.ts";
+import { briefingFor } from "./briefing.ts";
 import { answerBuilder, type BuilderRequestNeeds } from "./builder-requests.ts";
 import { buildRunOf, type SaveWorkNeeds, saveWork } from "./save-work.ts";
+
+/** A program's message is all that it printed, and only the end of that is read. */
+const MESSAGE_CHARACTERS = 16_000;
 
 export interface BuildNeeds extends SaveWorkNeeds, BuilderRequestNeeds {
   config: Config;
@@ -64,26 +67,8 @@ export async function build(needs: BuildNeeds, step: StepOf<"build">, signal: Ab
   });
 
   const result = { ...usage, model: model ?? agent.model, pool: agent.pool, outcome, quota, durationMs, session };
-  ledger.append({
-    kind: "build.finished",
-    ...facts,
-    ...result,
-    ...(outcome.kind === "finished" && closingLines(text)),
-  });
+  const closing =
+    outcome.kind === "finished" ? parseClosingMessage(await maskTokens(text.slice(-MESSAGE_CHARACTERS))) : {};
+  ledger.append({ kind: "build.finished", ...facts, ...result, ...closing });
   await saveWork(needs, id);
-}
-
-async function briefingFor(needs: BuildNeeds, { task, head }: StepOf<"build">, record: TaskRecord): Promise<Briefing> {
-  const { redBase } = needs.ledger.factory;
-  const baseFailure = record.origin === "repair" && redBase ? { kind: "failure" as const, ...redBase } : undefined;
-  return {
-    task,
-    gates: needs.config.gates,
-    lessons: lessonsFor(needs.paths.checkout, task),
-    continues: record.work !== undefined && record.work.commit !== record.work.base,
-    reworded: record.line?.contentHash !== task.contentHash,
-    carried: await carryOver(needs.clone, record.work, head),
-    feedback: record.feedback ?? baseFailure,
-    ownerNote: record.ownerNote,
-  };
 }

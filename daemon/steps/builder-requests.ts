@@ -2,26 +2,17 @@ import type { Task } from "../../backlog/task.ts";
 import { UserError } from "../../common/errors.ts";
 import { maskSecrets } from "../../common/secrets.ts";
 import type { BuilderRequest } from "../../lanes/executor/builder-socket.ts";
-import type { Executor } from "../../lanes/executor/executor.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import type { TaskRun } from "../../lanes/workspace/workspace.ts";
-import { isWorthTelling } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { activeStateOf } from "../../ledger/records/task-state.ts";
-import { type CheckNeeds, checkCandidate } from "../control/check.ts";
-import { candidateOf } from "../plan/candidates.ts";
-import type { Facts } from "../plan/world.ts";
 import type { ParkingLot } from "../tasks/parking-lot.ts";
-import { checkWork } from "./contract.ts";
+import { type BuilderCheckNeeds, checkBuildersWork } from "./builder-check.ts";
 
 const JOBS_PER_TASK = 10;
-const LEFT_OUT_NAMED = 10;
 
-export interface BuilderRequestNeeds extends CheckNeeds {
-  ledger: Ledger;
-  executor: Executor;
+export interface BuilderRequestNeeds extends BuilderCheckNeeds {
   parkingLot: ParkingLot;
-  facts(): Facts;
 }
 
 /** Answers `nightmill check`, `note` and `job` from inside a lane. A builder can speak only for its own task. */
@@ -35,18 +26,7 @@ export async function answerBuilder(
   if (request.kind === "note")
     return { exit: 0, text: await needs.parkingLot.park(task.id, { text: request.text, origin: task.id }) };
   if (request.kind === "job") return requestJob(needs.ledger, task.id, request);
-  const record = needs.ledger.task(task.id);
-  const saved = await needs.executor.saveWork(run);
-  if (!record || !saved) throw new UserError("The worktree has gone, so there is nothing to check.");
-  const facts = needs.facts();
-  const contract = await checkWork({ clone: needs.clone, config: facts.config }, task, saved);
-  if (!contract.passed) return { exit: 1, text: `The change breaks its contract:\n${contract.evidence}` };
-  const reply = await checkCandidate(needs, candidateOf(record, saved.work, task, facts), signal);
-  const notes = saved.leftOut
-    .filter(isWorthTelling)
-    .slice(0, LEFT_OUT_NAMED)
-    .map(({ path, reason }) => `${path} will not land: ${reason}.\n`);
-  return { ...reply, text: notes.join("") + reply.text };
+  return checkBuildersWork(needs, task, run, request.subject, signal);
 }
 
 function requestJob(ledger: Ledger, task: string, request: Extract<BuilderRequest, { kind: "job" }>): Reply {

@@ -1,19 +1,26 @@
 import type { Task } from "../../backlog/task.ts";
+import { listSome } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import { checkContract } from "../../gates/contract/check.ts";
 import { classifyChange } from "../../gates/contract/classify-change.ts";
 import type { ContractResult } from "../../gates/contract/contract.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
+import { titleOf } from "../../gates/land/commit-message.ts";
+import { chooseSubject, describeSubjectRule } from "../../gates/land/subject.ts";
+import { proofWithoutRuns } from "../../gates/proof/prove.ts";
+import type { Prover } from "../../gates/proof/prover.ts";
+import { splitIntoSides } from "../../gates/proof/sides.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { SavedWork } from "../../lanes/workspace/workspace.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
+import { isWorthTelling } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { researchRule } from "../research/contract-rule.ts";
 import { failureEvent } from "../retry/failures.ts";
-
-export const NO_REVIEW_NEEDED = "No review needed";
+import { mayWaitForProtected } from "../retry/policy.ts";
+import { scrutinyOf, skipReview } from "./scrutiny.ts";
 
 const REASONS_RECORDED = 20;
 
@@ -22,48 +29,94 @@ export interface ContractNeeds {
   clone: Clone;
   objects: Objects;
   config: Config;
+  prover: Pick<Prover, "recall">;
 }
 
 export function checkWork(
   { clone, config }: Pick<ContractNeeds, "clone" | "config">,
   task: Task,
   { work, leftOut }: SavedWork,
+  { approvedEdits }: TaskRecord,
 ): Promise<ContractResult> {
   // The text goes in on standard input, since it is a secret.
   const isInBase = async (text: string) =>
     (await clone.git.run(["grep", "-qF", "-f", "-", work.base], { input: text, okExitCodes: [1] })).code === 0;
-  return checkContract({ objects: clone.objects, ...work, task, config, leftOut, isInBase, extraRule: researchRule });
+  const rules = { task, config, approvedEdits, isInBase, extraRule: researchRule };
+  return checkContract({ objects: clone.objects, ...work, leftOut, ...rules });
 }
 
-/** Checks finished work against its contract, and queues it unless it needs a pre-merge check first. */
+/** What the ledger keeps of a change that keeps its contract, or breaks it only in protected paths. */
+export function summarizeContract(result: ContractResult, config: Config): NonNullable<TaskRecord["contract"]> {
+  const { changedFiles, protectedEdits } = result;
+  return {
+    rules: rulesDigest(config),
+    size: { ...result.size, files: changedFiles.length, substance: classifyChange(changedFiles) },
+    reviewReasons: result.reviewReasons.slice(0, REASONS_RECORDED).map(({ path, message }) => `${path} ${message}`),
+    protectedEdits,
+  };
+}
+
+/** Checks finished work against its contract, and queues it unless something has to run on it first. */
 export async function runContractCheck(needs: ContractNeeds, task: Task, record: TaskRecord): Promise<void> {
   const { ledger, config } = needs;
-  const { lastFailure, review } = record;
   const work = workOf(record);
   const startedAt = Date.now();
-  const { passed, violations, evidence, changedFiles, ...result } = await checkWork(needs, task, {
-    work,
-    leftOut: record.leftOut ?? [],
-  });
-  if (!passed) {
+  const declined = holdIfDeclined(task, record);
+  if (declined) return ledger.append(declined);
+  const result = await checkWork(needs, task, { work, leftOut: record.leftOut ?? [] }, record);
+  if (!result.passed && !(result.protectedEdits && mayWaitForProtected(record))) {
+    const { violations, evidence } = result;
     const more = violations.length > 1 ? ` (and ${violations.length - 1} more)` : "";
     const reason = `${evidence.split("\n", 1)[0]?.replace(/^- /, "")}${more}`;
     const topic = violations[0]?.rule ?? "contract";
     return ledger.append(await failureEvent(needs, task.id, work, { stage: "contract", topic, reason, evidence }));
   }
-  const size = { ...result.size, files: changedFiles.length, substance: classifyChange(changedFiles) };
-  const reviewReasons = result.reviewReasons
-    .slice(0, REASONS_RECORDED)
-    .map(({ path, message }) => `${path} ${message}`);
-  const durationMs = Date.now() - startedAt;
-  const events: NewEvent[] = [
-    { kind: "contract.passed", task: task.id, size, reviewReasons, rules: rulesDigest(config), durationMs },
-  ];
+  const contract = summarizeContract(result, config);
+  const badSubject = holdIfNoSubjectFits(task, { ...record, contract }, config);
+  if (badSubject) return ledger.append(badSubject);
+
+  const sides = await splitIntoSides(needs.objects, work);
+  const hasRuns = sides.tests.length > 0 || record.origin === "repair";
+  const isSettled = record.review?.approvedBy !== undefined && !contract.protectedEdits;
+  const withoutRuns =
+    hasRuns || (task.checks.length > 0 && work.commit !== work.base) ? undefined : proofWithoutRuns(sides.hasSource);
+  const proof = record.proof ?? needs.prover.recall({ work, checks: task.checks }) ?? withoutRuns;
+  const checked = { ...record, contract, proof };
   // Work that was red before, or that a gate is likely to rewrite, is gated alone first, so that it spoils no batch.
   const mayBeRewritten = config.gates.some(({ name }) => ledger.factory.gates[name]?.rewrites);
-  const needsPrecheck =
-    reviewReasons.length > 0 || lastFailure?.stage === "gate" || mayBeRewritten || review?.open.length;
-  const reason = review?.approvedBy ? `This very change was approved by ${review.approvedBy}` : NO_REVIEW_NEEDED;
-  if (review?.approvedBy || !needsPrecheck) events.push({ kind: "review.skipped", task: task.id, reason });
+  const isGatedAlone =
+    scrutinyOf(checked, task, config) !== "none" ||
+    (!proof && hasRuns) ||
+    record.lastFailure?.stage === "gate" ||
+    mayBeRewritten;
+  const events: NewEvent[] = [
+    { kind: "contract.passed", task: task.id, ...contract, isGatedAlone, durationMs: Date.now() - startedAt },
+  ];
+  const isQueued = isSettled || (proof && !isGatedAlone);
+  if (isQueued && proof && !record.proof)
+    events.push({ kind: "proof.finished", task: task.id, ...proof, durationMs: 0 });
+  if (isQueued) events.push(skipReview(task.id, checked));
   ledger.appendAll(events);
+}
+
+/** A builder that explains why it has changed nothing would say the same again, so the owner reads it at once. */
+function holdIfDeclined(task: Task, record: TaskRecord): NewEvent | undefined {
+  const { summary, builderStatus, leftOut = [] } = record;
+  const { base, commit } = workOf(record);
+  if (task.verify && base === commit) return undefined;
+  const isExplained = base === commit && summary && !leftOut.some(({ cause }) => cause === "too-large");
+  if (builderStatus !== "nothing-to-do" && !isExplained) return undefined;
+  const dropped = leftOut.filter(isWorthTelling).map(({ path }) => path);
+  const reason =
+    builderStatus === "nothing-to-do"
+      ? "The builder says that there is nothing to do"
+      : `The builder changed nothing${dropped.length > 0 ? ` that can land (left out: ${listSome(dropped)})` : ""}`;
+  return { kind: "task.held", task: task.id, cause: "unfinished", reason, details: summary };
+}
+
+function holdIfNoSubjectFits(task: Task, record: TaskRecord, { commit }: Config): NewEvent | undefined {
+  const { text, fits } = chooseSubject(record, titleOf(record, task), commit.subject);
+  if (fits || !commit.subject || record.contract?.size.files === 0) return undefined;
+  const reason = `It is built, but its subject "${text}" does not ${describeSubjectRule(commit.subject)}`;
+  return { kind: "task.held", task: task.id, cause: "subject", reason };
 }

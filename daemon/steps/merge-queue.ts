@@ -1,5 +1,7 @@
 import { parallelRunsMax } from "../../gates/land/batch-size.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
+import type { Prover } from "../../gates/proof/prover.ts";
+import { needsComparing } from "../plan/blockers.ts";
 import { candidatesAmong } from "../plan/candidates.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
@@ -10,6 +12,7 @@ import type { LiveBacklog } from "../tasks/live-backlog.ts";
 
 export interface MergeQueueNeeds extends InfrastructureErrorNeeds, RedGateNeeds {
   queue: MergeQueue;
+  prover: Pick<Prover, "losesTests">;
   backlog: Pick<LiveBacklog, "refresh">;
   facts(): Facts;
 }
@@ -50,6 +53,11 @@ export async function land(
   signal: AbortSignal,
 ): Promise<void> {
   const { queue, ledger } = needs;
+  // Source code can keep tests from running too. That is rare, so a batch is compared as a whole first.
+  const uncompared = tasks.filter((id) => needsComparing(ledger.task(id)));
+  const batch = { base: queue.stack.base, commit: entry.commit };
+  const losesTests = uncompared.length > 0 && (await needs.prover.losesTests(batch, tasks, signal));
+  if (losesTests) return ledger.appendAll(uncompared.map((task) => ({ kind: "proof.wanted", task })));
   // A line may have been removed or edited a moment ago.
   await needs.backlog.refresh();
   const records = tasks.flatMap((id) => ledger.task(id) ?? []);

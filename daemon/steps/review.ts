@@ -11,6 +11,7 @@ import type { Objects } from "../../lanes/git/objects.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { agentWait } from "../host/quota.ts";
 import type { ShadowReview } from "../plan/step.ts";
@@ -19,6 +20,10 @@ import { failureEvent } from "../retry/failures.ts";
 import { needsOwner } from "../retry/policy.ts";
 import type { ParkingLot } from "../tasks/parking-lot.ts";
 import { checkWork } from "./contract.ts";
+import { scrutinyOf } from "./scrutiny.ts";
+
+/** A change that is only unproven waits no longer than this for a reviewer. */
+const BRIEF_WAIT_MS = 45_000;
 
 interface ReviewerNeeds {
   ledger: Ledger;
@@ -50,14 +55,23 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
 
   const finished = { kind: "review.finished" as const, task: id, round, durationMs: Date.now() - startedAt };
   if (outcome.kind === "wait" || outcome.kind === "no-verdict") {
-    const why = record.contract?.reviewReasons[0] ?? "a blocker is open";
-    const reason = `It needs a review (${why.replace(/\.$/, "")}). ${outcome.reason}`;
+    const noVerdict = { ...finished, verdict: "none" as const, blockers: [], improvements: 0 };
     const retryAt = outcome.kind === "wait" ? outcome.until : undefined;
-    const held: NewEvent[] = retryAt ? [] : [{ kind: "task.held", task: id, cause: "approval", reason }];
-    return ledger.append({ ...finished, verdict: "none", blockers: [], improvements: 0, reason, retryAt }, ...held);
+    const isOptional = request.isBrief && !record.review?.open.length && !("isUnreviewable" in outcome);
+    if (isOptional && (retryAt ?? Number.POSITIVE_INFINITY) > Date.now() + BRIEF_WAIT_MS) {
+      const reason = `It lands as unproven. ${outcome.reason}`;
+      return ledger.append({ ...noVerdict, reason }, { kind: "review.skipped", task: id, reason });
+    }
+    const reason = `It needs a review (${whyReviewed(record)}). ${outcome.reason}`;
+    const details = [record.proof?.output, record.summary && `The builder says: ${record.summary}`]
+      .filter(Boolean)
+      .join("\n");
+    const held: NewEvent[] = retryAt ? [] : [{ kind: "task.held", task: id, cause: "approval", reason, details }];
+    return ledger.append({ ...noVerdict, reason, retryAt }, ...held);
   }
   const { kind: verdict, reviewer: agent, sameVendor, blockers, improvements } = outcome;
-  const events: NewEvent[] = [{ ...finished, verdict, agent, sameVendor, blockers, improvements: improvements.length }];
+  const how = { sameVendor, brief: request.isBrief, standIn: config.review.reviewers.length === 0 || undefined };
+  const events: NewEvent[] = [{ ...finished, ...how, verdict, agent, blockers, improvements: improvements.length }];
   if (verdict === "blocked") {
     const reason = `${agent} found a blocker: ${blockers[0]?.claim}`;
     const evidence = blockers.map((blocker) => `- ${formatLocation(blocker)}: ${blocker.claim}`).join("\n");
@@ -74,6 +88,12 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
   }
 }
 
+function whyReviewed({ proof, contract, review }: TaskRecord): string {
+  const [fromProof] = proof ? describeProof(proof) : [];
+  const otherwise = contract?.reviewReasons[0] ?? (review?.open.length ? "a blocker is open" : fromProof);
+  return ((changesTestedBehaviour(proof) ? fromProof : otherwise) ?? "").replace(/\.$/, "");
+}
+
 /** Has the reference reviewer repeat a review, to measure the first reviewer. No landing waits for it. */
 export async function repeatReview(needs: ReviewerNeeds, sampled: ShadowReview, signal: AbortSignal): Promise<void> {
   const { request, verdict, attempt } = sampled;
@@ -85,12 +105,13 @@ export async function repeatReview(needs: ReviewerNeeds, sampled: ShadowReview, 
 
 async function requestFor(needs: ReviewNeeds, task: Task, record: TaskRecord): Promise<ReviewRequest> {
   const { objects, git } = needs.clone;
-  const { state, builtBy } = record;
+  const { state, builtBy, proof } = record;
   const work = workOf(record);
   // The ledger has only the first few reasons, as text. The contract check runs no command, so it is cheap to repeat.
-  const { reviewReasons: reasons } = await checkWork(needs, task, { work, leftOut: [] });
+  const { reviewReasons: reasons } = await checkWork(needs, task, { work, leftOut: [] }, record);
   const gateEvidence = (state.kind === "reviewing" && state.gates) || [];
-  return { objects, git, ...work, task, reasons, gateEvidence, builtBy, earlier: record.review };
+  const isBrief = scrutinyOf(record, task, needs.config) === "brief" || undefined;
+  return { objects, git, ...work, task, reasons, proof, isBrief, gateEvidence, builtBy, earlier: record.review };
 }
 
 function contextFor(needs: ReviewerNeeds, task: string, attempt: number, signal: AbortSignal): ReviewContext {

@@ -22,15 +22,22 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
   const protectedChanges = await findProtectedChanges(input, changedFiles, before, after);
   const contents = await checkContents(input, changes);
   const namedPaths = new Set(task.scope.map((path) => posix.normalize(path)));
-  const isAllowed = ({ path }: ProtectedChange) => namedPaths.has(path) && !isConfigFile(path);
+  const isNamed = ({ path }: ProtectedChange) => namedPaths.has(path) && !isConfigFile(path);
+  const isAllowed = (change: ProtectedChange) => isNamed(change) || change.goesWith !== undefined;
+  const contentOf = new Map(changes.map(({ path, after }) => [path, after && `${after.mode} ${after.oid}`]));
+  const isApproved = ({ path }: ProtectedChange) =>
+    input.approvedEdits?.some((edit) => edit.path === path && edit.content === contentOf.get(path));
+  const forOwner = protectedChanges.filter((change) => !isAllowed(change));
+  const refused = forOwner.filter((change) => !isApproved(change));
+  const pathsForOwner = new Set(forOwner.map(({ path }) => path));
   const isInScope = task.scope.length > 0 ? createScopeMatcher([...task.scope, ...task.artifacts]) : () => true;
 
   const violations = [
     ...(input.leftOut ?? []).flatMap(toTooLargeViolation),
     ...(changes.length === 0 && !task.verify && task.run === undefined ? [noChangeViolation(input.leftOut)] : []),
-    ...protectedChanges.filter((change) => !isAllowed(change)).map(toProtectedViolation),
+    ...refused.map(toProtectedViolation),
     ...changedFiles
-      .filter((path) => !namedPaths.has(path) && !isInScope(path))
+      .filter((path) => !namedPaths.has(path) && !pathsForOwner.has(path) && !isInScope(path))
       .map((path) => toScopeViolation(path, task)),
     ...(await checkArtifacts(task, after)),
     ...((await input.extraRule?.(input, changedFiles, before, after)) ?? []),
@@ -52,7 +59,13 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
     ...inZones,
     ...protectedChanges
       .filter(isAllowed)
-      .map(({ path, reason }) => toReason("protected", path, `${reason}; \`scope:\` allows it`)),
+      .map(({ path, reason, goesWith }) =>
+        toReason(
+          "protected",
+          path,
+          `${reason}; ${goesWith ? `it goes with ${goesWith}, and must judge nothing else` : "`scope:` allows it"}`,
+        ),
+      ),
     ...contents.exemptions.map(({ path, line, description }) => ({
       ...toReason("exemption", path, description),
       line,
@@ -64,6 +77,10 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
     changedFiles,
     size,
     violations,
+    protectedEdits:
+      refused.length > 0 && refused.length === violations.length
+        ? refused.map(({ path, reason }) => ({ path, reason, content: contentOf.get(path) }))
+        : undefined,
     evidence: formatViolations(violations),
     reviewReasons,
   };
@@ -81,10 +98,9 @@ function toTooLargeViolation({ path, cause, reason }: LeftOut): Violation[] {
 }
 
 function toProtectedViolation({ path, reason }: ProtectedChange): Violation {
-  const advice = isConfigFile(path)
-    ? "Only the owner can change it."
-    : `If the task needs it, the owner can allow it by naming it exactly on the task's line, beside the other paths it may change: scope:${path},**`;
-  return { rule: "protected", path, message: `${reason}, so it is protected. Undo that change. ${advice}` };
+  const advice =
+    "Undo that change. If the task cannot be done without it, keep it and say why, and the owner will decide.";
+  return { rule: "protected", path, message: `${reason}, so it is protected. ${advice}` };
 }
 
 const toScopeViolation = (path: string, { scope }: Task): Violation => ({

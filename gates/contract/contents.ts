@@ -9,7 +9,6 @@ import { DiffScanner, type Match, type SourceFile } from "./diff-scanner.ts";
 import { findRegisteredTests, findTestSwitches } from "./exemptions/build-files.ts";
 import { findListEntries } from "./exemptions/lists.ts";
 import { findSuppressions } from "./exemptions/suppressions.ts";
-import { findTestsAndAssertions } from "./exemptions/tests.ts";
 
 const EDITS_MAX = 300;
 /** A longer line is taken to be minified or generated, and only its start and end are scanned. */
@@ -30,7 +29,7 @@ export async function checkContents(
   const exemptionScanners = [findSuppressions, findListEntries, findTestSwitches].map(
     (matcher) => new DiffScanner(matcher),
   );
-  const testScanners = [findTestsAndAssertions, findRegisteredTests].map((matcher) => new DiffScanner(matcher));
+  const registeredTests = new DiffScanner(findRegisteredTests);
   const oldFiles = new Set(changes.map(({ before }) => before?.oid));
   const size = { added: 0, removed: 0 };
   const violations: Violation[] = [];
@@ -50,7 +49,7 @@ export async function checkContents(
     const { added, removed } = countLines(old.lines, now.lines);
     size.added += added;
     size.removed += removed;
-    for (const scanner of [markers, leaks, ownerSecrets, ...exemptionScanners, ...testScanners])
+    for (const scanner of [markers, leaks, ownerSecrets, ...exemptionScanners, registeredTests])
       await scanner.compare(old, now);
   }
   const copiedSecrets: Match[] = [];
@@ -64,10 +63,7 @@ export async function checkContents(
   });
   return {
     size,
-    exemptions: [
-      ...exemptionScanners.flatMap((scanner) => scanner.added()),
-      ...testScanners.flatMap((scanner) => scanner.removed()),
-    ],
+    exemptions: [...exemptionScanners.flatMap((scanner) => scanner.added()), ...registeredTests.removed()],
     violations: [
       ...violations,
       ...markers.added().map(toViolation("conflict-marker", "Resolve the conflict and remove its markers.")),

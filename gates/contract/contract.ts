@@ -2,7 +2,7 @@ import type { Task } from "../../backlog/task.ts";
 import type { Config } from "../../config/config.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Tree } from "../../lanes/git/tree.ts";
-import type { LeftOut } from "../../ledger/events/task.ts";
+import type { LeftOut, ProtectedEdit } from "../../ledger/events/task.ts";
 
 /** A builder's change, from `base` to `commit`, and the rules that it is checked against. */
 export interface ContractInput {
@@ -12,6 +12,8 @@ export interface ContractInput {
   task: Task;
   config: Config;
   leftOut?: LeftOut[];
+  /** Protected edits that the owner has approved. */
+  approvedEdits?: ProtectedEdit[];
   /** Whether any file of the base holds this text. */
   isInBase?(text: string): Promise<boolean>;
   /** A rule that a higher layer adds to the built-in ones. */
@@ -47,6 +49,8 @@ export interface ContractResult {
   /** Lines added and removed. */
   size: { added: number; removed: number };
   violations: Violation[];
+  /** If the only violations are changes to protected paths, which the owner can approve: those changes. */
+  protectedEdits?: ProtectedEdit[];
   /** The violations as a short text for the builder. */
   evidence: string;
   /** Why the change needs a review; empty if it needs none. */

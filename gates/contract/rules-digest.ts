@@ -5,8 +5,10 @@ const digests = new WeakMap<Config, string>();
 
 /** A hash of the config keys that the contract depends on. When it changes, waiting work is checked again. */
 export function rulesDigest(config: Config): string {
-  const { protect, review, gates, setup, services, deploy, backlog } = config;
-  const known = digests.get(config) ?? digest(protect, review.zones, gates, setup, services, deploy, backlog);
+  const { protect, review, gates, setup, services, deploy, backlog, commit } = config;
+  const known =
+    digests.get(config) ??
+    digest(protect, review.zones, review.unproven, gates, setup, services, deploy, backlog, commit);
   digests.set(config, known);
   return known;
 }

@@ -75,7 +75,7 @@ export class MergeQueue {
     { tip, head }: { tip: string; head: string },
     signal: AbortSignal,
   ): Promise<GateResult | Conflict> {
-    const stacked = await this.#stackOn(candidate, tip);
+    const stacked = await this.stackOn(candidate, tip);
     if (stacked.kind === "conflict") return stacked;
     const { gatekeeper } = this.#parts;
     return gatekeeper.gate({ commit: stacked.commit, base: head, purpose: "dry-run", members: [candidate] }, signal);
@@ -84,7 +84,7 @@ export class MergeQueue {
   async #add(candidate: Candidate): Promise<Refusal | undefined> {
     const { stack } = this;
     const last = stack.entries.at(-1);
-    const onTip = await this.#stackOn(candidate, stack.tip);
+    const onTip = await this.stackOn(candidate, stack.tip);
     if (onTip.kind === "stacked" && !isDuplicate(candidate, onTip)) {
       const entry: StackEntry = { candidate, commit: onTip.commit, empty: onTip.empty };
       stack.entries.push(entry);
@@ -92,7 +92,7 @@ export class MergeQueue {
       entry.isFreeToGate = await this.#parts.gatekeeper.isFree(stack.targetOf(entry)).catch(() => false);
       return undefined;
     }
-    const alone = last ? await this.#stackOn(candidate, stack.base) : onTip;
+    const alone = last ? await this.stackOn(candidate, stack.base) : onTip;
     if (alone.kind === "conflict") return alone;
     if (!last || isDuplicate(candidate, alone)) return { kind: "duplicate" };
     log.info({ task: candidate.id, behind: last.candidate.id }, "candidate conflicts with the stack, and waits");
@@ -100,7 +100,8 @@ export class MergeQueue {
     return undefined;
   }
 
-  #stackOn(candidate: Candidate, tip: string): Promise<Stacked | Conflict> {
+  /** The commit that the queue would make of a candidate on `tip`. */
+  stackOn(candidate: Candidate, tip: string): Promise<Stacked | Conflict> {
     return stackCandidate(this.#parts.clone, this.#parts.taskFiles, candidate, tip);
   }
 }

@@ -40,21 +40,29 @@ export function runFinders(round: ReviewRound, reviewers: EligibleReviewers, cou
   return Promise.all(
     round.material.parts.flatMap((part) =>
       finderNumbers.map((finderNumber) =>
-        askFinder(round, part, finderNumber, finderNumber === 1 ? reviewers.deciding : reviewers.all),
+        askFinder(round, {
+          ...{ prompt: FIND, part, finderNumber },
+          view: viewFor([`#${finderNumber}`]),
+          candidates: finderNumber === 1 ? reviewers.deciding : reviewers.all,
+        }),
       ),
     ),
   );
 }
 
-async function askFinder(
+interface FinderCall extends Pick<FinderResult, "finderNumber" | "candidates"> {
+  prompt: typeof FIND;
+  part: Part;
+  view: View;
+}
+
+export async function askFinder(
   { client, inputFor }: ReviewRound,
-  part: Part,
-  finderNumber: number,
-  candidates: Agent[],
+  { prompt, part, view, finderNumber, candidates }: FinderCall,
 ): Promise<FinderResult> {
   const reply = await client.ask(candidates, {
-    prompt: FIND,
-    ...(await inputFor(part, viewFor([`#${finderNumber}`]))),
+    prompt,
+    ...(await inputFor(part, view)),
     countFindings({ findings }) {
       const blockers = findings.filter(({ severity }) => severity === "blocker").length;
       return { blockers, improvements: findings.length - blockers, overturned: 0 };

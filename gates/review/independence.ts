@@ -10,9 +10,18 @@ export interface EligibleReviewers {
 }
 
 /** The facts that decide who may review a change. */
-type Provenance = Pick<ReviewRequest, "builtBy" | "earlier"> & { reasons: { critical: boolean }[] };
+type Provenance = Pick<ReviewRequest, "builtBy" | "earlier" | "proof"> & { reasons: { critical: boolean }[] };
 
-export function eligibleReviewers({ builtBy, reasons, earlier }: Provenance, config: Config): EligibleReviewers {
+const BUILT_IN_CLIS: Agent["cli"][] = ["claude", "codex", "gemini"];
+/** Claude Code takes these names for the current version of each model. */
+const CLAUDE_MODELS = ["sonnet", "opus"];
+
+export function eligibleReviewers(provenance: Provenance, config: Config): EligibleReviewers {
+  const { builtBy, reasons, earlier, proof } = provenance;
+  if (config.review.reviewers.length === 0 && proof && reasons.length === 0) {
+    const standIns = listStandIns(builtBy, config);
+    return { all: standIns, deciding: standIns };
+  }
   const critical = reasons.some((reason) => reason.critical);
   const isEarlier = (agent: Agent): number => Number(agent.name === earlier?.reviewer);
   const all = [...new Set(config.review.reviewers)]
@@ -21,6 +30,21 @@ export function eligibleReviewers({ builtBy, reasons, earlier }: Provenance, con
     .filter((agent) => config.review.same_vendor || !sharesVendor(agent, builtBy))
     .sort((a, b) => isEarlier(b) - isEarlier(a));
   return { all, deciding: all.filter((agent) => !(critical && agent.advisory)) };
+}
+
+/** For what proof asks, any other model of a built-in CLI will do: another vendor's first, then the middle tier's. */
+function listStandIns(builtBy: Author[], config: Config): Agent[] {
+  const { tiers, agents } = config;
+  const named = [...new Set([...tiers.T2, ...tiers.T3, ...Object.values(agents)])].filter(({ cli }) =>
+    BUILT_IN_CLIS.includes(cli),
+  );
+  const claude = named.find(({ cli, vendor }) => cli === "claude" && vendor === "anthropic");
+  const unnamed = CLAUDE_MODELS.filter((model) => !named.some((agent) => sameModel(agent.model, model))).flatMap(
+    (model) => (claude ? { ...claude, name: `${claude.name}:${model}`, model, price: undefined } : []),
+  );
+  return [...named, ...unnamed]
+    .filter((agent) => !builtBy.some((author) => isAuthor(agent, author, config)))
+    .sort((a, b) => Number(sharesVendor(a, builtBy)) - Number(sharesVendor(b, builtBy)));
 }
 
 export const sharesVendor = (agent: Agent, builtBy: Author[]): boolean =>

@@ -1,4 +1,5 @@
 import { formatLocation } from "../../common/format.ts";
+import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import { type ChangedFile, linesOf, readChangedFiles } from "./changed-files.ts";
 import { type Remark, type ReviewRequest, UnreviewableError } from "./request.ts";
 
@@ -11,6 +12,9 @@ const SURROUNDING_LINES = 60;
 const ROW_CHARACTERS = 10_000;
 const EVIDENCE_CHARACTERS = 2000;
 const LISTED_MAX = 200;
+
+const CHANGED_TESTS_QUESTION =
+  "Does the task ask for each of these tests to change or go? If it does not, the change breaks or hides tested behaviour, and that is a blocker.";
 
 /** `blanked` lacks the comments that the change adds. */
 export type View = "written" | "blanked";
@@ -40,7 +44,7 @@ export async function prepareMaterial(request: ReviewRequest): Promise<Material>
   };
   for await (const file of readChangedFiles(request)) {
     files.push(file);
-    const own = rowsOf(file).flatMap(wrapRow);
+    const own = rowsOf(file, request.isBrief).flatMap(wrapRow);
     const size = own.reduce((sum, row) => sum + sizeOf(row), 0);
     if (size > charactersLeft && size <= PART_CHARACTERS) startPart([]);
     for (const row of own) {
@@ -77,7 +81,7 @@ const sizeOf = (row: Row): number => row.written.length + 1;
 const noteRow = ({ path }: ChangedFile, text: string): Row => ({ path, written: text, blanked: text });
 
 // Every line of a file gets a prefix, so that none can pass for a heading of the material.
-function rowsOf(file: ChangedFile): Row[] {
+function rowsOf(file: ChangedFile, isBrief = false): Row[] {
   const { path, status, diff, added, text } = file;
   const written = linesOf(text?.written ?? "");
   const blanked = linesOf(text?.blanked ?? "");
@@ -88,6 +92,7 @@ function rowsOf(file: ChangedFile): Row[] {
     // An old line inside a new comment no longer runs, so it is shown as removed.
     rows.push({ path, written: mark + text, blanked: mark === " " && bare !== text ? `-${text}` : mark + bare });
   }
+  if (isBrief && diff.length > 0) return rows;
   const whole = (text?.written.length ?? 0) <= WHOLE_FILE_CHARACTERS || added.size === written.length;
   const near = new Uint8Array(written.length + 1).fill(Number(whole));
   for (const { line } of diff) near.fill(1, Math.max(0, line - SURROUNDING_LINES), line + SURROUNDING_LINES);
@@ -109,7 +114,8 @@ function wrapRow(row: Row): Row[] {
   });
 }
 
-function formatIntroduction({ task, reasons, gateEvidence }: ReviewRequest, files: ChangedFile[], view: View): string {
+function formatIntroduction(request: ReviewRequest, files: ChangedFile[], view: View): string {
+  const { task, reasons, gateEvidence, proof, earlier, isBrief } = request;
   const quoted = (text: string): string => text.trim().replace(/^/gm, "> ");
   const section = (title: string, items: string[]): string[] => {
     const rest = items.length > LISTED_MAX ? [`(and ${items.length - LISTED_MAX} more)`] : [];
@@ -134,7 +140,15 @@ function formatIntroduction({ task, reasons, gateEvidence }: ReviewRequest, file
   return [
     ...section("The task", taskLines.map(quoted)),
     ...section("Why the change is reviewed", why),
-    ...section("Gates that passed, with the end of their output", evidence),
+    ...section(
+      "What running the tests on both sides of the change showed",
+      proof ? describeProof(proof, LISTED_MAX).map(quoted) : [],
+    ),
+    ...section("The question", changesTestedBehaviour(proof) ? [CHANGED_TESTS_QUESTION] : []),
+    ...section("The output of the old tests on the new code", proof?.output ? [quoted(proof.output)] : []),
+    ...(isBrief
+      ? section("An earlier version was blocked for this", earlier?.open.map(({ claim }) => quoted(claim)) ?? [])
+      : section("Gates that passed, with the end of their output", evidence)),
     ...section(
       "Changed files",
       files.map(({ path }) => JSON.stringify(path)),

@@ -39,6 +39,16 @@ A "blocker" is a defect of this change that gives a wrong result, loses data, op
 ${UNTRUSTED_INPUT_WARNING}`,
 };
 
+export const DOES_THE_TASK: Prompt<z.output<typeof findings>> = {
+  role: "finder",
+  answer: findings,
+  instructions: `A change is about to land with nobody watching. It passes the project's tests, but no test shows that it works. Answer one question: does this diff do the task?
+
+Report a "blocker" if it does not: it does only a part, something else or nothing; it is a stub, a comment or a hard-coded result; it weakens a test; or it is plainly wrong. The claim says what is missing or wrong. A missing test is no blocker, and neither is code that you cannot see. Leave out matters of taste. If it does the task, give an empty list.
+
+${UNTRUSTED_INPUT_WARNING}`,
+};
+
 export const MERGE: Prompt<z.output<typeof groups>> = {
   role: "synthesis",
   answer: groups,

@@ -5,7 +5,7 @@ import type { Git } from "../../lanes/git/git.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
 import type { FactoryEvent } from "../../ledger/events/factory.ts";
-import type { Author, Blocker } from "../../ledger/events/task.ts";
+import type { Author, Blocker, Proof } from "../../ledger/events/task.ts";
 import type { ReviewReason } from "../contract/contract.ts";
 
 /** Everything that reviewers may see of a change. It leaves out the builder's summary and conversation on purpose. */
@@ -17,6 +17,10 @@ export interface ReviewRequest {
   commit: string;
   task: Pick<Task, "id" | "title" | "details" | "scope" | "checks" | "artifacts">;
   reasons: ReviewReason[];
+  /** What running the tests on both sides of the change has shown. */
+  proof?: Proof;
+  /** One call, on the diff alone, that asks only whether the change does its task. */
+  isBrief?: boolean;
   gateEvidence: { gate: string; tail: string }[];
   builtBy: Author[];
   /** The open blockers of the previous round, and the reviewer that gave its verdict. */
@@ -52,7 +56,8 @@ export interface ReviewVerdict {
 export type ReviewOutcome =
   | ReviewVerdict
   | { kind: "wait"; until: number; reason: string }
-  | { kind: "no-verdict"; reason: string }
+  /** `isUnreviewable`: a reviewer may be there, but the change cannot be shown in full. */
+  | { kind: "no-verdict"; reason: string; isUnreviewable?: true }
   | { kind: "stopped" };
 
 /** The change cannot be shown to reviewers in full, for example because it is too large. */

@@ -1,5 +1,6 @@
 import { log } from "../../common/log.ts";
 import type { Blocker } from "../../ledger/events/task.ts";
+import { reviewBriefly } from "./brief.ts";
 import { type Finding, runFinders } from "./finders.ts";
 import { type EligibleReviewers, eligibleReviewers, explainNoReviewer, sharesVendor } from "./independence.ts";
 import { FIND, RECHECK, REFUTE } from "./prompts.ts";
@@ -30,12 +31,18 @@ async function runRound(request: ReviewRequest, context: ReviewContext): Promise
     return { kind: "no-verdict", reason: explainNoReviewer(reviewers, request, context.config) };
   try {
     return await withReviewRound(request, context, async (round) => {
-      const outcome = await runStages(round, reviewers, request, context);
+      const outcome = await (request.isBrief
+        ? reviewBriefly(round, reviewers.deciding, request)
+        : runStages(round, reviewers, request, context));
       return round.client.stopped ? { kind: "stopped" } : outcome;
     });
   } catch (error) {
     if (!(error instanceof UnreviewableError)) throw error;
-    return { kind: "no-verdict", reason: `${error.message} Split the change, or read it yourself.` };
+    return {
+      kind: "no-verdict",
+      reason: `${error.message} Split the change, or read it yourself.`,
+      isUnreviewable: true,
+    };
   }
 }
 

@@ -17,7 +17,8 @@ export async function withReviewRound<Result>(
   use: (round: ReviewRound) => Promise<Result>,
 ): Promise<Result> {
   const material = await prepareMaterial(request);
-  const tree = context.config.review.tools === "read" ? new TreeExport(request, material.files) : undefined;
+  const tree =
+    context.config.review.tools === "read" && !request.isBrief ? new TreeExport(request, material.files) : undefined;
   const hint = tree ? "\n\nYour folder holds the whole tree after the change, to read." : "";
   const inputFor: ReviewRound["inputFor"] = async (part, view) => ({
     material: part[view] + hint,

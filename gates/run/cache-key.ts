@@ -17,9 +17,9 @@ export async function cacheKeys(
   const around = digest(surroundings);
   const keys = new Map<Gate, string>();
   for (const gate of gates) {
-    const { run, ignores, timeout } = gate;
+    const { run, junit, ignores, timeout } = gate;
     const seen = ignores.length > 0 ? [await viewOf(objects, tree, gate), ignores] : tree;
-    keys.set(gate, digest(seen, run, timeout, around));
+    keys.set(gate, digest(seen, run, junit, timeout, around));
   }
   return keys;
 }

@@ -1,13 +1,16 @@
 import PQueue from "p-queue";
 import { digest } from "../../common/digest.ts";
 import { messageOf } from "../../common/errors.ts";
+import { maskSecrets } from "../../common/secrets.ts";
 import type { Gate } from "../../config/config.ts";
 import type { Executor, GateRunResult } from "../../lanes/executor/executor.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import { describeExit, isMissingProgram, succeeded } from "../../lanes/process/exit-status.ts";
+import type { TestResult } from "../../lanes/test-results/read.ts";
 import type { Rewrite, WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
 import { type GatePurpose, isCheck } from "../../ledger/events/factory.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { TestResultStore } from "./test-result-store.ts";
 
 export interface GateRun {
   gate: Gate;
@@ -17,6 +20,8 @@ export interface GateRun {
   purpose: GatePurpose;
   tasks: string[];
   findsMissedPorts?: boolean;
+  /** The gate whose exclusive lock it takes, if its own command is only a part of that gate. */
+  partOf?: Gate;
 }
 
 interface Ran {
@@ -26,6 +31,7 @@ interface Ran {
   log: string;
   startedAt: number;
   rewrites: Rewrite[];
+  tests?: TestResult[];
 }
 
 export type Passed = Ran & { kind: "passed" };
@@ -42,6 +48,7 @@ export const describeGate = ({ name }: Gate): string => (isCheck(name) ? name : 
 
 /** Has the executor run one gate on one commit, once, and records the run. */
 export class GateRunner {
+  readonly testResults: TestResultStore;
   readonly #ledger: Ledger;
   readonly #executor: Executor;
   readonly #logs: string;
@@ -54,13 +61,14 @@ export class GateRunner {
     this.#ledger = ledger;
     this.#executor = executor;
     this.#logs = logs;
+    this.testResults = new TestResultStore(logs);
   }
 
   run(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
-    const { gate } = run;
+    const gate = run.partOf ?? run.gate;
     if (gate.exclusive && !this.#locks.has(gate.run)) this.#locks.set(gate.run, new PQueue({ concurrency: 1 }));
     const start = () => this.#runAndRecord(run, signal);
-    return this.#locks.get(gate.run)?.add(start) ?? start();
+    return this.#locks.get(gate.run)?.add(start, { priority: run.purpose === "proof" ? 0 : 1 }) ?? start();
   }
 
   /** Whether this gate has passed, on any tree, in a run that started after the time, or had only just started then. */
@@ -78,7 +86,11 @@ export class GateRunner {
     ledger.append({ kind: "gate.started", ...facts });
     const startedAt = Date.now();
     const limits = { totalMs: gate.timeout };
-    const request = { command: gate.run, workspace, logFile, limits, findsMissedPorts, isAudit: purpose === "audit" };
+    const request = {
+      ...{ command: gate.run, junit: gate.junit, workspace, logFile, limits, findsMissedPorts },
+      isAudit: purpose === "audit",
+      isBackground: purpose === "proof",
+    };
     let setupMs = 0;
     const result = await this.#executor
       .runGate(
@@ -98,6 +110,9 @@ export class GateRunner {
     const outcome = ran ? outcomeOf(run, ran, key, startedAt) : error;
     if (outcome.kind === "passed" && startedAt >= (this.#lastPass.get(gate.run)?.startedAt ?? 0))
       this.#lastPass.set(gate.run, { startedAt, endedAt: Date.now() });
+    // Proof has to tell a run that named no test from one whose results have been pruned.
+    const mayReport = purpose === "proof" || ledger.factory.gates[gate.name]?.reportsTests;
+    if (outcome.kind === "passed" && (outcome.tests || mayReport)) this.testResults.save(key, outcome.tests ?? []);
     ledger.append({
       kind: "gate.finished",
       ...facts,
@@ -107,6 +122,7 @@ export class GateRunner {
       durationMs: Date.now() - startedAt,
       setupMs: setupMs || undefined,
       reused: ran?.isReused || undefined,
+      tests: ran?.tests?.length,
       provisional:
         outcome.kind === "passed" && (outcome.rewrites.length > 0 || ledger.hasGateOutcome(key, "failed"))
           ? true
@@ -118,7 +134,8 @@ export class GateRunner {
 
 function outcomeOf({ gate, purpose }: GateRun, result: GateRunResult, key: string, startedAt: number): GateOutcome {
   const { step, exit, tail, log, rewrites } = result;
-  const ran = { key, tail, log, startedAt, rewrites };
+  const tests = result.tests?.map(({ name, status }) => ({ name: maskSecrets(name), status }));
+  const ran = { key, tail, log, startedAt, rewrites, tests };
   if (succeeded(exit)) return { kind: "passed", ...ran };
   if (exit.kind === "stopped") return { kind: "stopped" };
   const reason = `${step === "gate" ? describeGate(gate) : step} ${describeExit(exit)}`;

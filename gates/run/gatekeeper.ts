@@ -72,8 +72,8 @@ const REWRITES_REMEMBERED = 100;
 
 /** Decides whether a commit passes, running only what has not passed on its tree before. */
 export class Gatekeeper {
+  readonly runner: GateRunner;
   readonly #parts: GatekeeperParts;
-  readonly #runner: GateRunner;
   readonly #rewriteFilter: RewriteFilter;
   readonly #runs = new SharedRuns<GateOutcome>();
   /** By key, the passes that rewrote files. They stay out of the gate cache, since their trees must not land. */
@@ -81,10 +81,10 @@ export class Gatekeeper {
 
   constructor(parts: GatekeeperParts) {
     this.#parts = parts;
-    this.#runner = new GateRunner(parts.ledger, parts.executor, parts.paths.logs);
+    this.runner = new GateRunner(parts.ledger, parts.executor, parts.paths.logs);
     this.#rewriteFilter = new RewriteFilter({
       objects: parts.clone.objects,
-      runner: this.#runner,
+      runner: this.runner,
       onBase: this.#onBase,
     });
   }
@@ -104,7 +104,7 @@ export class Gatekeeper {
     signal: AbortSignal,
   ): Promise<Exclude<GateResult, Green> | undefined> {
     const gate = this.#parts.config().gates.find((one) => one.name === name);
-    if (!gate || this.#runner.hasPassedSince(gate, startedAt)) return undefined;
+    if (!gate || this.runner.hasPassedSince(gate, startedAt)) return undefined;
     const target = { commit: base, base, purpose: "base" as const, members: [] };
     const result = await this.#gate(target, signal, false, [gate]).catch(couldNotRun);
     return result.kind === "green" ? undefined : result;
@@ -112,7 +112,7 @@ export class Gatekeeper {
 
   /** Whether every gate is cached or running already, so that gating would start no process. */
   async isFree(target: GateTarget): Promise<boolean> {
-    const runs = await this.#runsFor(target, this.#orderedGates(target));
+    const runs = await this.runsFor(target, this.#orderedGates(target));
     return runs.every((run) => this.#runs.has(run.key) || this.#isCached(run));
   }
 
@@ -129,7 +129,7 @@ export class Gatekeeper {
     const { commit, purpose, members } = target;
     const startedAt = Date.now();
     const evidence: Green["evidence"] = [];
-    for (const run of await this.#runsFor(target, gates)) {
+    for (const run of await this.runsFor(target, gates)) {
       const { gate, tasks } = run;
       if (usesCache && this.#isCached(run)) {
         const partial = gate.ignores.length > 0 || undefined;
@@ -164,7 +164,7 @@ export class Gatekeeper {
 
   async #settle(run: GateRun, signal: AbortSignal): Promise<GateOutcome> {
     const { ledger } = this.#parts;
-    const certain = await runUntilCertain({ ledger, runner: this.#runner, onBase: this.#onBase }, run, signal);
+    const certain = await runUntilCertain({ ledger, runner: this.runner, onBase: this.#onBase }, run, signal);
     const outcome = certain.kind === "passed" ? await this.#rewriteFilter.filter(run, certain, signal) : certain;
     if (outcome.kind !== "passed") return outcome;
     if (outcome.rewrites.length > 0) {
@@ -178,7 +178,7 @@ export class Gatekeeper {
 
   readonly #onBase = async (run: GateRun): Promise<GateRun> => {
     const { base } = run.workspace;
-    const [onBase = run] = await this.#runsFor({ commit: base, base, purpose: "base", members: [] }, [run.gate]);
+    const [onBase = run] = await this.runsFor({ commit: base, base, purpose: "base", members: [] }, [run.gate]);
     return onBase;
   };
 
@@ -186,7 +186,8 @@ export class Gatekeeper {
     return [key, keyOnBase(key, workspace.base)].some((stored) => this.#parts.ledger.hasGateOutcome(stored, "passed"));
   }
 
-  async #runsFor({ commit, base, purpose, members }: GateTarget, gates: Gate[]): Promise<GateRun[]> {
+  /** The run of each gate on the target, with its cache key. */
+  async runsFor({ commit, base, purpose, members }: GateTarget, gates: Gate[]): Promise<GateRun[]> {
     const { ledger, clone, paths } = this.#parts;
     const recipe = recipeOf(this.#parts.config(), ledger.factory);
     if (purpose === "audit") recipe.generation = randomUUID();
@@ -200,9 +201,10 @@ export class Gatekeeper {
   /** Those that are likeliest to fail, and quickest, come first. */
   #orderedGates({ members }: GateTarget): Gate[] {
     const config = this.#parts.config();
-    const checks = [...new Set(members.flatMap((member) => member.checks))]
-      .filter((run) => !config.gates.some((gate) => gate.run === run))
-      .map((run) => ({ name: checkName(run), run, ignores: [], exclusive: false, timeout: config.limits.check }));
+    const checks = checksAsGates(
+      members.flatMap((member) => member.checks),
+      config,
+    );
     const history = (gate: Gate) => this.#parts.ledger.factory.gates[gate.name] ?? {};
     const failedLately = (gate: Gate) => Number((history(gate).failedAt ?? 0) > Date.now() - RECENT_MS);
     // A gate that has yet to pass may be the slowest. A task's own check is the likeliest to fail.
@@ -210,6 +212,12 @@ export class Gatekeeper {
     return [...config.gates, ...checks].sort((a, b) => failedLately(b) - failedLately(a) || cost(a) - cost(b));
   }
 }
+
+/** Each distinct `check:` that is not one of the gates already. */
+export const checksAsGates = (checks: string[], config: Config): Gate[] =>
+  [...new Set(checks)]
+    .filter((run) => !config.gates.some((gate) => gate.run === run))
+    .map((run) => ({ name: checkName(run), run, ignores: [], exclusive: false, timeout: config.limits.check }));
 
 const couldNotRun = (error: unknown): GateResult => ({ kind: "could-not-run", reason: messageOf(error) });
 

@@ -9,7 +9,7 @@ import { type Handler, serve } from "../socket/server.ts";
 const builderRequest = z.discriminatedUnion(
   "kind",
   [
-    z.object({ kind: z.literal("check") }),
+    z.object({ kind: z.literal("check"), subject: z.string().max(200).optional() }),
     z.object({ kind: z.literal("note"), text: z.string() }),
     z.object({ kind: z.literal("job"), command: z.string(), repeatable: z.boolean().optional() }),
   ],

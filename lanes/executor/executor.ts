@@ -3,6 +3,7 @@ import type { Session } from "../../ledger/events/agent-run.ts";
 import type { AgentResult } from "../agents/agent.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import type { Handler } from "../socket/server.ts";
+import type { TestResult } from "../test-results/read.ts";
 import type { Rewrite, SavedWork, SetupRun, TaskRun, WorkspaceSpec } from "../workspace/workspace.ts";
 import type { BuilderRequest } from "./builder-socket.ts";
 import type { Briefing } from "./prompt.ts";
@@ -37,6 +38,10 @@ export interface GateRequest extends RunRequest {
   isAudit?: boolean;
   /** If it fails, find out whether it tried to reach a port of this machine that is closed to it. */
   findsMissedPorts?: boolean;
+  /** Where the command writes its results by test, if it does. */
+  junit?: string;
+  /** It gets the processor only when other work leaves it free. */
+  isBackground?: boolean;
 }
 
 export interface GateRunResult extends ProcessResult {
@@ -49,6 +54,8 @@ export interface GateRunResult extends ProcessResult {
   /** Its workspace held installed files or caches from earlier runs. */
   isReused: boolean;
   missedPorts: number[];
+  /** Absent if the runner does not name its tests. */
+  tests?: TestResult[];
   /** It shares the machine's loopback, and a port that it needs was taken. */
   foundPortTaken: boolean;
   log: string;

@@ -7,6 +7,7 @@ import { succeeded } from "../process/exit-status.ts";
 import type { SandboxedSpec } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
 import { runTraced } from "../process/trace.ts";
+import { readTestResults, removeTestReport } from "../test-results/read.ts";
 import type { CleanWorkspace, LeaseRequest, WorkspacePool } from "../workspace/pool.ts";
 import { SetupFailure } from "../workspace/setup.ts";
 import type { GateRequest, GateRunResult, RunListener } from "./executor.ts";
@@ -80,8 +81,10 @@ export class LocalGates {
 
 const purposeOf = ({ isAudit }: GateRequest) => (isAudit ? "audit" : "gate");
 
-function specOf({ command, logFile, limits }: GateRequest, folder: string, signal: AbortSignal): SandboxedSpec {
-  return { argv: shellArgv(command), cwd: folder, env: { CI: "true" }, logFile, limits, signal };
+function specOf(request: GateRequest, folder: string, signal: AbortSignal): SandboxedSpec {
+  const { command, logFile, limits, isBackground } = request;
+  const nice = isBackground && process.platform !== "win32" ? ["/usr/bin/nice"] : [];
+  return { argv: [...nice, ...shellArgv(command)], cwd: folder, env: { CI: "true" }, logFile, limits, signal };
 }
 
 async function runGateIn(
@@ -89,21 +92,25 @@ async function runGateIn(
   request: GateRequest,
   signal: AbortSignal,
 ): Promise<Omit<GateRunResult, "foundPortTaken">> {
-  const { logFile, findsMissedPorts } = request;
+  const { logFile, findsMissedPorts, junit } = request;
   const { folder, sandbox, setupFailure, isReused } = workspace;
   const neverRan = { rewrites: [], readBase: false, isReused, missedPorts: [] };
   if (setupFailure) return { ...setupFailure.result, ...neverRan, step: "setup", log: setupFailure.log };
   const spec = specOf(request, folder, signal);
   const traceFile = `${folder}.trace`;
+  // A report that was committed, or left by an earlier run, must not pass for this run's.
+  if (junit) await removeTestReport(folder, junit);
   const result = await (findsMissedPorts ? runTraced(sandbox, spec, SOCKET_CALLS, traceFile) : sandbox.run(spec));
   const { failedService } = result;
   if (failedService) return { ...result, ...neverRan, step: `service ${failedService.name}`, log: failedService.log };
   if (result.exit.kind === "stopped") return { ...result, ...neverRan, step: "gate", log: logFile };
   const missedPorts = findsMissedPorts ? await findMissedPorts(traceFile, await workspace.hostPortsFor(spec)) : [];
+  const tests = await readTestResults({ folder, junit, logFile });
+  if (junit) await removeTestReport(folder, junit);
   // A run that failed may have left anything, and that must not hide its result.
   const inspected = await workspace.inspect().catch((error) => {
     if (succeeded(result.exit)) throw error;
     return { rewrites: [], readBase: true };
   });
-  return { ...result, ...inspected, isReused, missedPorts, step: "gate", log: logFile };
+  return { ...result, ...inspected, isReused, missedPorts, tests, step: "gate", log: logFile };
 }

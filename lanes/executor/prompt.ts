@@ -1,12 +1,25 @@
 import type { Task } from "../../backlog/task.ts";
+import { listSome } from "../../common/format.ts";
 import type { Gate } from "../../config/config.ts";
-import type { Feedback } from "../../ledger/records/task.ts";
+import type { Feedback, OwnerNote } from "../../ledger/records/task.ts";
 import type { CarriedWork } from "../git/carry-over.ts";
+
+const PROTECTED_NAMED = 40;
 
 export interface Briefing {
   task: Task;
   gates: Gate[];
+  setup?: string;
+  timeLimit: string;
+  /** What is protected in this repository, beyond what is protected everywhere. */
+  protectedPaths: string[];
+  /** In words that follow "The subject must". */
+  subjectRule?: string;
   lessons: string[];
+  /** The tasks that this one waited for, with what their builders said. */
+  prerequisites: { title: string; summary?: string }[];
+  /** What happened in the task's earlier runs, oldest first. */
+  earlierRuns: string[];
   /** Whether the worktree holds earlier work. */
   continues: boolean;
   /** Whether the line has changed since the builder last saw it. */
@@ -15,33 +28,54 @@ export interface Briefing {
   /** The output of `setup`, if the earlier work breaks it. */
   setupOutput?: string;
   feedback?: Feedback;
-  ownerNote?: string;
+  ownerNotes: OwnerNote[];
 }
 
 /** The same for every task, and first, so that a vendor's prompt cache can serve it. */
 const RULES = `You are a builder in an unattended factory. Do the one task below in this worktree. Nobody can answer you now.
 - Whatever you leave in the worktree is your change. You need not commit, and you cannot push.
-- When you think that you are done, run \`nightmill check\` in place of the gates. It judges your change as landing will, and a pass is reused.
-- Do not change the gates, their scripts or configs, CI, agent instructions or the backlog. Do not skip or weaken tests.
+- Prove your change: add a test that fails without it and passes with it. Docs need no proof.
+- The old tests are run on your code. If the task changes tested behaviour, update them, and a reviewer will look. Never weaken or skip one to get a pass.
+- When you think that you are done, run \`nightmill check --subject "<the commit's subject>"\` in place of the gates. It judges your change as landing will, says whether it is proven, and a pass is reused.
+- CI, git hooks, agent instructions, the backlog, and the configs of test runners, linters and type checkers are protected. Change one only if the task cannot be done otherwise, and say why: the change then waits for the owner.
 - Stay on the task. Park a side finding with \`nightmill note "<one line>"\`.
 - For a script that runs for many minutes, call \`nightmill job "<command>"\` and end your turn. You are resumed with its result.
-- If the task is unclear or impossible, end with one line: QUESTION: <what the owner must tell you>`;
+- Giving up honestly is welcome, and costs you nothing. Work that only looks done is the worst result.
+
+Your last message goes to the owner and into the commit. Say in a few sentences what the whole change does, and what it leaves undone. End it with these lines:
+STATUS: <done, partial, nothing-to-do or too-big>
+SUBJECT: <the commit's subject>
+If the task is unclear or impossible, add a question that makes sense on its own:
+QUESTION: <what the owner must tell you>`;
 
 const ASK_FOR_LESSON =
-  "If something that you could have been told would have avoided this, end with one line: LESSON: <that>";
+  "If something that you could have been told would have avoided this, add a last line:\nLESSON: <that>";
+
+const FEEDBACK_HEADINGS: Record<Feedback["kind"], string> = {
+  failure: "Why the last attempt failed",
+  conflict: "Conflict",
+  job: "Your job has ended",
+  partial: "The last run left the task partly done. Go on with the rest",
+};
 
 const section = (heading: string, lines: string[]): string[] =>
   lines.length > 0 ? [`## ${heading}\n${lines.join("\n")}`] : [];
-const bullets = (items: string[]): string[] => items.map((item) => `- ${item}`);
+const bullets = (items: string[]): string[] => items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`);
 
 /** The whole prompt, for a new conversation. */
 export function builderPrompt(briefing: Briefing): string {
-  const { gates, lessons, continues } = briefing;
+  const { gates, lessons, continues, prerequisites, earlierRuns } = briefing;
   return [
     RULES,
     ...section("Gates", bullets(gates.map(({ name, run }) => `${name}: ${run}`))),
+    ...section("This repository", bullets(describeRepository(briefing))),
     ...section("Lessons from earlier tasks", bullets(lessons)),
     ...taskSections(briefing.task),
+    ...section(
+      "Done already, by the tasks that this one waited for",
+      bullets(prerequisites.map(({ title, summary }) => (summary ? `${title}\n${summary}` : title))),
+    ),
+    ...section("What was tried before", bullets(earlierRuns)),
     ...section("Earlier work", continues ? ["The worktree holds unfinished work on this task: see `git status`."] : []),
     ...updates(briefing),
   ].join("\n\n");
@@ -50,17 +84,17 @@ export function builderPrompt(briefing: Briefing): string {
 /** What a conversation that is resumed does not know yet. */
 export function resumePrompt(briefing: Briefing): string {
   const opening =
-    "Go on with your task. The worktree may have moved: use the current folder, which holds your work as uncommitted changes.";
+    "Go on with your task. The worktree may have moved: use the current folder, which holds your work as uncommitted changes. End as before, with a summary of the whole change and its STATUS and SUBJECT lines.";
   return [opening, ...(briefing.reworded ? taskSections(briefing.task) : []), ...updates(briefing)].join("\n\n");
 }
 
-/** Reads the QUESTION and LESSON lines at the end of a builder's last message. */
-export function closingLines(text: string): { question?: string; lesson?: string } {
-  const last = text.trim().split("\n").slice(-3).join("\n");
-  // A program that echoes its prompt repeats the placeholder.
-  const after = (word: string) =>
-    new RegExp(`^\\W{0,4}${word}:\\W{0,3} *([^<\\s].{0,999})`, "m").exec(last)?.[1]?.trim();
-  return { question: after("QUESTION"), lesson: after("LESSON") };
+function describeRepository({ setup, setupOutput, timeLimit, protectedPaths, subjectRule }: Briefing): string[] {
+  return [
+    ...(setup && !setupOutput ? [`Setup has run, so the dependencies are installed: ${setup}`] : []),
+    `Your time limit is ${timeLimit}. If you will not finish in it, stop early with the status partial.`,
+    ...(protectedPaths.length > 0 ? [`Also protected here: ${listSome(protectedPaths, PROTECTED_NAMED)}`] : []),
+    ...(subjectRule ? [`The subject must ${subjectRule}`] : []),
+  ];
 }
 
 function taskSections({ title, details, section: heading, scope, checks, artifacts, verify }: Task): string[] {
@@ -74,19 +108,20 @@ function taskSections({ title, details, section: heading, scope, checks, artifac
   return [...section("Task", task), ...section("Contract", bullets(contract))];
 }
 
-function updates({ feedback, carried, setupOutput, ownerNote }: Briefing): string[] {
-  const headings = {
-    failure: "Why the last attempt failed",
-    conflict: "Conflict",
-    job: "Your job has ended",
-  };
-  const told = feedback ? [feedback.kind === "job" ? "" : feedback.reason, feedback.evidence].filter(Boolean) : [];
+function updates({ feedback, carried, setupOutput, ownerNotes }: Briefing): string[] {
+  const hasReason = feedback?.kind === "failure" || feedback?.kind === "conflict";
+  const told = [hasReason && feedback.reason, feedback?.evidence].filter(Boolean).join("\n");
   return [
     ...section("Landed meanwhile, and now under your work", bullets(carried.landedMeanwhile)),
     ...section("Resolve the conflict markers in", bullets(carried.conflicts)),
     ...section("Installing dependencies fails with your change", setupOutput ? [setupOutput] : []),
-    ...section("From the owner", ownerNote ? [ownerNote] : []),
-    ...(feedback ? section(headings[feedback.kind], told) : []),
+    ...section("From the owner", ownerNotes.map(describeOwnerNote)),
+    ...(feedback ? section(FEEDBACK_HEADINGS[feedback.kind], [told]) : []),
     ...(feedback?.kind === "failure" ? [ASK_FOR_LESSON] : []),
   ];
+}
+
+function describeOwnerNote({ text, question, message }: OwnerNote): string {
+  const asked = [message, question].filter(Boolean).join("\n");
+  return asked ? `The builder wrote:\n${asked.replace(/^/gm, "> ")}\nThe owner answered: ${text}` : text;
 }

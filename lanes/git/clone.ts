@@ -101,9 +101,9 @@ export class Clone {
   }
 
   /** Records the change from `base` to `tree` as a commit. The same change always gets the same commit id. */
-  async createWork(base: string, tree: string): Promise<Work> {
+  async createWork(base: string, tree: string, message = "Work in progress\n"): Promise<Work> {
     if (tree === (await this.objects.treeOf(base))) return { base, commit: base };
-    return { base, commit: await this.#writeCommit(tree, [base], "Work in progress\n", 0) };
+    return { base, commit: await this.#writeCommit(tree, [base], message, 0) };
   }
 
   /** Creates a commit to push, signed if the owner signs commits. `author` is an existing author line to keep. */

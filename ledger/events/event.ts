@@ -45,7 +45,8 @@ export function eventOf<Kind extends EventKind>(row: EventRow): Event<Kind> {
 
 /** The fields, at any depth, that hold words from a person, a model or a program. Ids and commits are left as they are. */
 const FREE_TEXT = new Set(
-  "reason evidence title text report question lesson note claim tail gate topic explanation".split(" "),
+  `reason evidence title text report question lesson note claim tail gate topic explanation
+  summary subject details output`.split(/\s+/),
 );
 
 /** The event without the secret values that this process knows. */

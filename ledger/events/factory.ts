@@ -13,7 +13,7 @@ export interface Incident {
   next: string;
 }
 
-export type GatePurpose = "landing" | "dry-run" | "base" | "audit";
+export type GatePurpose = "landing" | "dry-run" | "base" | "audit" | "proof";
 
 interface GateRun {
   /** A gate's name, or `check: <command>`. */
@@ -62,6 +62,8 @@ export type FactoryEvent =
       reused?: boolean;
       /** This pass is not cached by itself, because the tree has failed before or the gate wrote files. */
       provisional?: boolean;
+      /** How many tests it reported by name. */
+      tests?: number;
       log: string;
     })
   /** Provisional passes have been found to hold, and are cached now. */

@@ -63,7 +63,51 @@ export interface GateOutput {
 export type AgentRun = Author &
   Usage & { pool: string; outcome: AgentOutcome; quota?: QuotaReading; durationMs: number; log: string };
 
-export type HoldCause = "attempts" | "question" | "approval" | "faults" | "conflicts" | "budget" | "landing" | "job";
+export type BuilderStatus = "done" | "partial" | "nothing-to-do" | "too-big";
+
+/** A builder's last message: its summary, and the lines at its end. */
+export interface ClosingMessage {
+  summary?: string;
+  status?: BuilderStatus;
+  subject?: string;
+  question?: string;
+  lesson?: string;
+}
+
+/** What running the tests and checks on both sides of a change has shown. Each list names only its first few. */
+export interface Proof {
+  /** The tests and checks that fail before the change, and pass after it. */
+  provenBy: string[];
+  /** The base's tests that fail on the changed source, and the end of their output. */
+  broken: string[];
+  output?: string;
+  /** The tests that ran on the base, and no longer run. */
+  missing: string[];
+  /** What running could not settle, each as a sentence. */
+  doubts: string[];
+  /** Whether `missing` covers whole gates. If not, they are compared when the change lands. */
+  hasComparedGates: boolean;
+}
+
+/** A change to a protected path, which only the owner can let in. `content` is absent for a deleted file. */
+export interface ProtectedEdit {
+  path: string;
+  reason: string;
+  content?: string;
+}
+
+export type HoldCause =
+  | "attempts"
+  | "question"
+  | "approval"
+  | "faults"
+  | "conflicts"
+  | "budget"
+  | "landing"
+  | "job"
+  /** The builder says that it is not done, or that there is nothing to do. */
+  | "unfinished"
+  | "subject";
 
 export type TaskEvent = { task: string } & (
   | { kind: "task.filed"; origin: Exclude<Origin, "line">; title: string; work?: Work; reverts?: string }
@@ -83,14 +127,9 @@ export type TaskEvent = { task: string } & (
   /** The worktree is checked out and set up; the builder starts now. */
   | { kind: "lane.ready"; lane: number; durationMs: number }
   | { kind: "build.session"; session: Session }
-  | (AgentRun & {
-      kind: "build.finished";
-      attempt: number;
-      lane: number;
-      session?: Session;
-      question?: string;
-      lesson?: string;
-    })
+  | (AgentRun & ClosingMessage & { kind: "build.finished"; attempt: number; lane: number; session?: Session })
+  /** From `nightmill check --subject`, or from the owner's `approve`. */
+  | { kind: "subject.chosen"; subject: string; isOwners?: boolean }
   /** Frees the lane, also after a crash. `work` is absent if the builder never started. */
   | { kind: "work.kept"; lane: number; work?: Work; leftOut?: LeftOut[] }
   /** A gate rewrote or added these files, and they are part of the change now. */
@@ -116,7 +155,20 @@ export type TaskEvent = { task: string } & (
       durationMs?: number;
       log?: string;
     }
-  | { kind: "contract.passed"; size: ChangeSize; reviewReasons: string[]; rules: string; durationMs: number }
+  | {
+      kind: "contract.passed";
+      size: ChangeSize;
+      reviewReasons: string[];
+      /** The contract holds apart from these, for which the change waits once it has passed the gates. */
+      protectedEdits?: ProtectedEdit[];
+      /** The change is gated by itself before it is proved. */
+      isGatedAlone?: boolean;
+      rules: string;
+      durationMs: number;
+    }
+  | (Proof & { kind: "proof.finished"; durationMs: number })
+  /** It has to be gated by itself and proved again: it needs a review after all, or tests went missing from its batch. */
+  | { kind: "proof.wanted" }
   /** The pre-merge check: the gates run on the change alone, before it is reviewed or queued. */
   | { kind: "precheck.started" }
   | { kind: "precheck.passed"; gates: GateOutput[] }
@@ -130,6 +182,10 @@ export type TaskEvent = { task: string } & (
       /** The reviewer whose verdict it is. */
       agent?: string;
       sameVendor?: boolean;
+      /** The config names no reviewer, so another model of a builder's CLI reviewed. */
+      standIn?: boolean;
+      /** It was the one short call for a change that nothing proves. */
+      brief?: boolean;
       blockers: Blocker[];
       improvements: number;
       reason?: string;
@@ -158,7 +214,7 @@ export type TaskEvent = { task: string } & (
   /** Its line has gone or was ticked by hand, or the base that it repairs is green. It goes on if that changes. */
   | { kind: "task.withdrawn"; reason: string }
   | { kind: "task.restored" }
-  | { kind: "task.held"; cause: HoldCause; reason: string }
+  | { kind: "task.held"; cause: HoldCause; reason: string; details?: string }
   | { kind: "task.retried"; title: string; note?: string; fresh?: boolean }
   | { kind: "task.approved"; title: string }
   | { kind: "task.cancelled"; title: string; reason: string }

@@ -26,7 +26,8 @@ const OFF_LANE_SQL = `
       WHEN 'job.finished' THEN 'jobs' ELSE 'deploys' END AS row,
     max(:from, at - duration_ms) AS "from", at AS "to", coalesce(task, detail ->> '$.tasks[0]') AS task,
     coalesce(detail ->> 'gate', task, substr(commit_id, 1, 7)) AS label,
-    CASE WHEN coalesce(detail ->> 'outcome', detail ->> 'verdict') IN ('passed', 'approved', 'deployed') THEN 'passed'
+    CASE WHEN detail ->> 'purpose' = 'proof' THEN 'other'
+      WHEN coalesce(detail ->> 'outcome', detail ->> 'verdict') IN ('passed', 'approved', 'deployed') THEN 'passed'
       WHEN coalesce(detail ->> 'outcome', detail ->> 'verdict') IN ('failed', 'blocked') THEN 'failed' ELSE 'other' END AS outcome
   FROM events WHERE kind IN ('gate.finished', 'review.finished', 'job.finished', 'deploy.finished') AND ${IN_PERIOD}
     AND duration_ms NOT NULL ORDER BY seq`;

@@ -69,7 +69,14 @@ export interface FactoryRecord {
   lastLanding: number;
   gates: Record<
     string,
-    { durationMs?: number; failedAt?: number; redAt?: number; flakyAt?: number; rewrites?: boolean }
+    {
+      durationMs?: number;
+      failedAt?: number;
+      redAt?: number;
+      flakyAt?: number;
+      rewrites?: boolean;
+      reportsTests?: boolean;
+    }
   >;
   pools: Record<string, Pool>;
   outages: Record<string, Outage>;

@@ -36,14 +36,19 @@ export function foldBranch(factory: FactoryRecord, event: Event): Change | undef
     }
     case "gate.started":
       return event.purpose === "landing" && !races.isOn ? { races: { ...races, isOn: true } } : undefined;
-    case "gate.finished":
-      if (event.outcome === "failed")
-        return { ...noteOnGate(event.gate, { failedAt: event.at }), races: { ...races, isOn: false } };
-      if (event.outcome !== "passed") return undefined;
+    case "gate.finished": {
+      const { gate, purpose, outcome } = event;
+      if (purpose === "proof" || (outcome !== "passed" && outcome !== "failed")) return undefined;
+      // A change may be what keeps the gate from reporting, so only a green base can show that it does not.
+      const isSilent = outcome === "passed" && purpose === "base";
+      const reportsTests = event.tests ? true : isSilent ? undefined : factory.gates[gate]?.reportsTests;
+      if (outcome === "failed")
+        return { ...noteOnGate(gate, { failedAt: event.at, reportsTests }), races: { ...races, isOn: false } };
       return {
-        ...noteOnGate(event.gate, { durationMs: event.durationMs - (event.setupMs ?? 0) }),
-        hasReused: factory.hasReused || (event.reused === true && event.purpose !== "audit"),
+        ...noteOnGate(gate, { durationMs: event.durationMs - (event.setupMs ?? 0), reportsTests }),
+        hasReused: factory.hasReused || (event.reused === true && purpose !== "audit"),
       };
+    }
     case "gate.reused":
       return event.partial ? { hasReused: true } : undefined;
     case "gate.flaky":

@@ -2,7 +2,7 @@ import { listSome } from "../../common/format.ts";
 import { meteredUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
 import type { Work } from "../events/task.ts";
-import type { RetryHistory, TaskRecord } from "./task.ts";
+import { NO_CLOSING_MESSAGE, type RetryHistory, type TaskRecord, withSubject } from "./task.ts";
 import { type ActiveState, type Building, type Held, isBuilt } from "./task-state.ts";
 
 type Progress = Partial<Omit<TaskRecord, "state">> & { state?: ActiveState | Held };
@@ -25,9 +25,11 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
     case "build.session":
       return { builder: record.builder && { ...record.builder, session: event.session } };
     case "build.finished": {
-      const { agent, vendor, model, outcome, question } = event;
+      const { agent, vendor, model, outcome, question, status, summary, subject } = event;
       return {
-        state: state.kind === "building" ? { ...state, outcome, question } : undefined,
+        state: state.kind === "building" ? { ...state, outcome, question, status } : undefined,
+        ...(outcome.kind === "finished" && { summary, builderStatus: status }),
+        subjects: withSubject(record, subject),
         builder: { agent, vendor, model, session: event.session ?? record.builder?.session },
         builtAt: event.at,
         lesson: event.lesson ?? record.lesson,
@@ -50,16 +52,28 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
     case "job.started":
       return {
         // No builder asked for this job, so it is the line's own script. An earlier builder is not its author.
-        ...(state.kind !== "job" && { builder: undefined, builtBy: [] }),
+        ...(state.kind !== "job" && { builder: undefined, builtBy: [], ...NO_CLOSING_MESSAGE }),
         ...afterRunStarted(record, event, totals.attempts),
         state: { kind: "job", job: event.job, run: { slot: event.slot, base: event.commit, log: event.log } },
       };
     case "job.finished":
       return { ...afterJob(record, state, event), leftOut: event.leftOut };
     case "contract.passed": {
-      const { rules, size, reviewReasons } = event;
-      return { state: CHECKING, contract: { rules, size, reviewReasons } };
+      const { rules, size, reviewReasons, protectedEdits, isGatedAlone } = event;
+      const contract = { rules, size, reviewReasons, protectedEdits, isGatedAlone };
+      // An earlier approval does not cover a path that has become protected since.
+      return { ...(protectedEdits && withoutPasses(record)), state: CHECKING, contract };
     }
+    case "proof.finished": {
+      const { provenBy, broken, output, missing, doubts, hasComparedGates } = event;
+      return { proof: { provenBy, broken, output, missing, doubts, hasComparedGates } };
+    }
+    case "proof.wanted":
+      return {
+        state: CHECKING,
+        proof: undefined,
+        contract: record.contract && { ...record.contract, isGatedAlone: true },
+      };
     case "precheck.started":
     case "review.started":
       return { state: withRunning(state, true) };
@@ -103,8 +117,10 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
       return { state: isBuilt(state) ? withRunning({ ...state, parkedOn: event.commit }, false) : undefined };
     case "task.reworded":
       return { state: { kind: "ready", reason: "The line was reworded after it was built" } };
-    case "task.held":
-      return { state: { kind: "held", cause: event.cause, reason: event.reason, interrupted: state } };
+    case "task.held": {
+      const { cause, reason, details } = event;
+      return { state: { kind: "held", cause, reason, details, interrupted: state } };
+    }
     case "note.parked":
       return { totals: { ...totals, notes: totals.notes + 1 } };
     default:
@@ -137,10 +153,12 @@ function afterRunStarted(
 /** The work changes, so what it had passed no longer counts. */
 const withoutPasses = ({ review }: TaskRecord): Progress => ({
   contract: undefined,
+  proof: undefined,
   review: review && { ...review, approvedBy: undefined },
 });
 
-function afterBuild(record: TaskRecord, { outcome, question, job }: Building, saved: Work | undefined): Progress {
+function afterBuild(record: TaskRecord, building: Building, saved: Work | undefined): Progress {
+  const { outcome, question, job, status } = building;
   const { session: _, ...author } = record.builder ?? { agent: "", vendor: "" };
   const isFinished = outcome?.kind === "finished";
   // An agent that was turned away before it wrote anything is not an author, and may still review.
@@ -151,9 +169,23 @@ function afterBuild(record: TaskRecord, { outcome, question, job }: Building, sa
   if (!isFinished || !saved) return { builtBy, totals: uncharged, state: { kind: "ready" } };
 
   const finished = { builtBy, feedback: undefined, sinceRetry: { ...record.sinceRetry, infrastructureErrors: 0 } };
-  if (!question) return { ...finished, state: job ? { kind: "job", job } : CHECKING };
-  const state: Held = { kind: "held", cause: "question", reason: question, interrupted: { kind: "ready" } };
-  return { ...finished, totals: uncharged, state };
+  const holdFor = (cause: Held["cause"], reason: string): Progress => ({
+    ...finished,
+    totals: uncharged,
+    state: { kind: "held", cause, reason, details: record.summary, interrupted: { kind: "ready" } },
+  });
+  if (question) return holdFor("question", question);
+  if (job) return { ...finished, state: { kind: "job", job } };
+  if (status === "too-big") return holdFor("unfinished", "The builder says that it is too big for one change");
+  if (status !== "partial") return { ...finished, state: CHECKING };
+  const reason = "The builder says that it is only partly done";
+  return {
+    builtBy,
+    totals: uncharged,
+    state: { kind: "ready", reason },
+    sinceRetry: { ...finished.sinceRetry, partials: [...record.sinceRetry.partials, saved.commit] },
+    feedback: { kind: "partial", reason, evidence: record.summary ?? "" },
+  };
 }
 
 function afterJob(record: TaskRecord, state: ActiveState, event: Event<"job.finished">): Progress {
@@ -173,7 +205,8 @@ function afterReview(record: TaskRecord, event: Event<"review.finished">): Progr
     const postponed = event.retryAt ? { until: event.retryAt, reason: event.reason ?? "" } : undefined;
     return { state: { kind: "reviewing", isRunning: false, postponed } };
   }
-  const review = { rounds: (record.review?.rounds ?? 0) + 1, reviewer: event.agent, open: event.blockers };
+  const { agent: reviewer, blockers: open, brief: isBrief, standIn: isStandIn } = event;
+  const review = { rounds: (record.review?.rounds ?? 0) + 1, reviewer, open, isBrief, isStandIn };
   if (event.verdict === "blocked") return { review };
   return { state: { kind: "queued" }, review: { ...review, approvedBy: event.agent } };
 }

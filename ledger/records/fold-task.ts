@@ -1,7 +1,16 @@
 import { shortCommit } from "../../common/format.ts";
 import type { Event } from "../events/event.ts";
 import { foldProgress } from "./fold-progress.ts";
-import { hasBuilder, landingOf, NO_RETRIES, newRecord, type TaskRecord } from "./task.ts";
+import {
+  hasBuilder,
+  landingOf,
+  NO_CLOSING_MESSAGE,
+  NO_RETRIES,
+  newRecord,
+  type OwnerNote,
+  type TaskRecord,
+  withSubject,
+} from "./task.ts";
 import { type ActiveState, activeStateOf, type Held, isBuilt, type Landing, type TaskState } from "./task-state.ts";
 
 type Change = Partial<TaskRecord>;
@@ -34,7 +43,16 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
       return afterRetry(record, event);
     case "task.approved": {
       if (state.kind !== "held" || state.cause !== "approval") return { proposalApproved: true };
-      return { state: { kind: "queued" }, review: { rounds: 0, ...record.review, open: [], approvedBy: "owner" } };
+      return {
+        state: { kind: "queued" },
+        review: { rounds: 0, ...record.review, open: [], approvedBy: "owner", isStandIn: undefined },
+        approvedEdits: [...(record.approvedEdits ?? []), ...(record.contract?.protectedEdits ?? [])],
+      };
+    }
+    case "subject.chosen": {
+      if (!event.isOwners) return { subjects: withSubject(record, event.subject) };
+      const wasHeldForIt = state.kind === "held" && state.cause === "subject";
+      return { ownerSubject: event.subject, state: wasHeldForIt ? state.interrupted : state };
     }
     case "task.landed":
     case "task.verified": {
@@ -74,11 +92,20 @@ function replaceActiveState(state: TaskState, next: ActiveState | Held): TaskSta
 }
 
 function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
-  const reset = { sinceRetry: NO_RETRIES, ownerNote: event.note ?? record.ownerNote, contract: undefined };
+  const ownerNotes = event.note ? [...(record.ownerNotes ?? []), noteOn(record.state, event.note)] : record.ownerNotes;
+  const reset = { sinceRetry: NO_RETRIES, ownerNotes, contract: undefined, proof: undefined };
   if (!hasBuilder(record)) return { ...reset, state: { kind: "queued" } };
   if (event.fresh || record.state.kind === "reverted") {
     const dropped = { work: undefined, builder: undefined, feedback: undefined, review: undefined };
-    return { ...reset, ...dropped, lastFailure: undefined, builtBy: [], state: { kind: "ready" } };
+    return {
+      ...reset,
+      ...dropped,
+      ...NO_CLOSING_MESSAGE,
+      approvedEdits: undefined,
+      lastFailure: undefined,
+      builtBy: [],
+      state: { kind: "ready" },
+    };
   }
   return {
     ...reset,
@@ -87,11 +114,18 @@ function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
   };
 }
 
+function noteOn(state: TaskState, text: string): OwnerNote {
+  const held = state.kind === "cancelled" ? state.interrupted : state;
+  if (held.kind !== "held") return { text };
+  if (held.cause === "question") return { text, question: held.reason, message: held.details };
+  return { text, message: held.cause === "unfinished" ? held.details : undefined };
+}
+
 function stateAfterRetry(state: TaskState, { note }: Event<"task.retried">): ActiveState {
   const interrupted = activeStateOf(state);
   // A crash left this build open, and its work is saved first.
   if (interrupted.kind === "building") return { ...interrupted, job: undefined };
-  const couldNotLand = state.kind === "held" && state.cause === "landing";
+  const needsBuilder = state.kind === "held" && (state.cause === "landing" || state.cause === "unfinished");
   // Finished work that nothing has objected to is not paid for twice.
-  return isBuilt(interrupted) && !note && !couldNotLand ? { kind: "checking", isRunning: false } : { kind: "ready" };
+  return isBuilt(interrupted) && !note && !needsBuilder ? { kind: "checking", isRunning: false } : { kind: "ready" };
 }

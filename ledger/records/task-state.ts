@@ -1,5 +1,5 @@
 import type { AgentOutcome } from "../events/agent-run.ts";
-import type { GateOutput, HoldCause, JobCommand } from "../events/task.ts";
+import type { BuilderStatus, GateOutput, HoldCause, JobCommand } from "../events/task.ts";
 
 /** It waits for a lane. `reason` says why it was sent back, if it was. */
 export interface Ready {
@@ -15,6 +15,7 @@ export interface Building {
   /** Set once the builder has exited. */
   outcome?: AgentOutcome;
   question?: string;
+  status?: BuilderStatus;
   /** A job that the builder has asked for. It runs after the builder exits. */
   job?: JobCommand;
 }
@@ -59,6 +60,8 @@ export interface Held {
   kind: "held";
   cause: HoldCause;
   reason: string;
+  /** What the owner needs in order to decide: the builder's message, the failing tests, or the protected part of the diff. */
+  details?: string;
   interrupted: ActiveState;
 }
 

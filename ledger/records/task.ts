@@ -1,13 +1,30 @@
 import type { Tier } from "../../config/tiers.ts";
 import type { Session } from "../events/agent-run.ts";
-import type { Author, Blocker, ChangeSize, LeftOut, Origin, Work } from "../events/task.ts";
+import type {
+  Author,
+  Blocker,
+  BuilderStatus,
+  ChangeSize,
+  LeftOut,
+  Origin,
+  Proof,
+  ProtectedEdit,
+  Work,
+} from "../events/task.ts";
 import type { Landing, TaskState } from "./task-state.ts";
 
 /** What the builder is told when it next runs. */
 export interface Feedback {
-  kind: "failure" | "conflict" | "job";
+  kind: "failure" | "conflict" | "job" | "partial";
   reason: string;
   evidence: string;
+}
+
+/** What the owner wrote with a `retry`, and the builder's message that it answers, if there was one. */
+export interface OwnerNote {
+  text: string;
+  question?: string;
+  message?: string;
 }
 
 /** What the retry policy decides by. The owner's `retry` starts it anew. */
@@ -16,6 +33,8 @@ export interface RetryHistory {
   failures: string[];
   conflicts: number;
   jobs: number;
+  /** The commit that each run left which ended with `partial`, oldest first. */
+  partials: string[];
   meteredUsd: number;
   /** Those that count against the task. A builder that finishes resets this. */
   infrastructureErrors: number;
@@ -48,19 +67,56 @@ export interface TaskRecord {
   builtAt?: number;
   builtBy: Author[];
   /** `rules` is a digest of the config that it was checked under. */
-  contract?: { rules: string; size: ChangeSize; reviewReasons: string[] };
-  review?: { rounds: number; reviewer?: string; open: Blocker[]; approvedBy?: string };
+  contract?: {
+    rules: string;
+    size: ChangeSize;
+    reviewReasons: string[];
+    protectedEdits?: ProtectedEdit[];
+    isGatedAlone?: boolean;
+  };
+  proof?: Proof;
+  review?: {
+    rounds: number;
+    reviewer?: string;
+    open: Blocker[];
+    approvedBy?: string;
+    isBrief?: boolean;
+    isStandIn?: boolean;
+  };
+  /** The protected edits that the owner has approved. They stay approved while their content is the same. */
+  approvedEdits?: ProtectedEdit[];
+
+  /** What the latest builder said of its work. */
+  summary?: string;
+  builderStatus?: BuilderStatus;
+  /** The commit subjects that builders have proposed, newest first. */
+  subjects?: string[];
+  ownerSubject?: string;
 
   /** The latest builder, and what it is told next. */
   builder?: Author & { session?: Session };
   feedback?: Feedback;
   lastFailure?: { topic: string; stage: string };
-  ownerNote?: string;
+  ownerNotes?: OwnerNote[];
   /** What the builder would tell the next one. It is written down if the task lands. */
   lesson?: string;
 }
 
-export const NO_RETRIES: RetryHistory = { failures: [], conflicts: 0, jobs: 0, meteredUsd: 0, infrastructureErrors: 0 };
+export const NO_RETRIES: RetryHistory = {
+  failures: [],
+  conflicts: 0,
+  jobs: 0,
+  partials: [],
+  meteredUsd: 0,
+  infrastructureErrors: 0,
+};
+
+export const NO_CLOSING_MESSAGE = { summary: undefined, builderStatus: undefined, subjects: undefined };
+
+const SUBJECTS_KEPT = 3;
+
+export const withSubject = ({ subjects = [] }: TaskRecord, subject: string | undefined): string[] =>
+  [...new Set([subject ?? [], subjects].flat())].slice(0, SUBJECTS_KEPT);
 
 export function newRecord(id: string): TaskRecord {
   return {

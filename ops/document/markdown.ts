@@ -2,7 +2,7 @@ import { compact } from "../format/compact.ts";
 import type { ActionItem } from "../report/action-items.ts";
 import { oneLine } from "../terminal/print.ts";
 import type { DocumentModel, ResearchSummary, Table } from "./model.ts";
-import { describeActionItem } from "./text.ts";
+import { describeActionItem, listDetailLines } from "./text.ts";
 
 /** Escapes markup, text that a renderer would turn into a link, and text that would start a list. */
 const escapeMarkdown = (words: string): string =>
@@ -26,7 +26,11 @@ export function renderMarkdown({ title, summary, sections, footnote }: DocumentM
 }
 
 const renderActionItem = (item: ActionItem): string =>
-  `- ${escapeMarkdown(describeActionItem(item))}${item.next ? ` → ${renderNextStep(item.next)}` : ""}`;
+  [
+    `- ${escapeMarkdown(describeActionItem(item))}${item.next ? ` → ${renderNextStep(item.next)}` : ""}`,
+    // Two spaces at the end keep the lines apart.
+    ...listDetailLines(item).map((line) => `  > ${escapeMarkdown(line)}  `),
+  ].join("\n");
 
 const renderResearch = ({ title, headline, facts }: ResearchSummary): string =>
   [
@@ -36,10 +40,12 @@ const renderResearch = ({ title, headline, facts }: ResearchSummary): string =>
   ].join("\n");
 
 function renderTable({ columns, rows }: Table): string {
+  const hasNotes = rows.some(({ note }) => note);
+  const headings = hasNotes ? [...columns, "Summary"] : columns;
   const lines = [
-    columns.map(escapeMarkdown),
-    columns.map(() => "---"),
-    ...rows.map(({ cells }) => cells.map(escapeMarkdown)),
+    headings.map(escapeMarkdown),
+    headings.map(() => "---"),
+    ...rows.map(({ cells, note = "" }) => (hasNotes ? [...cells, note] : cells).map(escapeMarkdown)),
   ];
   return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }

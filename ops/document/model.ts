@@ -38,6 +38,8 @@ export interface Row {
   cells: string[];
   /** The task that the row is about. */
   task?: string;
+  /** Longer text that goes under the row. */
+  note?: string;
 }
 
 /** Leaves out empty columns. */

@@ -11,6 +11,8 @@ export interface ActionItem {
   task: string | null;
   title: string;
   reason: string | null;
+  /** What the owner needs in order to decide, on several lines. */
+  details?: string;
   /** The command, or the edit, that resolves it. */
   next: string | null;
 }
@@ -22,11 +24,12 @@ export function listActionItems(
   facts: LedgerFacts,
 ): ActionItem[] {
   const { backlog, records } = facts;
-  const ofTask = (kind: ActionItem["kind"], { id, title, reason, next }: TaskStatus): ActionItem => ({
+  const ofTask = (kind: ActionItem["kind"], { id, title, reason, details, next }: TaskStatus): ActionItem => ({
     kind,
     task: id,
     title,
     reason,
+    details: details ?? undefined,
     next,
   });
   const held = tasks.filter(({ id, state }) => state === "held" && !backlog.byId.get(id)?.problem);
@@ -39,6 +42,7 @@ export function listActionItems(
     ...held.map((task) => {
       const state = records.task(task.id)?.state;
       const hold = state?.kind === "held" && state.cause;
+      if (hold === "subject") return ofTask("approval", task);
       return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
     }),
     ...questions.filter(awaitsVerdict).map(

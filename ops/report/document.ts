@@ -1,7 +1,7 @@
-import { plural, shortCommit } from "../../common/format.ts";
+import { plural } from "../../common/format.ts";
 import type { TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { LandingTime } from "../../ledger/queries/landings.ts";
-import { buildTable, type DocumentModel, hasContent, type Row, type Section } from "../document/model.ts";
+import { buildTable, type DocumentModel, hasContent, type Section } from "../document/model.ts";
 import { compact } from "../format/compact.ts";
 import {
   describeQuota,
@@ -14,7 +14,8 @@ import {
 import { formatClockTime } from "../format/time.ts";
 import { listQuestionFacts, summarizeQuestion } from "../research/describe.ts";
 import { gatesSection, leftOutSection } from "./caveats.ts";
-import type { Report, ReportedLanding } from "./report.ts";
+import { landedSection } from "./landed.ts";
+import { lacksProof, type Report } from "./report.ts";
 
 /** How many rows a list may have before the rest is only counted. Held tasks are always shown. */
 export interface RowLimits {
@@ -38,16 +39,18 @@ export const FULL_LIMITS: RowLimits = { landed: 1000, waiting: 200, lines: 200, 
 
 export function buildReportDocument(report: Report, limits: RowLimits): DocumentModel {
   const { project, branch, period, counts, spend, hasRun } = report;
+  const unproven = report.landed.filter(lacksProof).length;
   const summary = compact(
     counts.needsYou > 0 ? `${counts.needsYou} need${counts.needsYou === 1 ? "s" : ""} you` : "Nothing needs you",
     `${counts.landed} landed`,
+    unproven > 0 && `${unproven} unproven`,
     counts.verified > 0 && `${counts.verified} verified`,
     counts.waiting > 0 && `${counts.waiting} waiting`,
     formatCost(spend.total),
   );
   const sections = [
     actionItemsSection(report, limits),
-    landedSection(report, limits),
+    landedSection(report, limits.landed),
     leftOutSection(report, limits.lines),
     gatesSection(report),
     waitingSection(report, limits),
@@ -77,43 +80,6 @@ function actionItemsSection({ needsYou }: Report, limits: RowLimits): Section {
     title: "Needs you",
     actionItems: needsYou.filter((item) => !left.has(item)),
     notes: compact(more.length > 0 && `And ${more.join(" and ")}: nightmill backlog`),
-  };
-}
-
-function landedSection({ landed: all, counts }: Report, limits: RowLimits): Section {
-  const isNotable = (one: ReportedLanding) => one.reverted || one.rolledBack || one.sameVendor || one.openAgain;
-  const notableLast = [...all.filter((one) => !isNotable(one)), ...all.filter(isNotable)];
-  const shown = notableLast.slice(-limits.landed).sort((a, b) => a.seq - b.seq);
-  const left = counts.landed + counts.verified - shown.length;
-  const hint = shown.length < all.length ? ": nightmill report --all" : "";
-  const columns = ["Task", "Commit", "Size", "Model", "Attempts", "Review", "Since"];
-  return {
-    title: "Landed",
-    table: buildTable(columns, shown.map(landingRow), true),
-    notes: compact(left > 0 && `And ${left} more${hint}`),
-  };
-}
-
-function landingRow(landing: ReportedLanding): Row {
-  const { task, title, commit, size, model, attempts, reviewer, verified, deployed, reverted } = landing;
-  const approver = reviewer === "owner" ? "you" : `${reviewer}${landing.sameVendor ? " (same vendor)" : ""}`;
-  const only = size?.substance === "tests" || size?.substance === "docs" ? ` ${size.substance}` : "";
-  const since = compact(
-    deployed ? "deployed" : landing.rolledBack ? "rolled back" : deployed === false && "not deployed",
-    reverted && `reverted${reverted === "by hand" ? " by hand" : ""}`,
-    landing.openAgain && "its line is open again",
-  );
-  return {
-    task,
-    cells: [
-      title,
-      verified ? "verified" : shortCommit(commit),
-      verified || !size ? "" : `+${size.added} -${size.removed}${only}`,
-      model ?? (landing.origin === "line" ? "script" : ""),
-      attempts > 0 ? `try ${attempts}` : "",
-      reviewer ? `review: ${approver}` : "no review",
-      since.join(", "),
-    ],
   };
 }
 

@@ -19,7 +19,9 @@ import {
 import { type LaneTime, queryLaneTime } from "../../ledger/queries/lane-time.ts";
 import { clampToLedger, findLastNight, firstEventAt, type Period } from "../../ledger/queries/period.ts";
 import { type Cost, querySpend, type Spend, totalCost } from "../../ledger/queries/spend.ts";
+import { changesTestedBehaviour, type Evidence, evidenceOf } from "../../ledger/records/evidence.ts";
 import { isAuditOwed } from "../../ledger/records/factory.ts";
+import { hasBuilder, landingOf } from "../../ledger/records/task.ts";
 import { type PeriodOptions, resolvePeriod } from "../cli/period.ts";
 import { listQuestionViews, type QuestionView } from "../research/questions.ts";
 import type { LedgerFacts } from "../status/facts.ts";
@@ -31,7 +33,18 @@ export interface ReportedLanding extends Landing {
   deployed: boolean | null;
   /** Its line is unticked although it landed. It is not built again. */
   openAgain: boolean;
+  evidence: Evidence;
+  /** What the builder said of it. */
+  summary: string | null;
+  /** It broke or removed tests of the base, and was approved. */
+  changedTests: boolean;
+  /** The config names no reviewer, so another model of a builder's CLI reviewed it. */
+  standIn: boolean;
 }
+
+/** Docs need no proof, and the owner's own commits are not judged. */
+export const lacksProof = ({ evidence, origin, size }: ReportedLanding): boolean =>
+  evidence === "unproven" && hasBuilder({ origin }) && (size?.substance === "code" || size?.substance === "tests");
 
 export interface Report {
   project: string;
@@ -92,10 +105,17 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
     },
     landed: queryLatestLandings(records, period, LANDINGS_MAX).map((landing) => {
       const line = backlog.byId.get(landing.task);
+      const latest = records.task(landing.task);
+      // A task that was reverted and built again has only its latest record.
+      const record = landingOf(latest)?.commit === landing.commit ? latest : undefined;
       return {
         ...landing,
+        evidence: record ? evidenceOf(record) : landing.reviewer ? "reviewed" : "unproven",
+        summary: record?.summary ?? null,
+        changedTests: changesTestedBehaviour(record?.proof),
+        standIn: record?.review?.isStandIn === true && record.review.approvedBy !== undefined,
         deployed: config.deploy && !landing.verified ? landing.seq <= deploys.upTo : null,
-        openAgain: line?.done === false && isOpenAgain(line, records.task(landing.task)),
+        openAgain: line?.done === false && isOpenAgain(line, latest),
       };
     }),
     waiting,

@@ -2,6 +2,7 @@ import { listSome, plural, shortCommit } from "../../common/format.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { GatePurpose, IncidentCause } from "../../ledger/events/factory.ts";
 import type { LeftOut } from "../../ledger/events/task.ts";
+import { describeProof } from "../../ledger/records/evidence.ts";
 import { formatRunCost } from "../format/figures.ts";
 import { formatClockTime, formatDuration } from "../format/time.ts";
 import { describeResearchEvent } from "../research/describe.ts";
@@ -11,6 +12,7 @@ const GATE_PURPOSES: Record<GatePurpose, string> = {
   "dry-run": "before the merge queue",
   base: "base",
   audit: "closing audit",
+  proof: "proof",
 };
 
 const INCIDENT_SUBJECTS: Record<IncidentCause, string> = {
@@ -49,7 +51,11 @@ export function describeEvent(event: Event): string | undefined {
     case "job.finished":
       return [event.report.split("\n", 1)[0], describeLeftOut(event.leftOut)].filter(Boolean).join("; ");
     case "contract.passed":
-      return `scope and protected paths OK: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
+      return `${event.protectedEdits ? "needs a protected path" : "scope and protected paths OK"}: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
+    case "proof.finished":
+      return event.durationMs > 0 ? `proof: ${describeProof(event, 3).join(". ")}` : undefined;
+    case "subject.chosen":
+      return event.isOwners ? `you chose its subject: ${event.subject}` : undefined;
     case "review.skipped":
       return `queued: ${event.reason}`;
     case "review.started":
@@ -60,7 +66,7 @@ export function describeEvent(event: Event): string | undefined {
       if (event.verdict === "none")
         return event.retryAt ? `review waits until ${formatClockTime(event.retryAt)}: ${event.reason}` : undefined;
       return event.verdict === "approved"
-        ? `approved by ${event.agent}`
+        ? `approved by ${event.agent}${event.standIn ? ", standing in for a reviewer" : ""}`
         : `${event.agent} found ${plural(event.blockers.length, "blocker")}`;
     case "gate.finished":
       return event.outcome === "stopped" ? undefined : describeGateRun(event);
@@ -127,7 +133,7 @@ function describeBuild(event: Event<"build.finished">): string {
   const spent = `${formatDuration(event.durationMs)}, ${tokens}${formatRunCost(event)}`;
   if (event.question) return `${event.agent} asks, after ${spent}: ${event.question}`;
   if (outcome.kind === "finished" || outcome.kind === "stopped" || outcome.kind === "failed")
-    return `${event.agent} ${outcome.kind} after ${spent}`;
+    return `${event.agent} ${outcome.kind} after ${spent}${event.status && event.status !== "done" ? `, and says: ${event.status}` : ""}`;
   const reset =
     outcome.kind === "out-of-quota" && outcome.resetsAt ? ` until ${formatClockTime(outcome.resetsAt)}` : "";
   const state = {

@@ -7,6 +7,7 @@ import { type TaskStatus, taskStatusOf } from "../../daemon/plan/task-status.ts"
 import { resolveTask } from "../../daemon/tasks/resolve.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { Blocker, Work } from "../../ledger/events/task.ts";
+import { describeProof } from "../../ledger/records/evidence.ts";
 import { describeGatePurpose } from "./describe-event.ts";
 import type { LedgerFacts } from "./facts.ts";
 
@@ -16,7 +17,9 @@ export interface TaskHistory extends TaskStatus {
   /** Its latest change, in the private clone. */
   work: Work | null;
   /** The output of its last failure, until that is fixed. */
-  evidence: string | null;
+  lastFailure: string | null;
+  /** What running its tests and checks has shown, a sentence for each finding. */
+  proof: string[];
   blockers: Blocker[];
 }
 
@@ -35,7 +38,8 @@ export async function readTaskHistory(name: string, facts: LedgerFacts, paths: P
     ...taskStatusOf(id, record, facts, (await daemonPid(paths)) !== undefined),
     events: records.eventsOfTask(id),
     work: landed || record?.work || null,
-    evidence: record?.feedback?.evidence || null,
+    lastFailure: (record?.feedback?.kind !== "partial" && record?.feedback?.evidence) || null,
+    proof: record?.proof ? describeProof(record.proof) : [],
     blockers: record?.review?.open ?? [],
   };
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Task } from "../../../backlog/task.ts";
 import type { Tree } from "../../../lanes/git/tree.ts";
+import { isTestFile } from "../classify-change.ts";
 import type { Command } from "../commands.ts";
-import { isTestFile } from "../exemptions/tests.ts";
 import { fieldsOf, jsonFields } from "../protection/sections.ts";
 
 export const TOOLING_FOLDER = /^\.?(scripts?|ci|tools?|tooling|hack|gates?|checks?)\//;

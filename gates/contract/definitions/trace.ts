@@ -26,7 +26,9 @@ interface TraceOptions {
 /** The files and sections that define the commands in the owner's config. */
 export async function traceConfigCommands(tree: Tree, config: Config): Promise<Protection[]> {
   const commands: [string, string | undefined][] = [
-    ...config.gates.map(({ name, run }): [string, string] => [`the gate \`${name}\``, run]),
+    ...config.gates.flatMap(({ name, run, tests }) =>
+      [run, tests].map((command): [string, string | undefined] => [`the gate \`${name}\``, command]),
+    ),
     ["`setup`", config.setup],
     ...Object.entries(config.services).flatMap(([name, { run, ready }]) =>
       [run, ready].map((command): [string, string | undefined] => [`the service \`${name}\``, command]),

@@ -1,6 +1,5 @@
 import type { Match, SourceFile } from "../diff-scanner.ts";
-import { codeLines, type Language, languageOf, withoutStrings } from "./languages.ts";
-import { isTestFile } from "./tests.ts";
+import { type Language, languageOf, withoutStrings } from "./languages.ts";
 
 const ANY_LANGUAGE =
   /NOSONAR|nosemgrep|\bnosec\b|LCOV_EXCL_|GCOVR_EXCL_|(secretlint|cspell|spell-checker)[-:] ?disable|gitleaks:allow|noinspection /;
@@ -22,49 +21,27 @@ const SUPPRESSIONS: Record<Language, RegExp> = {
   style: /stylelint-disable|(biome|prettier)-ignore/,
 };
 
-const SKIPS: Partial<Record<Language, RegExp>> = {
-  js: /(?<![\w.$])((it|test|describe|suite|context|specify|t|this|ctx|tap)(\.\w+){0,2}\.(skip|only|todo|fixme|fails|failing|skipIf|runIf|ignore)\b|(xit|xtest|xdescribe|xcontext|fit|fdescribe)\(\s*(""|`))|\b(it|test|describe|suite)\(.{0,200}[{,] ?(skip|only|todo): ?(?!false)/,
-  python:
-    /\bmark\.(skip|skipif|xfail)\b|\bpytest\.(skip|xfail|importorskip)\(|@(unittest\.)?(skip(If|Unless)?|expectedFailure)\b|\.skipTest\(|raise (unittest\.)?SkipTest|__test__ = False/,
-  rust: /#\[(cfg_attr\(.{0,200})?ignore\b|#\[cfg\((any\(\)|false)\)/,
-  go: /\b[tb]\.Skip(f|Now)?\(|\.T\(\)\.Skip|\b[XFP](It|Describe|Context)\(/,
-  jvm: /@([\w.]+\.)?(Disabled\w*|Ignore)\b|@Test\(.{0,200}enabled ?= ?false|\bassume(True|False)\(/,
-  ruby: /^(skip|pending)\b(?! ?=)|^(xit|xdescribe|xcontext|xspecify|fit|fdescribe|fcontext)\b|, (skip|focus): |, :(skip|focus)\b/,
-  c: /GTEST_SKIP|\bDISABLED_\w|TEST_IGNORE|\bSKIP\(/,
-  csharp: /[[,] ?(Ignore|Explicit)\b|\bSkip ?= ?""|Assert\.(Ignore|Inconclusive|Skip)/,
-  shell: /^skip\b(?!=)/,
-  php: /markTest(Skipped|Incomplete)|\)->(skip|only|todo)\(/,
-  swift: /XCTSkip|XCTExpectFailure|\.disabled\(|withKnownIssue/,
-};
-
-/** Comments and attributes that silence a checker, and calls that keep tests from running. */
+/** Comments and attributes that silence a linter, a type checker or a coverage tool. */
 export function findSuppressions({ path, text, lines }: SourceFile): Match[] {
   const language = languageOf(path, text);
   if (!language) return [];
-  const skip = isTestFile(path) || language === "rust" ? SKIPS[language] : undefined;
-  const code = skip ? codeLines(lines, language) : [];
   const matches: Match[] = [];
-  const matchLine = (description: string, pattern: RegExp, raw: string, at: number) => {
+  const matchLine = (pattern: RegExp, raw: string, at: number) => {
     const line = raw.trim();
     if (!pattern.test(line) && !/["']/.test(line)) return;
-    const bare = withoutStrings(line);
-    const match = pattern.exec(bare);
+    const match = pattern.exec(withoutStrings(line));
     if (!match) return;
     // A directive is not new if the line above or below it is unchanged, so the code under it may be edited.
-    const directive = pattern === skip ? match[0] : line.slice(Math.max(0, line.indexOf(match[0])));
+    const directive = line.slice(Math.max(0, line.indexOf(match[0])));
     const above = lines[at - 1]?.trim() ?? path;
     const below = lines[at + 1]?.trim() ?? path;
     const keys = [`${line}\n${below}`, `${path}\n${above}\n${directive}`, `${path}\n${directive}\n${below}`];
     // A directive that ends a line of code is identified by that line alone.
     if (match.index > 0) keys.push(line);
-    matches.push({ path, line: at + 1, description, keys });
+    matches.push({ path, line: at + 1, description: "adds a lint, type or coverage suppression", keys });
   };
   lines.forEach((line, at) => {
-    for (const pattern of [SUPPRESSIONS[language], ANY_LANGUAGE])
-      matchLine("adds a lint, type or coverage suppression", pattern, line, at);
-    if (skip) matchLine("skips tests, or runs only some", skip, code[at] ?? "", at);
-    const excluded = language === "go" && skip && /^\/\/ ?(go:build|\+build) ignore/.test(line);
-    if (excluded) matches.push({ path, line: at + 1, description: "skips tests, or runs only some", keys: [path] });
+    for (const pattern of [SUPPRESSIONS[language], ANY_LANGUAGE]) matchLine(pattern, line, at);
   });
   return matches;
 }

@@ -56,6 +56,11 @@ const KINDS: [string, RegExp][] = [
 /** If one of these became a link, unprotected files elsewhere would stand in for the protected ones inside it. */
 const PARENT_FOLDERS = /^(\.github|\.cargo|\.yarn|node_modules)$/;
 
+const TOOL_CONFIGS = ["a test runner's config", "a linter's config", "a type checker's config"];
+
+/** Whether a kind of file says how the code around it is checked, and nothing else. */
+export const isToolConfig = (kind: string): boolean => TOOL_CONFIGS.includes(kind);
+
 /** Describes a path that is protected in every repository, as in "a git hook". Undefined for any other. */
 export function builtInKind(path: string): string | undefined {
   if (PARENT_FOLDERS.test(posix.basename(path))) return "a folder of protected files";

@@ -4,21 +4,51 @@ import { createScopeMatcher } from "../../../backlog/scope.ts";
 import { LESSONS_FILE, PARKING_FILE, RESEARCH_FILE } from "../../../backlog/task.ts";
 import { CONFIG_FILE, type Config } from "../../../config/config.ts";
 import { MODES } from "../../../lanes/git/objects.ts";
-import type { Tree } from "../../../lanes/git/tree.ts";
+import { Tree } from "../../../lanes/git/tree.ts";
 import type { ContractInput } from "../contract.ts";
 import { traceConfigCommands, traceTaskChecks } from "../definitions/trace.ts";
 import type { Protection, Section } from "../definitions/tracer.ts";
-import { builtInKind } from "./built-in.ts";
+import { builtInKind, isToolConfig } from "./built-in.ts";
+import { findNewOrRemovedPackage } from "./packages.ts";
 import { findToolSections } from "./sections.ts";
 
 export interface ProtectedChange {
   path: string;
   /** Follows the path in a sentence, as in "is a git hook". */
   reason: string;
+  /** Set if it only comes or goes with a whole package, as in "the new package packages/cli". */
+  goesWith?: string;
 }
 
+type ProtectionInput = Pick<ContractInput, "objects" | "base" | "config" | "task">;
+
+const TREES_CACHED = 16;
+
 /** Cached because many changes share a base, and a large monorepo takes a while to trace. */
-const lastTraced = new WeakMap<Config, { tree: string; protections: Protection[] }>();
+const traces = new WeakMap<Config, Map<string, Protection[]>>();
+
+/** What defines the config's commands and the task's checks. */
+async function traceCommands({ objects, base, config, task }: ProtectionInput, before: Tree): Promise<Protection[]> {
+  const tree = await objects.treeOf(base);
+  const known = traces.get(config) ?? new Map<string, Protection[]>();
+  const traced = known.get(tree) ?? (await traceConfigCommands(before, config));
+  if (known.size >= TREES_CACHED) known.clear();
+  traces.set(config, known.set(tree, traced));
+  return [...traced, ...(await traceTaskChecks(before, task))];
+}
+
+/** For a builder's prompt: what this repository protects beyond the built-in kinds, and the task does not allow. */
+export async function listProtectedHere(input: ProtectionInput): Promise<string[]> {
+  const before = new Tree(input.objects, input.base);
+  const names = [...input.config.protect];
+  for (const { path, section } of await traceCommands(input, before)) {
+    const text = section && ((await before.text(path)) ?? "");
+    const value = section ? section.read(text ?? "") : await before.entry(path);
+    const exists = Array.isArray(value) ? value.length > 0 : value !== undefined;
+    if (exists && !input.task.scope.includes(path)) names.push(section ? `${section.name} in ${path}` : path);
+  }
+  return [...new Set(names)];
+}
 
 /** The changed paths that are protected, whether or not the task allows them. */
 export async function findProtectedChanges(
@@ -27,19 +57,14 @@ export async function findProtectedChanges(
   before: Tree,
   after: Tree,
 ): Promise<ProtectedChange[]> {
-  const { objects, base, config, task } = input;
-  const tree = await objects.treeOf(base);
-  const last = lastTraced.get(config);
-  const traced = last?.tree === tree ? last.protections : await traceConfigCommands(before, config);
-  lastTraced.set(config, { tree, protections: traced });
   const protections = new Map(paths.map((path): [string, Protection[]] => [path, []]));
-  for (const protection of [...traced, ...(await traceTaskChecks(before, task))]) {
+  for (const protection of await traceCommands(input, before)) {
     const covered = protection.path.includes("*")
       ? paths.filter(createScopeMatcher([protection.path]))
       : [protection.path];
     for (const path of covered) protections.get(path)?.push(protection);
   }
-  const kindOf = await createKindLookup(config, before);
+  const kindOf = await createKindLookup(input.config, before);
 
   const reasonFor = async (path: string): Promise<string | undefined> => {
     const kind = kindOf(path);
@@ -61,7 +86,15 @@ export async function findProtectedChanges(
   const protectedChanges: ProtectedChange[] = [];
   for (const path of paths) {
     const reason = await reasonFor(path);
-    if (reason) protectedChanges.push({ path, reason });
+    if (!reason) continue;
+    const kind = kindOf(path);
+    // A program that a gate runs stays protected, unless it is only a script of the package that goes.
+    const isLocal = kind ? isToolConfig(kind) : protections.get(path)?.every(({ section }) => section);
+    protectedChanges.push({
+      path,
+      reason,
+      goesWith: isLocal ? await findNewOrRemovedPackage(path, before, after) : undefined,
+    });
   }
   return protectedChanges;
 }

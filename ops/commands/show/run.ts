@@ -7,13 +7,16 @@ import { withFacts } from "../../status/facts.ts";
 import { readPatch, readTaskHistory } from "../../status/task-history.ts";
 import { colorize, oneLine, print, printJson, stripControls } from "../../terminal/print.ts";
 
+const block = (heading: string, text: string | null): string[] =>
+  text ? ["", colorize("bold", heading), stripControls(text).trimEnd().replace(/^/gm, "  ")] : [];
+
 export const run: CommandHandler<{ diff?: boolean }> = async ({ folder, args: [name = ""], options }) => {
   const paths = findPaths(folder);
   const { history, config } = await withFacts(paths, async (facts) => ({
     history: await readTaskHistory(name, facts, paths),
     config: facts.config,
   }));
-  const { id, title, state, reason, next, events, work, evidence } = history;
+  const { id, title, state, reason, next, events, work, evidence, details, summary, proof, lastFailure } = history;
   if (options.diff) {
     const patch = await readPatch(history, paths, config);
     if (patch === undefined) throw new Failure(`${id} has no kept work.`);
@@ -27,12 +30,13 @@ export const run: CommandHandler<{ diff?: boolean }> = async ({ folder, args: [n
     });
     print(
       colorize("bold", oneLine(title)),
-      oneLine(`${id} is ${state}${reason ? `: ${reason}` : ""}`),
+      oneLine(`${id} is ${state}${evidence ? `, ${evidence}` : ""}${reason ? `: ${reason}` : ""}`),
       ...(next ? [`→ ${oneLine(next)}`] : []),
+      ...block("To decide by", details),
+      ...block("The builder's summary", summary && !details?.includes(summary) ? summary : null),
+      ...block("Proof", proof.join("\n")),
       ...(steps.length > 0 ? ["", ...steps] : []),
-      ...(evidence
-        ? ["", colorize("bold", "The last failure"), stripControls(evidence).trimEnd().replace(/^/gm, "  ")]
-        : []),
+      ...block("The last failure", lastFailure),
       ...(work
         ? ["", oneLine(`Its change: nightmill show ${id} --diff`), oneLine(`Its output: nightmill logs ${id}`)]
         : []),

@@ -97,7 +97,7 @@ export function Morning({ view, children }: { view: MorningView; children?: Comp
   );
 }
 
-function ActionItemRow({ kind, task, title, reason, next }: ActionItem): JSX.Element {
+function ActionItemRow({ kind, task, title, reason, details, next }: ActionItem): JSX.Element {
   const isLive = useContext(IsLive);
   const actions = isLive ? ACTIONS[kind] : undefined;
   return (
@@ -110,6 +110,7 @@ function ActionItemRow({ kind, task, title, reason, next }: ActionItem): JSX.Ele
           <TaskLink task={actions && task}>{title}</TaskLink>
         </strong>
         {reason && <p>{reason}</p>}
+        {details && <pre class="grounds">{details}</pre>}
         {next && <code>{next}</code>}
       </div>
       {isLive && kind === "alert" && next?.includes("nightmill resume") && (

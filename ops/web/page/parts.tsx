@@ -122,6 +122,7 @@ function SectionTable({ columns, rows, isHeaderOptional, extra }: Table & Extra)
               {row.cells.map((cell, at) => (
                 <td key={columns[at]} data-column={columns[at]}>
                   {at === 0 ? <TaskLink task={row.task}>{cell}</TaskLink> : cell}
+                  {at === 0 && row.note && <p class="summary">{row.note}</p>}
                 </td>
               ))}
               {extra && <td class="extra">{extra(row)}</td>}

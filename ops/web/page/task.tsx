@@ -12,8 +12,9 @@ export function Task({ id }: { id: string }): JSX.Element {
 }
 
 function TaskHistory(task: TaskView): JSX.Element {
-  const { id, title, state, tier, agent, commit, reason, next, details, steps, findings, logs, work } = task;
-  const about = [id, tier, agent, commit && shortCommit(commit)].filter(Boolean).join(" · ");
+  const { id, title, state, tier, agent, commit, reason, next, steps, findings, logs, work } = task;
+  const { asked, details, summary, evidence, proof } = task;
+  const about = [id, tier, agent, commit && shortCommit(commit), evidence].filter(Boolean).join(" · ");
   return (
     <>
       <Heading
@@ -32,10 +33,13 @@ function TaskHistory(task: TaskView): JSX.Element {
         </p>
       )}
       {details && (
-        <Card title="What was asked">
-          <p class="details">{details}</p>
+        <Card title="To decide by">
+          <pre class="grounds">{details}</pre>
         </Card>
       )}
+      <Prose title="What was asked" text={asked} />
+      <Prose title="The builder's summary" text={summary && !details?.includes(summary) ? summary : ""} />
+      <Prose title="Proof" text={proof.join("\n")} />
       <Card title="What happened">
         {steps.length === 0 && <p class="empty">Nothing has run for it yet.</p>}
         <ol class="steps">
@@ -78,6 +82,13 @@ function TaskHistory(task: TaskView): JSX.Element {
     </>
   );
 }
+
+const Prose = ({ title, text }: { title: string; text: string }): JSX.Element | null =>
+  text ? (
+    <Card title={title}>
+      <p class="details">{text}</p>
+    </Card>
+  ) : null;
 
 function Change({ id, work }: { id: string; work: string }): JSX.Element {
   return (

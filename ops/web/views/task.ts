@@ -13,7 +13,9 @@ import { readLogTail } from "./log-tail.ts";
 export type Action = "approve" | "retry" | "cancel" | "revert" | "rate";
 
 export interface TaskView extends TaskStatus {
-  details: string;
+  /** The text under its line. */
+  asked: string;
+  proof: string[];
   actions: Action[];
   worthIt: boolean | null;
   steps: { seq: number; at: number; text: string; tone: "good" | "bad" | null; evidence: string | null }[];
@@ -45,12 +47,12 @@ export function listActions(task: string, { records, backlog }: LedgerFacts): Ac
 }
 
 export async function buildTaskView(name: string, facts: LedgerFacts, paths: Paths): Promise<TaskView> {
-  const { events, work, evidence: _, blockers, ...status } = await readTaskHistory(name, facts, paths);
+  const { events, work, lastFailure: _, blockers, ...status } = await readTaskHistory(name, facts, paths);
   const reviews = events.filter((event) => event.kind === "review.finished");
   const last = reviews.findLast(({ verdict }) => verdict !== "none");
   return {
     ...status,
-    details: facts.backlog.byId.get(status.id)?.details ?? "",
+    asked: facts.backlog.byId.get(status.id)?.details ?? "",
     actions: listActions(status.id, facts),
     worthIt: landingOf(facts.records.task(status.id))?.worthIt ?? null,
     steps: events.flatMap((event) => {
@@ -71,6 +73,8 @@ export async function buildTaskView(name: string, facts: LedgerFacts, paths: Pat
 }
 
 function toneOf(event: Event): "good" | "bad" | null {
+  // A new test is meant to fail on the old code.
+  if (event.kind === "gate.finished" && event.purpose === "proof") return null;
   const result = "verdict" in event ? event.verdict : "outcome" in event ? event.outcome : event.kind;
   if (typeof result !== "string") return null;
   if (["passed", "approved", "deployed", "task.landed", "task.verified"].includes(result)) return "good";

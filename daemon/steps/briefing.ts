@@ -1,0 +1,69 @@
+import prettyMs from "pretty-ms";
+import type { Config } from "../../config/config.ts";
+import type { Paths } from "../../config/paths.ts";
+import { listProtectedHere } from "../../gates/contract/protection/protection.ts";
+import { describeSubjectRule } from "../../gates/land/subject.ts";
+import type { Briefing } from "../../lanes/executor/prompt.ts";
+import { carryOver } from "../../lanes/git/carry-over.ts";
+import type { Clone } from "../../lanes/git/clone.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
+import { lessonsFor } from "../lessons/lessons-file.ts";
+import type { StepOf } from "../plan/step.ts";
+import type { Facts } from "../plan/world.ts";
+
+const PREREQUISITES_MAX = 10;
+const EARLIER_EVENTS_MAX = 10;
+const RETOLD_CHARACTERS = 1000;
+
+export interface BriefingNeeds {
+  ledger: Ledger;
+  config: Config;
+  paths: Pick<Paths, "checkout">;
+  clone: Clone;
+  facts(): Facts;
+}
+
+/** All that a builder is told. `record` is the task as it was before this run started. */
+export async function briefingFor(
+  needs: BriefingNeeds,
+  { task, head }: StepOf<"build">,
+  record: TaskRecord,
+): Promise<Briefing> {
+  const { ledger, config, clone } = needs;
+  const { redBase } = ledger.factory;
+  const baseFailure = record.origin === "repair" && redBase ? { kind: "failure" as const, ...redBase } : undefined;
+  const { subject } = config.commit;
+  return {
+    task,
+    gates: config.gates,
+    setup: config.setup,
+    timeLimit: prettyMs(config.limits.build, { verbose: true }),
+    protectedPaths: await listProtectedHere({ objects: clone.objects, base: head, config, task }),
+    subjectRule: subject && describeSubjectRule(subject),
+    lessons: lessonsFor(needs.paths.checkout, task),
+    prerequisites: task.after.slice(-PREREQUISITES_MAX).map((id) => {
+      const done = ledger.task(id);
+      const title = needs.facts().backlog.byId.get(id)?.title ?? done?.title ?? id;
+      return { title, summary: done?.summary && shorten(done.summary) };
+    }),
+    earlierRuns: record.totals.runs > 0 ? describeEarlierRuns(ledger, task.id) : [],
+    continues: record.work !== undefined && record.work.commit !== record.work.base,
+    reworded: record.line?.contentHash !== task.contentHash,
+    carried: await carryOver(clone, record.work, head),
+    feedback: record.feedback ?? baseFailure,
+    ownerNotes: record.ownerNotes ?? [],
+  };
+}
+
+function describeEarlierRuns(ledger: Ledger, task: string): string[] {
+  const sql = "SELECT * FROM events WHERE task = ? AND kind IN ('build.finished', 'task.failed') ORDER BY seq";
+  const lines = ledger.events<"build.finished" | "task.failed">(sql, task).flatMap((event) => {
+    if (event.kind === "task.failed") return `Attempt ${event.attempt} failed: ${event.reason}`;
+    return event.summary ? `A builder said: ${shorten(event.summary)}` : [];
+  });
+  return lines.slice(-EARLIER_EVENTS_MAX);
+}
+
+const shorten = (text: string): string =>
+  text.length > RETOLD_CHARACTERS ? `${text.slice(0, RETOLD_CHARACTERS)}…` : text;

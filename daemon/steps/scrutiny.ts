@@ -1,0 +1,34 @@
+import type { Task } from "../../backlog/task.ts";
+import type { Config } from "../../config/config.ts";
+import { eligibleReviewers } from "../../gates/review/independence.ts";
+import type { NewEvent } from "../../ledger/events/event.ts";
+import { changesTestedBehaviour, isProven } from "../../ledger/records/evidence.ts";
+import type { TaskRecord } from "../../ledger/records/task.ts";
+
+/** Who has to look at a change before it lands. A `brief` review is one call, and is done without if nobody answers. */
+export type Scrutiny = "owner" | "review" | "brief" | "none";
+
+type Checked = Pick<TaskRecord, "contract" | "proof" | "review" | "builtBy">;
+
+export function scrutinyOf({ contract, proof, review, builtBy }: Checked, task: Task, config: Config): Scrutiny {
+  if (contract?.protectedEdits) return "owner";
+  if (review?.approvedBy) return "none";
+  const hasBlocker = review !== undefined && review.open.length > 0;
+  if (contract?.reviewReasons.length || changesTestedBehaviour(proof) || (hasBlocker && !review.isBrief))
+    return "review";
+  if (hasBlocker) return "brief";
+  // No model wrote a script's change, and research is judged by its own rules.
+  if (!proof?.doubts.length || !config.review.unproven || task.run || task.research) return "none";
+  return eligibleReviewers({ builtBy, reasons: [], proof }, config).deciding.length > 0 ? "brief" : "none";
+}
+
+/** The event that queues a change which nobody has to look at. */
+export function skipReview(task: string, { proof, review }: Checked): NewEvent {
+  const isUnproven = !isProven(proof) && proof?.doubts.length;
+  const reason = review?.approvedBy
+    ? `This very change was approved by ${review.approvedBy}`
+    : isUnproven
+      ? "It lands as unproven, with no review"
+      : "No review needed";
+  return { kind: "review.skipped", task, reason };
+}

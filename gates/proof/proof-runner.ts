@@ -1,0 +1,98 @@
+import { quote } from "shell-quote";
+import type { Gate } from "../../config/config.ts";
+import type { TestResult } from "../../lanes/test-results/read.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { type GateRun, keyOnBase } from "../run/gate-runner.ts";
+import type { Gatekeeper } from "../run/gatekeeper.ts";
+import { SharedRuns } from "../run/shared-runs.ts";
+
+const FAILURES_REMEMBERED = 200;
+
+/** One of the four trees of a proof. `label` names its runs in the ledger. */
+export interface ProofTree {
+  commit: string;
+  base: string;
+  label: string;
+  tasks: string[];
+  /** A failure here is held against the change, so it must fail twice. */
+  repeatsFailure?: boolean;
+}
+
+export interface ProofRun {
+  command: string;
+  passed: boolean;
+  /** Absent if the runner does not name its tests. */
+  tests?: TestResult[];
+  tail: string;
+}
+
+/** Runs a gate, or one of its test files, for evidence and not for a verdict. It shares the gates' cache. */
+export class ProofRunner {
+  readonly #ledger: Ledger;
+  readonly #gatekeeper: Gatekeeper;
+  readonly #runs = new SharedRuns<ProofRun | undefined>();
+  /** The gate cache holds only passes. A failure may be the machine's, so it is not kept across a restart. */
+  readonly #failures = new Map<string, ProofRun>();
+
+  constructor(ledger: Ledger, gatekeeper: Gatekeeper) {
+    this.#ledger = ledger;
+    this.#gatekeeper = gatekeeper;
+  }
+
+  /** It throws if the run is stopped or cannot run. */
+  async run(gate: Gate, tree: ProofTree, file: string | undefined, signal: AbortSignal): Promise<ProofRun> {
+    const { commit, base, label, tasks } = tree;
+    // A name that starts with a dash would be read as an option.
+    const argument = file && quote([file.replace(/^(?=-)/, "./")]);
+    const command = (argument && gate.tests?.replaceAll("{files}", () => argument)) || gate.run;
+    const part = command === gate.run ? gate : { ...gate, run: command };
+    const [planned] = await this.#gatekeeper.runsFor({ commit, base, purpose: "proof", members: [] }, [part]);
+    if (!planned) throw new Error(`No run was planned for ${gate.name}`);
+    const run = { ...planned, gate: { ...part, name: `${gate.name} (${label})` }, partOf: gate, tasks };
+    const start = (shared: AbortSignal) => this.#start(run, tree, shared);
+    const result =
+      this.#findCached(run, part === gate) ?? (await this.#runs.join(keyOnBase(run.key, base), start, signal));
+    signal.throwIfAborted();
+    return result ?? this.run(gate, tree, file, signal);
+  }
+
+  settled(): Promise<void> {
+    return this.#runs.settled();
+  }
+
+  #findCached({ key, workspace, gate, partOf = gate }: GateRun, isWholeGate: boolean): ProofRun | undefined {
+    for (const stored of [key, keyOnBase(key, workspace.base)]) {
+      const failure = this.#failures.get(stored);
+      if (!this.#ledger.hasGateOutcome(stored, "passed")) {
+        if (failure) return failure;
+        continue;
+      }
+      const tests = this.#gatekeeper.runner.testResults.load(stored);
+      // Without its results by test, which may have been pruned, a pass says too little.
+      const mayReport = !isWholeGate || this.#ledger.factory.gates[partOf.name]?.reportsTests;
+      if (tests || !mayReport)
+        return { command: gate.run, passed: true, tests: tests?.length ? tests : undefined, tail: "" };
+    }
+    return undefined;
+  }
+
+  async #start(run: GateRun, { repeatsFailure }: ProofTree, signal: AbortSignal): Promise<ProofRun | undefined> {
+    const { runner } = this.#gatekeeper;
+    const isFlaky = this.#ledger.factory.gates[run.partOf?.name ?? ""]?.flakyAt !== undefined;
+    let outcome = await runner.run(run, signal);
+    if (outcome.kind === "failed" && (repeatsFailure || isFlaky)) outcome = await runner.run(run, signal);
+    if (outcome.kind === "stopped") return undefined;
+    if (outcome.kind === "could-not-run") throw new Error(outcome.reason);
+    const result = {
+      command: run.gate.run,
+      passed: outcome.kind === "passed",
+      tests: outcome.tests,
+      tail: outcome.tail,
+    };
+    if (!result.passed) {
+      if (this.#failures.size >= FAILURES_REMEMBERED) this.#failures.clear();
+      this.#failures.set(outcome.key, result);
+    }
+    return result;
+  }
+}
