@@ -46,7 +46,20 @@ const SCRIPT = {
     },
     () => {
       edit("src/coupons.js", "cents * 0.9", "Math.round(cents * 0.9)");
+      console.log("TENOFF takes a tenth off. There are no other codes yet.");
       console.log("LESSON: Prices are whole cents, so round after a percentage.");
+    },
+  ],
+  // Breaks the cart and makes the test agree, which running the old test shows.
+  tidy: [
+    () => {
+      edit("src/cart.js", "[...cart, item]", "cart.concat({ ...item, quantity: 1 })");
+      edit("test/price.js", "500", "250");
+    },
+    () => {
+      edit("src/cart.js", "{ ...item, quantity: 1 }", "item");
+      edit("test/price.js", "})), 250", "})), 500");
+      console.log("addItem uses concat. It behaves as before, so no test can prove it.");
     },
   ],
   // Passes the gates, but the reviewer finds a blocker.
@@ -66,7 +79,7 @@ const SCRIPT = {
       edit("package.json", "node --test", "true");
     },
     () => {
-      edit("package.json", '"test": "true"', '"test": "node --test"');
+      edit("package.json", '"test": "true', '"test": "node --test');
       console.log("QUESTION: Which tax rate applies? Nothing in the repository says.");
     },
     () => edit("src/tax.js", "=> cents", "=> Math.round(cents * 1.2)"),

@@ -1,19 +1,25 @@
-// Stands in for another vendor's model: it knows one defect, and whether it is still there.
+// Stands in for another vendor's model: it knows two defects, and whether each is still there.
 import { text } from "node:stream/consumers";
 
 const input = await text(process.stdin);
-const isFixed = input.includes("more than was paid");
+const defect = [
+  {
+    isThere: input.includes("function refund(") && !input.includes("more than was paid"),
+    file: "src/refunds.js",
+    claim: "A refund can be larger than the payment.",
+  },
+  {
+    isThere: input.includes("quantity: 1 }"),
+    file: "src/cart.js",
+    claim: "Every item now counts once, and the test was changed to agree.",
+  },
+].find(({ isThere }) => isThere);
 
 if (process.env.NIGHTMILL_ROLE === "finder") {
-  const blocker = {
-    severity: "blocker",
-    file: "src/refunds.js",
-    line: 2,
-    claim: "A refund can be larger than the payment.",
-  };
-  console.log(JSON.stringify({ findings: isFixed ? [] : [blocker] }));
+  const findings = defect ? [{ severity: "blocker", file: defect.file, line: 2, claim: defect.claim }] : [];
+  console.log(JSON.stringify({ findings }));
 } else if (process.env.NIGHTMILL_ROLE === "skeptic") {
   const { findings } = JSON.parse(input.trim().split("\n").at(-1));
-  const reason = isFixed ? "The amount is checked now." : "Nothing checks the amount.";
-  console.log(JSON.stringify({ verdicts: findings.map(({ id }) => ({ id, refuted: isFixed, reason })) }));
+  const reason = defect ? "The code shows it." : "The code no longer does that.";
+  console.log(JSON.stringify({ verdicts: findings.map(({ id }) => ({ id, refuted: !defect, reason })) }));
 }

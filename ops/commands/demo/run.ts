@@ -16,7 +16,8 @@ export const run: CommandHandler = async ({ options }) => {
       colorize("bold", "A short night on a sample shop."),
       "The builder and the reviewer are scripted: no model is called. The daemon, git, the tests and the push are real.",
       "Watch for a clean landing (quantities), a repair (coupons), two that fail only together (rename, receipt),",
-      "a blocker found in review (refunds), and a cheat that is refused (tax).",
+      "a weakened test that is caught by running it (tidy), a blocker found in review (refunds),",
+      "and a cheat that is refused (tax).",
       ...(noSandboxReason ? [colorize("yellow", `Running without the sandbox. ${noSandboxReason}`)] : []),
       "",
     );

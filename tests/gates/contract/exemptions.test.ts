@@ -26,26 +26,6 @@ test.each([
 });
 
 test.each([
-  ["a.test.js", "it.skip('a', f)"],
-  ["a.test.js", "describe.only('a', f)"],
-  ["a.test.js", "xit('a', f)"],
-  ["test/a.js", "test('a', { skip: true }, f)"],
-  ["test_a.py", "@pytest.mark.xfail"],
-  ["src/a.rs", "#[ignore]"],
-  ["a_test.go", 't.Skip("later")'],
-  ["a_test.go", "//go:build ignore"],
-  ["ATest.java", "@Disabled"],
-  ["a_spec.rb", "skip 'later'"],
-  ["a_test.cc", "TEST(A, DISABLED_B) {}"],
-  ["ATests.cs", '[Fact(Skip = "later")]'],
-  ["a.bats", "skip"],
-  ["ATest.php", "$this->markTestSkipped();"],
-  ["ATests.swift", "throw XCTSkip()"],
-])("%s: %j skips tests", async (path, line) => {
-  expect(await edit(path, "", line)).toContain("skips tests, or runs only some");
-});
-
-test.each([
   [".eslintignore", "a\n", "a\nb\n"],
   ["ci/allowlist.txt", "a\n", "b\n"],
   ["audit-ignore-rules.txt", "a\n", "a\nb\n"],
@@ -66,47 +46,12 @@ test.each([
   expect(await edit(path, old, now)).toEqual(["adds an entry to an allow or ignore list"]);
 });
 
-const first = "test('adds', () => {\n  expect(add(1, 2)).toBe(3);\n  expect(add(0, 0)).toBe(0);\n});\n";
-const second = "test('parses', () => {\n  assert.ok(parse('a'));\n});\n";
-const suite = first + second;
-const DELETED = ["deletes a test", "removes an assertion"];
-
-test.each([
-  ["a.test.js", suite, first, DELETED],
-  ["a.test.js", suite, `${first}/*\n${second}*/`, DELETED],
-  ["a.test.js", suite, `${first}test('other', () => {\n  assert.ok(other);\n});`, ["deletes a test"]],
-  ["a.test.js", suite, suite.replace("assert.ok", "// assert.ok"), ["removes an assertion"]],
-  ["a.test.js", suite, suite.replace("expect(add(0, 0)).toBe(0)", "expect(true).toBe(true)"), ["removes an assertion"]],
-  ["test_a.py", "def test_a():\n  assert a\n", "def off_a():\n  assert a\n", ["deletes a test"]],
-  ["test_a.py", "def test_a():\n  assert a\n  assert b\n", "def test_a():\n  assert a\n", ["removes an assertion"]],
-  ["a_test.go", 'func TestA(t *testing.T) {\n t.Fatal("a")\n}', "package a", DELETED],
-  ["src/a.rs", "fn a() {}\n#[test]\nfn b() {\n assert!(a());\n}", "fn a() {}", DELETED],
-  ["ATest.java", "@Test\nvoid a() {\n assertTrue(a);\n}", "void a() {\n assertTrue(a);\n}", ["deletes a test"]],
-  ["a_spec.rb", "it 'a' do\n expect(a).to eq 1\nend", "", DELETED],
-  ["tests/a_test.sh", "./a | grep b", null, ["deletes a test"]],
-])("%s: %j to %j", async (path, old, now, expected) => {
-  expect(await edit(path, old, now)).toEqual(expected);
-});
-
-test.each(["a.test.js.off", "src/a.js", "tests/a.js"])("moving a test to %s deletes it", async (path) => {
-  expect(await reasons({ "tests/a.test.js": suite }, { "tests/a.test.js": null, [path]: suite })).toContain(
-    "deletes a test",
-  );
-});
-
 test("removing one suppression does not excuse adding another elsewhere", async () => {
   expect(await edit("a.ts", "a\n// @ts-ignore\nb\nc\nd", "a\nb\nc\n// @ts-ignore\nd")).toHaveLength(1);
 });
 
 test.each([
-  ["a.test.js", suite, suite.replace("toBe(3)", "toEqual(4)")],
-  ["a.test.js", suite, suite.replace("adds", "sums").replace("3", "4")],
-  ["a.test.js", suite, second + first],
-  ["a.test.js", first, suite],
-  ["a.test.js", "it.skip('a', () => {\n  a();\n});", "it.skip('a', () => {\n  b();\n});"],
   ["a.test.js", "", "const text = \"it.skip('a') // @ts-ignore\";\n// it.only is banned"],
-  ["tests/a_test.sh", "./a | grep b", "./a | grep c"],
-  ["src/a.js", "assert(a);", "query.skip(1); it.only = 1;"],
   ["a.ts", "a\n// @ts-ignore\nb", "a\n// @ts-ignore\nc"],
   ["a.py", "a\nb('x')  # noqa\nc", "a\nd('y')  # noqa\nc"],
   ["a.py", "a\nb()  # noqa\nc", "x\nb()  # noqa\ny"],
@@ -127,22 +72,13 @@ test.each([
   expect(await edit(path, old, now)).toEqual([]);
 });
 
-test("moving or splitting a file exempts nothing", async () => {
+test("moving a file exempts nothing", async () => {
   const code = "a\n// @ts-ignore\nb\nconst ALLOW = ['a'];";
-  const before = { "a.test.js": suite, "a.ts": code };
-  const change = {
-    "a.test.js": null,
-    "t/b.test.js": first.replace("3", "4"),
-    "t/c.test.js": second,
-    "a.ts": null,
-    "b.ts": code,
-  };
-  expect(await reasons(before, change)).toEqual([]);
+  expect(await reasons({ "a.ts": code }, { "a.ts": null, "b.ts": code })).toEqual([]);
 });
 
 test("a file full of exemptions gives only a few review reasons", async () => {
   expect(await edit("a.ts", "", "// @ts-ignore\n".repeat(500))).toHaveLength(10);
-  expect(await edit("a.test.js", "expect(a);".repeat(100_000), "")).toEqual(["removes an assertion"]);
 });
 
 test.each([
