@@ -1,4 +1,4 @@
-import { describeProblem } from "../../backlog/snapshot.ts";
+import { type BacklogProblem, describeProblem } from "../../backlog/snapshot.ts";
 import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
@@ -14,6 +14,7 @@ import { checkCommands } from "./commands.ts";
 import { checkLoopback, checkTracer } from "./isolation.ts";
 import { checkLanding } from "./landing.ts";
 import { checkResources, checkSandbox, checkVersions } from "./machine.ts";
+import { warnOfProtectedFiles } from "./protected-lines.ts";
 
 const PROBLEMS_SHOWN = 5;
 
@@ -45,7 +46,7 @@ export function runQuickChecks(paths: Paths, config: Config): Promise<CheckResul
 }
 
 function checkBacklog(paths: Paths): Promise<CheckResult[]> {
-  return withFacts(paths, (facts) => {
+  return withFacts(paths, async (facts) => {
     const { config, backlog, records } = facts;
     const open = backlog.ranked.filter(({ id }) => !hasLanded(records.task(id)));
     const problems = listBacklogProblems(facts).map(describeProblem);
@@ -53,15 +54,29 @@ function checkBacklog(paths: Paths): Promise<CheckResult[]> {
       open.length > 0
         ? ok("backlog", plural(open.length, "open task"))
         : warning("backlog", `${config.backlog} has no open task`, 'nightmill add "<task>"');
-    if (problems.length === 0) return [count];
+    const found = [
+      count,
+      ...checkProtectedFiles(await warnOfProtectedFiles(open, { checkout: paths.checkout, config })),
+    ];
+    if (problems.length === 0) return found;
     const detail = [
       `${plural(problems.length, "problem")}; the other lines are built`,
       ...problems.slice(0, PROBLEMS_SHOWN),
     ];
     const fix = "Edit those lines. `nightmill backlog` shows how each was read.";
     return [
-      count,
+      ...found,
       { topic: "backlog", status: backlog.problems.length > 0 ? "problem" : "warning", detail: detail.join("\n"), fix },
     ];
   });
+}
+
+function checkProtectedFiles(warnings: BacklogProblem[]): CheckResult[] {
+  if (warnings.length === 0) return [];
+  const detail = [
+    `protected files are named on ${plural(warnings.length, "line")}`,
+    ...warnings.slice(0, PROBLEMS_SHOWN).map(describeProblem),
+  ];
+  const fix = "If a task must change such a file, allow it on its line. `nightmill backlog` lists them all.";
+  return [warning("backlog", detail.join("\n"), fix)];
 }

@@ -1,24 +1,31 @@
 import { resolve } from "node:path";
 import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
 import { readTaskFile } from "../../../backlog/markdown/task-file.ts";
-import { type BacklogSnapshot, type BacklogTask, describeProblem, snapshotOf } from "../../../backlog/snapshot.ts";
+import {
+  type BacklogProblem,
+  type BacklogSnapshot,
+  type BacklogTask,
+  describeProblem,
+  snapshotOf,
+} from "../../../backlog/snapshot.ts";
 import { UserError } from "../../../common/errors.ts";
 import { plural } from "../../../common/format.ts";
 import { findPaths } from "../../../config/paths.ts";
 import { TIERS } from "../../../config/tiers.ts";
 import { hasLanded } from "../../../ledger/records/task.ts";
 import type { CommandHandler } from "../../cli/command.ts";
+import { warnOfProtectedFiles } from "../../health/protected-lines.ts";
 import { colorize, oneLine, print, printJson } from "../../terminal/print.ts";
 import { table, truncate } from "../../terminal/table.ts";
 
-type Listing = Pick<BacklogSnapshot, "ranked" | "problems"> & { done: number };
+type Listing = Pick<BacklogSnapshot, "ranked" | "problems"> & { done: number; warnings: BacklogProblem[] };
 
 export const run: CommandHandler = async ({ folder, args: [file], options }) => {
-  const { ranked, problems, done } =
-    file === undefined ? await listRepository(folder) : listFile(resolve(folder, file), file);
-  problems.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
+  const { ranked, problems, warnings, done } =
+    file === undefined ? await listRepository(folder) : await listFile(resolve(folder, file), file);
+  for (const notes of [problems, warnings]) notes.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   if (options.json) {
-    printJson({ tasks: ranked.map(({ boxAt, contentHash, done, tracked, ...task }) => task), problems });
+    printJson({ tasks: ranked.map(({ boxAt, contentHash, done, tracked, ...task }) => task), problems, warnings });
     return 0;
   }
   const rows = ranked.map((line) => [
@@ -28,17 +35,19 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
     oneLine(`${truncate(line.title, 100)} ${formatTags(line)}`),
   ]);
   if (rows.length > 0) print(table([["LINE", "TIER", "ID", "TASK"], ...rows], "").join("\n"), "");
-  if (problems.length > 0)
-    print(problems.map((one) => colorize("yellow", oneLine(describeProblem(one)))).join("\n"), "");
-  print(`${plural(ranked.length, "open task")}, ${done} done, ${plural(problems.length, "problem")}`);
+  const notes = [...problems.map(describeProblem), ...warnings.map((one) => `Warning: ${describeProblem(one)}`)];
+  if (notes.length > 0) print(notes.map((note) => colorize("yellow", oneLine(note))).join("\n"), "");
+  const warned = warnings.length > 0 ? `, ${plural(warnings.length, "warning")}` : "";
+  print(`${plural(ranked.length, "open task")}, ${done} done, ${plural(problems.length, "problem")}${warned}`);
   return 0;
 };
 
-function listFile(path: string, file: string): Listing {
+async function listFile(path: string, file: string): Promise<Listing> {
   const text = readTaskFile(path);
   if (text === undefined) throw new UserError(`${path} does not exist. Name a Markdown task list.`);
   const backlog = snapshotOf([{ ...parseTaskFile(text), file, tracked: false }], TIERS, () => false);
-  return { ...backlog, done: backlog.byId.size - backlog.ranked.length };
+  const warnings = await warnOfProtectedFiles(backlog.ranked);
+  return { ...backlog, warnings, done: backlog.byId.size - backlog.ranked.length };
 }
 
 async function listRepository(folder: string): Promise<Listing> {
@@ -46,9 +55,11 @@ async function listRepository(folder: string): Promise<Listing> {
     import("../../status/facts.ts"),
     import("../../status/status.ts"),
   ]);
-  return withFacts(findPaths(folder), (facts) => {
+  const paths = findPaths(folder);
+  return withFacts(paths, async (facts) => {
     const ranked = facts.backlog.ranked.filter(({ id }) => !hasLanded(facts.records.task(id)));
-    return { ranked, problems: listBacklogProblems(facts), done: facts.backlog.byId.size - ranked.length };
+    const warnings = await warnOfProtectedFiles(ranked, { checkout: paths.checkout, config: facts.config });
+    return { ranked, problems: listBacklogProblems(facts), warnings, done: facts.backlog.byId.size - ranked.length };
   });
 }
 
