@@ -6,8 +6,10 @@ import { prompt } from "../../terminal/prompt.ts";
 import { selectAgents } from "./agents.ts";
 import { type Checks, describeLeftOut, findChecks } from "./checks.ts";
 import { runsTests } from "./commands.ts";
+import { findSubjectRule } from "./commit-subject.ts";
 import type { Choices } from "./config-text.ts";
 import { readProject } from "./project.ts";
+import { gateWithProof } from "./proof/gate.ts";
 import { findRecipes } from "./recipes/recipes.ts";
 import { findTaskFile } from "./task-file.ts";
 import { findZones } from "./zones.ts";
@@ -64,6 +66,12 @@ export async function chooseSettings(checkout: Checkout, options: InitOptions): 
     throw new UserError(`"${typed}" cannot be the name of a branch. Give one such as main or nightly.`);
   }
   const hasTests = Object.values(gates).some((gate) => runsTests(project, gate));
+  const setup = options.setup ?? found.setup;
+  const withProof = (run: string) => {
+    const gate = gateWithProof(project, run, setup);
+    // A command that the owner typed stays as it is.
+    return !options.gate && Object.values(found.gates).includes(run) ? gate : { ...gate, run };
+  };
   return {
     ...found,
     hasTests,
@@ -72,8 +80,9 @@ export async function chooseSettings(checkout: Checkout, options: InitOptions): 
     branch: typed,
     landsOn: `${typed ?? usual} of ${where}`,
     backlog: options.backlog ?? findTaskFile(checkout.folder) ?? "BACKLOG.md",
-    setup: options.setup ?? found.setup,
-    gates,
+    setup,
+    gates: Object.fromEntries(Object.entries(gates).map(([name, run]) => [name, withProof(run)])),
+    subject: await findSubjectRule(project, git),
     selection: selectAgents(options.agent),
     zones: findZones(project),
     sandbox: options.sandbox,

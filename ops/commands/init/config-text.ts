@@ -2,10 +2,14 @@ import { stringify } from "yaml";
 import { oneLine } from "../../terminal/print.ts";
 import type { AgentSelection } from "./agents.ts";
 import { type Checks, describeLeftOut } from "./checks.ts";
+import type { GateSettings } from "./proof/gate.ts";
 
 export const SCHEMA_FILE = ".nightmill.schema.json";
 
-export interface Choices extends Checks {
+export interface Choices extends Omit<Checks, "gates"> {
+  gates: Record<string, GateSettings>;
+  /** The value of `commit.subject`. */
+  subject?: string;
   hasTests: boolean;
   remote?: string;
   branch?: string;
@@ -16,6 +20,7 @@ export interface Choices extends Checks {
 }
 
 export const SAME_VENDOR = "Models of one maker share blind spots, so such a review is not independent.";
+const PROOF_KEYS = "# To prove a change, `tests` runs one test file, and the result of each test is read from `junit`.";
 
 /** A short config that says what each part is for. Unused settings appear as comments. */
 export function renderConfig({
@@ -25,6 +30,7 @@ export function renderConfig({
   setup,
   keep,
   gates,
+  subject,
   services,
   ciFiles,
   leftOut,
@@ -51,14 +57,17 @@ export function renderConfig({
       : [
           "# The servers that CI uses. Each builder and gate gets its own.",
           "services:",
-          ...Object.entries(services).flatMap(([name, service]) => map(name, service).map((line) => `  ${line}`)),
+          ...Object.entries(services).flatMap(([name, service]) => map(name, service).map(indent)),
         ],
     [
       "# Nothing lands unless all of these exit 0. Each runs alone, in a clean worktree.",
       ...(ciFiles.length > 0 ? [comment(`Taken from ${ciFiles.join(", ")}`)] : []),
       ...warnings.map((warning) => comment(`WARNING: ${warning}`)),
-      ...map("gates", gates),
+      ...(Object.values(gates).some(({ tests, junit }) => tests ?? junit) ? [PROOF_KEYS] : []),
+      "gates:",
+      ...Object.entries(gates).flatMap(([name, gate]) => gateLines(name, gate).map(indent)),
     ],
+    subject ? ["# What the subject of each commit must look like.", yamlEntry("commit", { subject })] : [],
     leftOut.length === 0
       ? []
       : [
@@ -82,6 +91,13 @@ export function renderConfig({
     .join("\n\n")}\n`;
 }
 
+function gateLines(name: string, gate: GateSettings): string[] {
+  const settings = Object.entries(gate).filter(([, value]) => value !== undefined);
+  return settings.length > 1 ? map(name, Object.fromEntries(settings)) : [yamlEntry(name, gate.run)];
+}
+
+const indent = (text: string): string => text.replace(/^/gm, "  ");
+
 const comment = (text: string): string => `# ${oneLine(text)}`;
 
 function yamlEntry(key: string, value: unknown): string {
@@ -92,5 +108,5 @@ function yamlEntry(key: string, value: unknown): string {
 
 const map = (key: string, values: object): string[] => [
   `${key}:`,
-  ...Object.entries(values).map(([name, value]) => yamlEntry(name, value).replace(/^/gm, "  ")),
+  ...Object.entries(values).map(([name, value]) => indent(yamlEntry(name, value))),
 ];

@@ -45,8 +45,11 @@ export const run: CommandHandler<InitOptions> = async ({ folder, options }) => {
   const backlog = writeUntrackedFiles(checkout, parseConfig(text));
   writeFileSync(file, text, { flag: "wx" });
   if (options.json) {
-    const { setup = null, gates, services, ciFiles, leftOut, hasTests, warnings } = choices;
-    printJson({ file, written: true, setup, gates, services, ciFiles, leftOut, hasTests, warnings });
+    const { setup = null, subject = null, services, ciFiles, leftOut, hasTests, warnings } = choices;
+    const entries = Object.entries(choices.gates);
+    const gates = Object.fromEntries(entries.map(([name, { run }]) => [name, run]));
+    const proof = Object.fromEntries(entries.map(([name, { tests = null, junit = null }]) => [name, { tests, junit }]));
+    printJson({ file, written: true, setup, gates, proof, subject, services, ciFiles, leftOut, hasTests, warnings });
     return 0;
   }
   const rows = [
@@ -54,7 +57,11 @@ export const run: CommandHandler<InitOptions> = async ({ folder, options }) => {
     ["Backlog", backlog],
     ...labelled("Setup", choices.setup ? [choices.setup] : []),
     ...labelled("Services", Object.keys(choices.services)),
-    ...labelled("Gates", Object.values(choices.gates)),
+    ...labelled(
+      "Gates",
+      Object.values(choices.gates).map(({ run }) => run),
+    ),
+    ...labelled("Subjects", choices.subject ? [choices.subject] : []),
     ...labelled("Taken from", choices.ciFiles),
     ...labelled("Left out", choices.leftOut.map(describeLeftOut)),
     ...labelled("Agents", choices.selection.notes),

@@ -114,7 +114,8 @@ test("--json gives the gates, what was left out, and a toolchain to install", as
   });
   expect(await site.json("init")).toMatchObject({
     written: true,
-    gates: { unit: "npm test" },
+    gates: { unit: expect.stringMatching(/^npm test -- .*--reporter=junit/) },
+    proof: { unit: { tests: expect.stringContaining("{files}"), junit: ".nightmill-report" } },
     hasTests: true,
     leftOut: [{ job: "unit", what: "no-such-linter", reason: "no-such-linter is not installed here" }],
     warnings: [expect.stringContaining("npm is not installed")],
