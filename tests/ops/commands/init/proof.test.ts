@@ -122,11 +122,13 @@ test.each([
   ["pytest", { "pytest.ini": "[pytest]\naddopts = --cov=src" }, `pytest ${PYTEST} --no-cov {files}`],
   ["pytest -v tests", PYTHON, `set -- {files}; [ $# -gt 0 ] || set -- tests; pytest -v ${PYTEST} "$@"`],
   ["tox", PYTHON, `python3 -m pytest ${PYTEST} {files}`],
+  ["npx borp -C --lines 100", {}, `npx borp --reporter=spec --reporter=tap:${REPORT} {files}`],
+  ["TZ=UTC borp", { ".borp.yaml": "files: [test/*.js]" }, expect.stringMatching(/^TZ=UTC node --test .* \{files\}$/)],
   ["tox -e lint", PYTHON, undefined],
   ["tox", { ...PYTHON, "setup.py": "setup()" }, undefined],
   ["pytest a && pytest b", {}, undefined],
   ["cargo test", {}, undefined],
-])("one file of `%s` with %j", async (run, files, tests) => expect((await gateOf(files, run)).tests).toBe(tests));
+])("one file of `%s` with %j", async (run, files, tests) => expect((await gateOf(files, run)).tests).toEqual(tests));
 
 test("init writes the keys for a gate from CI, and keeps a typed command", async () => {
   const files = { ...node({ test: "jest" }), ...workflow({ unit: { steps: ["npm test"] } }) };
