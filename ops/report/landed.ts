@@ -46,7 +46,7 @@ function landingRow(landing: ReportedLanding): Row {
       verified || !size ? "" : `+${size.added} -${size.removed}${only}`,
       model ?? (landing.origin === "line" ? "script" : ""),
       attempts > 0 ? `try ${attempts}` : "",
-      landing.changedTests ? "changed tests" : evidence === "proven" || lacksProof(landing) ? evidence : "",
+      landing.changedTests ? "changed tests" : evidence !== "unproven" || lacksProof(landing) ? evidence : "",
       reviewer ? `review: ${approver}` : "no review",
       since.join(", "),
     ],

@@ -62,7 +62,7 @@ async function checkPromises(site, tracked, before) {
   expect(tasks.cheat, "3: the rest say why").toMatchObject({
     state: "held",
     attempts: 2,
-    next: "nightmill retry cheat",
+    next: "nightmill approve cheat",
   });
   expect(tracked ? site.onBranch("BACKLOG.md") : site.read("BACKLOG.md"), "3: ticks").toMatch(
     /^(- \[x\].*\n){3}- \[ \]/,

@@ -3,7 +3,7 @@ import { parseClosingMessage } from "../../../lanes/executor/closing-message.ts"
 import { linesFor, night } from "../../support/night.ts";
 import { git } from "../../support/scratch.ts";
 
-const say = (...lines) => `cat <<'END'\n${lines.join("\n")}\nEND`;
+const say = (...lines) => `printf '%s\\n' ${lines.map((line) => `'${line}'`).join(" ")}`;
 const lastMessage = (site) => git(site.remote, "log", "-1", "--format=%B");
 
 test.each([

@@ -13,7 +13,7 @@ function reviewed(reviewers, { review, builders = { a: IN_ZONE }, backlog = line
   for (const [name, { script, vendor = name }] of Object.entries(reviewers)) {
     agents[name] = { command: `cat > $MARKS/seen; echo ${name} $NIGHTMILL_ROLE >> $MARKS/reviews; ${script}`, vendor };
   }
-  const settings = { reviewers: Object.keys(reviewers), zones: ["zone/**"], finders: 1, ...review };
+  const settings = { reviewers: Object.keys(reviewers), zones: ["zone/**"], finders: 1, unproven: false, ...review };
   return night({ backlog, builders, config: { agents, tiers: { T2: ["builder"] }, review: settings, ...config } });
 }
 
@@ -29,7 +29,7 @@ test("only a change in a zone is reviewed, after its gates, and a skip is record
   await site.run();
   expect([site.landed().toSorted(), site.mark("reviews")]).toEqual([["a", "plain"], "other finder\n"]);
   expect(site.mark("seen")).not.toContain("Trust me");
-  expect(site.events("review.skipped")).toMatchObject([{ task: "plain", reason: "No review needed" }]);
+  expect(site.events("review.skipped")).toMatchObject([{ task: "plain", reason: "It lands as unproven, with no review" }]);
 });
 
 test("an exemption is always reviewed, and with nobody independent it waits for `approve`", async () => {

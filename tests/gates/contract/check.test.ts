@@ -92,7 +92,7 @@ describe("protected paths", () => {
   test("only the exact name in scope allows one, and then it is reviewed", async () => {
     const change = { ".npmrc": "x" };
     const refused = await checkChange({}, change, { task: { scope: ["**", ".npm*"] } });
-    expect(refused.evidence).toContain("scope:.npmrc");
+    expect(refused.evidence).toContain("the owner will decide");
     const allowed = await checkChange({}, change, { task: { scope: ["./.npmrc"] } });
     expect(allowed).toMatchObject({ passed: true, reviewReasons: [{ kind: "protected", path: ".npmrc" }] });
   });

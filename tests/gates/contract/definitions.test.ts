@@ -106,9 +106,9 @@ $NODE scripts/rules.js
     expect(await edited(path, { gate: "./gate" }, scripts)).toEqual(guarded ? [`protected ${path}`] : []);
   });
 
-  test("cannot be deleted, and the refusal says how to allow it", async () => {
+  test("cannot be deleted, and the refusal says who can allow it", async () => {
     const { evidence } = await checkChange({ "test.js": "x" }, { "test.js": null }, { gate: "node test.js" });
-    expect(evidence).toMatch(/test\.js defines the gate `test`.*scope:test\.js/);
+    expect(evidence).toMatch(/test\.js defines the gate `test`.*the owner will decide/);
   });
 });
 

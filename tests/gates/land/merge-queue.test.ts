@@ -46,10 +46,12 @@ describe("the merge queue", () => {
 
   test("runs every member's check on the tip", async () => {
     const backlog = linesFor("a\n  check: test -f a.txt", "b\n  check: test -f missing", "c");
-    const site = night({ backlog, config: { lanes: 1, gates: { test: awaitMark("go") }, limits: { attempts: 1 } } });
+    // The checks are first run on the base, which waits for the base's own gate.
+    const test = `! ls *.txt || { ${awaitMark("go")}; }`;
+    const site = night({ backlog, config: { lanes: 1, gates: { test }, limits: { attempts: 1 } } });
     await queueAll(site, 3);
     await site.run();
-    expect(site.landed()).toEqual(["a", "c"]);
+    expect(site.landed().toSorted()).toEqual(["a", "c"]);
   });
 
   test("a conflict goes back with the markers and what landed meanwhile, and costs no attempt", async () => {

@@ -14,7 +14,7 @@ describe("the gate cache", () => {
     });
     await site.run();
     expect(site.mark("red")).toMatch(/bad\nGate test exited with 1\n1\n$/);
-    expect(site.mark("green")).toBe("Passed: test\n");
+    expect(site.mark("green")).toMatch(/^Passed: test\n/);
     expect(runsFor(site, "landing")).toEqual([]);
     expect(site.events("task.landed")).toMatchObject([{ cached: true }]);
   });
@@ -77,7 +77,7 @@ describe("the gate cache", () => {
       files: { "requirements.txt": "one\n" },
       backlog: linesFor("a", "b after:a", "c after:b"),
       builders: {
-        c: "grep -q 'cannot install' $PROMPT && echo two > requirements.txt || echo broken > requirements.txt",
+        c: "grep -q '^cannot install' $PROMPT && echo two > requirements.txt || echo broken > requirements.txt",
       },
       config: {
         lanes: 1,

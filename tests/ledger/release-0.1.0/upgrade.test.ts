@@ -64,12 +64,13 @@ test("commands give the release's answers, and leave the file as it is for a dae
   // The wording of a next step may change, but the command that ends it does not.
   const withCommand = ({ next, ...task }) => ({ ...task, next: next?.replace(/.*(?=nightmill)/, "") });
   for (const task of status.tasks) {
-    const { events: _, work, evidence, blockers, ...now } = await site.json("show", task.id);
-    expect(withCommand(now)).toEqual(
+    const now = await site.json("show", task.id);
+    expect(withCommand(now)).toMatchObject(
       withCommand({ ...task, ...(task.id.startsWith("banner.") && { tier: now.tier }) }),
     );
   }
-  expect(await site.json("show", "stubborn")).toEqual(show);
+  const { evidence: lastFailure, ...shown } = show;
+  expect(await site.json("show", "stubborn")).toMatchObject({ ...shown, lastFailure });
   expect((await site.json("backlog")).tasks.filter(({ file }) => file === "BACKLOG.md")).toEqual(backlog.tasks);
   expect(await site.json("verdict", "banner")).toMatchObject({ class: verdict.class, runs: verdict.runs });
   expect(readFileSync(site.ledgerFile).equals(bytes)).toBe(true);

@@ -50,7 +50,7 @@ describe.skipIf(isLeftOut)("in Chromium", () => {
     const { page, card, link, replied } = await open(url);
 
     await card("Needs you").getByText("Which tax rate applies?").waitFor();
-    expect(await card("Landed").locator("tbody tr").count()).toBe(5);
+    expect(await card("Landed").locator("tbody tr").count()).toBe(6);
     await card("The night").getByText("lane 2", { exact: true }).waitFor();
     await card("Landed").getByRole("row", { name: "Add refunds" }).getByRole("button", { name: "Yes" }).click();
     await replied("Rated refunds");
