@@ -1,6 +1,7 @@
 import { Readable, Writable } from "node:stream";
 import * as sdk from "@agentclientprotocol/sdk/unstable";
 import type { AgentOutcome, Session, Usage } from "../../ledger/events/agent-run.ts";
+import { createUpdateRecorder } from "./acp-updates.ts";
 import { outcomeOfStatus, parseResetDelay } from "./outcome.ts";
 import type { RunRecorder } from "./recorder.ts";
 import { type OutputParser, PROMPT_PREFIX } from "./run.ts";
@@ -11,17 +12,49 @@ export interface AcpRequest {
   session?: Session;
   model?: string;
   metered?: boolean;
+  allowanceUsd?: number;
   /** Whether to permit a tool call of this kind. */
   allowsTool(kind?: string): boolean;
+  /** Called once the server is up, and has opened the conversation or refused to. */
+  onOpened?(): void;
+  /** For a server whose own files say more than it sends: the model calls of a conversation since a time. */
+  readCalls?(session: string, since: number): ServerCalls | undefined;
+}
+
+export interface ServerCalls {
+  usage: Usage;
+  /** The HTTP status with which the last call failed. */
+  errorStatus?: number;
+  /** Why the last reply ended, which is `stop` if the model had finished. */
+  finishReason?: string;
+  /** The last call has not ended, or has asked for tools and so will be followed by another. */
+  isUnderWay: boolean;
 }
 
 const AUTH_REQUIRED = -32000;
+const READ_CALLS_EVERY_MS = 250;
 
 /** Sends one prompt over the Agent Client Protocol, and records the server's updates until it has answered. */
 export function createAcpClient(request: AcpRequest, recorder: RunRecorder): OutputParser {
   const costBefore = Number(request.session?.carried?.costUsd ?? 0);
   let cost: number | undefined;
   let tokens: Usage = {};
+  let hasEnded = false;
+  const startedAt = Date.now();
+  const recordUpdate = createUpdateRecorder(recorder);
+  const readCalls = () => recorder.session && request.readCalls?.(recorder.session.id, startedAt);
+  /** A run is stopped at its allowance only if it would go on, since its last response is paid for already. */
+  const recordUsage = (startsTool = false): void => {
+    const calls = readCalls();
+    // The cost is a running total for the conversation, unless the server reset it on restart.
+    const costUsd = cost !== undefined && cost >= costBefore ? cost - costBefore : cost;
+    // Such a server's own count leaves out all calls but the last, and an unknown figure is better than a low one.
+    const sent = request.readCalls ? { costUsd: costUsd || undefined } : { ...tokens, costUsd };
+    recorder.usage = { ...(calls?.usage ?? sent), metered: request.metered };
+    const goesOn = !hasEnded && (startsTool || calls?.isUnderWay === true);
+    if (goesOn && (recorder.usage.costUsd ?? 0) >= (request.allowanceUsd ?? Infinity))
+      recorder.abortRun({ kind: "stopped" });
+  };
 
   const runProtocol: OutputParser["runProtocol"] = async (stdin, stdout, log) => {
     const flush = (): void => {
@@ -39,24 +72,27 @@ export function createAcpClient(request: AcpRequest, recorder: RunRecorder): Out
         // Loading a conversation replays it.
         if (!recorder.started) return;
         if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") cost = update.cost.amount;
-        recordUpdate(update, recorder);
+        recordUpdate(update);
+        if (update.sessionUpdate === "tool_call") recordUsage(true);
         flush();
       });
+    const reading = request.readCalls && setInterval(recordUsage, READ_CALLS_EVERY_MS).unref();
     try {
       await client.connectWith(sdk.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout)), async (server) => {
         const sessionId = await openSession(server, request, recorder);
+        request.onOpened?.();
         if (!sessionId) return;
-        recorder.recordSession({ id: sessionId, carried: request.session?.carried });
+        recorder.recordSession({ id: sessionId, carried: { ...request.session?.carried, cwd: request.cwd } });
         const prompt: sdk.ContentBlock[] = [{ type: "text", text: PROMPT_PREFIX + request.prompt }];
         const { stopReason, usage } = await server.request(sdk.methods.agent.session.prompt, { sessionId, prompt });
         if (usage) tokens = usageOf(usage);
-        const reason = `The agent stopped early: ${stopReason}`;
-        recorder.reportedOutcome = stopReason === "end_turn" ? { kind: "finished" } : { kind: "failed", reason };
+        recorder.reportedOutcome = outcomeOfStop(stopReason, recorder, readCalls());
       });
     } catch (error) {
       // Any other error means that the connection broke, and the process's exit status explains why.
-      if (error instanceof sdk.RequestError) recorder.reportedOutcome = outcomeOfError(error, recorder);
+      if (error instanceof sdk.RequestError) recorder.reportedOutcome = outcomeOfError(error, recorder, readCalls());
     }
+    clearInterval(reading);
     recorder.recordMessage();
     if (recorder.reportedOutcome && "reason" in recorder.reportedOutcome)
       recorder.recordNotice(recorder.reportedOutcome.reason);
@@ -65,11 +101,10 @@ export function createAcpClient(request: AcpRequest, recorder: RunRecorder): Out
   return {
     runProtocol,
     finish() {
-      // The cost is a running total for the conversation, unless the server reset it on restart.
-      const costUsd = cost !== undefined && cost >= costBefore ? cost - costBefore : cost;
-      recorder.usage = { ...tokens, costUsd, metered: request.metered };
+      hasEnded = true;
+      recordUsage();
       if (recorder.session && cost !== undefined)
-        recorder.session = { id: recorder.session.id, carried: { costUsd: cost } };
+        recorder.session = { ...recorder.session, carried: { ...recorder.session.carried, costUsd: cost } };
     },
   };
 }
@@ -105,27 +140,27 @@ async function openSession(
   }
 }
 
-function recordUpdate(update: sdk.SessionUpdate, recorder: RunRecorder): void {
-  if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
-    recorder.recordMessagePart(update.content.text);
-  } else if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
-    const { toolCallId, kind, title, status, content } = update;
-    if (update.sessionUpdate === "tool_call") recorder.recordToolCall(toolCallId, kind ?? "tool", title);
-    if (status !== "completed" && status !== "failed") return;
-    const texts = content?.map((part) =>
-      part.type === "content" && part.content.type === "text" ? part.content.text : "",
-    );
-    recorder.recordToolResult(toolCallId, texts?.join("\n"));
-  }
+/** Only a turn that the model took part in, and ended itself, is a success. */
+function outcomeOfStop(stopReason: string, { responded }: RunRecorder, calls?: ServerCalls): AgentOutcome {
+  const early = stopReason === "end_turn" ? (calls?.finishReason ?? "stop") : stopReason;
+  const endedItself = stopReason === "end_turn" && early === "stop";
+  if (!endedItself) return { kind: "failed", reason: `The agent stopped early: ${early}` };
+  if (responded) return { kind: "finished" };
+  return { kind: "unavailable", reason: "The server ended the turn with no message and no tool call" };
 }
 
 /** The protocol defines an error code only for a missing login. For other errors, some servers use the HTTP status. */
-function outcomeOfError({ code, message: reason }: sdk.RequestError, { started }: RunRecorder): AgentOutcome {
+function outcomeOfError(
+  { code, message: reason }: sdk.RequestError,
+  { started }: RunRecorder,
+  calls?: ServerCalls,
+): AgentOutcome {
   if (code === AUTH_REQUIRED) return { kind: "needs-login", reason };
   const resetsAt = parseResetDelay(reason, Date.now());
   const outOfQuota = /quota reached|usage limit|exhausted your|exceeded your current quota/i.test(reason);
   if (outOfQuota) return { kind: "out-of-quota", reason, resetsAt };
-  if (code >= 400 && code < 600) return outcomeOfStatus(code, reason);
+  const status = code >= 400 && code < 600 ? code : calls?.errorStatus;
+  if (status) return outcomeOfStatus(status, reason);
   return started ? outcomeOfStatus(undefined, reason) : { kind: "misconfigured", reason };
 }
 
@@ -134,5 +169,8 @@ function usageOf(usage: sdk.Usage): Usage {
   // Some servers count cached tokens within the input and some beside it; the total tells which.
   const cachedWithinInput = usage.totalTokens < usage.inputTokens + usage.outputTokens + (cachedTokens ?? 0);
   const inputTokens = usage.inputTokens + (cachedWithinInput ? -(cachedTokens ?? 0) : (usage.cachedWriteTokens ?? 0));
-  return { inputTokens, cachedTokens, outputTokens: usage.outputTokens };
+  // The same goes for reasoning, which is billed as output.
+  const uncounted = usage.totalTokens - inputTokens - (cachedTokens ?? 0) - usage.outputTokens;
+  const outputTokens = usage.outputTokens + Math.max(0, Math.min(uncounted, usage.thoughtTokens ?? 0));
+  return { inputTokens, cachedTokens, outputTokens };
 }

@@ -1,6 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Agent } from "../../config/config.ts";
+import type { AcpRequest } from "./acp-client.ts";
+import { prepareOpencode, withFirstStartAlone } from "./acp-opencode.ts";
+import { readOpencodeCalls } from "./acp-opencode-calls.ts";
 import type { Adapter, AdapterResult, AskCall, BuildCall } from "./agent.ts";
 import { askAgent, buildAskPrompt } from "./ask.ts";
 import { setup as geminiSetup, withGeminiHome } from "./gemini-home.ts";
@@ -10,10 +13,6 @@ import { type LaunchSpec, runAgent } from "./run.ts";
 /** Where known servers keep their login and conversations. Any other server needs `sandbox.writable`. */
 const SERVER_FOLDERS: Record<string, { writable: string[]; readable: string[] }> = {
   agy: { writable: [".gemini/antigravity-cli"], readable: [".gemini/antigravity-cli/settings.json", ".gemini/config"] },
-  opencode: {
-    writable: [".local/share/opencode", ".local/state/opencode", ".cache/opencode"],
-    readable: [".config/opencode"],
-  },
 };
 
 /** Whether the command names this program before its first option, as `npx @google/gemini-cli --acp` does. */
@@ -24,15 +23,22 @@ function startsProgram({ command = "" }: Agent, program: string): boolean {
 
 /** Any Agent Client Protocol server. */
 export const acp: Adapter = {
-  build: (call) => runServer(call, (buildLaunchSpec) => runAgent(call, { ...buildLaunchSpec, cwd: call.cwd })),
+  build(wanted) {
+    // opencode would go on working in the folder where the conversation began.
+    const hasMoved = startsProgram(wanted.agent, "opencode") && wanted.resume?.session.carried?.cwd !== wanted.cwd;
+    const call = hasMoved ? { ...wanted, resume: undefined } : wanted;
+    return runServer(call, (buildLaunchSpec) => runAgent(call, { ...buildLaunchSpec, cwd: call.cwd }));
+  },
   ask: (call) => runServer(call, (buildLaunchSpec) => askAgent(call, buildLaunchSpec)),
-  listIsolationGaps: (agent) =>
-    startsProgram(agent, "gemini")
-      ? []
-      : [
-          "The server's own instruction files and MCP servers: the protocol cannot switch them off.",
-          "Tools that the server runs without asking for permission. Every request for permission is refused.",
-        ],
+  listIsolationGaps(agent) {
+    if (startsProgram(agent, "gemini")) return [];
+    if (startsProgram(agent, "opencode"))
+      return ["The AGENTS.md, `instructions` and plugins in your own opencode settings."];
+    return [
+      "The server's own instruction files and MCP servers: the protocol cannot switch them off.",
+      "Tools that the server runs without asking for permission. Every request for permission is refused.",
+    ];
+  },
 };
 
 async function runServer(
@@ -48,13 +54,22 @@ async function runServer(
           allowsTool: (kind = "") => Boolean(call.readFolder) && /^(read|search)$/.test(kind),
         }
       : { prompt: (call.resume ?? call).prompt, session: call.resume?.session, allowsTool: () => true };
-  const buildLaunchSpec = (metered?: boolean): Pick<LaunchSpec, "args" | "createParser"> => ({
+  const allowanceUsd = "allowanceUsd" in call ? call.allowanceUsd : undefined;
+  const buildLaunchSpec = (
+    server: Pick<AcpRequest, "metered" | "readCalls" | "onOpened"> = {},
+  ): Pick<LaunchSpec, "args" | "createParser"> => ({
     args: [],
-    createParser: (recorder, cwd) => createAcpClient({ ...request, cwd, metered, model: call.agent.model }, recorder),
+    createParser: (recorder, cwd) =>
+      createAcpClient({ ...request, ...server, allowanceUsd, cwd, model: call.agent.model }, recorder),
   });
   if (startsProgram(call.agent, "gemini")) {
     return withGeminiHome(call, (home) =>
-      run({ ...home, ...buildLaunchSpec(findLogin(call.agent, geminiSetup)?.metered) }),
+      run({ ...home, ...buildLaunchSpec({ metered: findLogin(call.agent, geminiSetup)?.metered }) }),
+    );
+  }
+  if (startsProgram(call.agent, "opencode")) {
+    return withFirstStartAlone((onOpened) =>
+      run({ ...prepareOpencode(call), ...buildLaunchSpec({ onOpened, readCalls: readOpencodeCalls }) }),
     );
   }
   const folders = Object.entries(SERVER_FOLDERS).find(([program]) => startsProgram(call.agent, program))?.[1];

@@ -29,6 +29,11 @@ for await (const line of createInterface({ input: process.stdin })) {
   }
   if (method === "session/prompt") {
     if (scripted.exit) process.exit(scripted.exit);
+    if (scripted.onlyUpdate) {
+      update(scripted.onlyUpdate);
+      send({ id, result: { stopReason: "end_turn" } });
+      continue;
+    }
     prompt = id;
     const options = ["allow_always", "allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
     const toolCall = { toolCallId: "1", kind: "execute" };

@@ -24,12 +24,24 @@ test("a reviewer's tools are refused", async () => {
   expect(listIsolationGaps({ ...agent, command: "npx -y @google/gemini-cli@latest --acp" })).toEqual([]);
 });
 
+test.each([
+  ["beside", 150, 50],
+  ["within", 110, 10],
+])("reasoning that a server counts %s the output is counted once", async (_, totalTokens, outputTokens) => {
+  const usage = { inputTokens: 100, outputTokens: 10, thoughtTokens: 40, totalTokens };
+  const { build } = await createAcpFixture();
+  expect((await build({ env: { ENDING: JSON.stringify({ usage }) } })).usage).toMatchObject({ outputTokens });
+});
+
 test("a model that the server does not accept is misconfigured", async () => {
   expect((await (await createAcpFixture({ model: "huge" })).build()).outcome.kind).toBe("misconfigured");
 });
 
 test.each([
   [{ stopReason: "refusal" }, { kind: "failed" }],
+  [{ stopReason: "out_of_credit" }, { kind: "failed", reason: expect.stringContaining("out_of_credit") }],
+  [{ stopReason: null }, { kind: "failed" }],
+  [{ onlyUpdate: { sessionUpdate: "account_suspended" } }, { kind: "unavailable" }],
   [{ exit: 3 }, { kind: "failed", reason: "The agent exited with 3" }],
   [{ error: { code: -32000, message: "Authentication required" } }, { kind: "needs-login" }],
   [{ error: { code: 429, message: "Rate limit exceeded. Try again later." } }, { kind: "unavailable" }],

@@ -42,6 +42,19 @@ describe.skipIf(!hasPrivateLoopback)("with a loopback of its own", () => {
     expect([site.onBranch("a.txt"), site.onBranch("b.txt")]).toEqual(["a", "b"]);
   });
 
+  test("a local model that opencode's settings name is reached by opencode, and by no gate", async () => {
+    const { port } = await ownersServer("A model");
+    const agents = { local: { cli: "acp", command: "$MARKS/opencode acp" } };
+    const gates = { test: `! node get.cjs ${port}` };
+    const site = night({ files, backlog: linesFor("a"), config: { sandbox, agents, gates } });
+    site.setMark("server.mjs", readFileSync(new URL("../agents/acp-server.mjs", import.meta.url), "utf8"));
+    site.setMark("opencode", `#!/bin/sh\nnode get.cjs ${port} > a.txt\nexec node ${site.marks}/server.mjs\n`);
+    const settings = { provider: { local: { options: { baseURL: `http://127.0.0.1:${port}/v1` } } } };
+    writeFiles(site.home, { ".config/opencode/opencode.json": JSON.stringify(settings) });
+    await site.run();
+    expect(site.onBranch("a.txt")).toBe("A model");
+  });
+
   test("the owner's server on a gate's port does not answer in place of the change", async () => {
     const { port } = await ownersServer("Welcome");
     const site = night({
