@@ -12,7 +12,7 @@ import { openBubblewrap } from "./bubblewrap.ts";
 import { narrowEnvironment } from "./environment.ts";
 import { SandboxPolicy } from "./policy.ts";
 import { probeSandbox } from "./probe.ts";
-import { seatbelt } from "./seatbelt.ts";
+import { openSeatbelt } from "./seatbelt.ts";
 
 export interface SandboxOptions {
   settings: Config["sandbox"];
@@ -32,7 +32,7 @@ export async function openSandbox({ settings, paths, runtimeFolder }: SandboxOpt
   }
   addSecrets(secretsOfVariables(settings.env));
   const policy = new SandboxPolicy({ settings, paths, runtimeFolder });
-  const backend = process.platform === "linux" ? openBubblewrap(policy) : seatbelt;
+  const backend = process.platform === "linux" ? openBubblewrap(policy) : openSeatbelt();
   const run = async (spec: SandboxedSpec): Promise<ProcessResult> => {
     try {
       const env = narrowEnvironment(spec, settings.env);

@@ -20,6 +20,12 @@ const LANE_GB = 2;
 /** Each lane and each gate has a worktree with its own dependencies. */
 const RECOMMENDED_DISK_GB = 5;
 
+const SANDBOX_WORKS = "works: builders and gates cannot reach your checkout, credentials or the ledger";
+const MACOS_EXCEPTIONS = `, except that
+an agent whose login is in the Keychain can use the Keychain, and so can the commands that it runs;
+and every step shares your temp folder, apart from Nightmill's files and other programs' sockets.
+Only \`nightmill doctor --live\` shows whether a login in the Keychain works`;
+
 export async function checkVersions({ checkout }: Paths): Promise<CheckResult> {
   const minimum = manifest.engines.node.replace(">=", "");
   if (process.versions.node.localeCompare(minimum, "en", { numeric: true }) < 0)
@@ -74,7 +80,7 @@ export async function checkSandbox(
   try {
     const sandbox = await openSandbox({ settings, paths, runtimeFolder });
     const result = sandbox.confines
-      ? ok("sandbox", "works: builders and gates cannot reach your checkout, credentials or the ledger")
+      ? ok("sandbox", SANDBOX_WORKS + (process.platform === "darwin" ? MACOS_EXCEPTIONS : ""))
       : warning("sandbox", "off: builders and gates run with all of your rights", "Remove `sandbox: off`.");
     return { result, sandbox };
   } catch (error) {
