@@ -35,7 +35,7 @@ export function listListeners(pid: number | "self" = "self"): Listener[] {
   }));
 }
 
-const listPids = (): string[] => readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+const listPids = (): string[] => (attempt(() => readdirSync("/proc")) ?? []).filter((name) => /^\d+$/.test(name));
 
 /** The listeners on the private loopback of whatever runs in a folder. */
 export function listPrivateListeners(isIn: (cwd: string) => boolean): Listener[] {

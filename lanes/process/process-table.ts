@@ -93,9 +93,11 @@ function readSmallFile(path: string): string | undefined {
 }
 
 function listWithPs(): ProcessInfo[] {
-  const columns = "pid=,ppid=,pgid=,state=,time=,lstart=,command=";
+  // One option for each column, because some versions of ps take all that follows an `=` for the heading.
+  const columns = ["pid", "ppid", "pgid", "state", "time", "lstart", "command"].flatMap((name) => ["-o", `${name}=`]);
   const options = { encoding: "latin1", env: { LC_ALL: "C", TZ: "UTC" }, maxBuffer: 2 ** 28 } as const;
-  return execFileSync("/bin/ps", ["-axwwE", "-o", columns], options)
+  // Without a dash, `e` adds the environment on macOS and on Linux alike, so that this can be tested on both.
+  return execFileSync("/bin/ps", ["axeww", ...columns], options)
     .split("\n")
     .flatMap((line) => {
       const [pid, parent, group, state, time = "", ...date] = line.trim().split(/\s+/, 10);

@@ -13,8 +13,8 @@ table() { cat /proc/[0-9]*/stat | awk '{ pid = $1; sub(/.*\) /, ""); if ($1 != "
 marked() { { grep -laF -e "$1" /proc/[0-9]*/environ; ls -l /proc/[0-9]*/fd/[12] | grep -F -e "$1"; } | cut -d/ -f3; }`;
 // Without /proc, start times are not compared, so a process is identified only by its marker, group or parent.
 const PS_TABLE = `
-table() { ps -ax -o pid=,ppid=,pgid=,state= | awk '$4 !~ /^Z/ { print $1, $2, $3, 0 }'; }
-marked() { all=$(ps -axwwE -o pid=,command=); printf '%s\\n' "$all" | grep -F -e "$1" | awk '{ print $1 }'; }`;
+table() { ps ax -o pid= -o ppid= -o pgid= -o state= | awk '$4 !~ /^Z/ { print $1, $2, $3, 0 }'; }
+marked() { all=$(ps axeww -o pid= -o command=); printf '%s\\n' "$all" | grep -F -e "$1" | awk '{ print $1 }'; }`;
 
 // Selects the same processes as ProcessTree.listMembers. It is a shell script because an idle shell costs 1 MB and
 // 1 ms, and a second Node 40 of each. The first round sends SIGTERM, so that a git push can remove its lock files.
