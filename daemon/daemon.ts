@@ -1,12 +1,12 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { rmSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { Failure, messageOf } from "../common/errors.ts";
 import { log } from "../common/log.ts";
 import type { Config } from "../config/config.ts";
 import type { Paths } from "../config/paths.ts";
 import { refuseUnsupported } from "../lanes/git/unsupported.ts";
 import type { Reply } from "../lanes/socket/client.ts";
+import { makeRuntimeFolder, RUNTIME_PREFIX } from "../lanes/socket/runtime-folder.ts";
 import { serve } from "../lanes/socket/server.ts";
 import { isCorruption } from "../ledger/database.ts";
 import { Ledger } from "../ledger/ledger.ts";
@@ -43,8 +43,6 @@ export interface DaemonOptions extends LoopOptions {
 
 export class AlreadyRunning extends Failure {}
 
-const RUNTIME_PREFIX = "nightmill-run-";
-
 /** Runs the repository's one daemon until it ends. */
 export async function runDaemon(options: DaemonOptions): Promise<void> {
   const { paths } = options;
@@ -77,7 +75,7 @@ async function runLocked(options: DaemonOptions, cleanups: (() => unknown)[]): P
   ledger.listen(logEvent);
   const leftOver = dirname(readAddress(paths)?.socket ?? "");
   if (basename(leftOver).startsWith(RUNTIME_PREFIX)) rmSync(leftOver, { recursive: true, force: true });
-  const runtimeFolder = mkdtempSync(join(tmpdir(), RUNTIME_PREFIX));
+  const runtimeFolder = makeRuntimeFolder();
   cleanups.push(() => rmSync(runtimeFolder, { recursive: true, force: true }));
   const socket = publishAddress(paths, runtimeFolder);
   cleanups.push(() => removeAddress(paths));
