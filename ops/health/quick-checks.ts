@@ -15,6 +15,7 @@ import { checkLoopback, checkTracer } from "./isolation.ts";
 import { checkLanding } from "./landing.ts";
 import { checkResources, checkSandbox, checkVersions } from "./machine.ts";
 import { warnOfProtectedFiles } from "./protected-lines.ts";
+import { checkWakeLock } from "./wake-lock.ts";
 
 const PROBLEMS_SHOWN = 5;
 
@@ -25,6 +26,7 @@ export function runQuickChecks(paths: Paths, config: Config): Promise<CheckResul
     const checks: Record<string, () => Promise<CheckResult[]>> = {
       versions: async () => [await checkVersions(paths)],
       disk: async () => checkResources(paths, config),
+      awake: () => checkWakeLock(paths),
       config: async () => [...checkCommands(paths, config), ...checkTracer(config)],
       sandbox: async () => {
         const { result, sandbox } = await checkSandbox(paths, config, scratch);
