@@ -1,4 +1,6 @@
+import { fetch, type RequestInit } from "undici";
 import type { Message, Sink } from "./message.ts";
+import { openRouteTo } from "./proxy.ts";
 
 type Shape = NonNullable<Sink["shape"]>;
 
@@ -39,10 +41,22 @@ export async function postWebhook(
   const authorization = login === ":" ? undefined : { Authorization: `Basic ${Buffer.from(login).toString("base64")}` };
   target.username = "";
   target.password = "";
-  const response = await fetch(target, { method: "POST", headers: { ...headers, ...authorization }, body, signal });
-  await response.body?.cancel();
-  if (!response.ok) throw new Error(`It answered with status ${response.status}`);
+  const dispatcher = openRouteTo(target);
+  try {
+    const request = { method: "POST", headers: { ...headers, ...authorization }, body };
+    const response = await fetch(target, { ...request, signal, dispatcher }).catch((error) => {
+      throw firstCauseOf(error);
+    });
+    await response.body?.cancel();
+    if (!response.ok) throw new Error(`It answered with status ${response.status}`);
+  } finally {
+    await dispatcher.destroy();
+  }
 }
+
+/** fetch says only "fetch failed", and keeps the reason, such as a proxy's refusal, as the cause. */
+const firstCauseOf = (error: unknown): unknown =>
+  error instanceof Error && error.cause instanceof Error && error.cause.message ? firstCauseOf(error.cause) : error;
 
 const asJson = (body: object): RequestInit => ({
   headers: { "Content-Type": "application/json" },
