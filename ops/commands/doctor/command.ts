@@ -7,6 +7,7 @@ export const doctor: Command = {
   options: {
     ...JSON_OPTION,
     "--quick": "do not run setup and the gates",
+    "--live": "also make one tiny real call through each builder and reviewer",
   },
   run: lazy(() => import("./run.ts")),
 };

@@ -8,10 +8,17 @@ import { blockingProblem, type CheckResult, describeCheckResults, warning } from
 import { runQuickChecks } from "../../health/quick-checks.ts";
 import { print, printJson } from "../../terminal/print.ts";
 import { checkBase } from "./check-base.ts";
+import { checkLive } from "./check-live.ts";
 
-export const run: CommandHandler<{ quick?: boolean }> = async ({ folder, options: { json, quick } }) => {
+interface Options {
+  quick?: boolean;
+  live?: boolean;
+}
+
+export const run: CommandHandler<Options> = async ({ folder, options }) => {
+  const { json } = options;
   const checks: CheckResult[] = [];
-  for await (const results of runChecks(findPaths(folder), quick)) {
+  for await (const results of runChecks(findPaths(folder), options)) {
     checks.push(...results);
     if (!json) print(...describeCheckResults(results));
   }
@@ -24,7 +31,7 @@ export const run: CommandHandler<{ quick?: boolean }> = async ({ folder, options
 };
 
 /** The quick checks come first, since the gates can take minutes. */
-async function* runChecks(paths: Paths, quick = false): AsyncGenerator<CheckResult[]> {
+async function* runChecks(paths: Paths, { quick, live }: Options): AsyncGenerator<CheckResult[]> {
   let config: Config;
   try {
     config = loadConfig(paths.checkout);
@@ -36,11 +43,20 @@ async function* runChecks(paths: Paths, quick = false): AsyncGenerator<CheckResu
   }
   const results = await runQuickChecks(paths, config);
   yield results;
-  if (quick) return;
   if (results.some(({ wastesNight, topic }) => wastesNight && topic !== "agent")) {
-    yield [warning("gates", "Not run", "Fix the problems above first.")];
+    const topics = [...(quick ? [] : ["gates"]), ...(live ? ["live"] : [])];
+    if (topics.length > 0) yield topics.map((topic) => warning(topic, "Not run", "Fix the problems above first."));
     return;
   }
-  if (process.stderr.isTTY) process.stderr.write("Running setup and the gates...\n");
-  yield [await checkBase(paths, config)];
+  if (!quick) {
+    if (process.stderr.isTTY) process.stderr.write("Running setup and the gates...\n");
+    const result = await checkBase(paths, config);
+    yield [result];
+    // Ctrl-C during the gates also shows as a problem, and nothing may be spent after it.
+    if (live && result.status === "problem") {
+      yield [warning("live", "Not run", "Fix the gates first, or leave them out: nightmill doctor --quick --live")];
+      return;
+    }
+  }
+  if (live) yield* checkLive(paths, config);
 }

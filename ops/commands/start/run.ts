@@ -10,6 +10,7 @@ import type { CommandHandler } from "../../cli/command.ts";
 import { printReply } from "../../cli/requests.ts";
 import { describeCheckResults } from "../../health/check-result.ts";
 import { runQuickChecks } from "../../health/quick-checks.ts";
+import { checkUntriedAgents } from "../../health/untried-agents.ts";
 import { listStartDelays } from "../../status/alerts.ts";
 
 /** Waits until the daemon is up, so that a failure to start is shown while the owner is still there. */
@@ -20,7 +21,9 @@ export const run: CommandHandler<{ until?: string; checks: boolean }> = async ({
   const paths = findPaths(folder);
   const config = loadConfig(paths.checkout);
   if (checks && !(await daemonPid(paths))) {
-    const results = (await runQuickChecks(paths, config)).filter(({ status }) => status !== "ok");
+    // Whatever keeps the ledger from being read is reported by the quick checks.
+    const found = await Promise.all([runQuickChecks(paths, config), checkUntriedAgents(paths, config).catch(() => [])]);
+    const results = found.flat().filter(({ status }) => status !== "ok");
     if (results.length > 0) process.stderr.write(`${describeCheckResults(results).join("\n")}\n\n`);
     if (results.some(({ wastesNight }) => wastesNight)) {
       return printReply({
