@@ -2,6 +2,7 @@ import { Failure, UserError } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import { deployReplies } from "../deploy/command.ts";
+import { checkLive } from "../live-check/run.ts";
 import type { Loop } from "../loop.ts";
 import { type Step, taskIdOf } from "../plan/step.ts";
 import type { Repository } from "../repository.ts";
@@ -80,6 +81,8 @@ async function runGateCommand(
       return checkCheckout(repository, signal);
     case "check-base":
       return checkBase(repository, signal);
+    case "check-live":
+      return checkLive(repository, command, signal);
     case "land":
       return landBranch(repository, command.branch ?? "HEAD", signal);
     case "revert":

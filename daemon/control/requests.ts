@@ -16,6 +16,13 @@ const ledgerCommand = z.discriminatedUnion("kind", [
 /** These use the gates or the merge queue. With no daemon running, one starts for that command alone. */
 const gateCommand = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal(["check", "check-base", "deploy"]) }),
+  z.object({
+    kind: z.literal("check-live"),
+    agent: z.string(),
+    role: z.enum(["builder", "reviewer"]),
+    settings: z.string(),
+    capUsd: z.number().min(0),
+  }),
   z.object({ kind: z.literal("land"), branch: z.string().optional() }),
   z.object({ kind: z.literal("revert"), task }),
 ]);

@@ -92,7 +92,7 @@ export type FactoryEvent =
   | { kind: "push.started"; commit: string; tasks: string[] }
   /** `refused` names the tasks in it if the server was reached, and turned the push down. */
   | { kind: "push.failed"; commit: string; reason: string; refused?: string[] }
-  /** A reviewer's model call. `task` is absent for the owner's own `review`. */
+  /** A reviewer's model call, or one of `doctor --live`. `task` is absent for the owner's own commands. */
   | (AgentRun & {
       kind: "review.called";
       task?: string;
@@ -105,6 +105,15 @@ export type FactoryEvent =
       overturned?: number;
       shadow?: boolean;
     })
+  /** The result of `doctor --live`. `settings` and `version` identify the agent as it then was. */
+  | {
+      kind: "agent.tried";
+      agent: string;
+      role: "builder" | "reviewer";
+      passed: boolean;
+      settings: string;
+      version: string;
+    }
   | { kind: "review.shadowed"; task: string; agent: string; reviewer: string; agreed: boolean; blockers: number }
   /** `upTo` is the `seq` of the last landing in the batch. */
   | { kind: "deploy.started"; commit: string; tasks: string[]; upTo: number; log: string }
