@@ -17,6 +17,7 @@ import { ensureTaskFile } from "./task-file.ts";
 
 const NEXT = [
   ["nightmill doctor", "checks that a night would work"],
+  ["nightmill doctor --live", "also tries each agent with one tiny real call"],
   ['nightmill add "<task>"', "as often as you like"],
   ["nightmill start", "and in the morning: nightmill report"],
 ];
