@@ -57,7 +57,11 @@ test.skipIf(!hasSandbox)(
     writeFiles(site.checkout, { ".env": "dummy" });
     writeFiles(site.home, { ".ssh/id": "dummy" });
     await site.run();
-    expect([site.mark("checked"), site.mark("seen"), site.landed()]).toEqual([expect.stringMatching(/^Passed: test\n/), "\n", ["a"]]);
+    expect([site.mark("checked"), site.mark("seen"), site.landed()]).toEqual([
+      expect.stringMatching(/^Passed: test\n/),
+      "\n",
+      ["a"],
+    ]);
     expect(site.mark("sockets")).toMatch(/^builder-\d+\n$/);
     expect(git(site.remote, "branch")).toBe("* main");
   },

@@ -29,7 +29,9 @@ test("only a change in a zone is reviewed, after its gates, and a skip is record
   await site.run();
   expect([site.landed().toSorted(), site.mark("reviews")]).toEqual([["a", "plain"], "other finder\n"]);
   expect(site.mark("seen")).not.toContain("Trust me");
-  expect(site.events("review.skipped")).toMatchObject([{ task: "plain", reason: "It lands as unproven, with no review" }]);
+  expect(site.events("review.skipped")).toMatchObject([
+    { task: "plain", reason: "It lands as unproven, with no review" },
+  ]);
 });
 
 test("an exemption is always reviewed, and with nobody independent it waits for `approve`", async () => {

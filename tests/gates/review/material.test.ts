@@ -156,7 +156,10 @@ test.each([
   ["8 MB", () => "x".repeat(9 * 2 ** 20)],
 ])("past the limit of %s, nobody is called", async (limit, text) => {
   const { outcome, prompts } = await reviewAndCapture({ after: { "big.txt": text() } });
-  expect([outcome, prompts]).toEqual([{ kind: "no-verdict", isUnreviewable: true, reason: expect.stringContaining(limit) }, []]);
+  expect([outcome, prompts]).toEqual([
+    { kind: "no-verdict", isUnreviewable: true, reason: expect.stringContaining(limit) },
+    [],
+  ]);
 });
 
 test("attributes, NULs and control characters cannot hide source or fake a heading", async () => {
