@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import prettyMs from "pretty-ms";
 import { parseTaskFile } from "../../backlog/markdown/parse.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { BuildListener, BuildRequest } from "../../lanes/executor/executor.ts";
@@ -20,7 +21,11 @@ export async function tryBuilder(needs: LiveCheckNeeds, call: LiveCall): Promise
     ...settings,
     run,
     attempt: 1,
-    briefing: { task: taskFor(word), gates: [], lessons: [], continues: false, reworded: false, carried },
+    briefing: {
+      ...{ task: taskFor(word), timeLimit: prettyMs(call.limits.totalMs, { verbose: true }), carried },
+      ...{ gates: [], protectedPaths: [], lessons: [], prerequisites: [], earlierRuns: [], ownerNotes: [] },
+      ...{ continues: false, reworded: false },
+    },
     workspace: { commit: head, base: head, recipe: recipeOf(config, ledger.factory) },
   };
   let hasChecked = false;

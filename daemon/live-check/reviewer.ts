@@ -1,7 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import * as z from "zod";
-import { FIND } from "../../gates/review/prompts.ts";
+import { FIND, jsonSchemaOf } from "../../gates/review/prompts.ts";
 import { ask } from "../../lanes/agents/index.ts";
 import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { type LiveCall, type LiveCallResult, type LiveCheckNeeds, TRIAL_ID } from "./call.ts";
@@ -14,8 +13,6 @@ const MATERIAL = `Task: add a function that doubles a number.\n\nThe change adds
 export function tryReviewer({ config, paths, sandbox }: LiveCheckNeeds, call: LiveCall): Promise<LiveCallResult> {
   return withEmptyFolder(async (tree) => {
     await writeFile(join(tree, FILE), `${SOURCE}\n`);
-    // Not every CLI's validator knows the draft that `$schema` names.
-    const { $schema: _, ...schema } = z.toJSONSchema(FIND.answer);
     const result = await ask({
       ...call,
       sandbox,
@@ -25,7 +22,7 @@ export function tryReviewer({ config, paths, sandbox }: LiveCheckNeeds, call: Li
       role: FIND.role,
       instructions: FIND.instructions,
       material: MATERIAL,
-      schema,
+      schema: jsonSchemaOf(FIND),
       readFolder: config.review.tools === "read" ? tree : undefined,
     });
     const isValid = FIND.answer.safeParse(result.answer).success;

@@ -11,6 +11,7 @@ import type { Ledger } from "../../ledger/ledger.ts";
 import { changesTestedBehaviour, describeProof, isProven } from "../../ledger/records/evidence.ts";
 import { newRecord } from "../../ledger/records/task.ts";
 import { type CheckNeeds, checkCandidate } from "../control/check.ts";
+import { isBaseGated } from "../plan/blockers.ts";
 import { candidateOf } from "../plan/candidates.ts";
 import type { Facts } from "../plan/world.ts";
 import { maskTokens } from "../tasks/task-secrets.ts";
@@ -51,10 +52,12 @@ export async function checkBuildersWork(
   if (!contract.passed && !contract.protectedEdits) return { exit: 1, text: breach };
 
   const { reply, passed } = await checkCandidate(needs, candidateOf(record, saved.work, task, facts), signal);
+  // Only a gated head has results by test to compare with.
+  const isGatedAlone = passed?.base === trunk.requireHead() && isBaseGated(ledger.factory);
   const standing =
     passed &&
     (await needs.prover
-      .prove({ ...passed, isGatedAlone: passed.base === trunk.requireHead() }, signal)
+      .prove({ ...passed, isGatedAlone }, signal)
       .then(describeStanding, (error) => [`The proof could not run: ${messageOf(error)}`]));
   const lines = [
     ...saved.leftOut

@@ -10,6 +10,12 @@ export interface Prompt<Answer> {
   answer: z.ZodType<Answer>;
 }
 
+export function jsonSchemaOf({ answer }: Prompt<unknown>): Record<string, unknown> {
+  // Not every CLI's validator knows the draft that `$schema` names.
+  const { $schema: _, ...schema } = z.toJSONSchema(answer);
+  return schema;
+}
+
 // Strict structured output wants every key present, so the schema asks for null; a program may leave the key out.
 const line = z.preprocess((value) => value ?? null, z.number().nullable());
 const id = z.preprocess((value) => (typeof value === "number" ? String(value) : value), z.string());

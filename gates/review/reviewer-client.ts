@@ -1,13 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import PQueue from "p-queue";
-import * as z from "zod";
 import { log } from "../../common/log.ts";
 import type { Agent } from "../../config/config.ts";
 import type { AgentResult } from "../../lanes/agents/agent.ts";
 import { ask } from "../../lanes/agents/index.ts";
 import { sameModel } from "./independence.ts";
-import type { Prompt } from "./prompts.ts";
+import { jsonSchemaOf, type Prompt } from "./prompts.ts";
 import type { ReviewCall, ReviewContext, ReviewOutcome, ReviewRequest } from "./request.ts";
 
 const CALLS_AT_ONCE = 4;
@@ -97,8 +96,7 @@ export class ReviewerClient {
     const { role, stage = role, instructions } = prompt;
     const task = this.#request.task.id;
     const logFile = join(logFolder, `review-${attempt}-${stage}-${randomUUID().slice(0, 8)}.log`);
-    // Not every CLI's validator knows the draft that `$schema` names.
-    const { $schema: _, ...schema } = z.toJSONSchema(prompt.answer);
+    const schema = jsonSchemaOf(prompt);
     const place = { sandbox, checkout, logFile, signal, readFolder, limits: { totalMs: config.review.timeout } };
     const result = await ask({ ...place, agent, task, attempt, role, instructions, material, schema });
     const { outcome, usage, quota, durationMs, model } = result;
