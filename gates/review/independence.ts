@@ -13,8 +13,11 @@ export interface EligibleReviewers {
 type Provenance = Pick<ReviewRequest, "builtBy" | "earlier" | "proof"> & { reasons: { critical: boolean }[] };
 
 const BUILT_IN_CLIS: Agent["cli"][] = ["claude", "codex", "gemini"];
-/** Claude Code takes these names for the current version of each model. */
-const CLAUDE_MODELS = ["sonnet", "opus"];
+/** A CLI takes these names for the current version of its own vendor's models. */
+const MODEL_ALIASES = [
+  { cli: "claude", vendor: "anthropic", models: ["sonnet", "opus"] },
+  { cli: "gemini", vendor: "google", models: ["pro", "flash"] },
+];
 
 export function eligibleReviewers(provenance: Provenance, config: Config): EligibleReviewers {
   const { builtBy, reasons, earlier, proof } = provenance;
@@ -38,10 +41,13 @@ function listStandIns(builtBy: Author[], config: Config): Agent[] {
   const named = [...new Set([...tiers.T2, ...tiers.T3, ...Object.values(agents)])].filter(({ cli }) =>
     BUILT_IN_CLIS.includes(cli),
   );
-  const claude = named.find(({ cli, vendor }) => cli === "claude" && vendor === "anthropic");
-  const unnamed = CLAUDE_MODELS.filter((model) => !named.some((agent) => sameModel(agent.model, model))).flatMap(
-    (model) => (claude ? { ...claude, name: `${claude.name}:${model}`, model, price: undefined } : []),
-  );
+  const unnamed = MODEL_ALIASES.flatMap(({ cli, vendor, models }) => {
+    const sibling = named.find((agent) => agent.cli === cli && agent.vendor === vendor);
+    const others = models.filter((model) => !named.some((agent) => sameModel(agent.model, model)));
+    return sibling
+      ? others.map((model) => ({ ...sibling, name: `${sibling.name}:${model}`, model, price: undefined }))
+      : [];
+  });
   return [...named, ...unnamed]
     .filter((agent) => !builtBy.some((author) => isAuthor(agent, author, config)))
     .sort((a, b) => Number(sharesVendor(a, builtBy)) - Number(sharesVendor(b, builtBy)));

@@ -79,7 +79,7 @@ export function renderConfig({
       ...(selection.tiers ? [`${yamlEntry("tiers", selection.tiers)}  # add names as fallbacks`] : []),
     ],
     [
-      "# Changes in these zones, and those that weaken a test, need a reviewer or `nightmill approve`.",
+      "# Changes in these zones, and those that break or silence a test, need a reviewer or `nightmill approve`.",
       ...map("review", { zones, reviewers: selection.reviewers }),
       ...(selection.sameVendor ? [`  # ${SAME_VENDOR}`, "  same_vendor: true"] : []),
     ],

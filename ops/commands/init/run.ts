@@ -95,7 +95,7 @@ function writeUntrackedFiles(checkout: Checkout, config: Config): string {
 const labelled = (label: string, lines: string[]): string[][] => lines.map((line, at) => [at === 0 ? label : "", line]);
 
 function describeReview({ zones, selection: { reviewers, sameVendor } }: Choices): string[] {
-  const what = [...zones, "changes that weaken a test"].join(", ");
+  const what = [...zones, "changes to tested behaviour"].join(", ");
   if (reviewers.length === 0) return [`${what}: held for \`nightmill approve\`, as there is no second model to review`];
   return [
     `${what}: by ${reviewers.join(" or ")}`,
