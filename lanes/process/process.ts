@@ -13,7 +13,13 @@ export interface ProcessSpec {
   /** Time that the machine spends suspended counts towards neither limit. */
   limits: { totalMs: number; silenceMs?: number };
   /** What counts as progress besides output. Both limits are paused while `isPaused` returns true. */
-  progress?: { folder?: string; cpu?: boolean; isPaused?: () => boolean };
+  progress?: {
+    folder?: string;
+    cpu?: boolean;
+    isPaused?: () => boolean;
+    /** Asked at each tick of the watchdog whether what it saw since the last one is progress. */
+    judge?: (seen: { output: boolean; cpu: boolean }) => boolean;
+  };
   signal?: AbortSignal;
   /** Called with each line of standard output; what it returns is logged in its place, and `undefined` logs nothing. */
   onLine?: (line: string) => string | undefined;
