@@ -38,7 +38,10 @@ export function createAcpClient(request: AcpRequest, recorder: RunRecorder): Out
       .onNotification("session/update", ({ params: { update } }) => {
         // Loading a conversation replays it.
         if (!recorder.started) return;
-        if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") cost = update.cost.amount;
+        if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD") {
+          cost = update.cost.amount;
+          recorder.meter.recordCost(cost >= costBefore ? cost - costBefore : cost, true);
+        }
         recordUpdate(update, recorder);
         flush();
       });

@@ -10,7 +10,7 @@ test("a builder's tools are allowed, and a resumed run counts neither the replay
   const { build, trees, log } = await createAcpFixture();
   const first = await build();
   expect(first).toMatchObject({ outcome: { kind: "finished" }, text: '{"tool":"allow_once"}', model: "small" });
-  expect(first.usage).toEqual({ inputTokens: 100, cachedTokens: 900, outputTokens: 10, costUsd: 0.25 });
+  expect(first.usage).toEqual({ inputTokens: 100, cachedTokens: 900, outputTokens: 10, costUsd: 0.25, metered: true });
   const second = await build({ cwd: trees[1], resume: { session: first.session, prompt: "Repair it." } });
   expect(second.usage.costUsd).toBe(0.5);
   expect(log()).not.toContain("Replayed");
