@@ -88,7 +88,8 @@ function resolveAgent(name: string, agent: AgentSettings, addProblem: AddConfigP
   const modelVendor = MODEL_VENDORS.find(([pattern]) => pattern.test(agent.model ?? ""))?.[1];
   // All agents of unknown vendor count as one vendor, so that they are never taken as independent of each other.
   const vendor = agent.vendor ?? modelVendor ?? CLI_VENDORS[cli] ?? "unknown";
-  const keys = agent.env.filter((variable) => /KEY$/.test(variable));
+  // A key, a gateway's token or a cloud provider has a quota of its own.
+  const keys = agent.env.filter((variable) => /KEY$|_AUTH_TOKEN$|_USE_/.test(variable));
   const pool =
     agent.pool ?? (needsCommand ? name : [cli, ...(vendor === CLI_VENDORS[cli] ? [] : [vendor]), ...keys].join(":"));
   return { ...agent, name, cli, vendor, pool };

@@ -10,6 +10,10 @@ export interface AgentCall
   checkout: string;
   task: string;
   attempt: number;
+  /** The cost at which a metered run is stopped. */
+  allowanceUsd?: number;
+  /** Is told what the run has used so far, and answers whether the dollar caps leave room for more. */
+  onUsage?: (usage: Usage, model?: string) => boolean;
 }
 
 export interface BuildCall extends AgentCall {
@@ -18,8 +22,6 @@ export interface BuildCall extends AgentCall {
   prompt: string;
   /** Continues this conversation with a shorter prompt. If that fails, the full `prompt` starts a new one. */
   resume?: { session: Session; prompt: string };
-  /** The cost at which the CLI should stop itself, if it supports that. */
-  allowanceUsd?: number;
   /** Called as soon as the conversation has an id, so that it can be continued after a crash. */
   onSession?: (session: Session) => void;
 }
@@ -60,6 +62,15 @@ export interface Login {
   /** Where the credential comes from, in words for the owner. Never its value. */
   source: string;
   metered?: boolean;
+  /** The CLI's settings choose it, and it comes before any key in `env`. */
+  isProvider?: boolean;
+  /** The CLI renews it, so a 401 may only mean that the service which does that is down. */
+  isRenewable?: boolean;
+  inKeyring?: boolean;
+  /** What the owner can do where the sandbox closes the keyring. */
+  keyringFix?: string;
+  /** Why it cannot work as it is. */
+  problem?: { detail: string; fix: string };
 }
 
 /** How one CLI is driven. */
@@ -81,5 +92,9 @@ export interface CliSetup {
   /** The variables that can carry a credential, in the CLI's order of preference, and whether each is billed by use. */
   credentialVariables: Record<string, boolean>;
   /** The credential that the CLI has stored, if any. */
-  findStoredLogin(): Login | undefined;
+  findStoredLogin(agent?: Agent): Login | undefined;
+  /** The model to look up in the price table before a run. Nothing if the CLI picks it, or reports its own cost. */
+  findModelToPrice(agent: Agent): string | undefined;
+  /** Why the CLI's settings would leave a builder in this folder without a shell. */
+  findShellBan?(folder: string): string | undefined;
 }

@@ -2,12 +2,14 @@ import { join } from "node:path";
 import type { Agent } from "../../config/config.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { AgentCall, CliSetup } from "./agent.ts";
-import { findLogin } from "./login.ts";
+import { adviseOnPrice, describeUnpriced, findModelToPrice, isMetered } from "./billing.ts";
+import { findLogin, isKeyringClosed } from "./login.ts";
+import { findPrice } from "./prices.ts";
 import { findProgram } from "./program.ts";
 import { withEmptyFolder } from "./run.ts";
 
 export interface AgentCheck {
-  topic: "installed" | "version" | "login" | "billing";
+  topic: "installed" | "version" | "login" | "billing" | "shell";
   status: "ok" | "warning" | "problem";
   detail: string;
   fix?: string;
@@ -25,7 +27,10 @@ export async function checkSetup(agent: Agent, context: CheckContext, setup?: Cl
       const fix = `Set ${name} where Nightmill is started, or take it out of agents.${agent.name}.env.`;
       return { topic: "login", status: "warning", detail: `${name} is named in \`env\`, but not set`, fix };
     });
-  return [...installed, ...unset, ...checkLogin(agent, setup)];
+  const ban = setup?.findShellBan?.(context.checkout);
+  const fix = "Take that rule out, or narrow it to the commands that you mean.";
+  const shell: AgentCheck[] = ban ? [{ topic: "shell", status: "warning", detail: ban, fix }] : [];
+  return [...installed, ...unset, ...checkLogin(agent, context, setup), ...shell];
 }
 
 async function checkProgram(
@@ -59,9 +64,8 @@ async function checkProgram(
   return [installed, { topic: "version", status: "warning", detail, fix: `Run \`${setup.installCommand}\`.` }];
 }
 
-function checkLogin(agent: Agent, setup?: CliSetup): AgentCheck[] {
-  const unknown = "its billing is unknown, so dollar caps count only the cost that a run reports";
-  if (!setup) return [{ topic: "billing", status: "ok", detail: unknown }];
+function checkLogin(agent: Agent, context: CheckContext, setup?: CliSetup): AgentCheck[] {
+  if (!setup) return [checkBilling(agent, false)];
   const login = findLogin(agent, setup);
   if (!login) {
     const names = Object.keys(setup.credentialVariables);
@@ -69,9 +73,24 @@ function checkLogin(agent: Agent, setup?: CliSetup): AgentCheck[] {
     const fix = `Run \`${setup.loginCommand}\`, or name a key: \`env: [${key}]\` under agents.${agent.name}.`;
     return [{ topic: "login", status: "problem", detail: "not logged in, and no API key is passed to it", fix }];
   }
-  const billing = login.metered ? "billed by use" : "on a subscription";
-  return [
-    { topic: "login", status: "ok", detail: login.source },
-    { topic: "billing", status: "ok", detail: login.metered === undefined ? unknown : billing },
-  ];
+  if (login.inKeyring && isKeyringClosed(context)) {
+    const detail = `${login.source} cannot be reached from inside the sandbox`;
+    return [{ topic: "login", status: "problem", detail, fix: login.keyringFix }];
+  }
+  if (login.problem) return [{ topic: "login", status: "problem", ...login.problem }];
+  return [{ topic: "login", status: "ok", detail: login.source }, checkBilling(agent, true)];
+}
+
+function checkBilling(agent: Agent, isKnownCli: boolean): AgentCheck {
+  const ok = (detail: string): AgentCheck => ({ topic: "billing", status: "ok", detail });
+  const metered = isMetered(agent);
+  if (metered === false) return ok("on a subscription");
+  if (agent.price === "unknown") return ok("`price: unknown`, so no dollar cap stops it");
+  if (agent.cli === "command") return ok("it reports no usage, so no dollar cap stops it");
+  if (!isKnownCli) return ok("dollar caps count only the cost or the tokens that a run reports");
+  const model = findModelToPrice(agent);
+  const price = model ? findPrice(model) : undefined;
+  if (model && !price)
+    return { topic: "billing", status: "problem", detail: describeUnpriced(model), fix: adviseOnPrice(agent) };
+  return ok(price?.isBorrowed ? `billed by use, and priced as ${price.listedAs}` : "billed by use");
 }

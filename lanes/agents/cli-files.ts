@@ -1,9 +1,7 @@
-import { createReadStream, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { makePrivateFolder } from "../../config/paths.ts";
 import type { Access } from "../process/process.ts";
-import { isFile } from "../process/programs.ts";
 
 /**
  * Creates a CLI's home folder, and returns sandbox access to it: the CLI keeps conversations and renews its login
@@ -20,16 +18,6 @@ export function readJson<Shape>(file: string): Shape | undefined {
     return JSON.parse(readFileSync(file, "utf8")) ?? undefined;
   } catch {
     return undefined;
-  }
-}
-
-/** Reads a CLI's conversation file. Invalid lines are skipped, because a kill can leave the last one incomplete. */
-export async function* readJsonLines<Entry>(file: string | undefined): AsyncGenerator<Entry> {
-  if (!file || !isFile(file)) return;
-  for await (const line of createInterface({ input: createReadStream(file) })) {
-    try {
-      if (line.startsWith("{")) yield JSON.parse(line);
-    } catch {}
   }
 }
 

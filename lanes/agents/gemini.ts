@@ -1,22 +1,23 @@
 import { log } from "../../common/log.ts";
-import type { AgentOutcome, Usage } from "../../ledger/events/agent-run.ts";
+import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import type { ProcessResult } from "../process/process.ts";
 import type { Adapter, AgentCall } from "./agent.ts";
 import { askAgent, buildAskPrompt } from "./ask.ts";
-import { readJsonLines } from "./cli-files.ts";
-import { findChat, setup, withGeminiHome } from "./gemini-home.ts";
+import { findChat, tokensOf } from "./gemini-chat.ts";
+import { chatsFolder, withGeminiHome } from "./gemini-home.ts";
+import { setup } from "./gemini-setup.ts";
 import { findLogin } from "./login.ts";
-import { outcomeOfStatus, parseResetDelay } from "./outcome.ts";
+import { afterRenewal, outcomeOfStatus, parseResetDelay } from "./outcome.ts";
+import type { Tokens } from "./prices.ts";
 import type { RunRecorder } from "./recorder.ts";
 import { type LaunchSpec, type OutputParser, PROMPT_PREFIX, parseJsonLines, runAgent } from "./run.ts";
-import { addUsage } from "./usage.ts";
 
 export const gemini: Adapter = {
   setup,
   build: (call) =>
     withGeminiHome(call, (home) => {
       // `--resume` only works in the folder where the conversation began.
-      const chat = call.resume && findChat(call, call.resume.session.id);
+      const chat = call.resume && findChat(chatsFolder(call), call.resume.session.id);
       if (call.resume && !chat) {
         const fields = { agent: call.agent.name, task: call.task, session: call.resume.session.id };
         log.warn(fields, "resume failed, starting a new conversation");
@@ -53,24 +54,29 @@ function buildLaunchSpec(
   };
 }
 
+interface Stats {
+  total_tokens: number;
+  input_tokens: number;
+  cached: number;
+  models?: Record<string, Stats>;
+}
 interface ResultEvent {
   type: "result";
   status: string;
   error?: { type: string; message: string };
-  stats?: { total_tokens: number; input_tokens: number; cached: number };
+  stats?: Stats;
 }
 type Event =
   | { type: "init"; session_id: string; model: string }
   | { type: "message"; role: string; content: string }
   | { type: "tool_use"; tool_id: string; tool_name: string; parameters: unknown }
   | { type: "tool_result"; tool_id: string; output?: string; error?: { message: string } }
-  | { type: "error"; message: string }
+  | { type: "error"; severity?: string; message: string }
   | ResultEvent;
 
 function createParser(call: AgentCall, recorder: RunRecorder): OutputParser {
-  const startedAt = Date.now();
   let result: ResultEvent | undefined;
-  let loop: string | undefined;
+  let problem: string | undefined;
 
   const read = (event: Event): void => {
     if (event.type === "init") {
@@ -79,13 +85,14 @@ function createParser(call: AgentCall, recorder: RunRecorder): OutputParser {
     } else if (event.type === "message" && event.role === "assistant") {
       recorder.recordMessagePart(event.content);
     } else if (event.type === "tool_use") {
+      problem = undefined;
       recorder.recordToolCall(event.tool_id, event.tool_name, event.parameters);
     } else if (event.type === "tool_result") {
       recorder.recordToolResult(event.tool_id, event.output ?? event.error?.message);
     } else if (event.type === "error") {
       recorder.recordNotice(event.message);
-      // The loop detector stops the run, and the result then claims success.
-      if (event.message.startsWith("Loop detected")) loop = event.message;
+      // The loop detector, among others, stops the run, and the result then claims success.
+      if (event.severity === "error" || event.message.startsWith("Loop detected")) problem = event.message;
     } else if (event.type === "result") {
       result = event;
       if (event.error) recorder.recordNotice(event.error.message);
@@ -94,15 +101,21 @@ function createParser(call: AgentCall, recorder: RunRecorder): OutputParser {
   };
   return {
     parseLine: parseJsonLines(recorder, read),
-    async finish(process) {
-      const stats = result?.stats;
-      const usage = stats
-        ? usageOf({ total: stats.total_tokens, input: stats.input_tokens, cached: stats.cached })
-        : await readRecordedUsage(recorder.session && findChat(call, recorder.session.id), startedAt);
-      recorder.usage = { ...usage, metered: findLogin(call.agent, setup)?.metered };
-      recorder.reportedOutcome = loop ? { kind: "failed", reason: loop } : outcomeOfResult(result, process);
+    finish(process) {
+      if (result?.stats) recorder.meter.recordTotals(totalsOf(result.stats, recorder.model));
+      const outcome = outcomeOfResult(result, process);
+      if (problem && outcome?.kind === "finished") recorder.reportedOutcome = { kind: "failed", reason: problem };
+      else recorder.reportedOutcome = outcome && afterRenewal(outcome, findLogin(call.agent, setup));
     },
   };
+}
+
+/** By model. These also count the requests with which Gemini picks a model, or compresses the conversation. */
+function totalsOf(stats: Stats, model = ""): Tokens[] {
+  const byModel = Object.keys(stats.models ?? {}).length > 0 ? (stats.models ?? {}) : { [model]: stats };
+  return Object.entries(byModel).map(([name, { total_tokens: total, input_tokens: input, cached }]) =>
+    tokensOf({ total, input, cached }, name),
+  );
 }
 
 /** Gemini's own exit codes; for a failed request it exits with the HTTP status modulo 256. */
@@ -128,29 +141,8 @@ function outcomeOfResult(
   // A 404 and a broken connection both exit 1.
   const status = code > 128 ? code + 256 : undefined;
   if (status === 429 && /^Error when talking to Gemini API.* TerminalQuotaError:/m.test(stderrTail)) {
-    return { kind: "out-of-quota", reason, resetsAt: parseResetDelay(reason, Date.now()) };
+    // Google sets each model its own quota.
+    return { kind: "out-of-quota", reason, resetsAt: parseResetDelay(reason, Date.now()), ofModel: true };
   }
   return outcomeOfStatus(status, reason);
-}
-
-interface Tokens {
-  total: number;
-  input: number;
-  cached: number;
-}
-
-// Thinking tokens are billed as output, but are counted only in the total.
-function usageOf({ total, input, cached }: Tokens): Usage {
-  return { inputTokens: input - cached, cachedTokens: cached, outputTokens: total - input };
-}
-
-/** Reads a killed run's token counts from the chat file, which repeats a message each time it changes. */
-async function readRecordedUsage(chat: string | undefined, sinceMs: number): Promise<Usage> {
-  const responses = new Map<string, Usage>();
-  for await (const { id, timestamp, tokens } of readJsonLines<{ id: string; timestamp: string; tokens?: Tokens }>(
-    chat,
-  )) {
-    if (tokens && Date.parse(timestamp) >= sinceMs) responses.set(id, usageOf(tokens));
-  }
-  return addUsage([...responses.values()]);
 }

@@ -4,11 +4,13 @@ import { maskSecrets } from "../../common/secrets.ts";
 import type { Agent } from "../../config/config.ts";
 import { acp } from "./acp.ts";
 import type { Adapter, AdapterResult, AgentCall, AgentResult, AskCall, BuildCall } from "./agent.ts";
+import { adviseOnPrice, describeUnpriced, findUnpricedModel } from "./billing.ts";
 import { type AgentCheck, type CheckContext, checkSetup } from "./check.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { command } from "./command.ts";
 import { gemini } from "./gemini.ts";
+import { notStarted } from "./run.ts";
 import { addUsage } from "./usage.ts";
 
 export type { AgentCheck };
@@ -52,6 +54,12 @@ export async function checkAgent(agent: Agent, context: CheckContext): Promise<A
 
 const logFieldsOf = ({ agent, task, attempt, logFile }: AgentCall) => ({ agent: agent.name, task, attempt, logFile });
 
+function refuseUnpriced(agent: Agent): AdapterResult | undefined {
+  const model = findUnpricedModel(agent);
+  if (!model) return undefined;
+  return notStarted({ kind: "misconfigured", reason: `${describeUnpriced(model)}. ${adviseOnPrice(agent)}` });
+}
+
 async function runAdapter(
   call: AgentCall,
   role: string,
@@ -60,7 +68,7 @@ async function runAdapter(
   const { agent } = call;
   const startedAt = performance.now();
   try {
-    const { responded: _, ...result } = await run(ADAPTERS[agent.cli]);
+    const result = refuseUnpriced(agent) ?? (await run(ADAPTERS[agent.cli]));
     const { outcome, model, durationMs } = result;
     // The outcome's reason is left to the agent's log file, because it may quote the prompt.
     log.info({ ...logFieldsOf(call), role, model, outcome: outcome.kind, durationMs }, "agent run ended");

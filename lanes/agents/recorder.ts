@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/events/agent-run.ts";
 import type { AgentCall, BuildCall } from "./agent.ts";
+import { Meter } from "./meter.ts";
 
 const RESULT_LINES = 6;
 const LINE_WIDTH = 240;
@@ -14,6 +15,8 @@ export class RunRecorder {
   text = "";
   answer?: unknown;
   model?: string;
+  readonly meter: Meter;
+  /** What the adapter knows of the run's usage besides what it told the meter. */
   usage: Usage = {};
   quota?: QuotaReading;
   session?: Session;
@@ -26,15 +29,33 @@ export class RunRecorder {
   /** Why the CLI is retrying, until the model answers again. */
   retryReason?: string;
   readonly runningTools = new Set<string>();
+  /** Whether a tool was running when the watchdog last looked. A CLI may close its tools as it is stopped. */
+  wasInTool = false;
+  /** The CLI prints events during a tool call whether or not the tool does anything. */
+  sendsHeartbeats = false;
   /** Aborted, with an outcome as its reason, when the rest of the run is not worth waiting for. */
   readonly abortController = new AbortController();
   readonly #call: AgentCall & Pick<BuildCall, "onSession">;
   #lines: string[] = [];
   #partialMessage = "";
-  #progressAt = performance.now();
+  #hasProgressed = false;
 
   constructor(call: AgentCall) {
     this.#call = call;
+    this.meter = new Meter(call, (outcome) => this.abortRun(outcome));
+  }
+
+  /** Answers the watchdog. CPU use does not count while it waits for the model, nor do retries or heartbeats. */
+  hasProgressed({ output, cpu }: { output: boolean; cpu: boolean }): boolean {
+    const hasProgressed = this.#hasProgressed;
+    this.#hasProgressed = false;
+    this.wasInTool = this.runningTools.size > 0;
+    const isNoise = this.retryReason !== undefined || (this.wasInTool && this.sendsHeartbeats);
+    return hasProgressed || (output && !isNoise) || (cpu && (this.wasInTool || !this.started));
+  }
+
+  recordProgress(): void {
+    this.#hasProgressed = true;
   }
 
   recordSession(session: Session): void {
@@ -47,7 +68,7 @@ export class RunRecorder {
   recordActivity(): void {
     this.responded = true;
     this.retryReason = undefined;
-    this.#progressAt = performance.now();
+    this.recordProgress();
   }
 
   /** Records part of a streamed message, which ends at the next event of another kind. */
@@ -73,7 +94,7 @@ export class RunRecorder {
   }
 
   recordToolResult(id: string, output = ""): void {
-    if (this.runningTools.delete(id)) this.#progressAt = performance.now();
+    if (this.runningTools.delete(id)) this.recordProgress();
     if (output.trim()) this.#lines.push(this.#formatExcerpt(output, "  | "));
   }
 
@@ -85,10 +106,6 @@ export class RunRecorder {
   recordRetry(reason: string): void {
     this.recordNotice(`retrying: ${reason}`);
     this.retryReason = reason;
-    // Each retry is output, so the watchdog would let a stalled stream hold the lane for an hour.
-    if (performance.now() - this.#progressAt > (this.#call.limits.silenceMs ?? Number.POSITIVE_INFINITY)) {
-      this.abortRun({ kind: "unavailable", reason: `The model gave no answer in time: ${reason}` });
-    }
   }
 
   abortRun(outcome: AgentOutcome): void {

@@ -1,8 +1,10 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import type { Access, ProcessResult, SandboxedSpec } from "../process/process.ts";
 import type { AdapterResult, AgentCall } from "./agent.ts";
+import { noteUnpricedModel } from "./billing.ts";
 import { outcomeOf } from "./outcome.ts";
 import { findProgram } from "./program.ts";
 import { RunRecorder } from "./recorder.ts";
@@ -10,8 +12,13 @@ import { RunRecorder } from "./recorder.ts";
 /** Goes before a prompt, because a leading `/` would be taken for a command. */
 export const PROMPT_PREFIX = "From Nightmill:\n\n";
 
+/** Short enough to see a response before the quickest tool has run, and the next request goes out. */
+const FOLLOW_EVERY_MS = 20;
+
 export interface LaunchSpec extends Pick<SandboxedSpec, "cwd" | "input" | "env" | "access"> {
   args: string[];
+  /** Creates a `readFiles` for a parser that has none. */
+  follow?(recorder: RunRecorder): () => void;
   /** Creates the parser for this run's output. */
   createParser(recorder: RunRecorder, cwd: string): OutputParser;
 }
@@ -19,6 +26,8 @@ export interface LaunchSpec extends Pick<SandboxedSpec, "cwd" | "input" | "env" 
 export interface OutputParser extends Pick<SandboxedSpec, "runProtocol"> {
   /** Takes a line of standard output. It may return text to log instead of the recorder's pending lines. */
   parseLine?(line: string): string | undefined;
+  /** Reads what the CLI has added to its own files. It is called all through the run. */
+  readFiles?(): void;
   /** Completes the recorder's usage and outcome after the process has exited. */
   finish?(result: ProcessResult): void | Promise<void>;
 }
@@ -26,13 +35,15 @@ export interface OutputParser extends Pick<SandboxedSpec, "runProtocol"> {
 /** Runs an agent's program once in the sandbox. */
 export async function runAgent(
   call: AgentCall,
-  { args, createParser, env, access, ...spec }: LaunchSpec,
+  { args, createParser, follow, env, access, ...spec }: LaunchSpec,
 ): Promise<AdapterResult> {
   const { agent, logFile, limits, progress } = call;
   const program = findProgram(agent, call.checkout);
   const recorder = new RunRecorder(call);
-  const { parseLine, runProtocol, finish } = createParser(recorder, spec.cwd);
-  const result = await call.sandbox.run({
+  const { parseLine, runProtocol, finish, readFiles: read = follow?.(recorder) } = createParser(recorder, spec.cwd);
+  const readFiles = read && withoutErrors(read, recorder);
+  const following = readFiles && setInterval(readFiles, FOLLOW_EVERY_MS);
+  const running = call.sandbox.run({
     ...spec,
     argv: program.argv(args),
     env: { ...env, ...call.env },
@@ -40,27 +51,46 @@ export async function runAgent(
     addresses: [agent.command ?? ""],
     logFile,
     limits,
-    progress,
+    progress: { ...progress, cpu: agent.cli !== "command", judge: (seen) => recorder.hasProgressed(seen) },
     signal: AbortSignal.any([recorder.abortController.signal, ...(call.signal ? [call.signal] : [])]),
     onLine: parseLine && ((text) => parseLine(text) ?? recorder.takeLogLines()),
     onErrorLine: (text) => recorder.sanitize(text),
     runProtocol,
   });
+  const result = await running.finally(() => clearInterval(following));
   recorder.recordMessage();
+  readFiles?.();
   await finish?.(result);
+  noteUnpricedModel(agent, recorder.meter.unpricedModel);
 
   const outcome = outcomeOf(result, recorder);
-  const { answer, usage, quota, session, responded } = recorder;
+  const { answer, quota, session, responded } = recorder;
   return {
     outcome: "reason" in outcome ? { ...outcome, reason: recorder.sanitize(outcome.reason).slice(0, 1000) } : outcome,
     text: recorder.maskSecrets(recorder.text),
     model: recorder.model ?? agent.model,
     durationMs: result.durationMs,
     answer,
-    usage,
+    usage: recorder.meter.complete(recorder.usage),
     quota,
     session,
     responded,
+  };
+}
+
+/** The result for an agent that was not started, and so has cost nothing. */
+export function notStarted(outcome: AgentOutcome): AdapterResult {
+  return { outcome, text: "", usage: { costUsd: 0 }, durationMs: 0, responded: false };
+}
+
+/** The agent can write its own files, so whatever is in them must not end the daemon. */
+function withoutErrors(read: () => void, recorder: RunRecorder): () => void {
+  return () => {
+    try {
+      read();
+    } catch (error) {
+      recorder.abortRun({ kind: "unavailable", reason: `Its usage could not be read: ${error}`, mayBeTask: true });
+    }
   };
 }
 
@@ -88,8 +118,9 @@ export function mergeAccess(...all: (Access | undefined)[]): Access {
   };
 }
 
+/** Its name is short, because a CLI may put a socket in it. */
 export async function withEmptyFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "nightmill-agent-")));
+  const folder = await realpath(await mkdtemp(join(tmpdir(), "nm-agent-")));
   try {
     return await use(folder);
   } finally {

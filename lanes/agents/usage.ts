@@ -4,7 +4,7 @@ const FIELDS = ["inputTokens", "cachedTokens", "outputTokens", "costUsd"] as con
 
 /** Sums each field. A field that no part has stays unknown. */
 export function addUsage(parts: Usage[]): Usage {
-  const sum: Usage = {};
+  const sum: Usage = parts.some(({ estimated }) => estimated) ? { estimated: true } : {};
   for (const field of FIELDS) {
     const known = parts.flatMap((part) => part[field] ?? []).filter(Number.isFinite);
     if (known.length > 0) sum[field] = known.reduce((total, amount) => total + amount);

@@ -21,6 +21,7 @@ export class Watchdog {
   /** Wall-clock time, because it is compared with file times. */
   #progressAt = Date.now();
   #cpuMs = 0;
+  #hasOutput = false;
   #scanning = false;
 
   /** `sampleTree` is called at each tick, and returns the CPU time of the process and its descendants. */
@@ -33,7 +34,13 @@ export class Watchdog {
     this.#timer = setInterval(() => this.#tick().catch((error) => expire(exitStatusOfError(error))), this.#tickMs);
   }
 
-  noteProgress(at = Date.now(), silentMs = 0): void {
+  /** The process has printed something. */
+  noteProgress(): void {
+    this.#hasOutput = true;
+    if (!this.#spec.progress?.judge) this.#resetSilence();
+  }
+
+  #resetSilence(at = Date.now(), silentMs = 0): void {
     this.#progressAt = at;
     this.#silentMs = silentMs;
   }
@@ -55,7 +62,9 @@ export class Watchdog {
 
     this.#totalMs += elapsedMs;
     this.#silentMs += elapsedMs;
-    if (progress.cpu && busy) this.noteProgress();
+    const seen = { output: this.#hasOutput, cpu: Boolean(progress.cpu) && busy };
+    this.#hasOutput = false;
+    if (progress.judge ? progress.judge(seen) : seen.cpu) this.#resetSilence();
     if (this.#totalMs >= limits.totalMs) return this.#expire({ kind: "timed-out", limitMs: limits.totalMs });
     if (limits.silenceMs === undefined || this.#silentMs < limits.silenceMs || this.#scanning) return;
     if (progress.folder) await this.#scanFolder(progress.folder);
@@ -69,7 +78,7 @@ export class Watchdog {
     if (changedAt <= this.#progressAt) return;
     // Count silence only from the change. If the machine slept before it, this subtracts too much, which is the safe
     // side.
-    this.noteProgress(changedAt, Math.max(0, this.#silentMs - (changedAt - this.#progressAt)));
+    this.#resetSilence(changedAt, Math.max(0, this.#silentMs - (changedAt - this.#progressAt)));
   }
 }
 

@@ -5,6 +5,8 @@ export interface Usage {
   cachedTokens?: number;
   outputTokens?: number;
   costUsd?: number;
+  /** `costUsd` was worked out from the tokens and a price, and not reported by the CLI. */
+  estimated?: boolean;
   /** True when the run is billed by use; false on a subscription, where `costUsd` is the list price. */
   metered?: boolean;
 }
@@ -28,13 +30,18 @@ export type AgentOutcome =
   | { kind: "finished" }
   /** The agent's own doing, a hang included: it costs an attempt. */
   | { kind: "failed"; reason: string }
-  /** `payable`: the service would go on, as paid extra usage. */
-  | { kind: "out-of-quota"; reason: string; resetsAt?: number; payable?: boolean }
-  | { kind: "unavailable"; reason: string }
+  /** `payable`: the service would go on, as paid extra usage. `ofModel`: the pool's other models are not affected. */
+  | { kind: "out-of-quota"; reason: string; resetsAt?: number; payable?: boolean; ofModel?: boolean }
+  /** `mayBeTask`: it may recur for this task alone. `mayNeedLogin`: a login could not be renewed. */
+  | { kind: "unavailable"; reason: string; mayBeTask?: boolean; mayNeedLogin?: boolean }
   | { kind: "needs-login"; reason: string }
-  | { kind: "misconfigured"; reason: string }
+  /** `isRefusal`: the service refused a request, for a reason that Nightmill does not know. */
+  | { kind: "misconfigured"; reason: string; mayBeTask?: boolean; isRefusal?: boolean }
   /** Nightmill itself ended the run: a stop, a cancel, a dollar cap. */
   | { kind: "stopped" };
+
+/** How a failure's reason starts when a CLI exits with 0, but printed no final event that its adapter knows. */
+export const NO_RESULT = "The agent exited without a result";
 
 /** What a run was billed. A run on a subscription is billed nothing. */
 export const meteredUsd = ({ metered, costUsd }: Usage): number => (metered && costUsd) || 0;

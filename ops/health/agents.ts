@@ -1,13 +1,14 @@
 import type { Agent, Config } from "../../config/config.ts";
 import { eligibleReviewers, explainNoReviewer, sharesVendor } from "../../gates/review/independence.ts";
+import { findModelToPrice } from "../../lanes/agents/billing.ts";
 import type { CheckContext } from "../../lanes/agents/check.ts";
 import { checkAgent, listIsolationGaps } from "../../lanes/agents/index.ts";
 import { type CheckResult, ok, warning } from "./check-result.ts";
 
 /** Whether each agent could run, and who could review whom. No model is called. */
 export async function checkAgents(config: Config, context: CheckContext): Promise<CheckResult[]> {
-  const sameCommand = groupBy(Object.values(config.agents), ({ cli, command, env }) =>
-    JSON.stringify([cli, command, env]),
+  const sameCommand = groupBy(Object.values(config.agents), (agent) =>
+    JSON.stringify([agent.cli, agent.command, agent.env, agent.price, findModelToPrice(agent)]),
   );
   const checked = await Promise.all(
     sameCommand.map(async (group) => ({ group, checks: await checkAgent(group[0], context) })),

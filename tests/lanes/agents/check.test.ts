@@ -43,6 +43,7 @@ test.each([
     "gemini",
     {
       ".gemini/oauth_creds.json": "{}",
+      ".gemini/.env": "GOOGLE_CLOUD_PROJECT=shop",
       ".gemini/settings.json": '// Mine\n{"security": {"auth": {"selectedType": "oauth-personal"}}}',
     },
   ],
@@ -52,6 +53,17 @@ test.each([
   const checks = await check();
   expect(checks.filter(({ status }) => status !== "ok")).toEqual([]);
   expect(findCheck(checks, "billing").detail).toBe("on a subscription");
+});
+
+test("a Google login without a project is a problem", async () => {
+  const { check, home } = await createFakeCli("gemini", "9.0.0");
+  for (const name of ["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID"]) vi.stubEnv(name, undefined);
+  const settings = '{"security": {"auth": {"selectedType": "oauth-personal"}}}';
+  writeFiles(home, { ".gemini/oauth_creds.json": "{}", ".gemini/settings.json": settings });
+  expect(findCheck(await check(), "login")).toMatchObject({
+    status: "problem",
+    fix: expect.stringContaining("GOOGLE_CLOUD_PROJECT"),
+  });
 });
 
 test("Codex's isolation gaps name the owner's instruction file only if there is one", async () => {

@@ -118,6 +118,28 @@ test("endless retries do not count as progress", async () => {
   expect((await build({ limits: { totalMs: 600_000, silenceMs: 1000 } })).outcome.kind).toBe("unavailable");
 });
 
+test("Claude Code's heartbeats during a tool call do not count as progress", async () => {
+  const { events } = readTranscript("claude", "success");
+  const { build } = await createReplayFixture("claude", {
+    events: events.slice(0, events.findIndex((event) => event.includes("git add")) + 1),
+    after: `while sleep 0.3; do echo '{"type":"tool_progress"}'; done`,
+  });
+  const { outcome } = await build({ limits: { totalMs: 600_000, silenceMs: 2000 } });
+  expect(outcome).toEqual({ kind: "failed", reason: "The agent made no progress for 2s" });
+});
+
+test.each([
+  ["claude", { type: "result", subtype: "deferred", is_error: false }],
+  ["claude", { type: "result", subtype: "success", ok: false }],
+  ["claude", { type: "result", subtype: "success", is_error: false, terminal_reason: "paused_for_payment" }],
+  ["codex", { type: "turn.suspended", usage: {} }],
+  ["gemini", { type: "result", status: "postponed" }],
+  ["gemini", { type: "error", severity: "error", message: "Blocked" }, { type: "result", status: "success" }],
+])("%s ending in %j is no success", async (cli, ...ending) => {
+  const events = [...readTranscript(cli, "success").events.slice(0, -1), ...ending.map((each) => JSON.stringify(each))];
+  expect((await (await createReplayFixture(cli, { events })).build()).outcome.kind).toBe("failed");
+});
+
 test("quota resets are reported as absolute times", async () => {
   const resetOf = async (cli, name) =>
     (await (await createReplayFixture(cli, readTranscript(cli, name))).build()).outcome.resetsAt;
@@ -151,6 +173,7 @@ test("running totals are not counted twice", async () => {
     inputTokens: 1600,
     cachedTokens: 400,
     outputTokens: 100,
+    metered: true,
   });
 });
 
