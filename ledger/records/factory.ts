@@ -1,5 +1,6 @@
 import type { AgentOutcome, QuotaReading } from "../events/agent-run.ts";
 import type { IdleCause, Incident, IncidentCause } from "../events/factory.ts";
+import type { AgentRecords } from "./agents.ts";
 
 export interface Pool {
   windows?: QuotaReading["windows"];
@@ -8,6 +9,8 @@ export interface Pool {
   overage?: boolean;
   /** The last limit that it hit. */
   limit?: { reason: string; until: number; strikes: number; payable?: boolean };
+  /** The limits that concern only one agent's model. */
+  agentLimits?: Record<string, Pool["limit"]>;
 }
 
 export interface Outage {
@@ -41,7 +44,7 @@ export interface RedBase {
 }
 
 /** The events that are about no single task, folded. */
-export interface FactoryRecord {
+export interface FactoryRecord extends AgentRecords {
   run?: { pid: number; lanes: number; startedAt: number; stoppedAt?: number };
   paused: boolean;
   /** Set outside the scheduled hours. */
@@ -93,6 +96,8 @@ export const newFactory = (): FactoryRecord => ({
   pools: {},
   outages: {},
   spend: [],
+  openCalls: {},
+  doubts: {},
   deploys: { upTo: 0 },
 });
 
