@@ -7,6 +7,7 @@ import type { Clone } from "../../lanes/git/clone.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import { recipeOf } from "../../lanes/workspace/workspace.ts";
 import { newRecord, type TaskRecord } from "../../ledger/records/task.ts";
+import { noteUsage } from "../host/budget.ts";
 import { lessonsFor } from "../lessons/lessons-file.ts";
 import type { StepOf } from "../plan/step.ts";
 import { answerBuilder, type BuilderRequestNeeds } from "./builder-requests.ts";
@@ -40,6 +41,10 @@ export async function build(needs: BuildNeeds, step: StepOf<"build">, signal: Ab
       ledger.append({ kind: "lane.ready", task: id, lane, durationMs: Date.now() - startedAt });
     },
     onSession: (session) => ledger.tryAppend({ kind: "build.session", task: id, session }),
+    onUsage(usage, model = agent.model) {
+      const soFar = { ...usage, model, pool: agent.pool, durationMs: Date.now() - startedAt };
+      return noteUsage(needs, { kind: "build.finished", ...facts, ...soFar, outcome: { kind: "stopped" } });
+    },
     onRequest: (request, disconnected) => answerBuilder(needs, task, run, request, disconnected),
   };
   const runBuilder = async () => {

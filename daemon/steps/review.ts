@@ -12,6 +12,7 @@ import type { Sandbox } from "../../lanes/process/process.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
+import { noteUsage } from "../host/budget.ts";
 import { agentWait } from "../host/quota.ts";
 import type { ShadowReview } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
@@ -103,6 +104,7 @@ function contextFor(needs: ReviewerNeeds, task: string, attempt: number, signal:
     attempt,
     signal,
     record: (event) => ledger.append({ ...event, task }),
+    noteUsage: (soFar) => noteUsage(needs, { ...soFar, task }),
     waitFor: (agent) => {
       const { host, now } = needs.facts();
       const wait = agentWait(agent, host, now);

@@ -37,6 +37,8 @@ export interface ReviewContext {
   /** Why an agent cannot be called now, given every call recorded so far. */
   waitFor(agent: Agent): { until: number; reason: string; needsOwner: boolean } | undefined;
   record(event: ReviewCall): void;
+  /** Is told of a call that is still running, and answers whether the dollar caps leave room for more. */
+  noteUsage?(soFar: ReviewCall): boolean;
 }
 
 export type Remark = Pick<Blocker, "file" | "line" | "claim">;

@@ -4,7 +4,7 @@ import PQueue from "p-queue";
 import * as z from "zod";
 import { log } from "../../common/log.ts";
 import type { Agent } from "../../config/config.ts";
-import type { AgentResult } from "../../lanes/agents/agent.ts";
+import type { AgentResult, AskCall } from "../../lanes/agents/agent.ts";
 import { ask } from "../../lanes/agents/index.ts";
 import { sameModel } from "./independence.ts";
 import type { Prompt } from "./prompts.ts";
@@ -100,12 +100,18 @@ export class ReviewerClient {
     // Not every CLI's validator knows the draft that `$schema` names.
     const { $schema: _, ...schema } = z.toJSONSchema(prompt.answer);
     const place = { sandbox, checkout, logFile, signal, readFolder, limits: { totalMs: config.review.timeout } };
-    const result = await ask({ ...place, agent, task, attempt, role, instructions, material, schema });
+    const who = { task, role: stage, agent: agent.name, vendor: agent.vendor, pool: agent.pool, log: logFile };
+    const startedAt = Date.now();
+    const onUsage: AskCall["onUsage"] = (usage, model) => {
+      const soFar = { ...who, ...usage, model, shadow: this.#context.shadow, durationMs: Date.now() - startedAt };
+      const ended = { kind: "review.called", answered: false, outcome: { kind: "stopped" } } as const;
+      return this.#context.noteUsage?.({ ...soFar, ...ended }) ?? true;
+    };
+    const result = await ask({ ...place, agent, task, attempt, role, instructions, material, schema, onUsage });
     const { outcome, usage, quota, durationMs, model } = result;
     const parsed = this.#parseAnswer(result, query);
     const call: ReviewCall = {
-      ...{ kind: "review.called", task, role: stage, agent: agent.name, vendor: agent.vendor, pool: agent.pool },
-      ...{ model, ...usage, outcome, quota, durationMs, log: logFile },
+      ...{ kind: "review.called", ...who, model, ...usage, outcome, quota, durationMs },
       ...(typeof parsed === "string"
         ? { answered: false }
         : { answered: true, ...query.countFindings?.(parsed.answer) }),

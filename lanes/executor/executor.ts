@@ -1,5 +1,5 @@
 import type { Agent } from "../../config/config.ts";
-import type { Session } from "../../ledger/events/agent-run.ts";
+import type { Session, Usage } from "../../ledger/events/agent-run.ts";
 import type { AgentResult } from "../agents/agent.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
 import type { Handler } from "../socket/server.ts";
@@ -65,6 +65,8 @@ export interface RunListener {
 
 export interface BuildListener extends RunListener {
   onSession(session: Session): void;
+  /** Is told what the run has used so far, and answers whether the dollar caps leave room for more. */
+  onUsage(usage: Usage, model?: string): boolean;
   /** Answers the builder's `nightmill check`, `note` and `job`. */
   onRequest: Handler<BuilderRequest>;
 }

@@ -61,6 +61,7 @@ export class LocalExecutor implements Executor {
       prompt: builderPrompt(briefing),
       resume: session && { session, prompt: resumePrompt(briefing) },
       onSession: listener.onSession,
+      onUsage: listener.onUsage,
       allowanceUsd,
       logFile,
       limits,
