@@ -1,18 +1,34 @@
 import { DAY_MS } from "../../common/duration.ts";
-import type { Agent } from "../../config/config.ts";
+import type { Config } from "../../config/config.ts";
+import type { CallEnded } from "../../ledger/events/agent.ts";
+import { meteredUsd } from "../../ledger/events/agent-run.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
 import type { HostCapacity } from "./capacity.ts";
+
+type Money = Pick<HostCapacity, "budget" | "spend" | "openCalls">;
 
 /** The smallest allowance that a build is given. */
 export const LEAST_USD = 0.001;
 
-/** Whether the agent is billed by use. Until one of its runs has said so, an API key is taken as the sign. */
-export const isMetered = (agent: Agent, { pools }: HostCapacity): boolean =>
-  pools[agent.pool]?.metered ?? agent.env.some((name) => name.endsWith("KEY"));
+/** What the running calls have cost so far: all of them, or one task's. */
+export const runningUsd = ({ openCalls }: Pick<Money, "openCalls">, task?: string): number =>
+  Object.values(openCalls).reduce((sum, call) => (!task || call.task === task ? sum + meteredUsd(call) : sum), 0);
 
 /** What is left of the dollars for the 24 hours up to `now`. */
-export const remainingUsd = ({ budget, spend }: HostCapacity, now: number): number =>
-  budget.usd_per_day - spend.reduce((sum, [until, usd]) => (until > now ? sum + usd : sum), 0);
+export const remainingUsd = (host: Money, now: number): number =>
+  host.spend.reduce((rest, [until, usd]) => (until > now ? rest - usd : rest), host.budget.usd_per_day) -
+  runningUsd(host);
 
 /** When enough spending has left the 24-hour window for metered work to go on. */
-export const budgetFreesAt = (host: HostCapacity, now: number): number =>
+export const budgetFreesAt = (host: Money, now: number): number =>
   host.spend.find(([time]) => time > now && remainingUsd(host, time) > 0)?.[0] ?? now + DAY_MS;
+
+/** Records what a running call has used, and returns whether the caps leave room for its next request. */
+export function noteUsage({ ledger, config }: { ledger: Ledger; config: Config }, call: CallEnded): boolean {
+  ledger.tryAppend({ kind: "call.progressed", call });
+  const { budget } = config;
+  if (remainingUsd({ ...ledger.factory, budget }, Date.now()) <= 0) return false;
+  // A task past its cap is held only between builds, so a review that was stopped for it would start again.
+  if (call.kind === "review.called") return true;
+  return (ledger.task(call.task)?.sinceRetry.meteredUsd ?? 0) + meteredUsd(call) < budget.usd_per_task;
+}

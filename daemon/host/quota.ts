@@ -1,6 +1,6 @@
 import type { Agent } from "../../config/config.ts";
 import type { Outage } from "../../ledger/records/factory.ts";
-import { budgetFreesAt, isMetered, remainingUsd } from "./budget.ts";
+import { budgetFreesAt, remainingUsd } from "./budget.ts";
 import type { HostCapacity } from "./capacity.ts";
 
 /** Why an agent cannot be called, and until when. */
@@ -26,7 +26,7 @@ export function agentWait(agent: Agent, host: HostCapacity, now: number): AgentW
   const pools = [agent.pool];
   const quota = quotaWait(agent, host, now);
   if (quota) return { cause: "quota", pools, ...quota };
-  if (!isMetered(agent, host) || remainingUsd(host, now) > 0) return undefined;
+  if (remainingUsd(host, now) > 0 || !host.isCapped(agent)) return undefined;
   return {
     cause: "budget",
     reason: `Metered use has reached $${host.budget.usd_per_day} in 24 hours`,
@@ -37,10 +37,13 @@ export function agentWait(agent: Agent, host: HostCapacity, now: number): AgentW
 }
 
 function quotaWait(agent: Agent, host: HostCapacity, now: number): Omit<AgentWait, "cause"> | undefined {
-  const { limit, overage, windows = [] } = host.pools[agent.pool] ?? {};
+  const { limit, agentLimits, overage, windows = [] } = host.pools[agent.pool] ?? {};
+  const own = agentLimits?.[agent.name];
+  if (own && own.until > now && !(own.payable && agent.overage))
+    return { reason: `${agent.name} is out of quota: ${own.reason}`, until: own.until };
   if (limit && limit.until > now && !limit.payable)
-    return { reason: `${agent.pool} is out of quota`, until: limit.until };
-  // One CLI reports paid usage as it begins, and is stopped. Another reports it only once the run is over.
+    return { reason: `${agent.pool} is out of quota: ${limit.reason}`, until: limit.until };
+  // A run is stopped as paid usage begins, unless that was its last response.
   const paidUntil = Math.max(
     limit?.until ?? 0,
     ...windows.map(({ used, resetsAt }) => (overage && used >= 1 ? resetsAt : 0)),

@@ -1,12 +1,14 @@
 import { scopesOverlap } from "../../backlog/scope.ts";
 import type { Task } from "../../backlog/task.ts";
+import { doubtOf } from "../../ledger/records/agents.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
-import { isMetered, LEAST_USD, remainingUsd } from "../host/budget.ts";
+import { LEAST_USD, remainingUsd, runningUsd } from "../host/budget.ts";
 import { freeSlots } from "../host/capacity.ts";
 import { backoffOf } from "../retry/policy.ts";
 import type { Draft } from "./draft.ts";
 import { factoryWait, readiness, taskOf } from "./readiness.ts";
 import type { Step, StepOf } from "./step.ts";
+import { closeOrphanedCalls, settleDoubts } from "./unsettled.ts";
 import type { Wait, World } from "./world.ts";
 
 /** A builder starts from a head that was seen at most this long ago. */
@@ -18,6 +20,7 @@ type Build = Pick<StepOf<"build">, "task" | "agent" | "tier">;
 export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft): void {
   const { host, records, now, head = "" } = world;
   const { incidents } = records.factory;
+  closeOrphanedCalls(world, draft);
   // A worktree stays taken until the work in it is saved, also after a crash.
   const lanes = freeSlots(host.lanes, [
     ...draft.stepsOf("build").map(({ lane }) => lane),
@@ -34,6 +37,8 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
     world,
     draft,
   );
+  // A task that is charged now may outrank these, so they wait for the next tick.
+  if (settleDoubts(builds, world, draft)) return;
   const allowanceOf = allowances(builds, lanes.length, world);
   const steps: Step[] = [
     ...builds.map((build, at): Step => {
@@ -65,7 +70,7 @@ function pickTasks(
   const scopes = inProgress.map((record) => taskOf(record, world)?.scope ?? []).filter((scope) => scope.length > 0);
   const isBudgetReserved = reservedUsd(world) > 0 && spareUsd(world) < LEAST_USD;
   const separate: Build[] = [];
-  const overlapping: Build[] = [];
+  const later: Build[] = [];
   let wait: Wait | undefined;
 
   for (const task of inRankOrder(unfinished, world)) {
@@ -77,16 +82,19 @@ function pickTasks(
       if (found.until) draft.waitUntil(halt ? halt.until && Math.max(halt.until, found.until) : found.until);
       if (!wait || (found.pools && !wait.pools) || wait.cause === "no work") wait = found;
     } else if (!found.agent) scripts.push(task);
-    else if (isBudgetReserved && isMetered(found.agent, world.host))
+    else if (isBudgetReserved && world.host.isCapped(found.agent))
       wait = { cause: "budget", reason: "The rest of the day's dollars is reserved for running builds" };
     else {
       // Two changes to the same files would conflict, and the repair costs a builder run.
       const overlaps = scopes.some((scope) => scopesOverlap(scope, task.scope));
-      (overlaps ? overlapping : separate).push({ task, agent: found.agent, tier: found.tier });
+      // A task that may be what took the agent out must not be the one that tests it, or no other would ever run.
+      const doubt = doubtOf(world.records.factory, task.id);
+      const isSuspect = doubt?.agent === found.agent.name && !doubt.hasAgentWorked;
+      (overlaps || isSuspect ? later : separate).push({ task, agent: found.agent, tier: found.tier });
       if (!overlaps && task.scope.length > 0) scopes.push(task.scope);
     }
   }
-  return { builds: [...separate, ...overlapping].slice(0, lanes), scripts: scripts.slice(0, slots), wait };
+  return { builds: [...separate, ...later].slice(0, lanes), scripts: scripts.slice(0, slots), wait };
 }
 
 /** The repair of a red base comes before every line. */
@@ -100,15 +108,17 @@ function inRankOrder(unfinished: TaskRecord[], world: World): Task[] {
   return repairs.length > 0 ? [...repairs, ...world.backlog.ranked] : world.backlog.ranked;
 }
 
-/** A run's cost is known only when it ends, so each running build reserves its whole allowance. */
-const reservedUsd = ({ running }: World): number =>
-  running.reduce((sum, step) => sum + ((step.kind === "build" && step.allowanceUsd) || 0), 0);
+/** Each running build reserves what is left of its allowance. */
+const reservedUsd = ({ running, host }: World): number =>
+  running
+    .map((step) => (step.kind === "build" ? (step.allowanceUsd ?? 0) - runningUsd(host, step.task.id) : 0))
+    .reduce((sum, usd) => sum + Math.max(0, usd), 0);
 
 const spareUsd = (world: World): number => remainingUsd(world.host, world.now) - reservedUsd(world);
 
 /** Shares the day's spare dollars among the metered builds, and keeps one share back if a lane stays free. */
 function allowances(builds: Build[], freeLanes: number, world: World): (build: Build) => number | undefined {
-  const metered = builds.filter(({ agent }) => isMetered(agent, world.host));
+  const metered = builds.filter(({ agent }) => world.host.isCapped(agent));
   const share = spareUsd(world) / (metered.length + Number(freeLanes > builds.length));
   return (build) => {
     const spent = world.records.task(build.task.id)?.sinceRetry.meteredUsd ?? 0;

@@ -2,6 +2,7 @@ import type { BacklogTask } from "../../backlog/snapshot.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
+import { doubtOf } from "../../ledger/records/agents.ts";
 import { hasLanded, type TaskRecord } from "../../ledger/records/task.ts";
 import { chooseAgent } from "../host/quota.ts";
 import { researchWait } from "../research/plan.ts";
@@ -73,12 +74,19 @@ export function readiness(
     dependencyWait(task, facts) ??
     researchWait(task, facts) ??
     backoffWait(record, now) ??
+    doubtWait(task, facts) ??
     (line && !hasRepairGivenUp(facts) ? redBaseWait(facts) : undefined);
   if (wait) return wait;
   const tier = tierAfter(task.tier, record?.sinceRetry.failures ?? []);
   if (task.run) return { tier };
   const choice = chooseAgent(task.research ? config.research.agents : config.tiers[tier], facts.host, now);
   return "agent" in choice ? { ...choice, tier } : choice;
+}
+
+function doubtWait({ id }: Task, { records }: Facts): Wait | undefined {
+  const doubt = doubtOf(records.factory, id);
+  if (!doubt?.pending) return undefined;
+  return { cause: "trouble", reason: `It waits to see whether ${doubt.agent} fails another task too: ${doubt.reason}` };
 }
 
 function dependencyWait({ after }: Task, { backlog, records }: Facts): Wait | undefined {
