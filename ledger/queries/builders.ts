@@ -3,7 +3,7 @@ import type { Tier } from "../../config/tiers.ts";
 import type { LedgerReader } from "../reader.ts";
 import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 import { computeRate, type Rate } from "./rate.ts";
-import type { Cost } from "./spend.ts";
+import { type Cost, ESTIMATED_CALLS } from "./spend.ts";
 
 /** Figures for the tasks of one tier whose first attempt was by one model, whichever model finished them. */
 export interface BuilderFigures {
@@ -37,16 +37,20 @@ const WEEK_MS = 7 * DAY_MS;
 export function queryBuilderFigures(ledger: LedgerReader, period: Period): BuilderFigures[] {
   const sql = `SELECT tier, coalesce(first_model, model) AS model, count(*) AS tasks, count(landing) AS landed,
       total(failures = 0) AS unfailed, sum(escalated) AS escalated, max(at) AS lastUsedAt,
-      sum(calls) AS calls, nullif(sum(usd), 0) AS usd, nullif(sum(list_usd), 0) AS listUsd, sum(unpriced) AS unpriced
-    FROM efforts WHERE ${IN_PERIOD} AND model NOT NULL AND (landing NOT NULL OR failures > 0)
+      sum(calls) AS calls, nullif(sum(usd), 0) AS usd, nullif(sum(list_usd), 0) AS listUsd, sum(unpriced) AS unpriced,
+      total(estimates) AS estimated
+    FROM efforts LEFT JOIN (SELECT task, count(*) AS estimates FROM ${ESTIMATED_CALLS} GROUP BY task) USING (task)
+    WHERE ${IN_PERIOD} AND model NOT NULL AND (landing NOT NULL OR failures > 0)
     GROUP BY 1, 2 ORDER BY 1, tasks DESC, 2`;
   type Row = Omit<BuilderFigures, "firstTry" | "cost" | "usdPerLanded"> & Cost & { unfailed: number };
-  return queryPeriod<Row>(ledger, period, sql).map(({ unfailed, calls, usd, listUsd, unpriced, ...row }) => ({
-    ...row,
-    firstTry: computeRate(unfailed, row.tasks),
-    cost: { calls, usd, listUsd, unpriced },
-    usdPerLanded: unpriced === 0 && row.landed > 0 ? ((usd ?? 0) + (listUsd ?? 0)) / row.landed : null,
-  }));
+  return queryPeriod<Row>(ledger, period, sql).map(
+    ({ unfailed, calls, usd, listUsd, unpriced, estimated, ...row }) => ({
+      ...row,
+      firstTry: computeRate(unfailed, row.tasks),
+      cost: { calls, usd, listUsd, unpriced, estimated },
+      usdPerLanded: unpriced === 0 && row.landed > 0 ? ((usd ?? 0) + (listUsd ?? 0)) / row.landed : null,
+    }),
+  );
 }
 
 /** The latest lessons of the period, oldest first. */

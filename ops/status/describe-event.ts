@@ -40,6 +40,8 @@ export function describeEvent(event: Event): string | undefined {
       return `building in lane ${event.lane} with ${event.agent}, attempt ${event.attempt}${event.tier === event.lineTier ? "" : `, escalated to ${event.tier}`}`;
     case "build.finished":
       return describeBuild(event);
+    case "agent.blamed":
+      return `${event.agent} is out, and no task is charged. ${event.reason}`;
     case "work.kept":
       return describeLeftOut(event.leftOut);
     case "work.rewritten":

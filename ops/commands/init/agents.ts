@@ -30,7 +30,7 @@ export function selectAgents(wanted?: string): AgentSelection {
     return { agents: { mine: { command: wanted } }, reviewers: [], sameVendor: false, notes: [wanted] };
   }
   const found = CLIS.map(detectCli);
-  const ready = found.filter(({ isInstalled, login }) => isInstalled && login);
+  const ready = found.filter(({ isInstalled, login }) => isInstalled && login && !login.problem);
   const installed = found.filter(({ isInstalled }) => isInstalled);
   const builder = found.find(({ cli }) => cli === wanted) ?? ready[0] ?? installed[0] ?? detectCli(CLIS[0]);
   const others = ready.filter(({ cli }) => cli !== builder.cli);
@@ -70,5 +70,6 @@ function describe({ cli, adapter: { setup }, isInstalled, login }: DetectedCli):
   if (!isInstalled)
     return `${cli} is not installed. Run \`${setup?.installCommand}\`, or name another agent in the config.`;
   if (!login) return `${cli} is not logged in. Run \`${setup?.loginCommand}\`.`;
-  return `${cli}, with ${login.source}: ${login.metered ? "billed by use, within `budget`" : "on a subscription"}`;
+  if (login.problem) return `${cli}: ${login.problem.detail}. ${login.problem.fix}`;
+  return `${cli}, with ${login.source}: ${login.metered !== false ? "billed by use, within `budget`" : "on a subscription"}`;
 }

@@ -38,7 +38,7 @@ export function Lanes(): JSX.Element {
   );
 }
 
-function ActivityDetails({ task, step, log }: Activity): JSX.Element {
+function ActivityDetails({ task, step, log, cost }: Activity): JSX.Element {
   return (
     <>
       <div class="title-row">
@@ -49,6 +49,7 @@ function ActivityDetails({ task, step, log }: Activity): JSX.Element {
           <p class="note">
             {step && `${step} · `}
             {formatElapsed(task.since)}
+            {cost && ` · so far ${cost}`}
           </p>
         </div>
         <TaskActions task={task.id} actions={["cancel"]} />

@@ -29,7 +29,7 @@ test("the report's figures are those calculated from the events", async () => {
   ]);
   expect(report.waiting).toMatchObject([{ id: "e", reason: "It waits for c, which is held" }]);
   // Builders: 1 + 1 + 1 + 4 + 2 at list price, and one unknown. Reviews: four at 0.25, and a shadow at 2.
-  expect(report.spend.total).toEqual({ calls: 11, usd: 3, listUsd: 9, unpriced: 1 });
+  expect(report.spend.total).toEqual({ calls: 11, usd: 3, listUsd: 9, unpriced: 1, estimated: 0 });
   expect(report.spend.byModel[0]).toEqual({
     model: "small",
     pool: "acme",
@@ -38,6 +38,7 @@ test("the report's figures are those calculated from the events", async () => {
     usd: null,
     listUsd: 5,
     unpriced: 0,
+    estimated: 0,
   });
   expect(report.pools.find(({ name }) => name === "acme")).toMatchObject({
     listUsd: 9,

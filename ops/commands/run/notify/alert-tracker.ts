@@ -28,6 +28,10 @@ export class AlertTracker {
       case "deploy.finished":
         if (event.outcome !== "failed") return undefined;
         return { reason: describeEvent(event) ?? "", next: AFTER_FAILED_DEPLOY };
+      case "agent.blamed": {
+        const outage = facts().records.factory.outages[event.agent];
+        return outage && this.#isNew(`config of ${event.agent}`) ? outageWait(event.agent, outage) : undefined;
+      }
       case "build.finished":
       case "review.called": {
         const { agent, outcome, pool } = event;
@@ -35,9 +39,8 @@ export class AlertTracker {
         // Agents on one pool share a login.
         const login = `login of ${pool}`;
         const config = `config of ${agent}`;
-        if (outcome.kind === "finished" || outcome.kind === "failed")
-          for (const cause of [login, config]) this.#notified.delete(cause);
-        const cause = outcome.kind === "needs-login" ? login : outcome.kind === "misconfigured" ? config : undefined;
+        if (outcome.kind === "finished") for (const cause of [login, config]) this.#notified.delete(cause);
+        const cause = outage?.kind === "needs-login" ? login : outage?.kind === "misconfigured" ? config : undefined;
         if (!cause || !outage || !this.#isNew(cause)) return undefined;
         return outageWait(agent, outage);
       }
