@@ -1,4 +1,5 @@
 import type { LedgerReader } from "../reader.ts";
+import { IS_ESTIMATED } from "../schema/migrations.ts";
 import { IN_PERIOD, type Period, queryPeriod } from "./period.ts";
 
 /** What some calls to models cost. A sum is null if no call reported that kind of cost. */
@@ -10,6 +11,8 @@ export interface Cost {
   listUsd: number | null;
   /** The calls whose cost is unknown. */
   unpriced: number;
+  /** The calls whose cost was worked out from their tokens. */
+  estimated: number;
 }
 
 export interface Spend extends Cost {
@@ -18,9 +21,13 @@ export interface Spend extends Cost {
   tokens: number | null;
 }
 
-/** The SQL columns that compute a `Cost` from the table `calls`. */
-export const COST_COLUMNS =
-  "count(*) AS calls, sum(usd) AS usd, sum(list_usd) AS listUsd, count(*) - count(usd) - count(list_usd) AS unpriced";
+/** The SQL that selects the events of calls whose cost is an estimate. */
+export const ESTIMATED_CALLS = `events WHERE kind IN ('build.finished', 'review.called') AND ${IS_ESTIMATED}`;
+
+/** The SQL columns that compute a `Cost` from the table `calls`, in a query for a period. */
+export const COST_COLUMNS = `count(*) AS calls, sum(usd) AS usd, sum(list_usd) AS listUsd,
+  count(*) - count(usd) - count(list_usd) AS unpriced,
+  sum(seq IN (SELECT seq FROM ${ESTIMATED_CALLS} AND ${IN_PERIOD})) AS estimated`;
 
 export const querySpend = (ledger: LedgerReader, period: Period): Spend[] =>
   queryPeriod(
@@ -33,5 +40,6 @@ export const querySpend = (ledger: LedgerReader, period: Period): Spend[] =>
 export function totalCost(costs: Cost[]): Cost {
   const sum = (key: keyof Cost): number | null =>
     costs.reduce<number | null>((all, cost) => (cost[key] === null ? all : (all ?? 0) + cost[key]), null);
-  return { calls: sum("calls") ?? 0, usd: sum("usd"), listUsd: sum("listUsd"), unpriced: sum("unpriced") ?? 0 };
+  const counts = { calls: sum("calls") ?? 0, unpriced: sum("unpriced") ?? 0, estimated: sum("estimated") ?? 0 };
+  return { ...counts, usd: sum("usd"), listUsd: sum("listUsd") };
 }

@@ -3,6 +3,9 @@ import { UserError } from "../../common/errors.ts";
 import { SUMMARIES } from "./summaries.ts";
 import { VIEWS } from "./views.ts";
 
+/** A query must use these very words for SQLite to choose the index. */
+export const IS_ESTIMATED = "json_extract(detail, '$.estimated')";
+
 /** One entry per format version. A released entry is never edited: add the next. */
 const MIGRATIONS = [
   `CREATE TABLE events (
@@ -26,6 +29,8 @@ const MIGRATIONS = [
    ${VIEWS}`,
   // From format 2 on, records/store.ts builds these from the events, and their fields are not part of the format.
   "DROP TABLE task_records; DROP TABLE factory_record;",
+  // The summaries of format 1 have no column for this. Queries find the same rows without the index, only slower.
+  `CREATE INDEX estimated_calls ON events (kind, at, task) WHERE ${IS_ESTIMATED};`,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

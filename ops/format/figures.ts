@@ -30,13 +30,19 @@ export function formatTokens(tokens: number): string {
   return `${Number((tokens / size).toPrecision(3))}${unit} tokens`;
 }
 
-export function formatCost({ calls, usd, listUsd, unpriced }: Cost): string {
+export function formatCost({ calls, usd, listUsd, unpriced, estimated }: Cost): string {
   if (calls > 0 && unpriced === calls) return "cost unknown";
+  const known = compact(usd !== null && dollars(usd), listUsd !== null && `${dollars(listUsd)} at list price`);
+  const mark = known.length > 0 && describeEstimate({ calls, unpriced, estimated });
   return compact(
-    usd !== null && dollars(usd),
-    listUsd !== null && `${dollars(listUsd)} at list price`,
+    known.join(" + ") + (mark ? ` (${mark})` : ""),
     unpriced > 0 && `${plural(unpriced, "call")} of unknown cost`,
   ).join(" + ");
+}
+
+export function describeEstimate({ calls, unpriced, estimated }: Omit<Cost, "usd" | "listUsd">): string | undefined {
+  if (!estimated) return undefined;
+  return estimated >= calls - unpriced ? "estimated" : "partly estimated";
 }
 
 /** The total lane time, and the causes of idleness that took at least 0.5% of it, largest first. */
@@ -55,6 +61,7 @@ export const describeQuota = ({ windows, limitedUntil, laneTimeLostMs }: PoolSta
     laneTimeLostMs > 0 && `${formatOptionalDuration(laneTimeLostMs)} of lane time lost`,
   );
 
-export function formatRunCost({ costUsd, metered }: Usage): string {
-  return costUsd === undefined ? "cost unknown" : `${dollars(costUsd)}${metered === false ? " at list price" : ""}`;
+export function formatRunCost({ costUsd, metered, estimated }: Usage): string {
+  if (costUsd === undefined) return "cost unknown";
+  return `${dollars(costUsd)}${metered === false ? " at list price" : ""}${estimated ? " (estimated)" : ""}`;
 }

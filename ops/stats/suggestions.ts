@@ -27,7 +27,8 @@ export function suggestTierChanges(builders: BuilderFigures[]): string[] {
         (other.firstTry.share ?? 0) >= (firstTry.low ?? 0),
     );
     if (better) {
-      const costs = `${dollars(better.usdPerLanded ?? 0)} a landing against ${dollars(usdPerLanded ?? 0)}`;
+      const mark = builder.cost.estimated || better.cost.estimated ? " (estimated)" : "";
+      const costs = `${dollars(better.usdPerLanded ?? 0)} a landing against ${dollars(usdPerLanded ?? 0)}${mark}`;
       return `${record}; ${better.model} lands ${formatPercent(better.firstTry.share)}, for ${costs}. Put ${better.model} first in tiers.${tier}.`;
     }
     if ((firstTry.high ?? 1) < WEAK_BELOW)

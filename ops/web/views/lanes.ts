@@ -1,5 +1,6 @@
 import type { Paths } from "../../../config/paths.ts";
 import type { TaskStatus } from "../../../daemon/plan/task-status.ts";
+import { formatRunCost } from "../../format/figures.ts";
 import type { Alert } from "../../status/alerts.ts";
 import type { LedgerFacts } from "../../status/facts.ts";
 import { readStatus } from "../../status/status.ts";
@@ -10,6 +11,8 @@ export interface Activity {
   task: TaskStatus;
   step: string | null;
   log: string | null;
+  /** What the running call has cost so far, in words. */
+  cost: string | null;
 }
 
 export interface LanesView {
@@ -29,7 +32,15 @@ export async function buildLanesView(facts: LedgerFacts, paths: Paths): Promise<
   const { daemon, tasks, alerts } = await readStatus(facts, paths);
   const activityOf = async (task: TaskStatus): Promise<Activity> => {
     const last = listStepLogs(records.eventsOfTask(task.id)).at(-1);
-    return { task, step: last?.step ?? null, log: last ? await readLogTail(last.file, TAIL_BYTES) : null };
+    const call = Object.values(records.factory.openCalls).findLast((open) => open.task === task.id);
+    // A reviewer's log is in the task's history only once the call has ended.
+    const shown = call?.kind === "review.called" ? { step: `${call.role}, ${call.agent}`, file: call.log } : last;
+    return {
+      task,
+      step: shown?.step ?? null,
+      log: shown ? await readLogTail(shown.file, TAIL_BYTES) : null,
+      cost: call?.costUsd === undefined ? null : formatRunCost(call),
+    };
   };
   const lanes = Array.from({ length: daemon.lanes }, (_, index) => {
     const task = daemon.running && tasks.find(({ lane }) => lane === index + 1);

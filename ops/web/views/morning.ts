@@ -5,7 +5,13 @@ import type { Period } from "../../../ledger/queries/period.ts";
 import { queryTimeline, type Timeline } from "../../../ledger/queries/timeline.ts";
 import type { DocumentModel } from "../../document/model.ts";
 import { compact } from "../../format/compact.ts";
-import { formatCost, formatOptionalDuration, formatPercent, splitLaneTime } from "../../format/figures.ts";
+import {
+  describeEstimate,
+  formatCost,
+  formatOptionalDuration,
+  formatPercent,
+  splitLaneTime,
+} from "../../format/figures.ts";
 import { buildReportDocument, FULL_LIMITS } from "../../report/document.ts";
 import { buildReport, type Report } from "../../report/report.ts";
 import type { LedgerFacts } from "../../status/facts.ts";
@@ -44,7 +50,8 @@ export async function buildMorningView(facts: LedgerFacts, paths: Paths, period:
 function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime }: Report): Headline[] {
   const { whole, idle } = splitLaneTime(laneTime);
   const shown = total.usd ?? total.listUsd;
-  const rest = formatCost({ ...total, usd: null, listUsd: total.usd === null ? null : total.listUsd });
+  const kind = total.usd === null ? "at list price" : "billed";
+  const rest = formatCost({ ...total, estimated: 0, usd: null, listUsd: total.usd === null ? null : total.listUsd });
   return [
     {
       label: "Needs you",
@@ -67,7 +74,7 @@ function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime
       detail:
         shown === null
           ? plural(total.calls, "call")
-          : compact(total.usd === null ? "at list price" : "billed", rest).join(" + "),
+          : compact(compact(kind, rest).join(" + "), describeEstimate(total)).join(", "),
     },
     {
       label: "Lanes building",
