@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.ts";
-import { BAD_LOGIN, CLAUDE_USD, CLIS, claudeQuota, KEY, RESET_IN_S, tokensOf, usageLimit } from "./clis.ts";
+import { BAD_LOGIN, CLAUDE_USD, CLIS, claudeQuota, costOf, KEY, RESET_IN_S, tokensOf, usageLimit } from "./clis.ts";
 import { createCliFixture } from "./fixture.ts";
 
 const DONE = { say: "All done." };
@@ -29,7 +29,8 @@ describe.each(CLIS)("%s as a builder", (cli) => {
     const resume = { session: first.session, prompt: "The gate failed." };
     const second = await build({ cwd: trees[1], prompt: "Start again.", resume, ...given });
     expect(second, log()).toMatchObject({ outcome: { kind: "finished" }, usage: tokensOf(3) });
-    expect(second.usage.costUsd).toEqual(cli === "claude" ? expect.closeTo(3 * CLAUDE_USD, 8) : undefined);
+    expect(second.usage.costUsd).toEqual(costOf(cli, 3));
+    expect(second.usage.estimated).toBe(cli === "claude" ? undefined : true);
     expect(trees.map((tree) => existsSync(join(tree, "two")))).toEqual([false, true]);
     // Over ACP, Gemini finds a conversation only in the folder where it began.
     const sent = ["echo hello", "The gate failed.", "Start again."].map((text) =>
@@ -48,8 +49,8 @@ describe.each(CLIS)("%s as a builder", (cli) => {
       return new Promise(() => {});
     });
     const stopped = await build({ signal: stop.signal, onSession: (session) => sessions.push(session) });
-    expect(stopped).toMatchObject({ outcome: { kind: "stopped" }, usage: cli === "acp" ? {} : tokensOf(1) });
-    expect(stopped.usage.costUsd).toBeUndefined();
+    expect(stopped).toMatchObject({ outcome: { kind: "stopped" }, usage: tokensOf(1) });
+    expect(stopped.usage).toMatchObject({ costUsd: costOf(cli, 1), estimated: true });
 
     model.play(DONE);
     const next = await build({ resume: { session: sessions[0], prompt: "Go on." } });
@@ -167,6 +168,14 @@ describe("Claude Code's billing", () => {
     expect(model.requests).toHaveLength(overage ? 2 : 1);
     expect([quota.overage, usage.metered]).toEqual([true, true]);
   });
+});
+
+test("Claude Code is billed only for what follows the start of paid overage", async () => {
+  const { model, build } = await createCliFixture("claude", { overage: true });
+  const headers = claudeQuota("rejected", 1, { "overage-status": "allowed" });
+  const included = { shell: "true", headers: claudeQuota("allowed", 0.9) };
+  model.play(included, included, { shell: "true", headers }, { ...DONE, headers });
+  expect((await build()).usage).toMatchObject({ ...tokensOf(4), metered: true, costUsd: costOf("claude", 2) });
 });
 
 test("Codex reports the quota that its session file records", async () => {

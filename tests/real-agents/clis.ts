@@ -1,5 +1,6 @@
 // Each real CLI, set up to talk to the scripted service, and that service's error responses.
 import { join } from "node:path";
+import { expect } from "vitest";
 import { type Step, TOKENS } from "./model-server.ts";
 
 export const PROGRAMS = join(import.meta.dirname, "node_modules/.bin");
@@ -10,6 +11,15 @@ export const KEY = "dummy-key-0123456789";
 export const RESET_IN_S = 3 * 24 * 3600;
 /** The list price of one scripted response from Claude Sonnet 4.5. */
 export const CLAUDE_USD = (TOKENS.input * 3 + TOKENS.cached * 0.3 + TOKENS.output * 15) / 1e6;
+
+/** The same for Gemini 2.5 Pro. */
+export const GEMINI_USD = (TOKENS.input * 1.25 + TOKENS.cached * 0.125 + TOKENS.output * 10) / 1e6;
+
+/** Codex's default model changes with its version, so only the sign of its cost is known. */
+export function costOf(cli: Cli, responses: number) {
+  if (cli === "codex") return expect.toSatisfy((usd) => usd > 0);
+  return expect.closeTo(responses * (cli === "claude" ? CLAUDE_USD : GEMINI_USD), 8);
+}
 
 export const tokensOf = (responses: number) => ({
   inputTokens: responses * TOKENS.input,
@@ -95,6 +105,25 @@ export function usageLimit(cli: Cli): Step {
   ];
   return { status: 429, body: { error: { code: 429, status: "RESOURCE_EXHAUSTED", message, details } } };
 }
+
+/** An HTTP 400 in a shape that all three CLIs read. */
+export const refusal = (message: string, code: string | number = 400): Step => ({
+  status: 400,
+  body: { type: "error", error: { code, type: "invalid_request_error", status: "INVALID_ARGUMENT", message } },
+});
+
+/** A usage limit of the model that was asked for, and not of the account. */
+export function modelLimit(cli: Cli): Step {
+  const limit = usageLimit(cli);
+  if (cli === "claude")
+    return { ...limit, headers: claudeQuota("rejected", 0.4, { "representative-claim": "seven_day_opus" }) };
+  const headers = { "x-codex-active-limit": "codex_big", "x-codex-big-limit-name": "GPT-Big" };
+  return cli === "codex" ? { ...limit, headers } : limit;
+}
+
+/** Shell text that uses a core for this long, and prints and writes nothing. */
+export const busyFor = (seconds: number): string =>
+  `node -e 'for (const end = Date.now() + ${seconds * 1000}; Date.now() < end; );'`;
 
 export const BAD_LOGIN: Step = {
   status: 401,

@@ -7,15 +7,18 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 export type Vendor = "anthropic" | "openai" | "google";
+type Tokens = typeof TOKENS;
 type Headers = Record<string, string>;
 
 /** How the service answers one request. */
 export type Step =
-  | { say: string; headers?: Headers }
-  | { shell: string; headers?: Headers }
-  | { tool: string; input: object }
+  | { say: string; headers?: Headers; tokens?: Tokens }
+  | { shell: string; headers?: Headers; tokens?: Tokens }
+  | { tool: string; input: object; tokens?: Tokens }
   | { status: number; body: object; headers?: Headers }
-  | { stall: true };
+  | { stall: true }
+  /** The connection is dropped after the first event. */
+  | { cut: true };
 
 export interface ModelRequest {
   vendor: Vendor;
@@ -28,7 +31,7 @@ export interface ModelRequest {
 export const TOKENS = { input: 1000, cached: 200, output: 50 };
 
 const PATHS: [RegExp, Vendor][] = [
-  [/\/messages(\?|$)/, "anthropic"],
+  [/\/messages(\?|$)|\/invoke/, "anthropic"],
   [/\/responses$/, "openai"],
   [/:streamGenerateContent/, "google"],
 ];
@@ -46,12 +49,15 @@ export async function startModelServer() {
     const step = await respond(request);
     if ("status" in step) return refuse(response, step);
 
-    const events = STREAMS[vendor]("stall" in step ? { say: "Let me" } : step, JSON.parse(body).model);
+    const isBroken = "stall" in step || "cut" in step;
+    const tokens = ("tokens" in step && step.tokens) || TOKENS;
+    const events = STREAMS[vendor](isBroken ? { say: "Let me" } : step, tokens, JSON.parse(body).model);
     response.writeHead(200, { "content-type": "text/event-stream", ...("headers" in step && step.headers) });
-    for (const event of "stall" in step ? events.slice(0, 1) : events) {
+    for (const event of isBroken ? events.slice(0, 1) : events) {
       response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
     }
-    if (!("stall" in step)) response.end();
+    if ("cut" in step) response.write("\n", () => response.destroy());
+    if (!isBroken) response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
@@ -80,12 +86,12 @@ function refuse(response: ServerResponse, { status, body, headers }: Extract<Ste
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
-type Reply = Exclude<Step, { status: number } | { stall: true }>;
+type Reply = Exclude<Step, { status: number } | { stall: true } | { cut: true }>;
 
-const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
-  anthropic(reply, model) {
+const STREAMS: Record<Vendor, (reply: Reply, tokens: Tokens, model: string) => object[]> = {
+  anthropic(reply, tokens, model) {
     const call = "shell" in reply ? { tool: "Bash", input: { command: reply.shell } } : reply;
-    const usage = { input_tokens: TOKENS.input, cache_read_input_tokens: TOKENS.cached, output_tokens: 1 };
+    const usage = { input_tokens: tokens.input, cache_read_input_tokens: tokens.cached, output_tokens: 1 };
     const message = { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [], usage };
     const [block, delta, stop_reason] =
       "say" in call
@@ -100,12 +106,12 @@ const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
       { type: "content_block_start", index: 0, content_block: block },
       { type: "content_block_delta", index: 0, delta },
       { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: TOKENS.output } },
+      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: tokens.output } },
       { type: "message_stop" },
     ];
   },
 
-  openai(reply) {
+  openai(reply, tokens) {
     const id = randomUUID();
     const call = { id: `fc_${id}`, call_id: `call_${id}` };
     let item: object;
@@ -125,10 +131,10 @@ const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
       item = { type: "function_call", ...call, name: reply.tool, arguments: JSON.stringify(reply.input) };
     }
     const usage = {
-      input_tokens: TOKENS.input + TOKENS.cached,
-      input_tokens_details: { cached_tokens: TOKENS.cached },
-      output_tokens: TOKENS.output,
-      total_tokens: TOKENS.input + TOKENS.cached + TOKENS.output,
+      input_tokens: tokens.input + tokens.cached,
+      input_tokens_details: { cached_tokens: tokens.cached },
+      output_tokens: tokens.output,
+      total_tokens: tokens.input + tokens.cached + tokens.output,
     };
     return [
       { type: "response.created", response: { id } },
@@ -137,13 +143,13 @@ const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
     ];
   },
 
-  google(reply) {
+  google(reply, tokens) {
     const call = "shell" in reply ? { tool: "run_shell_command", input: { command: reply.shell } } : reply;
     const usageMetadata = {
-      promptTokenCount: TOKENS.input + TOKENS.cached,
-      cachedContentTokenCount: TOKENS.cached,
-      candidatesTokenCount: TOKENS.output,
-      totalTokenCount: TOKENS.input + TOKENS.cached + TOKENS.output,
+      promptTokenCount: tokens.input + tokens.cached,
+      cachedContentTokenCount: tokens.cached,
+      candidatesTokenCount: tokens.output,
+      totalTokenCount: tokens.input + tokens.cached + tokens.output,
     };
     const content = (part: object) => ({ role: "model", parts: [part] });
     const last = (part: object) => ({ candidates: [{ content: content(part), finishReason: "STOP" }], usageMetadata });

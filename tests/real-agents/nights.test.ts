@@ -4,7 +4,17 @@ import { promisify } from "node:util";
 import { describe, expect, test } from "vitest";
 import { linesFor, night, PROGRAM } from "../support/night.ts";
 import { writeFiles } from "../support/scratch.ts";
-import { agentSettings, BAD_LOGIN, CLAUDE_LOGIN, CLAUDE_USD, CLIS, RESET_IN_S, tokensOf, usageLimit } from "./clis.ts";
+import {
+  agentSettings,
+  BAD_LOGIN,
+  CLAUDE_LOGIN,
+  CLAUDE_USD,
+  CLIS,
+  costOf,
+  RESET_IN_S,
+  tokensOf,
+  usageLimit,
+} from "./clis.ts";
 import { startIsolatedService } from "./fixture.ts";
 import { inSequence } from "./model-server.ts";
 
@@ -32,7 +42,7 @@ function expectRepair({ site, model, runs, summarizeRuns }, cli) {
   expect(site.filesOnBranch()).toEqual(["README.md", "greeting", "nightmill.yaml"]);
   expect(summarizeRuns()).toEqual([`${cli} 1 finished`, `${cli} 2 finished`]);
   expect(runs()).toMatchObject([tokensOf(2), tokensOf(3)]);
-  const costs = [2, 3].map((responses) => (cli === "claude" ? expect.closeTo(responses * CLAUDE_USD, 8) : undefined));
+  const costs = [2, 3].map((responses) => costOf(cli, responses));
   expect(runs().map(({ costUsd }) => costUsd)).toEqual(costs);
   // The repair's first request holds the earlier conversation, and the gate's output.
   expect(["echo helo", "MISSPELT-42"].filter((text) => !model.requests[2].text.includes(text))).toEqual([]);

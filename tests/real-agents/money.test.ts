@@ -1,0 +1,102 @@
+// The dollar caps on the real CLIs, and what the page shows of a run.
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { findPaths } from "../../config/paths.ts";
+import { createApi } from "../../ops/commands/web/api.ts";
+import { eventually, linesFor, night } from "../support/night.ts";
+import { agentSettings, CLIS } from "./clis.ts";
+import { createCliFixture, startIsolatedService } from "./fixture.ts";
+
+/** One response that costs 30 cents, at the list price of the model that each CLI is given. */
+const CALL_USD = 0.3;
+const OUTPUT_USD = { claude: 15, codex: 30, gemini: 10, acp: 10 };
+const sumOf = (calls) => calls.reduce((sum, { costUsd }) => sum + costUsd, 0);
+const never = () => new Promise(() => {});
+
+function meteredAgent(cli, url) {
+  const agent = agentSettings(url)[cli];
+  if (cli === "claude") return { ...agent, env: [...agent.env, "ANTHROPIC_API_KEY"] };
+  return cli === "codex" ? { ...agent, model: "gpt-5.5" } : agent;
+}
+
+/** gpt-5.5 has ordinary tools, where later models have one that takes JavaScript. */
+function stepFor(cli, shell) {
+  const tokens = { input: 0, cached: 0, output: (CALL_USD * 1e6) / OUTPUT_USD[cli] };
+  return cli === "codex" ? { tool: "exec_command", input: { cmd: shell }, tokens } : { shell, tokens };
+}
+
+async function meteredNight(cli, backlog, settings) {
+  const { model, env } = await startIsolatedService();
+  const config = { sandbox: {}, agents: { paid: meteredAgent(cli, model.url) }, ...settings };
+  return { model, site: night({ backlog, config, env }) };
+}
+
+function openPage(site) {
+  vi.stubEnv("NIGHTMILL_HOME", site.env.NIGHTMILL_HOME);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const api = createApi(findPaths(site.checkout));
+  return async (view) => (await api.request(`/${view}`)).json();
+}
+
+describe.each(CLIS)("%s on a key", (cli) => {
+  test("passes a cap of $1 by no more than one call a lane", async () => {
+    const { model, site } = await meteredNight(cli, linesFor("a", "b", "c"), { lanes: 2, budget: { usd_per_day: 1 } });
+    model.answer(() => stepFor(cli, `touch step-${model.requests.length}`));
+    await site.run();
+    const billed = model.requests.length * CALL_USD;
+    expect(billed).toBeGreaterThanOrEqual(1);
+    expect(billed).toBeLessThanOrEqual(1 + 2 * CALL_USD);
+    expect(sumOf(site.events("build.finished"))).toBeCloseTo(billed, 6);
+    expect((await site.tasks()).a).toMatchObject({ attempts: 0, reason: expect.stringContaining("has reached $1") });
+  });
+
+  test("shows its log and its cost on the page as it runs, and counts them after the daemon is killed", async () => {
+    const { model, site } = await meteredNight(cli, linesFor("a"), { lanes: 1, budget: { usd_per_task: 0.7 } });
+    model.answer(() => (model.requests.length <= 2 ? stepFor(cli, `touch step-${model.requests.length}`) : never()));
+    const daemon = await site.daemon();
+    const page = openPage(site);
+    await eventually(() => model.requests.length === 3);
+    await vi.waitFor(
+      async () => {
+        const [lane] = (await page("lanes")).lanes;
+        expect(lane).toMatchObject({ log: expect.stringContaining("touch step-2"), cost: "$0.60 (estimated)" });
+      },
+      { timeout: 30_000 },
+    );
+    daemon.child.kill("SIGKILL");
+    await daemon.ended;
+
+    model.answer(() => stepFor(cli, "touch last"));
+    await site.run();
+    expect(site.events("build.finished").map(({ costUsd }) => costUsd.toFixed(2))).toEqual(["0.60", "0.30"]);
+    expect((await site.tasks()).a).toMatchObject({ state: "held", reason: expect.stringContaining("$0.90") });
+    const spend = (await page("morning")).headlines.find(({ label }) => label === "Spend");
+    expect(spend).toMatchObject({ value: "$0.90", detail: expect.stringMatching(/^billed, (partly )?estimated$/) });
+    expect((await site.cli("report")).stdout).toMatch(/\$0\.90 \((partly )?estimated\)/);
+  });
+});
+
+test("a reviewer that keeps reading is stopped at the day's cap", async () => {
+  const { model, env } = await startIsolatedService();
+  const agents = { scripted: { command: "$MARKS/builder.sh", vendor: "acme" }, paid: meteredAgent("codex", model.url) };
+  const review = { reviewers: ["paid"], zones: ["**"], finders: 1, tools: "read" };
+  const config = { sandbox: {}, agents, review, budget: { usd_per_day: 1 } };
+  const site = night({ backlog: linesFor("a"), config, env });
+  model.answer(() => stepFor("codex", "sleep 0.2; ls"));
+  await site.run();
+  expect(model.requests).toHaveLength(4);
+  expect(sumOf(site.events("review.called"))).toBeCloseTo(4 * CALL_USD, 6);
+  expect((await site.tasks()).a.reason).toContain("has reached $1");
+});
+
+test("a model with no known price starts only once it has one, or the cap is waived", async () => {
+  const { model, build, check, agent } = await createCliFixture("codex", { model: "house-blend" });
+  model.play({ say: "All done." });
+  expect((await build()).outcome).toMatchObject({ kind: "misconfigured", reason: expect.stringContaining("price:") });
+  expect([(await check()).at(-1).status, model.requests]).toEqual(["problem", []]);
+
+  agent.price = { input: 2, cached: 1, output: 100 };
+  expect((await build()).usage).toMatchObject({ costUsd: expect.closeTo(0.0072, 8), estimated: true, metered: true });
+  agent.price = "unknown";
+  const waived = await build({ allowanceUsd: 0.001 });
+  expect([waived.outcome.kind, waived.usage.costUsd]).toEqual(["finished", undefined]);
+});
