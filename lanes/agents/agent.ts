@@ -22,7 +22,7 @@ export interface BuildCall extends AgentCall {
   prompt: string;
   /** Continues this conversation with a shorter prompt. If that fails, the full `prompt` starts a new one. */
   resume?: { session: Session; prompt: string };
-  /** Called as soon as the conversation has an id, so that it can be continued after a crash. */
+  /** Called as soon as the conversation holds some work, so that it can be continued after a crash. */
   onSession?: (session: Session) => void;
 }
 

@@ -20,6 +20,8 @@ export const CLOUDS: Record<string, Cloud> = {
   CLAUDE_CODE_USE_FOUNDRY: "azure",
 };
 const METERED_VARIABLES = [...Object.keys(CLOUDS), "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"];
+const PROVIDER_VARIABLE =
+  /^(ANTHROPIC|AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK|CLOUD_ML|VERTEX|DISABLE|CLAUDE_CODE_(USE|SKIP|CLIENT|OAUTH|DISABLE))_|_PROXY$|_CA_CERTS$/i;
 const PROVIDER_SETTINGS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "modelOverrides"];
 
 interface Settings extends Record<string, unknown> {
@@ -39,7 +41,9 @@ function readSettings(folder?: string): { file: string; settings: Settings }[] {
 /** The variables and the settings with which the owner, or the project in `folder`, chooses a provider. */
 export function readProvider(folder?: string): { env: Record<string, string>; settings: Record<string, unknown> } {
   const all = readSettings(folder).map(({ settings }) => settings);
-  const variables = all.flatMap(({ env }) => Object.entries(env ?? {}));
+  const variables = all
+    .flatMap(({ env }) => Object.entries(env ?? {}))
+    .filter(([name]) => PROVIDER_VARIABLE.test(name));
   return {
     env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
     settings: Object.fromEntries(all.flatMap(Object.entries).filter(([name]) => PROVIDER_SETTINGS.includes(name))),

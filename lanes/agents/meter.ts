@@ -36,7 +36,7 @@ export class Meter {
     const usd = this.#usdFor(tokens);
     this.#responses.set(id, { ...tokens, usd });
     const { agent } = this.#call;
-    if (usd === undefined && tokens.model && agent.cli !== "acp" && isCapped(agent, this.seenMetered)) {
+    if (usd === undefined && tokens.model && isCapped(agent, this.seenMetered)) {
       this.unpricedModel = tokens.model;
       const reason = `${describeUnpriced(tokens.model)}. ${adviseOnPrice(agent)}`;
       if (goesOn) this.#stop({ kind: "misconfigured", reason });

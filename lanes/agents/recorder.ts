@@ -26,6 +26,8 @@ export class RunRecorder {
   started = false;
   /** The model has said or done something. */
   responded = false;
+  /** The model has used a tool. Before that, Gemini forgets a prompt whose request failed, and with it the task. */
+  isWorthResuming = false;
   /** Why the CLI is retrying, until the model answers again. */
   retryReason?: string;
   readonly runningTools = new Set<string>();
@@ -59,10 +61,8 @@ export class RunRecorder {
   }
 
   recordSession(session: Session): void {
-    const known = this.session?.id === session.id;
     this.session = session;
     this.started = true;
-    if (!known) this.#call.onSession?.(session);
   }
 
   recordActivity(): void {
@@ -90,6 +90,8 @@ export class RunRecorder {
     this.recordMessage();
     this.recordActivity();
     this.runningTools.add(id);
+    if (this.session && !this.isWorthResuming) this.#call.onSession?.(this.session);
+    this.isWorthResuming = true;
     this.#lines.push(this.#formatExcerpt(`${tool} ${subjectOf(input)}`, "> "));
   }
 

@@ -64,7 +64,7 @@ export async function runAgent(
   noteUnpricedModel(agent, recorder.meter.unpricedModel);
 
   const outcome = outcomeOf(result, recorder);
-  const { answer, quota, session, responded } = recorder;
+  const { answer, quota, responded } = recorder;
   return {
     outcome: "reason" in outcome ? { ...outcome, reason: recorder.sanitize(outcome.reason).slice(0, 1000) } : outcome,
     text: recorder.maskSecrets(recorder.text),
@@ -73,7 +73,7 @@ export async function runAgent(
     answer,
     usage: recorder.meter.complete(recorder.usage),
     quota,
-    session,
+    session: recorder.isWorthResuming || outcome.kind === "finished" ? recorder.session : undefined,
     responded,
   };
 }
