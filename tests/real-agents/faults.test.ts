@@ -21,7 +21,8 @@ describe.each(["claude", "codex", "gemini"])("%s", (cli) => {
     model.play({ shell: "true" }, refusal("This workspace is frozen."));
     const midway = await build();
     expect(midway.outcome, log()).toMatchObject({ kind: "unavailable", reason, mayBeTask: true });
-    expect((await build()).outcome, log()).toMatchObject({ kind: "misconfigured", reason });
+    // Gemini would go on with that conversation without the task in it.
+    expect(await build(), log()).toMatchObject({ outcome: { kind: "misconfigured", reason }, session: undefined });
     model.play(TOO_LONG[cli]);
     expect((await build()).outcome.kind, log()).toBe("failed");
   });

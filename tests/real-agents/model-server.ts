@@ -25,6 +25,8 @@ export interface ModelRequest {
   headers: Record<string, unknown>;
   /** The body as it was sent. */
   text: string;
+  /** Whether the CLI has gone without waiting for the answer. */
+  isCutOff(): boolean;
 }
 
 /** What every response uses. Anthropic counts cached tokens beside the input; the others count them within it. */
@@ -44,7 +46,7 @@ export async function startModelServer() {
     const body = await text(incoming).catch(() => undefined);
     const vendor = PATHS.find(([path]) => path.test(incoming.url ?? ""))?.[1];
     if (!vendor || !body) return refuse(response, { status: 404, body: { error: { message: "not scripted" } } });
-    const request = { vendor, headers: incoming.headers, text: body };
+    const request = { vendor, headers: incoming.headers, text: body, isCutOff: () => response.destroyed };
     requests.push(request);
     const step = await respond(request);
     if ("status" in step) return refuse(response, step);

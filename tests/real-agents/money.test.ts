@@ -1,4 +1,5 @@
 // The dollar caps on the real CLIs, and what the page shows of a run.
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { findPaths } from "../../config/paths.ts";
 import { createApi } from "../../ops/commands/web/api.ts";
@@ -24,6 +25,17 @@ function stepFor(cli, shell) {
   return cli === "codex" ? { tool: "exec_command", input: { cmd: shell }, tokens } : { shell, tokens };
 }
 
+/** Answers as a model does, after a moment, and bills the calls that were still waiting by then. */
+function billEachCall(model, stepOf) {
+  const bill = { calls: 0 };
+  model.answer(async ({ isCutOff }) => {
+    await sleep(1000);
+    if (!isCutOff()) bill.calls += 1;
+    return stepOf(bill.calls);
+  });
+  return bill;
+}
+
 async function meteredNight(cli, backlog, settings) {
   const { model, env } = await startIsolatedService();
   const config = { sandbox: {}, agents: { paid: meteredAgent(cli, model.url) }, ...settings };
@@ -40,9 +52,9 @@ function openPage(site) {
 describe.each(CLIS)("%s on a key", (cli) => {
   test("passes a cap of $1 by no more than one call a lane", async () => {
     const { model, site } = await meteredNight(cli, linesFor("a", "b", "c"), { lanes: 2, budget: { usd_per_day: 1 } });
-    model.answer(() => stepFor(cli, `touch step-${model.requests.length}`));
+    const bill = billEachCall(model, (call) => stepFor(cli, `touch step-${call}`));
     await site.run();
-    const billed = model.requests.length * CALL_USD;
+    const billed = bill.calls * CALL_USD;
     expect(billed).toBeGreaterThanOrEqual(1);
     expect(billed).toBeLessThanOrEqual(1 + 2 * CALL_USD);
     expect(sumOf(site.events("build.finished"))).toBeCloseTo(billed, 6);
@@ -65,7 +77,7 @@ describe.each(CLIS)("%s on a key", (cli) => {
     daemon.child.kill("SIGKILL");
     await daemon.ended;
 
-    model.answer(() => stepFor(cli, "touch last"));
+    billEachCall(model, () => stepFor(cli, "touch last"));
     await site.run();
     expect(site.events("build.finished").map(({ costUsd }) => costUsd.toFixed(2))).toEqual(["0.60", "0.30"]);
     expect((await site.tasks()).a).toMatchObject({ state: "held", reason: expect.stringContaining("$0.90") });
@@ -81,9 +93,9 @@ test("a reviewer that keeps reading is stopped at the day's cap", async () => {
   const review = { reviewers: ["paid"], zones: ["**"], finders: 1, tools: "read" };
   const config = { sandbox: {}, agents, review, budget: { usd_per_day: 1 } };
   const site = night({ backlog: linesFor("a"), config, env });
-  model.answer(() => stepFor("codex", "sleep 0.2; ls"));
+  const bill = billEachCall(model, () => stepFor("codex", "ls"));
   await site.run();
-  expect(model.requests).toHaveLength(4);
+  expect(bill.calls).toBe(4);
   expect(sumOf(site.events("review.called"))).toBeCloseTo(4 * CALL_USD, 6);
   expect((await site.tasks()).a.reason).toContain("has reached $1");
 });

@@ -70,10 +70,12 @@ test(`every task lands, and none is charged (seed ${SEED})`, { timeout: 400_000 
 
   // An agent that is out is tried again after half an hour, or at a restart.
   for (let nights = 0; nights < 4 && site.landed().length < TASKS.length; nights++) await site.run();
-  const story = site.events("build.finished").map(({ task, agent, outcome }) => [task, agent, JSON.stringify(outcome)]);
+  const told = site.events().filter(({ kind }) => /^(build.finished|task.(failed|held))$/.test(kind));
+  const story = told.map(({ task, agent, outcome, reason }) => [task, agent, reason ?? JSON.stringify(outcome)]);
   expect(site.landed().sort(), story.join("\n")).toEqual(TASKS.map((line) => line.split(" ")[0]));
   expect(site.events("task.failed"), story.join("\n")).toEqual([]);
   expect(Object.values(await site.tasks()).map(({ attempts }) => attempts)).toEqual(TASKS.map(() => 1));
   expect(Object.values(faults).flat()).toEqual([]);
+  expect((await site.cli("stats")).stdout).toMatch(/gemini.*\$.*estimated/);
   expect(new Set(tokens.state.received).size).toBe(tokens.state.received.length);
 });
