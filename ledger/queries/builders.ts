@@ -39,7 +39,8 @@ export function queryBuilderFigures(ledger: LedgerReader, period: Period): Build
       total(failures = 0) AS unfailed, sum(escalated) AS escalated, max(at) AS lastUsedAt,
       sum(calls) AS calls, nullif(sum(usd), 0) AS usd, nullif(sum(list_usd), 0) AS listUsd, sum(unpriced) AS unpriced,
       total(estimates) AS estimated
-    FROM efforts LEFT JOIN (SELECT task, count(*) AS estimates FROM ${ESTIMATED_CALLS} GROUP BY task) USING (task)
+    FROM efforts LEFT JOIN (SELECT task, count(*) AS estimates FROM ${ESTIMATED_CALLS}
+      AND at BETWEEN 0 AND :to GROUP BY task) USING (task)
     WHERE ${IN_PERIOD} AND model NOT NULL AND (landing NOT NULL OR failures > 0)
     GROUP BY 1, 2 ORDER BY 1, tasks DESC, 2`;
   type Row = Omit<BuilderFigures, "firstTry" | "cost" | "usdPerLanded"> & Cost & { unfailed: number };
