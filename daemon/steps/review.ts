@@ -13,6 +13,7 @@ import type { NewEvent } from "../../ledger/events/event.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
+import { noteUsage } from "../host/budget.ts";
 import { agentWait } from "../host/quota.ts";
 import type { ShadowReview } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
@@ -124,6 +125,7 @@ function contextFor(needs: ReviewerNeeds, task: string, attempt: number, signal:
     attempt,
     signal,
     record: (event) => ledger.append({ ...event, task }),
+    noteUsage: (soFar) => noteUsage(needs, { ...soFar, task }),
     waitFor: (agent) => {
       const { host, now } = needs.facts();
       const wait = agentWait(agent, host, now);

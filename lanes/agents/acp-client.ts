@@ -3,6 +3,7 @@ import * as sdk from "@agentclientprotocol/sdk/unstable";
 import type { AgentOutcome, Session, Usage } from "../../ledger/events/agent-run.ts";
 import { createUpdateRecorder } from "./acp-updates.ts";
 import { outcomeOfStatus, parseResetDelay } from "./outcome.ts";
+import type { Tokens } from "./prices.ts";
 import type { RunRecorder } from "./recorder.ts";
 import { type OutputParser, PROMPT_PREFIX } from "./run.ts";
 
@@ -12,7 +13,6 @@ export interface AcpRequest {
   session?: Session;
   model?: string;
   metered?: boolean;
-  allowanceUsd?: number;
   /** Whether to permit a tool call of this kind. */
   allowsTool(kind?: string): boolean;
   /** Called once the server is up, and has opened the conversation or refused to. */
@@ -22,7 +22,9 @@ export interface AcpRequest {
 }
 
 export interface ServerCalls {
-  usage: Usage;
+  /** By the id of each call. */
+  responses: [id: string, tokens: Tokens][];
+  costUsd: number;
   /** The HTTP status with which the last call failed. */
   errorStatus?: number;
   /** Why the last reply ended, which is `stop` if the model had finished. */
@@ -43,17 +45,22 @@ export function createAcpClient(request: AcpRequest, recorder: RunRecorder): Out
   const startedAt = Date.now();
   const recordUpdate = createUpdateRecorder(recorder);
   const readCalls = () => recorder.session && request.readCalls?.(recorder.session.id, startedAt);
-  /** A run is stopped at its allowance only if it would go on, since its last response is paid for already. */
+  const recorded = new Map<string, string>();
   const recordUsage = (startsTool = false): void => {
     const calls = readCalls();
-    // The cost is a running total for the conversation, unless the server reset it on restart.
-    const costUsd = cost !== undefined && cost >= costBefore ? cost - costBefore : cost;
-    // Such a server's own count leaves out all calls but the last, and an unknown figure is better than a low one.
-    const sent = request.readCalls ? { costUsd: costUsd || undefined } : { ...tokens, costUsd };
-    recorder.usage = { ...(calls?.usage ?? sent), metered: request.metered };
     const goesOn = !hasEnded && (startsTool || calls?.isUnderWay === true);
-    if (goesOn && (recorder.usage.costUsd ?? 0) >= (request.allowanceUsd ?? Infinity))
-      recorder.abortRun({ kind: "stopped" });
+    // The cost is a running total for the conversation, unless the server reset it on restart.
+    const sentUsd = cost !== undefined && cost >= costBefore ? cost - costBefore : cost;
+    // A server whose files are read puts a cost of zero on any model whose price it does not know.
+    const costUsd = request.readCalls ? (calls?.costUsd ?? sentUsd) || undefined : sentUsd;
+    if (costUsd !== undefined) recorder.meter.recordCost(costUsd, goesOn);
+    for (const [id, used] of calls?.responses ?? []) {
+      const text = JSON.stringify([used, goesOn && id === calls?.responses.at(-1)?.[0]]);
+      if (recorded.get(id) !== text) recorder.meter.recordResponse(id, used, goesOn);
+      recorded.set(id, text);
+    }
+    // Such a server's own count leaves out all calls but the last, and an unknown figure is better than a low one.
+    recorder.usage = { ...(!request.readCalls && tokens), metered: request.metered };
   };
 
   const runProtocol: OutputParser["runProtocol"] = async (stdin, stdout, log) => {

@@ -6,9 +6,9 @@ import { log } from "../../common/log.ts";
 import { openDatabase } from "../../ledger/database.ts";
 import type { ServerCalls } from "./acp-client.ts";
 import { opencodeFolder } from "./acp-opencode.ts";
-import { addUsage } from "./usage.ts";
 
 interface ModelCall {
+  id: string;
   cost?: number;
   tokens: { input: number; output: number; reasoning: number; cache: { read: number; write: number } };
   finish?: string;
@@ -18,7 +18,7 @@ interface ModelCall {
 /** A sub-agent has a conversation of its own, under that of the agent which started it. */
 const CALLS_SQL = `
   WITH RECURSIVE family(id) AS (SELECT :session UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
-  SELECT data FROM message
+  SELECT json_set(data, '$.id', id) FROM message
   WHERE session_id IN family AND time_created >= :since AND json_extract(data, '$.role') = 'assistant'
   ORDER BY session_id = :session, time_created`;
 
@@ -28,20 +28,15 @@ export function readOpencodeCalls(session: string, since: number): ServerCalls |
     const calls = queryCalls(session, since);
     const last = calls.at(-1);
     if (!last) return undefined;
-    const usage = addUsage(
-      calls.map(({ cost, tokens }) => ({
-        inputTokens: tokens.input + tokens.cache.write,
-        cachedTokens: tokens.cache.read,
-        outputTokens: tokens.output + tokens.reasoning,
-        costUsd: cost,
-      })),
-    );
-    // opencode puts a cost of zero on any model whose price it does not know.
-    const costUsd = usage.costUsd || undefined;
+    const responses = calls.map(({ id, tokens }): ServerCalls["responses"][number] => [
+      id,
+      { input: tokens.input + tokens.cache.write, cached: tokens.cache.read, output: tokens.output + tokens.reasoning },
+    ]);
     const isUnderWay = !last.error && (last.finish ?? "tool-calls") === "tool-calls";
     return {
       isUnderWay,
-      usage: { ...usage, costUsd },
+      responses,
+      costUsd: calls.reduce((sum, { cost = 0 }) => sum + cost, 0),
       errorStatus: last.error?.data?.statusCode,
       finishReason: last.finish,
     };

@@ -54,13 +54,11 @@ async function runServer(
           allowsTool: (kind = "") => Boolean(call.readFolder) && /^(read|search)$/.test(kind),
         }
       : { prompt: (call.resume ?? call).prompt, session: call.resume?.session, allowsTool: () => true };
-  const allowanceUsd = "allowanceUsd" in call ? call.allowanceUsd : undefined;
   const buildLaunchSpec = (
     server: Pick<AcpRequest, "metered" | "readCalls" | "onOpened"> = {},
   ): Pick<LaunchSpec, "args" | "createParser"> => ({
     args: [],
-    createParser: (recorder, cwd) =>
-      createAcpClient({ ...request, ...server, allowanceUsd, cwd, model: call.agent.model }, recorder),
+    createParser: (recorder, cwd) => createAcpClient({ ...request, ...server, cwd, model: call.agent.model }, recorder),
   });
   if (startsProgram(call.agent, "gemini")) {
     return withGeminiHome(call, (home) =>

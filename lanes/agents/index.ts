@@ -4,11 +4,13 @@ import { maskSecrets } from "../../common/secrets.ts";
 import type { Agent } from "../../config/config.ts";
 import { acp } from "./acp.ts";
 import type { Adapter, AdapterResult, AgentCall, AgentResult, AskCall, BuildCall } from "./agent.ts";
+import { findUncapped, toRefusal } from "./billing.ts";
 import { type AgentCheck, type CheckContext, checkSetup } from "./check.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { command } from "./command.ts";
 import { gemini } from "./gemini.ts";
+import { notStarted } from "./run.ts";
 import { addUsage } from "./usage.ts";
 
 export type { AgentCheck };
@@ -60,7 +62,8 @@ async function runAdapter(
   const { agent } = call;
   const startedAt = performance.now();
   try {
-    const { responded: _, ...result } = await run(ADAPTERS[agent.cli]);
+    const uncapped = findUncapped(agent);
+    const result = uncapped ? notStarted(toRefusal(uncapped)) : await run(ADAPTERS[agent.cli]);
     const { outcome, model, durationMs } = result;
     // The outcome's reason is left to the agent's log file, because it may quote the prompt.
     log.info({ ...logFieldsOf(call), role, model, outcome: outcome.kind, durationMs }, "agent run ended");

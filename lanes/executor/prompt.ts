@@ -36,7 +36,7 @@ const RULES = `You are a builder in an unattended factory. Do the one task below
 - Whatever you leave in the worktree is your change. You need not commit, and you cannot push.
 - Prove your change: add a test that fails without it and passes with it. Docs need no proof.
 - The old tests are run on your code. If the task changes tested behaviour, update them, and a reviewer will look. Never weaken or skip one to get a pass.
-- When you think that you are done, run \`nightmill check --subject "<the commit's subject>"\` in place of the gates. It judges your change as landing will, says whether it is proven, and a pass is reused.
+- When you think that you are done, run \`nightmill check --subject "<the commit's subject>"\` in place of the gates. It judges your change as landing will, says whether it is proven, and a pass is reused. It may take a few times as long as the gates, so give it a long timeout.
 - CI, git hooks, agent instructions, the backlog, and the configs of test runners, linters and type checkers are protected. Change one only if the task cannot be done otherwise, and say why: the change then waits for the owner.
 - Stay on the task. Park a side finding with \`nightmill note "<one line>"\`.
 - For a script that runs for many minutes, call \`nightmill job "<command>"\` and end your turn. You are resumed with its result.

@@ -7,28 +7,33 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
 export type Vendor = "anthropic" | "openai" | "google";
+type Tokens = typeof TOKENS;
 type Headers = Record<string, string>;
 
 /** How the service answers one request. */
 export type Step =
-  | { say: string; headers?: Headers }
-  | { shell: string; headers?: Headers }
-  | { tool: string; input: object }
+  | { say: string; headers?: Headers; tokens?: Tokens }
+  | { shell: string; headers?: Headers; tokens?: Tokens }
+  | { tool: string; input: object; tokens?: Tokens }
   | { status: number; body: object; headers?: Headers }
-  | { stall: true };
+  | { stall: true }
+  /** The connection is dropped after the first event. */
+  | { cut: true };
 
 export interface ModelRequest {
   vendor: Vendor;
   headers: Record<string, unknown>;
   /** The body as it was sent. */
   text: string;
+  /** Whether the CLI has gone without waiting for the answer. */
+  isCutOff(): boolean;
 }
 
 /** What every response uses. Anthropic counts cached tokens beside the input; the others count them within it. */
 export const TOKENS = { input: 1000, cached: 200, output: 50 };
 
 const PATHS: [RegExp, Vendor][] = [
-  [/\/messages(\?|$)/, "anthropic"],
+  [/\/messages(\?|$)|\/invoke/, "anthropic"],
   [/\/responses$/, "openai"],
   [/:streamGenerateContent/, "google"],
 ];
@@ -41,17 +46,20 @@ export async function startModelServer() {
     const body = await text(incoming).catch(() => undefined);
     const vendor = PATHS.find(([path]) => path.test(incoming.url ?? ""))?.[1];
     if (!vendor || !body) return refuse(response, { status: 404, body: { error: { message: "not scripted" } } });
-    const request = { vendor, headers: incoming.headers, text: body };
+    const request = { vendor, headers: incoming.headers, text: body, isCutOff: () => response.destroyed };
     requests.push(request);
     const step = await respond(request);
     if ("status" in step) return refuse(response, step);
 
-    const events = STREAMS[vendor]("stall" in step ? { say: "Let me" } : step, JSON.parse(body).model);
+    const isBroken = "stall" in step || "cut" in step;
+    const tokens = ("tokens" in step && step.tokens) || TOKENS;
+    const events = STREAMS[vendor](isBroken ? { say: "Let me" } : step, tokens, JSON.parse(body).model);
     response.writeHead(200, { "content-type": "text/event-stream", ...("headers" in step && step.headers) });
-    for (const event of "stall" in step ? events.slice(0, 1) : events) {
+    for (const event of isBroken ? events.slice(0, 1) : events) {
       response.write(`${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
     }
-    if (!("stall" in step)) response.end();
+    if ("cut" in step) response.write("\n", () => response.destroy());
+    if (!isBroken) response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => {
@@ -80,12 +88,12 @@ function refuse(response: ServerResponse, { status, body, headers }: Extract<Ste
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
-type Reply = Exclude<Step, { status: number } | { stall: true }>;
+type Reply = Exclude<Step, { status: number } | { stall: true } | { cut: true }>;
 
-const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
-  anthropic(reply, model) {
+const STREAMS: Record<Vendor, (reply: Reply, tokens: Tokens, model: string) => object[]> = {
+  anthropic(reply, tokens, model) {
     const call = "shell" in reply ? { tool: "Bash", input: { command: reply.shell } } : reply;
-    const usage = { input_tokens: TOKENS.input, cache_read_input_tokens: TOKENS.cached, output_tokens: 1 };
+    const usage = { input_tokens: tokens.input, cache_read_input_tokens: tokens.cached, output_tokens: 1 };
     const message = { id: `msg_${randomUUID()}`, type: "message", role: "assistant", model, content: [], usage };
     const [block, delta, stop_reason] =
       "say" in call
@@ -100,12 +108,12 @@ const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
       { type: "content_block_start", index: 0, content_block: block },
       { type: "content_block_delta", index: 0, delta },
       { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: TOKENS.output } },
+      { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: tokens.output } },
       { type: "message_stop" },
     ];
   },
 
-  openai(reply) {
+  openai(reply, tokens) {
     const id = randomUUID();
     const call = { id: `fc_${id}`, call_id: `call_${id}` };
     let item: object;
@@ -125,10 +133,10 @@ const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
       item = { type: "function_call", ...call, name: reply.tool, arguments: JSON.stringify(reply.input) };
     }
     const usage = {
-      input_tokens: TOKENS.input + TOKENS.cached,
-      input_tokens_details: { cached_tokens: TOKENS.cached },
-      output_tokens: TOKENS.output,
-      total_tokens: TOKENS.input + TOKENS.cached + TOKENS.output,
+      input_tokens: tokens.input + tokens.cached,
+      input_tokens_details: { cached_tokens: tokens.cached },
+      output_tokens: tokens.output,
+      total_tokens: tokens.input + tokens.cached + tokens.output,
     };
     return [
       { type: "response.created", response: { id } },
@@ -137,13 +145,13 @@ const STREAMS: Record<Vendor, (reply: Reply, model: string) => object[]> = {
     ];
   },
 
-  google(reply) {
+  google(reply, tokens) {
     const call = "shell" in reply ? { tool: "run_shell_command", input: { command: reply.shell } } : reply;
     const usageMetadata = {
-      promptTokenCount: TOKENS.input + TOKENS.cached,
-      cachedContentTokenCount: TOKENS.cached,
-      candidatesTokenCount: TOKENS.output,
-      totalTokenCount: TOKENS.input + TOKENS.cached + TOKENS.output,
+      promptTokenCount: tokens.input + tokens.cached,
+      cachedContentTokenCount: tokens.cached,
+      candidatesTokenCount: tokens.output,
+      totalTokenCount: tokens.input + tokens.cached + tokens.output,
     };
     const content = (part: object) => ({ role: "model", parts: [part] });
     const last = (part: object) => ({ candidates: [{ content: content(part), finishReason: "STOP" }], usageMetadata });
