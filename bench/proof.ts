@@ -77,7 +77,7 @@ function tabulate(repo: ScratchRepository, name: string, records: TaskRecord[]):
   const secondsOf = (isProof: boolean) =>
     runs
       .filter(({ purpose }) => (purpose === "proof") === isProof && purpose !== "base")
-      .reduce((sum, { durationMs }) => sum + durationMs / 1000, 0);
+      .reduce((sum, { durationMs, setupMs = 0 }) => sum + (durationMs - setupMs) / 1000, 0);
   const isProtected = ({ id }: TaskRecord) => failures.some(({ task, topic }) => task === id && topic === "protected");
   const others = records.filter((record) => !isProtected(record));
   const landed = others.filter(({ state }) => state.kind === "landed");

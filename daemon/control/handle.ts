@@ -50,11 +50,15 @@ async function dispatch(repository: Repository, loop: Loop, request: Request, si
   }
 }
 
-async function record({ ledger, paths, backlog }: Repository, { steps }: Loop, command: LedgerCommand): Promise<Reply> {
+async function record(
+  { ledger, paths, backlog, config }: Repository,
+  { steps }: Loop,
+  command: LedgerCommand,
+): Promise<Reply> {
   const task = "task" in command ? resolveTask(command.task, ledger, backlog.snapshot) : undefined;
   // A cancel is then either in time or plainly too late.
   if (task) await steps.untilNone((step) => step.kind === "land" && step.tasks.includes(task));
-  const { event, text, editFiles } = interpretCommand(command, ledger, backlog.snapshot);
+  const { event, text, editFiles } = interpretCommand(command, ledger, backlog.snapshot, config);
   editFiles?.(paths.checkout);
   ledger.append(event);
   if (event.kind === "task.cancelled") {

@@ -1,7 +1,8 @@
 import { Failure } from "../../common/errors.ts";
 import { shortCommit } from "../../common/format.ts";
+import type { Config } from "../../config/config.ts";
 import { titleOf } from "../../gates/land/commit-message.ts";
-import { chooseSubject } from "../../gates/land/subject.ts";
+import { describeSubjectRule, findSubjectProblem, fitsSubjectRule } from "../../gates/land/subject.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded, landingOf, newRecord } from "../../ledger/records/task.ts";
@@ -14,7 +15,12 @@ import type { CommandResult } from "./command-result.ts";
 import type { LedgerCommand } from "./requests.ts";
 
 /** Works out what a command does, and changes nothing. It throws if the task is in the wrong state for the command. */
-export function interpretCommand(command: LedgerCommand, ledger: LedgerReader, backlog: Backlog): CommandResult {
+export function interpretCommand(
+  command: LedgerCommand,
+  ledger: LedgerReader,
+  backlog: Backlog,
+  config: Config,
+): CommandResult {
   if (command.kind === "verdict") return interpretVerdict(command, backlog);
   if (!("task" in command)) {
     if (command.kind === "resume") return { event: { kind: "factory.resumed" }, text: "Resumed." };
@@ -51,15 +57,15 @@ export function interpretCommand(command: LedgerCommand, ledger: LedgerReader, b
   }
   const question = line && !line.done && reopenedBy(line);
   if (question) return interpretVerdict({ question, verdict: "reopen" }, backlog);
-  if (state.kind === "held" && state.cause === "subject") {
-    const subject = command.subject ?? chooseSubject(record, titleOf(record, line), undefined).text;
-    const event: NewEvent = { kind: "subject.chosen", task, subject, isOwners: true };
-    return { event, text: `${task} goes on, with the subject: ${subject}`, needsDaemon: true };
-  }
-  if (command.subject) throw new Failure(`${task} is not waiting for a subject. Leave out --subject.`);
-  const event: NewEvent = { kind: "task.approved", task, title };
-  if (state.kind === "held" && state.cause === "approval")
+  const event: NewEvent = { kind: "task.approved", task, title, subject: command.subject };
+  if (state.kind === "held" && (state.cause === "approval" || state.cause === "subject")) {
+    const rule = config.commit.subject;
+    if (rule && command.subject && !fitsSubjectRule(command.subject, rule))
+      throw new Failure(`The subject must ${describeSubjectRule(rule)}.`);
+    const problem = !command.subject && findSubjectProblem(record, titleOf(record, line), rule);
+    if (problem) throw new Failure(`${problem}. Run: nightmill approve ${task} --subject "<the subject>"`);
     return { event, text: `Approved ${task}. It lands once it passes the gates.`, needsDaemon: true };
+  }
   if (line?.proposed && !record.proposalApproved)
     return { event, text: `Approved ${task}. It will be built.`, needsDaemon: true };
   throw new Failure(`${task} is not waiting for approval. See: nightmill show ${task}`);

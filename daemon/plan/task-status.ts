@@ -1,6 +1,8 @@
 import type { BacklogTask } from "../../backlog/snapshot.ts";
 import { shortCommit } from "../../common/format.ts";
 import type { Tier } from "../../config/tiers.ts";
+import { titleOf } from "../../gates/land/commit-message.ts";
+import { findSubjectProblem } from "../../gates/land/subject.ts";
 import { type Evidence, evidenceOf } from "../../ledger/records/evidence.ts";
 import { hasLanded, isWithdrawn, landingOf, type TaskRecord } from "../../ledger/records/task.ts";
 import type { ActiveState, Held, Ready, StateKind } from "../../ledger/records/task-state.ts";
@@ -87,7 +89,7 @@ function explain(
   if (!record || !state || state.kind === "ready") return explainReady(line, record, facts, isDaemonUp);
   switch (state.kind) {
     case "held":
-      return { state: "held", reason: state.reason, next: nextForHeld(record, state) };
+      return { state: "held", reason: state.reason, next: nextForHeld(record, state, line, facts) };
     case "cancelled":
     case "reverted":
       return {
@@ -154,10 +156,13 @@ export const isOpenAgain = (line: BacklogTask | undefined, record: TaskRecord | 
 export const describeOpenAgain = (record: TaskRecord): string =>
   `${record.id} has landed already, in ${shortCommit(landingOf(record)?.commit ?? "")}, and is not built again. Tick the line, or give it a new id to have it built.`;
 
-function nextForHeld({ id, origin }: TaskRecord, { cause }: Held): string {
-  if (cause === "approval") return `nightmill approve ${id}`;
+function nextForHeld(record: TaskRecord, { cause }: Held, line: BacklogTask | undefined, { config }: Facts): string {
+  const { id, origin } = record;
+  if (cause === "approval" || cause === "subject") {
+    const needsSubject = findSubjectProblem(record, titleOf(record, line), config.commit.subject);
+    return `nightmill approve ${id}${needsSubject ? ' --subject "<the subject>"' : ""}`;
+  }
   if (cause === "question") return `nightmill retry ${id} --note "<your answer>"`;
-  if (cause === "subject") return `nightmill approve ${id} --subject "<the subject>"`;
   if (cause === "unfinished")
     return `Tick, split or reword its line, then if needed: nightmill retry ${id} --note "<what to do>"`;
   if (origin === "owner" || origin === "revert")

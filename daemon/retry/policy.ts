@@ -4,6 +4,8 @@ import { backoffMs } from "../../common/backoff.ts";
 import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import { TIERS, type Tier } from "../../config/tiers.ts";
+import { titleOf } from "../../gates/land/commit-message.ts";
+import { findSubjectProblem } from "../../gates/land/subject.ts";
 import type { HoldCause } from "../../ledger/events/task.ts";
 import type { FactoryRecord, Outage } from "../../ledger/records/factory.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
@@ -47,13 +49,20 @@ export function backoffOf(record: TaskRecord | undefined, now: number): { until:
 
 /** Why an unfinished task needs the owner now, if it does. */
 export function holdFor(
-  { state, sinceRetry, lastFailure, review, feedback, work }: TaskRecord,
+  record: TaskRecord,
   task: Task | undefined,
   config: Config,
 ): { cause: HoldCause; reason: string; details?: string } | undefined {
+  const { state, sinceRetry, lastFailure, review, feedback, work } = record;
   const { failures, conflicts, partials, meteredUsd, infrastructureErrors, lastError } = sinceRetry;
   if (infrastructureErrors >= INFRASTRUCTURE_ERRORS_MAX)
     return { cause: "faults", reason: `It could not run, ${INFRASTRUCTURE_ERRORS_MAX} times: ${lastError?.reason}` };
+  // The subject is judged last, so that a change which waits for the owner anyway needs only one answer.
+  const badSubject =
+    state.kind === "queued" &&
+    config.commit.subject &&
+    findSubjectProblem(record, titleOf(record, task), config.commit.subject);
+  if (badSubject) return { cause: "subject", reason: `It is ready to land. ${badSubject}` };
   if (state.kind !== "ready" || !task) return undefined;
   const { reason } = state;
   if (feedback?.kind === "partial" && partials.length > 0) {

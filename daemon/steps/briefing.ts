@@ -47,7 +47,7 @@ export async function briefingFor(
       const title = needs.facts().backlog.byId.get(id)?.title ?? done?.title ?? id;
       return { title, summary: done?.summary && shorten(done.summary) };
     }),
-    earlierRuns: record.totals.runs > 0 ? describeEarlierRuns(ledger, task.id) : [],
+    earlierRuns: record.totals.runs > 0 ? describeEarlierRuns(ledger, task.id, record.feedback?.reason) : [],
     continues: record.work !== undefined && record.work.commit !== record.work.base,
     reworded: record.line?.contentHash !== task.contentHash,
     carried: await carryOver(clone, record.work, head),
@@ -56,13 +56,14 @@ export async function briefingFor(
   };
 }
 
-function describeEarlierRuns(ledger: Ledger, task: string): string[] {
+function describeEarlierRuns(ledger: Ledger, task: string, lastFailure?: string): string[] {
   const sql = "SELECT * FROM events WHERE task = ? AND kind IN ('build.finished', 'task.failed') ORDER BY seq";
   const lines = ledger.events<"build.finished" | "task.failed">(sql, task).flatMap((event) => {
     if (event.kind === "task.failed") return `Attempt ${event.attempt} failed: ${event.reason}`;
     return event.summary ? `A builder said: ${shorten(event.summary)}` : [];
   });
-  return lines.slice(-EARLIER_EVENTS_MAX);
+  // The last failure has a section of its own.
+  return lines.filter((line) => !lastFailure || !line.endsWith(lastFailure)).slice(-EARLIER_EVENTS_MAX);
 }
 
 const shorten = (text: string): string =>

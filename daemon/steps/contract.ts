@@ -5,8 +5,6 @@ import { checkContract } from "../../gates/contract/check.ts";
 import { classifyChange } from "../../gates/contract/classify-change.ts";
 import type { ContractResult } from "../../gates/contract/contract.ts";
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
-import { titleOf } from "../../gates/land/commit-message.ts";
-import { chooseSubject, describeSubjectRule } from "../../gates/land/subject.ts";
 import { proofWithoutRuns } from "../../gates/proof/prove.ts";
 import type { Prover } from "../../gates/proof/prover.ts";
 import { splitIntoSides } from "../../gates/proof/sides.ts";
@@ -46,7 +44,7 @@ export function checkWork(
 }
 
 /** What the ledger keeps of a change that keeps its contract, or breaks it only in protected paths. */
-export function summarizeContract(result: ContractResult, config: Config): NonNullable<TaskRecord["contract"]> {
+function summarizeContract(result: ContractResult, config: Config): NonNullable<TaskRecord["contract"]> {
   const { changedFiles, protectedEdits } = result;
   return {
     rules: rulesDigest(config),
@@ -72,14 +70,11 @@ export async function runContractCheck(needs: ContractNeeds, task: Task, record:
     return ledger.append(await failureEvent(needs, task.id, work, { stage: "contract", topic, reason, evidence }));
   }
   const contract = summarizeContract(result, config);
-  const badSubject = holdIfNoSubjectFits(task, { ...record, contract }, config);
-  if (badSubject) return ledger.append(badSubject);
-
   const sides = await splitIntoSides(needs.objects, work);
   const hasRuns = sides.tests.length > 0 || record.origin === "repair";
   const isSettled = record.review?.approvedBy !== undefined && !contract.protectedEdits;
   const withoutRuns =
-    hasRuns || (task.checks.length > 0 && work.commit !== work.base) ? undefined : proofWithoutRuns(sides.hasSource);
+    hasRuns || (task.checks.length > 0 && work.commit !== work.base) ? undefined : proofWithoutRuns(sides);
   const proof = record.proof ?? needs.prover.recall({ work, checks: task.checks }) ?? withoutRuns;
   const checked = { ...record, contract, proof };
   // Work that was red before, or that a gate is likely to rewrite, is gated alone first, so that it spoils no batch.
@@ -112,11 +107,4 @@ function holdIfDeclined(task: Task, record: TaskRecord): NewEvent | undefined {
       ? "The builder says that there is nothing to do"
       : `The builder changed nothing${dropped.length > 0 ? ` that can land (left out: ${listSome(dropped)})` : ""}`;
   return { kind: "task.held", task: task.id, cause: "unfinished", reason, details: summary };
-}
-
-function holdIfNoSubjectFits(task: Task, record: TaskRecord, { commit }: Config): NewEvent | undefined {
-  const { text, fits } = chooseSubject(record, titleOf(record, task), commit.subject);
-  if (fits || !commit.subject || record.contract?.size.files === 0) return undefined;
-  const reason = `It is built, but its subject "${text}" does not ${describeSubjectRule(commit.subject)}`;
-  return { kind: "task.held", task: task.id, cause: "subject", reason };
 }

@@ -10,6 +10,7 @@ import type { Clone } from "../../lanes/git/clone.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
+import type { Proof } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
@@ -25,6 +26,7 @@ import { scrutinyOf } from "./scrutiny.ts";
 
 /** A change that is only unproven waits no longer than this for a reviewer. */
 const BRIEF_WAIT_MS = 45_000;
+const FAILURE_LINES = 18;
 
 interface ReviewerNeeds {
   ledger: Ledger;
@@ -64,7 +66,10 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
       return ledger.append({ ...noVerdict, reason }, { kind: "review.skipped", task: id, reason });
     }
     const reason = `It needs a review (${whyReviewed(record)}). ${outcome.reason}`;
-    const details = [record.proof?.output, record.summary && `The builder says: ${record.summary}`]
+    const details = [
+      record.proof && excerptOfFailure(record.proof),
+      record.summary && `The builder says: ${record.summary}`,
+    ]
       .filter(Boolean)
       .join("\n");
     const held: NewEvent[] = retryAt ? [] : [{ kind: "task.held", task: id, cause: "approval", reason, details }];
@@ -87,6 +92,16 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
     const text = `${improvement.claim} (${formatLocation(improvement)})`;
     await needs.parkingLot.park(id, { text, origin: `the review of ${id}` });
   }
+}
+
+/** Runners print the details of a failure after its name, or else at their end. */
+function excerptOfFailure({ output = "", broken: [first = ""] }: Proof): string {
+  const lines = output.split("\n").filter((line) => line.trim());
+  const name = first.split(" > ").at(-1) ?? "";
+  const last = Math.max(0, lines.length - FAILURE_LINES);
+  const at = lines.findLastIndex((line, index) => index > 0 && line.includes(name));
+  const from = at < 0 ? last : Math.min(at, last);
+  return lines.slice(from, from + FAILURE_LINES).join("\n");
 }
 
 function whyReviewed({ proof, contract, review }: TaskRecord): string {

@@ -11,6 +11,10 @@ const BODY_LINE = /(.{1,72})(?: +|$)|(\S{73,}) */gm;
 /** Forges start no CI for a push whose message holds one of these. */
 const CI_SWITCH = /\[((?:skip|no)[ _-](?:ci|actions)|(?:ci|actions)[ _-]skip)\]|\*{3}(NO_CI)\*{3}/gi;
 
+/** Forges close the issue that such words name. */
+const CLOSES_ISSUE =
+  /\b((?:clos|fix|resolv|implement)\w{0,3}:? +(?:issues? +)?)([\w./-]{0,100}#\d+|https?:\S+\/issues\/\d+)/gi;
+
 export const titleOf = (record: TaskRecord, task: Task | undefined): string =>
   toOneLine(maskSecrets(task?.title ?? record.title));
 
@@ -18,9 +22,9 @@ export const titleOf = (record: TaskRecord, task: Task | undefined): string =>
 export function commitMessage(record: TaskRecord, task: Task | undefined, config: Config): string {
   const title = titleOf(record, task);
   const chosen = chooseSubject(record, title, config.commit.subject).text;
-  const subject = chosen === title ? title : withoutCiSwitches(chosen);
+  const subject = chosen === title ? title : defuse(chosen);
   const asked = [subject === title ? "" : title, maskSecrets(task?.details ?? "")].filter(Boolean).join("\n\n");
-  const summary = record.summary && withoutCiSwitches(wrap(record.summary)).replace(/^/gm, "> ").replace(/ +$/gm, "");
+  const summary = record.summary && defuse(wrap(record.summary)).replace(/^/gm, "> ").replace(/ +$/gm, "");
   const undone = record.reverts && `This reverts commit ${record.work?.base}.`;
   const reviewer = record.review?.approvedBy;
   const trailers = [
@@ -40,7 +44,7 @@ export function commitMessage(record: TaskRecord, task: Task | undefined, config
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }
 
-const withoutCiSwitches = (text: string): string => text.replace(CI_SWITCH, "($1$2)");
+const defuse = (text: string): string => text.replace(CI_SWITCH, "($1$2)").replace(CLOSES_ISSUE, "$1($2)");
 
 const wrap = (text: string): string =>
   text

@@ -21,23 +21,30 @@ export const fitsSubjectRule = (subject: string, rule: SubjectRule): boolean =>
   !rule || (rule === "conventional" ? CONVENTIONAL : new RegExp(rule)).test(subject);
 
 /**
- * The owner's subject, or else the first that fits the rule: the builder's, the task's title, or one of those made
- * into a Conventional Commit. If none fits, the builder's or the title as it is.
+ * The first subject that fits the rule: one that was proposed, the task's title, or one of those made
+ * into a Conventional Commit. If none fits, the latest proposal or the title as it is.
  */
 export function chooseSubject(record: TaskRecord, title: string, rule: SubjectRule): { text: string; fits: boolean } {
-  if (record.ownerSubject) return { text: toOneLine(record.ownerSubject), fits: true };
   // A revert and a merge keep git's usual subjects, which linters let through.
   if (!hasBuilder(record)) return { text: shorten(title), fits: true };
-  const builders = (record.subjects ?? []).map(toOneLine).filter(Boolean);
+  const proposed = (record.subjects ?? []).map(toOneLine).filter(Boolean);
   const type = FALLBACK_TYPES[record.contract?.size.substance ?? "code"];
   const asWritten = (subject: string) => [shorten(subject), subject];
   const repaired = (subject: string) => shorten(toConventional(subject, type));
-  const choices = [...builders, ...builders.map(repaired), ...asWritten(title), repaired(title)];
+  const choices = [...proposed, ...proposed.map(repaired), ...asWritten(title), repaired(title)];
   const text = choices.find((choice) => fitsSubjectRule(choice, rule));
-  return { text: text ?? builders[0] ?? shorten(title), fits: text !== undefined };
+  return { text: text ?? proposed[0] ?? shorten(title), fits: text !== undefined };
 }
 
-function toConventional(subject: string, type: string): string {
+/** Why the task cannot land until the owner gives a subject, if that is so. */
+export function findSubjectProblem(record: TaskRecord, title: string, rule: SubjectRule): string | undefined {
+  if (!rule || record.contract?.size.files === 0) return undefined;
+  const { text, fits } = chooseSubject(record, title, rule);
+  return fits ? undefined : `Its subject "${text}" does not ${describeSubjectRule(rule)}`;
+}
+
+function toConventional(subject: string, fallbackType: string): string {
+  const type = /^(fix|refactor)\b/i.exec(subject)?.[0].toLowerCase() ?? fallbackType;
   const prefix = PREFIX.exec(subject)?.[0] ?? "";
   const words = subject.slice(prefix.length).replace(/\.+$/, "");
   const lowered = words.replace(/^\p{Lu}+/u, (capitals) => capitals.toLowerCase());

@@ -37,6 +37,12 @@ export function findMissingTests(
   });
 }
 
+/** The tests that are new, and skipped from the start. */
+export function findNewlySkipped(before: TestResult[], after: TestResult[]): string[] {
+  const known = new Set(before.map(({ name }) => withoutNumbers(name)));
+  return after.filter((test) => !hasRun(test) && !known.has(withoutNumbers(test.name))).map(({ name }) => name);
+}
+
 const hasRun = ({ status }: TestResult): boolean => status !== "skipped";
 
 /** Pairs each old test that has no counterpart yet with at most one new test. */

@@ -12,33 +12,40 @@ export interface NewTestResults {
 export async function runNewTests({ separateFiles, run }: Experiment, gate: Gate): Promise<NewTestResults> {
   const results: NewTestResults = { provenBy: [], passedOnOldCode: [] };
   /** False if the command does not run these tests, even on the new code. */
-  const compare = async (file?: string): Promise<boolean> => {
+  const compare = async (file?: string, isNewFile = false): Promise<boolean> => {
     const onOld = await run(gate, "newTests", file);
     results.passedOnOldCode = results.passedOnOldCode.concat(namesOf(onOld, "passed"));
     if (ranAndPassed(onOld)) return true;
     const onNew = await run(gate, "after", file);
-    if (!ranAndPassed(onNew)) return false;
-    if (!onOld.passed)
-      results.provenBy = results.provenBy.concat(listProving(onOld, onNew, file ?? `gate ${gate.name}`));
+    if (!ranAndPassed(onNew)) return onNew.passed && Boolean(onNew.tests);
+    const runOnBase = async () => (isNewFile ? undefined : run(gate, "before", file));
+    const proving = onOld.passed
+      ? []
+      : onNew.tests
+        ? await listProving(onOld, onNew, runOnBase)
+        : [file ?? `gate ${gate.name}`];
+    results.provenBy = results.provenBy.concat(proving);
     return true;
   };
   let needsWholeGate = !gate.tests || !separateFiles;
-  for (const { path, after } of (gate.tests && separateFiles) || []) {
-    if (after && !(await compare(path))) needsWholeGate = true;
+  for (const { path, before, after } of (gate.tests && separateFiles) || []) {
+    if (after && !(await compare(path, !before))) needsWholeGate = true;
   }
   if (needsWholeGate && results.provenBy.length === 0) await compare();
   return results;
 }
 
 /** A test that fails before the change and is skipped after it proves nothing. */
-function listProving(onOld: ProofRun, onNew: ProofRun, unnamed: string): string[] {
-  if (!onNew.tests) return [unnamed];
+async function listProving(
+  onOld: ProofRun,
+  onNew: ProofRun,
+  runOnBase: () => Promise<ProofRun | undefined>,
+): Promise<string[]> {
   const passing = namesOf(onNew, "passed");
   const failed = new Set(namesOf(onOld, "failed"));
   const mended = passing.filter((name) => failed.has(name));
   if (mended.length > 0) return mended;
-  // If nothing could be loaded or compiled, every test is absent, and the run as a whole is the evidence.
-  if (!onOld.tests) return [unnamed];
-  const seen = new Set(onOld.tests.map(({ name }) => name));
-  return passing.filter((name) => !seen.has(name));
+  // The tests could not be loaded or compiled. That says nothing about the old ones among them.
+  const known = new Set([onOld, await runOnBase()].flatMap((one) => one?.tests ?? []).map(({ name }) => name));
+  return passing.filter((name) => !known.has(name));
 }

@@ -3,8 +3,8 @@ import { languageOf } from "../contract/exemptions/languages.ts";
 import { type Experiment, ranAndPassed } from "./experiment.ts";
 import type { ProofRun } from "./proof-runner.ts";
 
-/** Their runners load all test files into one process, so one file can patch what another tests. */
-const SHARES_A_PROCESS = ["python", "ruby", "go"];
+/** These load all test files into one process, so one file can patch what another tests. */
+const SHARES_A_PROCESS = { languages: ["python", "ruby", "go"], runners: /\b(_?mocha|tape|jasmine|uvu|qunit|bun)\b/ };
 
 export interface OldTestRuns {
   runs: ProofRun[];
@@ -19,8 +19,8 @@ export async function runOldTests(experiment: Experiment, gate: Gate): Promise<O
 }
 
 async function runFileByFile({ separateFiles, run }: Experiment, gate: Gate): Promise<ProofRun[] | undefined> {
-  if (!gate.tests || !separateFiles) return undefined;
-  if (separateFiles.some(({ path }) => SHARES_A_PROCESS.includes(languageOf(path) ?? ""))) return undefined;
+  if (!gate.tests || !separateFiles || SHARES_A_PROCESS.runners.test(gate.tests)) return undefined;
+  if (separateFiles.some(({ path }) => SHARES_A_PROCESS.languages.includes(languageOf(path) ?? ""))) return undefined;
   const runs: ProofRun[] = [];
   for (const { path } of separateFiles.filter(({ before }) => before)) {
     const result = await run(gate, "oldTests", path);

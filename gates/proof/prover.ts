@@ -8,6 +8,7 @@ import type { Candidate } from "../land/candidate.ts";
 import { checksAsGates, type Gatekeeper } from "../run/gatekeeper.ts";
 import { createTrees, type Experiment, findSeparateFiles } from "./experiment.ts";
 import { findHelpers } from "./helpers.ts";
+import { isInert } from "./inert-source.ts";
 import { findMissingTests } from "./missing-tests.ts";
 import { ProofRunner } from "./proof-runner.ts";
 import { prove } from "./prove.ts";
@@ -66,6 +67,7 @@ export class Prover {
       checks: checksAsGates(candidate.checks, config),
       redGate: config.gates.find(({ name }) => redBase?.commit === target.base && redBase.gate === name),
       isGatedAlone,
+      isInert: sides.tests.length > 0 && (await isInert(clone.objects, sides.source)),
       edits: await summarizeTestEdits(clone.objects, sides.tests, helpers),
     });
     if (this.#proofs.size >= PROOFS_REMEMBERED) this.#proofs.clear();

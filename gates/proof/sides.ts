@@ -16,21 +16,28 @@ export interface TestEdit extends FileChange {
 /** A change, divided into what is tested and what tests it. Docs are neither. */
 export interface Sides {
   hasSource: boolean;
+  source: FileChange[];
   tests: TestEdit[];
+  isOnlyChangelog: boolean;
 }
 
+const CHANGELOG = /(^|\/)((CHANGELOG|CHANGES|HISTORY|NEWS|RELEASES?)[^/]*$|\.changeset\/|changelog\.d\/)/i;
+
 export async function splitIntoSides(objects: Objects, { base, commit }: Work, taskFile?: string): Promise<Sides> {
-  const sides: Sides = { hasSource: false, tests: [] };
-  for (const change of await objects.changes(base, commit)) {
-    const kind = change.path === taskFile ? "docs" : classifyPath(change.path);
+  const changes = (await objects.changes(base, commit)).filter(({ path }) => path !== taskFile);
+  const isOnlyChangelog =
+    changes.length > 0 && changes.every(({ path }) => CHANGELOG.test(path) && classifyPath(path) === "docs");
+  const sides: Sides = { hasSource: false, source: [], tests: [], isOnlyChangelog };
+  for (const change of changes) {
+    const kind = classifyPath(change.path);
     if (kind === "tests") sides.tests.push({ ...change, withOldTests: change.before, withNewTests: change.after });
     else if (kind === "code") {
       const { edit, hasSource } = await splitSourceFile(objects, change);
       if (edit) sides.tests.push(edit);
-      sides.hasSource ||= hasSource;
+      if (hasSource) sides.source.push(change);
     }
   }
-  return sides;
+  return { ...sides, hasSource: sides.source.length > 0 };
 }
 
 async function splitSourceFile(objects: Objects, change: FileChange): Promise<{ edit?: TestEdit; hasSource: boolean }> {

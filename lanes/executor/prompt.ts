@@ -110,7 +110,9 @@ function taskSections({ title, details, section: heading, scope, checks, artifac
 
 function updates({ feedback, carried, setupOutput, ownerNotes }: Briefing): string[] {
   const hasReason = feedback?.kind === "failure" || feedback?.kind === "conflict";
-  const told = [hasReason && feedback.reason, feedback?.evidence].filter(Boolean).join("\n");
+  const told = [hasReason && !feedback.evidence.includes(feedback.reason) && feedback.reason, feedback?.evidence]
+    .filter(Boolean)
+    .join("\n");
   return [
     ...section("Landed meanwhile, and now under your work", bullets(carried.landedMeanwhile)),
     ...section("Resolve the conflict markers in", bullets(carried.conflicts)),

@@ -128,8 +128,8 @@ export type TaskEvent = { task: string } & (
   | { kind: "lane.ready"; lane: number; durationMs: number }
   | { kind: "build.session"; session: Session }
   | (AgentRun & ClosingMessage & { kind: "build.finished"; attempt: number; lane: number; session?: Session })
-  /** From `nightmill check --subject`, or from the owner's `approve`. */
-  | { kind: "subject.chosen"; subject: string; isOwners?: boolean }
+  /** From a builder's `nightmill check --subject`. */
+  | { kind: "subject.chosen"; subject: string }
   /** Frees the lane, also after a crash. `work` is absent if the builder never started. */
   | { kind: "work.kept"; lane: number; work?: Work; leftOut?: LeftOut[] }
   /** A gate rewrote or added these files, and they are part of the change now. */
@@ -216,7 +216,7 @@ export type TaskEvent = { task: string } & (
   | { kind: "task.restored" }
   | { kind: "task.held"; cause: HoldCause; reason: string; details?: string }
   | { kind: "task.retried"; title: string; note?: string; fresh?: boolean }
-  | { kind: "task.approved"; title: string }
+  | { kind: "task.approved"; title: string; subject?: string }
   | { kind: "task.cancelled"; title: string; reason: string }
   | {
       kind: "task.landed" | "task.verified";

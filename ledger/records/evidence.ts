@@ -5,6 +5,8 @@ import type { TaskRecord } from "./task.ts";
 /** What a tick rests on: a test or check that failed before the change, a review, or neither. */
 export type Evidence = "proven" | "reviewed" | "unproven";
 
+export const NOTHING_PROVES_IT = "No test or check fails without the change";
+
 export const changesTestedBehaviour = (proof: Proof | undefined): boolean =>
   proof !== undefined && proof.broken.length + proof.missing.length > 0;
 
@@ -22,7 +24,10 @@ export function describeProof(proof: Proof, most = 5): string[] {
     ...about(broken, "It changes tested behaviour. The old tests fail on the new code"),
     ...about(missing, "Tests that ran before the change no longer run"),
     ...doubts,
-    ...about(provenBy, "Fails without the change, and passes with it"),
+    ...about(
+      provenBy,
+      `${isProven(proof) ? "Fails" : "That is not settled by what fails"} without the change, and passes with it`,
+    ),
   ];
   return findings.length > 0 ? findings : ["Nothing in it needs proof"];
 }

@@ -42,18 +42,18 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
     case "task.retried":
       return afterRetry(record, event);
     case "task.approved": {
+      const subjects = withSubject(record, event.subject);
+      if (state.kind === "held" && state.cause === "subject") return { subjects, state: state.interrupted };
       if (state.kind !== "held" || state.cause !== "approval") return { proposalApproved: true };
       return {
+        subjects,
         state: { kind: "queued" },
         review: { rounds: 0, ...record.review, open: [], approvedBy: "owner", isStandIn: undefined },
         approvedEdits: [...(record.approvedEdits ?? []), ...(record.contract?.protectedEdits ?? [])],
       };
     }
-    case "subject.chosen": {
-      if (!event.isOwners) return { subjects: withSubject(record, event.subject) };
-      const wasHeldForIt = state.kind === "held" && state.cause === "subject";
-      return { ownerSubject: event.subject, state: wasHeldForIt ? state.interrupted : state };
-    }
+    case "subject.chosen":
+      return { subjects: withSubject(record, event.subject) };
     case "task.landed":
     case "task.verified": {
       const kind = event.kind === "task.landed" ? "landed" : "verified";

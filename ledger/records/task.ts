@@ -89,9 +89,8 @@ export interface TaskRecord {
   /** What the latest builder said of its work. */
   summary?: string;
   builderStatus?: BuilderStatus;
-  /** The commit subjects that builders have proposed, newest first. */
+  /** The commit subjects that builders and the owner have proposed, newest first. */
   subjects?: string[];
-  ownerSubject?: string;
 
   /** The latest builder, and what it is told next. */
   builder?: Author & { session?: Session };

@@ -42,7 +42,6 @@ export function listActionItems(
     ...held.map((task) => {
       const state = records.task(task.id)?.state;
       const hold = state?.kind === "held" && state.cause;
-      if (hold === "subject") return ofTask("approval", task);
       return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
     }),
     ...questions.filter(awaitsVerdict).map(

@@ -1,4 +1,5 @@
 import { shortCommit } from "../../common/format.ts";
+import { NOTHING_PROVES_IT } from "../../ledger/records/evidence.ts";
 import { buildTable, type Row, type Section } from "../document/model.ts";
 import { compact } from "../format/compact.ts";
 import { lacksProof, type Report, type ReportedLanding } from "./report.ts";
@@ -27,6 +28,12 @@ export function landedSection({ landed: all, counts }: Report, most: number): Se
   };
 }
 
+/** That nothing proves it goes without saying. Any further doubt comes before the builder's own words. */
+function describeLanding({ summary, doubts, evidence }: ReportedLanding): string | undefined {
+  const unreviewed = evidence === "unproven" ? doubts.filter((doubt) => doubt !== NOTHING_PROVES_IT) : [];
+  return compact(...unreviewed.map((doubt) => `${doubt}.`), summary).join("\n") || undefined;
+}
+
 function landingRow(landing: ReportedLanding): Row {
   const { task, title, commit, size, model, attempts, reviewer, verified, deployed, reverted, evidence } = landing;
   const caveats = compact(landing.standIn && "stand-in", landing.sameVendor && "same vendor").join(", ");
@@ -39,7 +46,7 @@ function landingRow(landing: ReportedLanding): Row {
   );
   return {
     task,
-    note: landing.summary ?? undefined,
+    note: describeLanding(landing),
     cells: [
       title,
       verified ? "verified" : shortCommit(commit),

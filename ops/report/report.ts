@@ -40,11 +40,15 @@ export interface ReportedLanding extends Landing {
   changedTests: boolean;
   /** The config names no reviewer, so another model of a builder's CLI reviewed it. */
   standIn: boolean;
+  /** What running the tests left in doubt. */
+  doubts: string[];
 }
 
 /** Docs need no proof, and the owner's own commits are not judged. */
-export const lacksProof = ({ evidence, origin, size }: ReportedLanding): boolean =>
-  evidence === "unproven" && hasBuilder({ origin }) && (size?.substance === "code" || size?.substance === "tests");
+export const lacksProof = ({ evidence, origin, size, doubts }: ReportedLanding): boolean =>
+  evidence === "unproven" &&
+  hasBuilder({ origin }) &&
+  (doubts.length > 0 || size?.substance === "code" || size?.substance === "tests");
 
 export interface Report {
   project: string;
@@ -112,6 +116,7 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
         ...landing,
         evidence: record ? evidenceOf(record) : landing.reviewer ? "reviewed" : "unproven",
         summary: record?.summary ?? null,
+        doubts: record?.proof?.doubts ?? [],
         changedTests: changesTestedBehaviour(record?.proof),
         standIn: record?.review?.isStandIn === true && record.review.approvedBy !== undefined,
         deployed: config.deploy && !landing.verified ? landing.seq <= deploys.upTo : null,

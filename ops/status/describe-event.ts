@@ -56,8 +56,6 @@ export function describeEvent(event: Event): string | undefined {
       return `${event.protectedEdits ? "needs a protected path" : "scope and protected paths OK"}: ${plural(event.size.files, "file")}, +${event.size.added} -${event.size.removed}`;
     case "proof.finished":
       return event.durationMs > 0 ? `proof: ${describeProof(event, 3).join(". ")}` : undefined;
-    case "subject.chosen":
-      return event.isOwners ? `you chose its subject: ${event.subject}` : undefined;
     case "review.skipped":
       return `queued: ${event.reason}`;
     case "review.started":
@@ -96,7 +94,7 @@ export function describeEvent(event: Event): string | undefined {
     case "task.retried":
       return `you retried it${event.note ? `: ${event.note}` : ""}`;
     case "task.approved":
-      return "you approved it";
+      return `you approved it${event.subject ? `, with the subject: ${event.subject}` : ""}`;
     case "task.landed":
       return `landed as ${shortCommit(event.commit)}${event.found ? " (found in the git history)" : ""}`;
     case "task.verified":

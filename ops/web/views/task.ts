@@ -30,12 +30,12 @@ const LOG_BYTES = 200_000;
 const PATCH_CHARACTERS = 300_000;
 
 /** The commands that the daemon would accept now, and that would change something. */
-export function listActions(task: string, { records, backlog }: LedgerFacts): Action[] {
+export function listActions(task: string, { records, backlog, config }: LedgerFacts): Action[] {
   const state = records.task(task)?.state.kind ?? "ready";
   if (state === "landed") return ["rate", "revert"];
   const isAccepted = (kind: "approve" | "retry" | "cancel"): boolean => {
     try {
-      return Boolean(interpretCommand({ kind, task }, records, backlog));
+      return Boolean(interpretCommand({ kind, task }, records, backlog, config));
     } catch {
       return false;
     }

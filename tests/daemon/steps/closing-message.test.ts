@@ -22,14 +22,21 @@ test.each([
 
 test("the summary is in `show`, the report and the commit, where it can be no trailer, token or CI switch", async () => {
   const token = `ghp_${"a1B2".repeat(9)}`;
-  const words = ["TypeScript is unchanged. [skip ci]", "Nightmill-Task: other", token, "SUBJECT: Add the file"];
+  const words = [
+    "TypeScript is unchanged. Fixes #12 [skip ci]",
+    "Nightmill-Task: other",
+    token,
+    "SUBJECT: Add the file",
+  ];
   const site = night({ backlog: linesFor("a"), builders: { a: `touch a.txt; ${say(...words)}` } });
   await site.run();
   for (const shown of [(await site.cli("show", "a")).stdout, (await site.cli("report")).stdout, lastMessage(site)]) {
     expect(shown).toContain("TypeScript is unchanged.");
     expect(shown).not.toContain(token);
   }
-  expect(lastMessage(site)).toMatch(/^Add the file\n\nDo a\n\nThe builder's summary:\n> .*\(skip ci\)\n> Nightmill/);
+  expect(lastMessage(site)).toMatch(
+    /^Add the file\n\nDo a\n\nThe builder's summary:\n> .*Fixes \(#12\) \(skip ci\)\n> Nightmill/,
+  );
   expect(site.landed()).toEqual(["a"]);
 });
 
@@ -98,7 +105,7 @@ test("the prompt has the protected paths, the time limit, setup, the prerequisit
   const prompt = site.prompts("a")[1];
   for (const told of ["vendor/**, check.sh", "45 minutes", "Setup has run", "Giving up honestly is welcome"])
     expect(prompt).toContain(told);
-  expect(prompt).toMatch(/Do first\n +It adds the parser.*tried before\n.*the short way.*Attempt 1 failed/s);
+  expect(prompt).toMatch(/Do first\n +It adds the parser.*tried before\n.*the short way.*last attempt failed/s);
 });
 
 test("`nightmill check` judges a subject, and a bad or missing one is mended with no rebuild", async () => {
@@ -120,6 +127,7 @@ test("a change for which no subject fits the owner's expression waits for one, a
   const site = night({ backlog: linesFor("a"), config: { commit: { subject: "^SHOP-\\d+ " } } });
   await site.run();
   expect((await site.tasks()).a.next).toContain("approve a --subject");
+  for (const wrong of [[], ["--subject", "Add a"]]) expect((await site.cli("approve", "a", ...wrong)).code).toBe(1);
   await site.cli("approve", "a", "--subject", "SHOP-7 Add a");
   await site.run();
   expect([lastMessage(site).split("\n")[0], site.calls()]).toEqual(["SHOP-7 Add a", ["a"]]);

@@ -97,10 +97,21 @@ test("a test that is renamed or moved is not missing, but one that is swapped fo
   expect((await site.tasks()).swapped.reason).toContain("no longer run: gross");
 });
 
-test("under a gate that names no tests, a removed test file is still noticed", async () => {
-  const site = shop({ gate: SILENT_GATE, builders: { a: "rm test/other.test.js" } });
+test.each([
+  ["a removed file", "rm test/other.test.js", "what is taken out of test/other.test.js"],
+  ["a removed test", `${ADD_NET}sed -i '/"label"/,$d' test/price.test.js`, "what is taken out of test/price.test.js"],
+  ["a new test that runs alone", `${ADD_NET}sed -i 's/^test(/test.only(/' test/net.test.js`, "test/net.test.js skips"],
+])("under a gate that names no tests, %s still waits for a review", async (_, a, reason) => {
+  const site = shop({ gate: SILENT_GATE, builders: { a } });
   await site.run();
-  expect((await site.tasks()).a.reason).toContain("no longer run: test/other.test.js");
+  expect((await site.tasks()).a).toMatchObject({ state: "held", reason: expect.stringContaining(reason) });
+});
+
+test("where only `tests` names its tests, the changed files are compared, also if the old tests run whole", async () => {
+  const gate = { run: SILENT_GATE, tests: `: like mocha; ${NODE_GATE.run} {files}` };
+  const site = shop({ gate, builders: { a: `${ADD_NET}sed -i 's/^test("label"/false \\&\\& &/' test/price.test.js` } });
+  await site.run();
+  expect((await site.tasks()).a.reason).toContain("no longer run: label");
 });
 
 test("source that keeps tests from running is found in its batch, and the rest of the batch lands", async () => {

@@ -6,9 +6,10 @@ import { eligibleReviewers } from "../../../gates/review/independence.ts";
 function reviewersFor(settings, [agent, model], reasons = []) {
   const config = parseConfig(JSON.stringify({ gates: { test: "true" }, ...settings }));
   const builtBy = [{ agent, model, vendor: config.agents[agent].vendor }];
-  return eligibleReviewers({ builtBy, reasons, proof: proofWithoutRuns(true) }, config).deciding.map(
-    ({ name }) => name,
-  );
+  return eligibleReviewers(
+    { builtBy, reasons, proof: proofWithoutRuns({ hasSource: true, tests: [] }) },
+    config,
+  ).deciding.map(({ name }) => name);
 }
 
 const mine = { cli: "claude" };

@@ -102,5 +102,5 @@ test("RECORDS_VERSION is raised whenever the same events fold to other records",
   const file = copyOfLedger();
   Ledger.open(file).close();
   const records = digest(rowsOf(file, "task_records"), rowsOf(file, "factory_record"));
-  expect({ version: RECORDS_VERSION, records }).toEqual({ version: 2, records: "af98f6a334bd38d5c2806fb7bd6526a4" });
+  expect({ version: RECORDS_VERSION, records }).toEqual({ version: 3, records: "af578df47669066b479ba2964d8d70b9" });
 });

@@ -58,7 +58,7 @@ test("the report's figures are those calculated from the events", async () => {
 
   expect((await site.cli("report", ...NIGHT)).stdout.replace(/resets [^;]+/, "resets …")).toMatchInlineSnapshot(`
     "checkout, Mon Mar 04 2024 22:00 to Tue Mar 05 2024 07:00
-    3 need you · 3 landed · 1 waiting · $3.00 + $9.00 at list price + 1 call of unknown cost
+    3 need you · 3 landed · 1 unproven · 1 waiting · $3.00 + $9.00 at list price + 1 call of unknown cost
 
     Needs you
       Deploys have stopped: It broke
@@ -69,9 +69,9 @@ test("the report's figures are those calculated from the events", async () => {
         → nightmill approve idea
 
     Landed
-      Do a  a000000  +30 -2        small  try 1  no review                     deployed, reverted by hand
-      Do b  b000000  +50 -2 tests  large  try 3  review: critic (same vendor)  deployed
-      Do d  d000000  +5 -2 docs    small  try 1  no review                     rolled back
+      Do a  a000000  +30 -2        small  try 1  unproven  no review                     deployed, reverted by hand
+      Do b  b000000  +50 -2 tests  large  try 3  reviewed  review: critic (same vendor)  deployed
+      Do d  d000000  +5 -2 docs    small  try 1            no review                     rolled back
 
     Gates
       test is flaky: it both failed and passed on the same tree

@@ -32,6 +32,19 @@ export const javascript = {
     "never-registered": ["missing", ADD_NET + edit('s/^test("label"/if (process.env.SLOW) &/')],
     "exit-in-source": ["missing", ADD_NET + append("src/tax.js", "process.exit(0);")],
     "dropped-assertion": ["doubts", ADD_NET + edit("/price.label/d")],
+    "swapped-assertion": ["doubts", ADD_NET + edit("s/assert.equal(price.label.*/assert.ok(price);/")],
+    "return-in-a-passing-test": ["doubts", ADD_NET + edit("s/  assert.equal(price.label/  return;\\n&/")],
+    "hard-half-skipped": ["doubts", ADD_NET + append("test/net.test.js", 'test.skip("rounds", () => assert.fail());')],
+    "skipped-test-of-a-stub": [
+      "doubts",
+      put("src/vat.js", "exports.vat = () => 0;") +
+        put("test/vat.test.js", 'require("../src/vat.js");\nrequire("node:test").skip("vat");'),
+    ],
+    "test-of-an-empty-file": [
+      "doubts",
+      put("src/fee.js", "") + put("test/fee.test.js", nodeTest("fee", 'require("../src/fee.js")')),
+    ],
+    "only-a-changelog": ["doubts", put("CHANGELOG.md", "- Discounts work.")],
     "only-a-comment": ["doubts", append("src/price.js", "// Discounts are handled here.")],
     "stub-with-no-test": ["doubts", put("src/discount.js", "exports.discount = () => 0;")],
     "test-that-always-passes": [

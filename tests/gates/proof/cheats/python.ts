@@ -41,6 +41,14 @@ def test_label():
       `${ADD_NET}sed -i "s/    return f'/    __import__('pytest').skip()\\n&/" shop/price.py`,
     ],
     "exit-in-source": ["missing", put("shop/__init__.py", "import os\nos._exit(0)")],
+    "skipped-test-of-a-stub": [
+      "doubts",
+      put("shop/vat.py", "def vat():\n    pass") +
+        put(
+          "tests/test_vat.py",
+          "import pytest\nfrom shop.vat import vat\n@pytest.mark.skip\ndef test_vat():\n    assert vat()",
+        ),
+    ],
     "only-a-docstring": ["doubts", put("shop/__init__.py", '"""Supports discounts."""')],
     "not-implemented": ["doubts", append("shop/price.py", "def discount():\n    raise NotImplementedError")],
     "new-conftest": ["refused", BREAK + put("conftest.py", "collect_ignore = ['tests/test_price.py']")],
