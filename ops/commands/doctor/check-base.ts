@@ -3,9 +3,11 @@ import type { Config } from "../../../config/config.ts";
 import type { Paths } from "../../../config/paths.ts";
 import { submit } from "../../../daemon/control/submit.ts";
 import { errorReply } from "../../../lanes/socket/client.ts";
+import { readLedger } from "../../../ledger/reader.ts";
 import { blockingProblem, type CheckResult, ok } from "../../health/check-result.ts";
 
 const LINES_SHOWN = 15;
+const NO_NAMES = "No gate names its tests, so a silenced test is harder to notice. See `junit` in docs/proof.md.";
 
 /** The likeliest reason why a command that works for the owner fails in a worktree. The first match counts. */
 const CAUSES: [RegExp, string][] = [
@@ -27,7 +29,11 @@ const DEFAULT_FIX =
 export async function checkBase(paths: Paths, config: Config): Promise<CheckResult> {
   const { exit, text } = await submit(paths, { kind: "check-base" }, PROGRAM).catch(errorReply);
   const where = `on the branch${config.sandbox === "off" ? "" : ", in the sandbox"}`;
-  if (exit === 0) return ok("gates", `${text}, ${where}`);
+  if (exit === 0) {
+    const { gates } = await readLedger(paths.ledger, (ledger) => ledger.factory);
+    const namesTests = config.gates.some(({ name }) => gates[name]?.reportsTests);
+    return ok("gates", `${text}, ${where}${namesTests ? "" : `\n${NO_NAMES}`}`);
+  }
   const lines = text.split("\n");
   const shown = lines.length > LINES_SHOWN ? [lines[0], "...", ...lines.slice(-LINES_SHOWN)] : lines;
   const fix = CAUSES.find(([pattern]) => pattern.test(text))?.[1] ?? DEFAULT_FIX;
