@@ -3,6 +3,8 @@ import { posix } from "node:path";
 import { PARKING_FILE } from "../backlog/task.ts";
 import type { Config } from "../config/config.ts";
 import type { Paths } from "../config/paths.ts";
+import { Lockfiles } from "../gates/land/merge/lockfiles.ts";
+import { Merger } from "../gates/land/merge/merger.ts";
 import { MergeQueue } from "../gates/land/merge-queue.ts";
 import { PushLander } from "../gates/land/push-lander.ts";
 import { Trunk } from "../gates/land/trunk.ts";
@@ -62,6 +64,7 @@ export interface Repository {
   readonly executor: Executor;
   readonly gatekeeper: Gatekeeper;
   readonly prover: Prover;
+  readonly merger: Merger;
   readonly queue: MergeQueue;
   readonly load: LoadMonitor;
   readonly shadowReviews: ShadowReview[];
@@ -100,15 +103,16 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
   void workspaces.hasPrivateLoopback();
   const executor = new LocalExecutor({ paths, workspaces, runtimeFolder, program });
   const gatekeeper = new Gatekeeper({ ledger, clone, executor, paths, config });
+  const merger = new Merger(clone, new Lockfiles({ ledger, clone, executor, paths, config }));
   const taskFiles = sources.flatMap(({ name, format }) => (format ? { path: name, format } : []));
   const parkingSource = sources.find(({ name }) => name === PARKING_FILE);
   if (!parkingSource) throw new Error(`${PARKING_FILE} is not among the task sources`);
 
   return {
-    ...{ paths, ledger, checkout, clone, objects, trunk, backlog, workspaces, executor, gatekeeper },
+    ...{ paths, ledger, checkout, clone, objects, trunk, backlog, workspaces, executor, gatekeeper, merger },
     prover: new Prover({ ledger, clone, gatekeeper, config }),
     parkingLot: new ParkingLot(ledger, parkingSource),
-    queue: new MergeQueue({ clone, gatekeeper, taskFiles, lander: new PushLander(ledger, clone, trunk) }),
+    queue: new MergeQueue({ clone, merger, gatekeeper, taskFiles, lander: new PushLander(ledger, clone, trunk) }),
     load: new LoadMonitor(),
     shadowReviews: [],
     deployRequests: new Set(),

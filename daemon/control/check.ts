@@ -1,4 +1,5 @@
 import type { Candidate, Conflict } from "../../gates/land/candidate.ts";
+import type { Merger } from "../../gates/land/merge/merger.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Gatekeeper, GateResult } from "../../gates/run/gatekeeper.ts";
@@ -17,6 +18,7 @@ import { taskFiles } from "../tasks/sources.ts";
 export interface CheckNeeds {
   ledger: Records;
   clone: Clone;
+  merger: Merger;
   trunk: Pick<Trunk, "requireHead">;
   queue: Pick<MergeQueue, "stack" | "dryRun">;
 }
@@ -65,11 +67,12 @@ export async function checkCandidate(
 
 /** What gates rewrite in a builder's change is taken in when it lands, so the rewritten change is gated here too. */
 async function gateWithRewrites(
-  { queue, trunk, clone }: CheckNeeds,
+  needs: CheckNeeds,
   candidate: Candidate,
   tip: string,
   signal: AbortSignal,
 ): Promise<Checked> {
+  const { queue, trunk } = needs;
   const notes: string[] = [];
   const head = tip === candidate.work.base ? tip : trunk.requireHead();
   for (let current = candidate; ; ) {
@@ -77,7 +80,7 @@ async function gateWithRewrites(
     if (result.kind !== "red" || !result.rewrites || !hasBuilder(candidate) || notes.length >= REWRITES_MAX)
       return { result, notes, candidate: current, tip };
     notes.push(`${result.reason}. Nightmill will take that into the change, so you need not.`);
-    current = { ...current, work: await withRewrites(clone, current, tip, result.rewrites) };
+    current = { ...current, work: await withRewrites(needs, current, tip, result.rewrites, signal) };
   }
 }
 
@@ -92,7 +95,7 @@ export async function checkCheckout(needs: CheckNeeds & { facts(): Facts }, sign
 
 /** For `doctor`: runs `setup` and the gates on the branch as it is. A red result files no repair. */
 export async function checkBase(
-  { ledger, trunk, gatekeeper }: Omit<CheckNeeds, "queue"> & { gatekeeper: Gatekeeper },
+  { ledger, trunk, gatekeeper }: Omit<CheckNeeds, "queue" | "merger"> & { gatekeeper: Gatekeeper },
   signal: AbortSignal,
 ): Promise<Reply> {
   const head = trunk.requireHead();

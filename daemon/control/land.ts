@@ -80,7 +80,8 @@ async function fileAndWait({ ledger, clone }: LandNeeds, filing: Filing, signal:
 
 function replyFor(event: Event, task: string, { factory }: Ledger): Reply | undefined {
   const incident =
-    pushIncident(factory) ?? (task in factory.refused ? factory.incidents.push : factory.incidents["busy-branch"]);
+    pushIncident(factory) ??
+    (Object.hasOwn(factory.refused, task) ? factory.incidents.push : factory.incidents["busy-branch"]);
   if (incident && event.kind.startsWith("trouble."))
     return { exit: 1, text: `${incident.reason}\n${incident.next}\nIt stays queued as ${task}.` };
   if (!("task" in event) || event.task !== task) return undefined;

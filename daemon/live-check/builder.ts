@@ -3,7 +3,6 @@ import prettyMs from "pretty-ms";
 import { parseTaskFile } from "../../backlog/markdown/parse.ts";
 import type { Task } from "../../backlog/task.ts";
 import type { BuildListener, BuildRequest } from "../../lanes/executor/executor.ts";
-import { carryOver } from "../../lanes/git/carry-over.ts";
 import { recipeOf, type SavedWork } from "../../lanes/workspace/workspace.ts";
 import { type LiveCall, type LiveCallResult, type LiveCheckNeeds, TRIAL_ID } from "./call.ts";
 
@@ -11,12 +10,12 @@ const FILE = "nightmill-trial.md";
 
 /** Gives a builder a tiny task, in a worktree of the branch and with the night's prompt. Its work never lands. */
 export async function tryBuilder(needs: LiveCheckNeeds, call: LiveCall): Promise<LiveCallResult> {
-  const { config, ledger, executor, clone, trunk } = needs;
+  const { config, ledger, executor, trunk } = needs;
   const { signal, ...settings } = call;
   const head = trunk.requireHead();
   const word = `trial-${randomInt(1e6)}`;
   const run = { task: TRIAL_ID, number: 1, base: head, slot: "doctor" };
-  const carried = await carryOver(clone, undefined, head);
+  const carried = { commit: head, conflicts: [], landedMeanwhile: [] };
   const request: BuildRequest = {
     ...settings,
     run,

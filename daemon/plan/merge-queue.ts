@@ -7,6 +7,7 @@ import { gatesMs, isBaseGated, mayReportTests, needsComparing, pushIncident } fr
 import { candidatesAmong } from "./candidates.ts";
 import type { Draft } from "./draft.ts";
 import { changesStack, type Step } from "./step.ts";
+import { repairWait } from "./turns.ts";
 import type { World } from "./world.ts";
 
 /** Stacking may take this long, plus the time of one gate run. Any longer would cost more than the run that it saves. */
@@ -55,9 +56,11 @@ function marksOf(entries: readonly StackEntry[], draft: Draft): Mark[] {
   return entries.map((entry) => entry.result?.kind ?? (running.has(entry) ? "running" : "unknown"));
 }
 
-function unstackedOf(candidates: Candidate[], entries: readonly StackEntry[], { stack, records }: World): Candidate[] {
+function unstackedOf(queued: Candidate[], entries: readonly StackEntry[], world: World): Candidate[] {
+  const { stack, records } = world;
+  const candidates = queued.filter(({ id }) => !repairWait(records.task(id), world));
   // The server may object to any one commit of a push that it refused, so each of those is pushed by itself.
-  const goesAlone = ({ id }: Candidate) => id in records.factory.refused;
+  const goesAlone = ({ id }: Candidate) => Object.hasOwn(records.factory.refused, id);
   const first = entries[0]?.candidate ?? candidates[0];
   if (first && goesAlone(first)) return entries.length === 0 ? [first] : [];
   const stacked = new Set(entries.map(({ candidate }) => candidate.key));

@@ -69,6 +69,7 @@ function pickTasks(
   const inProgress = unfinished.filter(({ state }) => state.kind !== "ready" && state.kind !== "held");
   const scopes = inProgress.map((record) => taskOf(record, world)?.scope ?? []).filter((scope) => scope.length > 0);
   const isBudgetReserved = reservedUsd(world) > 0 && spareUsd(world) < LEAST_USD;
+  const repaired = new Set<string>();
   const separate: Build[] = [];
   const later: Build[] = [];
   let wait: Wait | undefined;
@@ -84,7 +85,9 @@ function pickTasks(
     } else if (!found.agent) scripts.push(task);
     else if (isBudgetReserved && world.host.isCapped(found.agent))
       wait = { cause: "budget", reason: "The rest of the day's dollars is reserved for running builds" };
+    else if (record?.conflicts?.some((path) => repaired.has(path))) continue;
     else {
+      for (const path of record?.conflicts ?? []) repaired.add(path);
       // Two changes to the same files would conflict, and the repair costs a builder run.
       const overlaps = scopes.some((scope) => scopesOverlap(scope, task.scope));
       // A task that may be what took the agent out must not be the one that tests it, or no other would ever run.

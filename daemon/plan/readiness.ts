@@ -8,6 +8,7 @@ import { chooseAgent } from "../host/quota.ts";
 import { researchWait } from "../research/plan.ts";
 import { backoffOf, tierAfter } from "../retry/policy.ts";
 import { areOthersPushed } from "./blockers.ts";
+import { builderWait } from "./turns.ts";
 import type { Facts, Wait } from "./world.ts";
 
 /** What a record is to be built to: its open line or, for a red base, a task that the factory writes. */
@@ -80,7 +81,8 @@ export function readiness(
   const tier = tierAfter(task.tier, record?.sinceRetry.failures ?? []);
   if (task.run) return { tier };
   const choice = chooseAgent(task.research ? config.research.agents : config.tiers[tier], facts.host, now);
-  return "agent" in choice ? { ...choice, tier } : choice;
+  if (!("agent" in choice)) return choice;
+  return (line && builderWait(record, facts)) ?? { ...choice, tier };
 }
 
 function doubtWait({ id }: Task, { records }: Facts): Wait | undefined {

@@ -6,6 +6,7 @@ import { gatingIncident, isBaseGated, isParked, needsContractCheck, pushIncident
 import type { Draft } from "./draft.ts";
 import { taskOf } from "./readiness.ts";
 import { type StepOf, taskIdOf } from "./step.ts";
+import { repairWait } from "./turns.ts";
 import type { World } from "./world.ts";
 
 /** These hold no lane. As many of each kind run at once as there are lanes. */
@@ -69,7 +70,7 @@ function advance(record: TaskRecord, task: Task | undefined, world: World, draft
   else if (task && needsContractCheck(record, world)) draft.start({ kind: "contract", task });
   else if (state.kind === "queued") draft.waitUntil((gatingIncident(record, world) ?? pushIncident(factory))?.retryAt);
   else if (task && state.kind === "reviewing" && state.gates) return { kind: "review", task };
-  else if (task && world.head && isBaseGated(factory) && !isParked(record, world))
+  else if (task && world.head && isBaseGated(factory) && !isParked(record, world) && !repairWait(record, world))
     return { kind: "precheck", task, head: world.head };
   return undefined;
 }

@@ -8,6 +8,7 @@ import { hasLanded, isWithdrawn, landingOf, type TaskRecord } from "../../ledger
 import type { ActiveState, Held, Ready, StateKind } from "../../ledger/records/task-state.ts";
 import { gatingIncident, isBaseGated, isParked, pushIncident } from "./blockers.ts";
 import { backoffWait, factoryWait, readiness, redBaseWait, taskOf } from "./readiness.ts";
+import { repairWait } from "./turns.ts";
 import type { Facts, Wait } from "./world.ts";
 
 /** A task's state as the owner sees it. */
@@ -136,6 +137,8 @@ function explainInProgress(
   if (incident) return { state, reason: incident.reason, next: incident.next };
   if (!isDaemonUp) return { state, reason: "The daemon stopped here; the work is kept", next: "nightmill start" };
   if (active.kind === "building") return { state, reason: "A builder is at work" };
+  const turn = "isRunning" in active && active.isRunning ? undefined : repairWait(record, facts);
+  if (turn) return { state: active.kind === "queued" ? state : "waiting", reason: turn.reason };
   if (active.kind === "queued") return { state, reason: "It is in the merge queue" };
   if (active.kind === "job")
     return { state, reason: `Its job ${active.run ? "is running" : "waits for a slot"}: ${active.job.command}` };

@@ -1,10 +1,7 @@
 import { digest } from "../../common/digest.ts";
-import { listSome } from "../../common/format.ts";
-import type { Candidate } from "../../gates/land/candidate.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { TaskEvent, Work } from "../../ledger/events/task.ts";
 import type { Records } from "../../ledger/reader.ts";
-import { hasBuilder } from "../../ledger/records/task.ts";
 
 type Failed = Extract<TaskEvent, { kind: "task.failed" }>;
 type TaskFailure = Omit<Failed, "kind" | "task" | "attempt" | "signature">;
@@ -27,10 +24,4 @@ export async function failureEvent(
     changes.map(({ path, after }) => [path, after]),
   );
   return { kind: "task.failed", task, attempt: (ledger.task(task)?.totals.failures ?? 0) + 1, signature, ...failure };
-}
-
-export function conflictEvent(candidate: Candidate, files: string[], base: string): TaskEvent {
-  const task = candidate.id;
-  if (hasBuilder(candidate)) return { kind: "task.conflicted", task, files, commit: base };
-  return { kind: "task.held", task, cause: "landing", reason: `It conflicts with the branch in ${listSome(files)}` };
 }

@@ -1,4 +1,5 @@
 import type { Candidate } from "../../gates/land/candidate.ts";
+import type { Merger } from "../../gates/land/merge/merger.ts";
 import type { Gatekeeper, Red } from "../../gates/run/gatekeeper.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import type { FileChange, Objects } from "../../lanes/git/objects.ts";
@@ -14,6 +15,7 @@ import { REWRITES_MAX } from "./policy.ts";
 export interface RedGateNeeds {
   ledger: Ledger;
   clone: Clone;
+  merger: Merger;
   objects: Objects;
   gatekeeper: Pick<Gatekeeper, "recheckBase">;
 }
@@ -40,7 +42,7 @@ export async function recordRedGate(
     return ledger.append({ kind: "task.held", task, cause: "landing", reason: `${reason}${more} (log: ${log})` });
   }
   if (rewrites && record.rewrites < REWRITES_MAX) {
-    const rewritten = await withRewrites(clone, candidate, base, rewrites);
+    const rewritten = await withRewrites(needs, candidate, base, rewrites, signal);
     await clone.objects.setRef(attemptRef(task, record.totals.runs), rewritten.commit);
     return ledger.append({
       kind: "work.rewritten",
@@ -65,11 +67,12 @@ export async function recordRedGate(
 
 /** The candidate's change on `base`, with what a gate made of its files. */
 export async function withRewrites(
-  clone: Clone,
+  { clone, merger }: Pick<RedGateNeeds, "clone" | "merger">,
   { work }: Candidate,
   base: string,
   rewrites: FileChange[],
+  signal: AbortSignal,
 ): Promise<Work> {
-  const { tree } = await clone.replay(work, base);
+  const { tree } = await merger.replay(work, base, signal);
   return clone.createWork(base, await applyChanges(clone.objects, tree, rewrites));
 }

@@ -2,9 +2,10 @@ import prettyMs from "pretty-ms";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { listProtectedHere } from "../../gates/contract/protection/protection.ts";
+import { carryOver } from "../../gates/land/merge/carry-over.ts";
+import type { Merger } from "../../gates/land/merge/merger.ts";
 import { describeSubjectRule } from "../../gates/land/subject.ts";
 import type { Briefing } from "../../lanes/executor/prompt.ts";
-import { carryOver } from "../../lanes/git/carry-over.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
@@ -21,6 +22,7 @@ export interface BriefingNeeds {
   config: Config;
   paths: Pick<Paths, "checkout">;
   clone: Clone;
+  merger: Merger;
   facts(): Facts;
 }
 
@@ -29,6 +31,7 @@ export async function briefingFor(
   needs: BriefingNeeds,
   { task, head }: StepOf<"build">,
   record: TaskRecord,
+  signal: AbortSignal,
 ): Promise<Briefing> {
   const { ledger, config, clone } = needs;
   const { redBase } = ledger.factory;
@@ -50,7 +53,7 @@ export async function briefingFor(
     earlierRuns: record.totals.runs > 0 ? describeEarlierRuns(ledger, task.id, record.feedback?.reason) : [],
     continues: record.work !== undefined && record.work.commit !== record.work.base,
     reworded: record.line?.contentHash !== task.contentHash,
-    carried: await carryOver(clone, record.work, head),
+    carried: await carryOver(needs, record.work, head, signal),
     feedback: record.feedback ?? baseFailure,
     ownerNotes: record.ownerNotes ?? [],
   };

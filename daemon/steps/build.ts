@@ -51,7 +51,7 @@ export async function build(needs: BuildNeeds, step: StepOf<"build">, signal: Ab
     onRequest: (request, disconnected) => answerBuilder(needs, task, run, request, disconnected),
   };
   const runBuilder = async () => {
-    const briefing = await briefingFor(needs, step, before);
+    const briefing = await briefingFor(needs, step, before, signal);
     const request: BuildRequest = {
       run,
       agent,

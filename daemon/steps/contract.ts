@@ -21,6 +21,7 @@ import { mayWaitForProtected } from "../retry/policy.ts";
 import { scrutinyOf, skipReview } from "./scrutiny.ts";
 
 const REASONS_RECORDED = 20;
+const PATHS_RECORDED = 300;
 
 export interface ContractNeeds {
   ledger: Ledger;
@@ -49,6 +50,7 @@ function summarizeContract(result: ContractResult, config: Config): NonNullable<
   return {
     rules: rulesDigest(config),
     size: { ...result.size, files: changedFiles.length, substance: classifyChange(changedFiles) },
+    paths: changedFiles.slice(0, PATHS_RECORDED),
     reviewReasons: result.reviewReasons.slice(0, REASONS_RECORDED).map(({ path, message }) => `${path} ${message}`),
     protectedEdits,
   };

@@ -1,6 +1,7 @@
 import { maskSecrets } from "../../common/secrets.ts";
+import { carryOver } from "../../gates/land/merge/carry-over.ts";
+import type { Merger } from "../../gates/land/merge/merger.ts";
 import type { Executor } from "../../lanes/executor/executor.ts";
-import { carryOver } from "../../lanes/git/carry-over.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import { describeExit, succeeded } from "../../lanes/process/exit-status.ts";
 import { recipeOf, type TaskRun } from "../../lanes/workspace/workspace.ts";
@@ -17,6 +18,7 @@ const CUT_SHORT =
 
 export interface JobNeeds extends DataRunNeeds {
   executor: Executor;
+  merger: Merger;
 }
 
 function jobRunOf(task: string, number: number, slot: number, base: string): TaskRun {
@@ -33,7 +35,7 @@ export async function runJob(needs: JobNeeds, { task, slot, head }: StepOf<"job"
       ? before.state.job
       : { command: task.run ?? "", repeatable: task.repeatable };
   // A line's script starts from the branch each time. A builder's job starts from the builder's work.
-  const { commit } = await carryOver(clone, task.run ? undefined : before.work, head);
+  const { commit } = await carryOver(needs, task.run ? undefined : before.work, head, signal);
   const run = jobRunOf(id, before.totals.runs + 1, slot, head);
   let data: DataAccess | undefined;
   if (task.research && task.research.step !== "preregister") {

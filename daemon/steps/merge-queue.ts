@@ -5,7 +5,7 @@ import { needsComparing } from "../plan/blockers.ts";
 import { candidatesAmong } from "../plan/candidates.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
-import { conflictEvent } from "../retry/failures.ts";
+import { recordMerge } from "../retry/conflicts.ts";
 import { type InfrastructureErrorNeeds, reportInfrastructureError } from "../retry/infrastructure-errors.ts";
 import { type RedGateNeeds, recordRedGate } from "../retry/red-gate.ts";
 import type { LiveBacklog } from "../tasks/live-backlog.ts";
@@ -25,10 +25,13 @@ export async function restack(needs: MergeQueueNeeds, step: StepOf<"restack">, s
   for (const candidate of step.candidates) {
     if (signal.aborted || entries.length >= step.length || (entries.length > step.keep && Date.now() > deadline))
       return;
-    const refusal = await queue.add(candidate);
-    if (refusal?.kind === "conflict") ledger.append(conflictEvent(candidate, refusal.files, step.base));
-    if (refusal?.kind === "could-not-run") reportInfrastructureError(needs, candidate.id, refusal.reason);
-    if (refusal?.kind === "duplicate") {
+    const { tip } = queue.stack;
+    const admission = await queue.add(candidate, signal);
+    if (signal.aborted) return;
+    if (admission.kind === "stacked") await recordMerge(needs, candidate, admission, tip);
+    if (admission.kind === "conflict") await recordMerge(needs, candidate, admission, step.base);
+    if (admission.kind === "could-not-run") reportInfrastructureError(needs, candidate.id, admission.reason);
+    if (admission.kind === "duplicate") {
       const reason = "The very same change is on the branch already";
       ledger.append({ kind: "task.held", task: candidate.id, cause: "landing", reason });
     }

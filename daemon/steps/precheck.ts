@@ -10,7 +10,7 @@ import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { candidateOf } from "../plan/candidates.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
-import { conflictEvent } from "../retry/failures.ts";
+import { recordMerge } from "../retry/conflicts.ts";
 import { type RedGateNeeds, recordRedGate } from "../retry/red-gate.ts";
 import { scrutinyOf, skipReview } from "./scrutiny.ts";
 
@@ -39,8 +39,9 @@ export async function precheck(
   const facts = needs.facts();
   const candidate = candidateOf(record, workOf(record), task, facts);
   ledger.append({ kind: "precheck.started", task: id });
-  const stacked = await needs.queue.stackOn(candidate, head);
-  if (stacked.kind === "conflict") return ledger.append(conflictEvent(candidate, stacked.files, head));
+  const stacked = await needs.queue.stackOn(candidate, head, signal);
+  await recordMerge(needs, candidate, stacked, head);
+  if (stacked.kind === "conflict" || stacked.altered) return;
   const isGatedAlone = record.contract?.isGatedAlone !== false;
   const green = isGatedAlone ? await gateAlone(needs, candidate, head, signal) : undefined;
   if (isGatedAlone && !green) return;

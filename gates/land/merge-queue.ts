@@ -1,21 +1,18 @@
 import { messageOf } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
-import type { Clone } from "../../lanes/git/clone.ts";
 import type { Gatekeeper, GateResult } from "../run/gatekeeper.ts";
 import { BatchSize } from "./batch-size.ts";
-import { type Candidate, type Conflict, type Stacked, stackCandidate } from "./candidate.ts";
-import type { TaskFile } from "./completion.ts";
+import { type Candidate, type Conflict, type Stacked, type StackingParts, stackCandidate } from "./candidate.ts";
 import type { Lander } from "./lander.ts";
 import { SpeculativeStack, type StackEntry } from "./stack.ts";
 
-/** Why a candidate could not join the stack. */
-export type Refusal = Conflict | { kind: "duplicate" } | { kind: "could-not-run"; reason: string };
+/** What became of a candidate that asked to join the stack. One that resolving has altered does not join it. */
+export type Admission =
+  Stacked | Conflict | { kind: "deferred" | "duplicate" } | { kind: "could-not-run"; reason: string };
 
-export interface MergeQueueParts {
-  clone: Clone;
+export interface MergeQueueParts extends StackingParts {
   gatekeeper: Gatekeeper;
   lander: Lander;
-  taskFiles: TaskFile[];
 }
 
 /**
@@ -38,8 +35,8 @@ export class MergeQueue {
   }
 
   /** Puts a candidate on top of the stack, or defers it if it conflicts only with entries that may yet fail. */
-  async add(candidate: Candidate): Promise<Refusal | undefined> {
-    return this.#add(candidate).catch((error) => ({ kind: "could-not-run", reason: messageOf(error) }));
+  async add(candidate: Candidate, signal: AbortSignal): Promise<Admission> {
+    return this.#add(candidate, signal).catch((error) => ({ kind: "could-not-run", reason: messageOf(error) }));
   }
 
   /** Gates the stack up to an entry. A bisection run looks for a culprit, and so does not change the batch size. */
@@ -75,34 +72,34 @@ export class MergeQueue {
     { tip, head }: { tip: string; head: string },
     signal: AbortSignal,
   ): Promise<GateResult | Conflict> {
-    const stacked = await this.stackOn(candidate, tip);
+    const stacked = await this.stackOn(candidate, tip, signal);
     if (stacked.kind === "conflict") return stacked;
     const { gatekeeper } = this.#parts;
     return gatekeeper.gate({ commit: stacked.commit, base: head, purpose: "dry-run", members: [candidate] }, signal);
   }
 
-  async #add(candidate: Candidate): Promise<Refusal | undefined> {
+  async #add(candidate: Candidate, signal: AbortSignal): Promise<Admission> {
     const { stack } = this;
     const last = stack.entries.at(-1);
-    const onTip = await this.stackOn(candidate, stack.tip);
-    if (onTip.kind === "stacked" && !isDuplicate(candidate, onTip)) {
+    const onTip = await this.stackOn(candidate, stack.tip, signal);
+    if (onTip.kind === "stacked" && !onTip.altered && !isDuplicate(candidate, onTip)) {
       const entry: StackEntry = { candidate, commit: onTip.commit, empty: onTip.empty };
       stack.entries.push(entry);
       // A builder's `nightmill check` may have gated this very tree.
       entry.isFreeToGate = await this.#parts.gatekeeper.isFree(stack.targetOf(entry)).catch(() => false);
-      return undefined;
+      return onTip;
     }
-    const alone = last ? await this.stackOn(candidate, stack.base) : onTip;
-    if (alone.kind === "conflict") return alone;
+    const alone = last ? await this.stackOn(candidate, stack.base, signal) : onTip;
+    if (alone.kind === "conflict" || (!last && alone.altered)) return alone;
     if (!last || isDuplicate(candidate, alone)) return { kind: "duplicate" };
     log.info({ task: candidate.id, behind: last.candidate.id }, "candidate conflicts with the stack, and waits");
     stack.deferred.set(candidate.key, last);
-    return undefined;
+    return { kind: "deferred" };
   }
 
   /** The commit that the queue would make of a candidate on `tip`. */
-  stackOn(candidate: Candidate, tip: string): Promise<Stacked | Conflict> {
-    return stackCandidate(this.#parts.clone, this.#parts.taskFiles, candidate, tip);
+  stackOn(candidate: Candidate, tip: string, signal: AbortSignal): Promise<Stacked | Conflict> {
+    return stackCandidate(this.#parts, candidate, tip, signal);
   }
 }
 

@@ -44,6 +44,13 @@ export interface GateRequest extends RunRequest {
   isBackground?: boolean;
 }
 
+export interface ToolRequest extends RunRequest {
+  command: string;
+}
+
+/** `rewrites` is what the command did to files that git would track. */
+export type ToolResult = ProcessResult & { rewrites: Rewrite[] };
+
 export interface GateRunResult extends ProcessResult {
   /** What ran last: `gate`, or else `setup` or a service, which failed so that the gate never ran. */
   step: "setup" | "gate" | `service ${string}`;
@@ -86,6 +93,8 @@ export interface Executor {
   build(request: BuildRequest, listener: BuildListener, signal: AbortSignal): Promise<AgentResult>;
   runJob(request: JobRequest, listener: RunListener, signal: AbortSignal): Promise<ProcessResult>;
   runGate(request: GateRequest, listener: RunListener, signal: AbortSignal): Promise<GateRunResult>;
+  /** Runs a program, such as a package manager, for the files that it writes. */
+  runTool(request: ToolRequest, signal: AbortSignal): Promise<ToolResult>;
   /** Commits what a build or job has written so far, also after a crash. Nothing if it never had a workspace. */
   saveWork(run: TaskRun): Promise<SavedWork | undefined>;
   /** Lets the run's workspace be reused. Call it once the saved work is in the ledger. */

@@ -1,6 +1,7 @@
 import type { Paths } from "../../config/paths.ts";
 import type { AgentResult } from "../agents/agent.ts";
 import { build as runBuilder } from "../agents/index.ts";
+import { succeeded } from "../process/exit-status.ts";
 import type { ProcessResult, Sandbox } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
 import type { WorkspacePool } from "../workspace/pool.ts";
@@ -14,6 +15,8 @@ import type {
   GateRunResult,
   JobRequest,
   RunListener,
+  ToolRequest,
+  ToolResult,
 } from "./executor.ts";
 import { LocalGates } from "./local-gates.ts";
 import { builderPrompt, resumePrompt } from "./prompt.ts";
@@ -95,6 +98,13 @@ export class LocalExecutor implements Executor {
 
   runGate(request: GateRequest, listener: RunListener, signal: AbortSignal): Promise<GateRunResult> {
     return this.#gates.run(request, listener, signal);
+  }
+
+  runTool({ command, workspace: spec, logFile, limits }: ToolRequest, signal: AbortSignal): Promise<ToolResult> {
+    return this.#workspaces.withClean("tool", { spec, onSetup() {}, signal }, async ({ folder, sandbox, inspect }) => {
+      const result = await sandbox.run({ argv: shellArgv(command), cwd: folder, logFile, limits, signal });
+      return { ...result, rewrites: succeeded(result.exit) ? (await inspect()).rewrites : [] };
+    });
   }
 
   saveWork(run: TaskRun): Promise<SavedWork | undefined> {

@@ -2,9 +2,17 @@ import type { Task } from "../../backlog/task.ts";
 import { listSome } from "../../common/format.ts";
 import type { Gate } from "../../config/config.ts";
 import type { Feedback, OwnerNote } from "../../ledger/records/task.ts";
-import type { CarriedWork } from "../git/carry-over.ts";
 
 const PROTECTED_NAMED = 40;
+
+/** A task's earlier work, moved onto the branch's head. */
+export interface CarriedWork {
+  /** Where the next run starts: the head itself if there is no earlier work. It may hold conflict markers. */
+  commit: string;
+  conflicts: string[];
+  /** The commits that are now under the work, each as its id and subject. */
+  landedMeanwhile: string[];
+}
 
 export interface Briefing {
   task: Task;

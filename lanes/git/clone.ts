@@ -13,6 +13,8 @@ export interface Merged {
   /** With conflict markers in it, if there are conflicts. */
   tree: string;
   conflicts: string[];
+  /** No file was changed on both sides. */
+  isDisjoint?: boolean;
 }
 
 /** The owner's identity, signing and transport settings. They are passed in the environment, so none is stored. */
@@ -121,10 +123,11 @@ export class Clone {
   async replay(work: Work, onto: string): Promise<Merged> {
     const ontoTree = await this.objects.treeOf(onto);
     const baseTree = await this.objects.treeOf(work.base);
-    if (ontoTree === baseTree) return { tree: await this.objects.treeOf(work.commit), conflicts: [] };
-    if (work.commit === work.base) return { tree: ontoTree, conflicts: [] };
+    const disjoint = (tree: string): Merged => ({ tree, conflicts: [], isDisjoint: true });
+    if (ontoTree === baseTree) return disjoint(await this.objects.treeOf(work.commit));
+    if (work.commit === work.base) return disjoint(ontoTree);
     const merged = await mergeDisjoint(this.objects, baseTree, ontoTree, await this.objects.treeOf(work.commit));
-    if (merged) return { tree: merged, conflicts: [] };
+    if (merged) return disjoint(merged);
     // Re-parenting pins the merge base, so commits that were taken off the branch cannot come back with the work.
     return this.merge((await this.createWork(work.base, ontoTree)).commit, work.commit);
   }

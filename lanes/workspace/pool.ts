@@ -26,7 +26,7 @@ export interface CleanWorkspace extends Workspace {
   findListenedPorts(spec: SandboxedSpec): Promise<number[]>;
 }
 
-type Purpose = "gate" | "deploy" | "audit";
+type Purpose = "gate" | "tool" | "deploy" | "audit";
 
 /** This machine's worktrees. They are reused, because a warm one is ready in milliseconds. */
 export class WorkspacePool {
@@ -35,8 +35,8 @@ export class WorkspacePool {
   readonly #paths: Paths;
   readonly #sandbox: () => Sandbox;
   readonly #taskWorktrees = new Map<string, TaskWorktree>();
-  readonly #idle: Record<Purpose, WarmWorktree[]> = { gate: [], deploy: [], audit: [] };
-  #gateWorktrees = 0;
+  readonly #idle: Record<Purpose, WarmWorktree[]> = { gate: [], tool: [], deploy: [], audit: [] };
+  readonly #opened = { gate: 0, tool: 0 };
 
   /** `sandbox` is a function because a reload replaces the sandbox. */
   constructor(clone: Clone, paths: Paths, sandbox: () => Sandbox) {
@@ -87,8 +87,8 @@ export class WorkspacePool {
     use: (workspace: CleanWorkspace) => Promise<Result>,
   ): Promise<Result> {
     // There is one deploy at a time, and a service that it starts may rely on the folder's name.
-    const warm =
-      this.#idle[purpose].pop() ?? this.#open(purpose === "gate" ? `gate-${++this.#gateWorktrees}` : purpose);
+    const isSingle = purpose === "deploy" || purpose === "audit";
+    const warm = this.#idle[purpose].pop() ?? this.#open(isSingle ? purpose : `${purpose}-${++this.#opened[purpose]}`);
     try {
       const workspace = await this.#prepare(warm, request, false);
       return await use({ ...workspace, inspect: () => warm.inspect(request.spec.recipe.branch) });

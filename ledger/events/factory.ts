@@ -4,7 +4,16 @@ import type { AgentRun } from "./task.ts";
 export type IncidentCause = "remote" | "push" | "gates" | "machine" | "resources" | "queue-file" | "busy-branch";
 
 export type IdleCause =
-  "no work" | "dependencies" | "quota" | "budget" | "agent out" | "red base" | "paused" | "schedule" | "trouble";
+  | "no work"
+  | "dependencies"
+  | "merge queue"
+  | "quota"
+  | "budget"
+  | "agent out"
+  | "red base"
+  | "paused"
+  | "schedule"
+  | "trouble";
 
 export interface Incident {
   cause: IncidentCause;
@@ -48,6 +57,8 @@ export type FactoryEvent =
   | { kind: "base.green"; commit: string }
   | { kind: "base.red"; commit: string; gate: string; reason: string; evidence: string; log: string }
   | { kind: "setup.finished"; tree: string; passed: boolean; commit: string; durationMs: number; log: string }
+  /** A package manager made a conflicting lockfile again. `reason` says why the result was not used, if it was not. */
+  | { kind: "lockfile.regenerated"; path: string; command: string; reason?: string; durationMs: number; log: string }
   | (GateRun & { kind: "gate.started"; log: string })
   | (GateRun & {
       kind: "gate.finished";

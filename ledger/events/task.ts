@@ -96,6 +96,12 @@ export interface ProtectedEdit {
   content?: string;
 }
 
+/** A conflict in one file that code resolved. */
+export interface Resolution {
+  path: string;
+  how: "union" | "changelog" | "manifest" | "imports" | "lockfile";
+}
+
 export type HoldCause =
   | "attempts"
   | "question"
@@ -134,6 +140,10 @@ export type TaskEvent = { task: string } & (
   | { kind: "work.kept"; lane: number; work?: Work; leftOut?: LeftOut[] }
   /** A gate rewrote or added these files, and they are part of the change now. */
   | { kind: "work.rewritten"; gate: string; files: string[]; work: Work }
+  /** The change was merged with `commit`, where it conflicted. It adds and removes what it did before. */
+  | { kind: "conflict.resolved"; resolved: Resolution[]; commit: string }
+  /** The same, but the result is another change, which has to pass everything again. */
+  | { kind: "work.resolved"; resolved: Resolution[]; work: Work }
   | { kind: "job.requested"; job: JobCommand }
   | {
       kind: "job.started";
@@ -158,6 +168,8 @@ export type TaskEvent = { task: string } & (
   | {
       kind: "contract.passed";
       size: ChangeSize;
+      /** The first few hundred of the files that it changes. */
+      paths?: string[];
       reviewReasons: string[];
       /** The contract holds apart from these, for which the change waits once it has passed the gates. */
       protectedEdits?: ProtectedEdit[];

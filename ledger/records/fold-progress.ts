@@ -44,6 +44,10 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
       };
     case "work.rewritten":
       return { ...withoutPasses(record), state: CHECKING, work: event.work, rewrites: record.rewrites + 1 };
+    case "conflict.resolved":
+      return { resolved: event.resolved };
+    case "work.resolved":
+      return { ...withoutPasses(record), state: CHECKING, work: event.work };
     case "job.requested":
       return {
         state: state.kind === "building" ? { ...state, job: event.job } : undefined,
@@ -59,8 +63,8 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
     case "job.finished":
       return { ...afterJob(record, state, event), leftOut: event.leftOut };
     case "contract.passed": {
-      const { rules, size, reviewReasons, protectedEdits, isGatedAlone } = event;
-      const contract = { rules, size, reviewReasons, protectedEdits, isGatedAlone };
+      const { rules, size, paths, reviewReasons, protectedEdits, isGatedAlone } = event;
+      const contract = { rules, size, paths, reviewReasons, protectedEdits, isGatedAlone };
       // An earlier approval does not cover a path that has become protected since.
       return { ...(protectedEdits && withoutPasses(record)), state: CHECKING, contract };
     }
@@ -111,6 +115,7 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
         state: { kind: "ready", reason },
         sinceRetry: { ...sinceRetry, conflicts: sinceRetry.conflicts + 1 },
         feedback: { kind: "conflict", reason, evidence: "" },
+        conflicts: event.files,
       };
     }
     case "task.parked":
@@ -146,6 +151,7 @@ function afterRunStarted(
     totals: { ...record.totals, attempts, runs: record.totals.runs + 1 },
     sinceRetry: { ...record.sinceRetry, lastError: undefined },
     rewrites: 0,
+    resolved: undefined,
     ...withoutPasses(record),
   };
 }

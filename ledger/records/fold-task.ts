@@ -102,6 +102,7 @@ function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
       ...dropped,
       ...NO_CLOSING_MESSAGE,
       approvedEdits: undefined,
+      conflicts: undefined,
       lastFailure: undefined,
       builtBy: [],
       state: { kind: "ready" },

@@ -9,6 +9,7 @@ import type {
   Origin,
   Proof,
   ProtectedEdit,
+  Resolution,
   Work,
 } from "../events/task.ts";
 import type { Landing, TaskState } from "./task-state.ts";
@@ -64,12 +65,16 @@ export interface TaskRecord {
   leftOut?: LeftOut[];
   /** How often gates have rewritten it. */
   rewrites: number;
+  /** The files in which it last had a conflict for its builder, and those that code resolved since its last run. */
+  conflicts?: string[];
+  resolved?: Resolution[];
   builtAt?: number;
   builtBy: Author[];
   /** `rules` is a digest of the config that it was checked under. */
   contract?: {
     rules: string;
     size: ChangeSize;
+    paths?: string[];
     reviewReasons: string[];
     protectedEdits?: ProtectedEdit[];
     isGatedAlone?: boolean;

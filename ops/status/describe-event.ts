@@ -1,7 +1,7 @@
 import { listSome, plural, shortCommit } from "../../common/format.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { GatePurpose, IncidentCause } from "../../ledger/events/factory.ts";
-import type { LeftOut } from "../../ledger/events/task.ts";
+import type { LeftOut, Resolution } from "../../ledger/events/task.ts";
 import { describeProof } from "../../ledger/records/evidence.ts";
 import { formatRunCost } from "../format/figures.ts";
 import { formatClockTime, formatDuration } from "../format/time.ts";
@@ -31,6 +31,14 @@ const FLAKINESS_CAUSES = {
   unknown: "it is flaky, and the cause is not known",
 };
 
+const RESOLUTIONS: Record<Resolution["how"], string> = {
+  union: "by keeping the lines of both sides, as its `merge=union` attribute says",
+  changelog: "by keeping the entries of both sides",
+  manifest: "by merging it key by key",
+  imports: "by keeping the imports and exports of both sides",
+  lockfile: "by having its package manager make it again",
+};
+
 export const describeGatePurpose = (purpose: GatePurpose): string => GATE_PURPOSES[purpose];
 
 /** An event in words, without its task's name. Undefined for bookkeeping events, such as `precheck.*`. */
@@ -48,6 +56,10 @@ export function describeEvent(event: Event): string | undefined {
       return describeLeftOut(event.leftOut);
     case "work.rewritten":
       return `running ${event.gate} rewrote ${listSome(event.files)}, which is part of the change now`;
+    case "conflict.resolved":
+      return describeResolutions(event.resolved);
+    case "work.resolved":
+      return `${describeResolutions(event.resolved)}. That alters the change, so it is checked again`;
     case "job.started":
       return `job started: ${event.job.command}`;
     case "job.finished":
@@ -115,6 +127,9 @@ function describeGateRun({ gate, outcome, commit, durationMs, setupMs, purpose }
   return `${gate} ${outcome} on ${shortCommit(commit)} in ${formatDuration(durationMs)}${setup} (${describeGatePurpose(purpose)})`;
 }
 
+const describeResolutions = (resolved: Resolution[]): string =>
+  resolved.map(({ path, how }) => `resolved a conflict in ${path} ${RESOLUTIONS[how]}`).join("; ");
+
 function describeLeftOut(leftOut: LeftOut[] = []): string | undefined {
   const entries = leftOut.map(({ path, reason }) => `${path}, because ${reason}`);
   return entries.length > 0 ? `left out of the change: ${entries.join("; ")}` : undefined;
@@ -169,6 +184,8 @@ function describeFactoryEvent(event: Event): string | undefined {
       return `The problem with ${INCIDENT_SUBJECTS[event.cause]} is resolved`;
     case "base.red":
       return `The branch is red at ${shortCommit(event.commit)}: ${event.reason}`;
+    case "lockfile.regenerated":
+      return event.reason && `${event.path} could not be made again with \`${event.command}\`: ${event.reason}`;
     case "audit.finished":
       return describeAudit(event);
     case "deploy.finished": {

@@ -22,6 +22,7 @@ const IDLE_COLOURS: Record<IdleCause, string> = {
   "no work": "var(--idle)",
   schedule: "var(--line)",
   dependencies: "var(--grey)",
+  "merge queue": "var(--accent-faint)",
   paused: "var(--soft)",
   quota: "var(--warm)",
   budget: "var(--wait)",

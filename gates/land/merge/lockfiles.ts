@@ -1,0 +1,122 @@
+import { posix } from "node:path";
+import { quote } from "shell-quote";
+import { digest } from "../../../common/digest.ts";
+import type { Config } from "../../../config/config.ts";
+import type { Paths } from "../../../config/paths.ts";
+import type { Executor } from "../../../lanes/executor/executor.ts";
+import type { Clone } from "../../../lanes/git/clone.ts";
+import type { Sides } from "../../../lanes/git/merge-file.ts";
+import { replaceFileInTree } from "../../../lanes/git/tree-edits.ts";
+import { newLogFile } from "../../../lanes/log-files.ts";
+import { describeExit, succeeded } from "../../../lanes/process/exit-status.ts";
+import { recipeOf } from "../../../lanes/workspace/workspace.ts";
+import type { Ledger } from "../../../ledger/ledger.ts";
+import { listLockedPackages } from "../../lockfiles/packages.ts";
+import { packageManagerOf } from "./package-managers.ts";
+
+const LIMIT_MS = 300_000;
+const RESULTS_REMEMBERED = 200;
+
+export interface LockfileParts {
+  ledger: Ledger;
+  clone: Clone;
+  executor: Executor;
+  paths: Pick<Paths, "logs">;
+  /** A function, because a reload replaces the config. */
+  config: () => Config;
+}
+
+export interface LockfileConflict {
+  path: string;
+  blobs: Sides<string | undefined>;
+  commits: Sides<string>;
+  /** The merge so far, with the manifests resolved. */
+  tree: string;
+}
+
+export const isLockfile = (path: string): boolean => packageManagerOf(path) !== undefined;
+
+/** Has a lockfile that conflicts made again by its own package manager, in the sandbox. */
+export class Lockfiles {
+  readonly #parts: LockfileParts;
+  /** A change is merged for its check, for its proof and each time it is stacked. */
+  readonly #results = new Map<string, string | undefined>();
+
+  constructor(parts: LockfileParts) {
+    this.#parts = parts;
+  }
+
+  /** The new lockfile's blob. Nothing unless it locks exactly the packages that the two sides chose. */
+  async regenerate(conflict: LockfileConflict, signal: AbortSignal): Promise<string | undefined> {
+    const { path, blobs, commits, tree } = conflict;
+    const changes = await this.#parts.clone.objects.changes(commits.base, tree);
+    const manifests = changes.filter((file) => packageManagerOf(path)?.manifests.includes(posix.basename(file.path)));
+    const key = digest(path, blobs, manifests);
+    if (!this.#results.has(key)) {
+      const blob = await this.#tryEachStart(conflict, signal);
+      if (this.#results.size >= RESULTS_REMEMBERED) this.#results.clear();
+      this.#results.set(key, blob);
+    }
+    return this.#results.get(key);
+  }
+
+  /** A package manager keeps the versions of the file that it starts from, and picks the newest for the rest. */
+  async #tryEachStart(conflict: LockfileConflict, signal: AbortSignal): Promise<string | undefined> {
+    const { path, blobs, tree } = conflict;
+    const { objects } = this.#parts.clone;
+    const packagesIn = async (blob?: string) =>
+      blob ? listLockedPackages(path, String(await objects.read(blob))) : new Set<string>();
+    const [base, ours, theirs] = await Promise.all([blobs.base, blobs.ours, blobs.theirs].map(packagesIn));
+    if (!base || !ours || !theirs) return undefined;
+    const wanted = [...new Set([...ours, ...theirs])].filter(
+      (one) => !base.has(one) || (ours.has(one) && theirs.has(one)),
+    );
+    const marked = packageManagerOf(path)?.readsConflicts ? (await objects.info(`${tree}:${path}`))?.oid : undefined;
+    for (const start of [marked, blobs.ours, blobs.theirs]) {
+      if (!start) continue;
+      const isExact = async (blob: string) => {
+        const locked = await packagesIn(blob);
+        return locked?.size === wanted.length && wanted.every((one) => locked.has(one));
+      };
+      const blob = await this.#run(conflict, start, isExact, signal);
+      if (blob) return blob;
+    }
+    return undefined;
+  }
+
+  async #run(
+    { path, blobs, tree, commits }: LockfileConflict,
+    start: string,
+    isExact: (blob: string) => Promise<boolean>,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const { ledger, clone, executor, paths, config } = this.#parts;
+    const { commit } = await clone.createWork(commits.ours, await replaceFileInTree(clone.objects, tree, path, start));
+    const command = packageManagerOf(path)?.command(String(await clone.objects.read(blobs.ours ?? start))) ?? "";
+    // `setup` would refuse a lockfile that is out of date.
+    const recipe = { ...recipeOf(config(), ledger.factory), setup: undefined, keep: [], services: [] };
+    const log = newLogFile(paths.logs, "gates", "lockfile");
+    const { exit, durationMs, rewrites } = await executor.runTool(
+      {
+        command: `cd ${quote([`./${posix.dirname(path)}`])} && ${command}`,
+        workspace: { commit, base: commits.ours, recipe },
+        logFile: log,
+        limits: { totalMs: LIMIT_MS },
+      },
+      signal,
+    );
+    signal.throwIfAborted();
+    const blob = rewrites.find((file) => file.path === path)?.after?.oid ?? start;
+    const isUsable = succeeded(exit) && (await isExact(blob));
+    const problem = succeeded(exit) ? "it locked other packages than the two changes did" : `it ${describeExit(exit)}`;
+    ledger.append({
+      kind: "lockfile.regenerated",
+      path,
+      command,
+      reason: isUsable ? undefined : problem,
+      durationMs,
+      log,
+    });
+    return isUsable ? blob : undefined;
+  }
+}
