@@ -1,10 +1,7 @@
-import { type ChildProcess, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
-import { stringify } from "yaml";
-import { packageFile } from "../common/package-files.ts";
+import type { ChildProcess } from "node:child_process";
 import { queryLaneTime } from "../ledger/queries/lane-time.ts";
-import { backlogOf, heading, median, memoryMb, row, ScratchRepository } from "./scratch-repository.ts";
+import { hasRalphy, startRalphy, startSerialLander } from "./other-tools.ts";
+import { backlogOf, heading, median, row, ScratchRepository, time, withRepository } from "./scratch-repository.ts";
 
 interface Workload {
   name: string;
@@ -54,27 +51,8 @@ function createRepository(work: Workload, tool: "nightmill" | "other"): ScratchR
   });
 }
 
-async function time(start: () => ChildProcess): Promise<{ seconds: number; peakMb: number }> {
-  const startedAt = performance.now();
-  const child = start();
-  let peakMb = 0;
-  const sampler = setInterval(() => {
-    peakMb = Math.max(peakMb, memoryMb(child.pid, "VmHWM"));
-  }, 100);
-  await once(child, "exit");
-  clearInterval(sampler);
-  return { seconds: (performance.now() - startedAt) / 1000, peakMb };
-}
-
 const countLanded = (repo: ScratchRepository, repository: string): number =>
   repo.git(repository, "ls-tree", "--name-only", "main", "made/").split("\n").filter(Boolean).length;
-
-async function withRepository<Result>(
-  repo: ScratchRepository,
-  use: (repo: ScratchRepository) => Promise<Result>,
-): Promise<Result> {
-  return use(repo).finally(() => rmSync(repo.root, { recursive: true, force: true }));
-}
 
 function runNightmill(work: Workload) {
   return withRepository(createRepository(work, "nightmill"), async (repo) => {
@@ -105,7 +83,6 @@ function runOther(work: Workload, start: (repo: ScratchRepository) => ChildProce
 
 /** Prints a row as each is measured. Ratios are of landed tasks per second. `only` picks rows by number, from 1. */
 export async function benchLanding(only: number[]): Promise<void> {
-  const hasRalphy = spawnSync("sh", ["-c", "command -v ralphy"]).status === 0;
   const columns = [
     "Work",
     "Lanes",
@@ -120,9 +97,8 @@ export async function benchLanding(only: number[]): Promise<void> {
   console.log(heading(...columns, ...(hasRalphy ? ["ralphy-cli (merges untested)"] : [])).join("\n"));
   for (const [index, work] of WORK.entries()) {
     if (only.length > 0 && !only.includes(index + 1)) continue;
-    const lanes = String(work.lanes);
-    const lander = (repo: ScratchRepository) =>
-      repo.spawn(packageFile("bench/serial-lander.sh"), lanes, `${repo.bin}/claude`, gateOf(work));
+    const { lanes } = work;
+    const lander = (repo: ScratchRepository) => startSerialLander(repo, { lanes, gate: gateOf(work) });
     const runPair = async () => {
       const serial = await runOther(work, lander, "remote");
       const own = await runNightmill(work);
@@ -137,16 +113,8 @@ export async function benchLanding(only: number[]): Promise<void> {
     const formatResult = ({ seconds, landed }: typeof serial) =>
       `${seconds.toFixed(1)} s${landed === own.landed ? "" : ` (${landed} landed)`}`;
     // It runs no gate itself and asks its agent to, so it is timed with a builder that does.
-    const ralphy = (repo: ScratchRepository) => {
-      // From Markdown it takes one task at a time; a group in YAML runs side by side.
-      const tasks = Array.from({ length: work.tasks }, (_, task) => ({
-        title: `Write t${task}`,
-        completed: false,
-        parallel_group: 1,
-      }));
-      writeFileSync(`${repo.root}/tasks.yaml`, stringify({ tasks }));
-      return repo.spawn("ralphy", "--claude", "--yaml", "../tasks.yaml", "--parallel", "--max-parallel", lanes);
-    };
+    const tasks = Array.from({ length: work.tasks }, (_, number) => ({ number, after: [] }));
+    const ralphy = (repo: ScratchRepository) => startRalphy(repo, lanes, tasks);
     const unsafe = hasRalphy
       ? [
           work.seconds && !work.checks && !work.oneInFiveRed

@@ -1,11 +1,9 @@
 import { once } from "node:events";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { parse, stringify } from "yaml";
 import { changesTestedBehaviour, evidenceOf } from "../ledger/records/evidence.ts";
 import type { TaskRecord } from "../ledger/records/task.ts";
-import { heading, row, ScratchRepository } from "./scratch-repository.ts";
+import { heading, row, ScratchRepository, withRepository } from "./scratch-repository.ts";
 
 /** After this long the daemon asks the remote for its head before it starts a builder. */
 const HEAD_IS_FRESH_MS = 5100;
@@ -18,22 +16,10 @@ export async function benchProof(source: string, count: number): Promise<string[
   const builder = 'git apply --binary "$(dirname "$0")/$id.patch" 2>/dev/null; exit 0';
   const repo = new ScratchRepository({ files: 0, backlog: "", builder, config: {} });
   const git = (...args: string[]) => repo.git(repo.checkout, ...args);
-  git("fetch", "--tags", source, "HEAD");
-  const commits = git("rev-list", "--first-parent", `-n${count}`, "FETCH_HEAD").split("\n").reverse();
-  const scripted = parse(readFileSync(join(repo.checkout, "nightmill.yaml"), "utf8")).agents.scripted;
-  git("reset", "--hard", `${commits[0]}^`);
-  git("push", "--force", "--tags", "origin", "HEAD:main");
+  const commits = repo.git(source, "rev-list", "--first-parent", `-n${count}`, "HEAD").split("\n").reverse();
+  repo.startFrom(source, `${commits[0]}^`, {}, "");
   for (const [at, commit] of commits.entries())
     git("diff", "--binary", `--output=${join(repo.bin, `t${at}.patch`)}`, `${commit}^`, commit);
-  const config = {
-    ...parse(readFileSync(join(source, "nightmill.yaml"), "utf8")),
-    agents: { scripted, approver: { command: `cat >/dev/null; echo '{"findings":[]}'`, vendor: "other" } },
-    ...{ tiers: { T2: ["scripted"] }, review: { reviewers: ["approver"] }, backlog: "REPLAY.md", branch: "main" },
-  };
-  writeFileSync(join(repo.checkout, "nightmill.yaml"), stringify(config));
-  writeFileSync(join(repo.checkout, "REPLAY.md"), "");
-  // The project's own tools need the real home folder.
-  Object.assign(repo.env, { ...process.env, PATH: repo.env.PATH, NIGHTMILL_HOME: repo.home });
   const run = (...args: string[]) => once(repo.nightmill(...args), "exit");
   const daemon = repo.nightmill("run");
   await sleep(2000);
@@ -63,10 +49,9 @@ export async function benchProof(source: string, count: number): Promise<string[
     await sleep(HEAD_IS_FRESH_MS);
   }
   await run("stop", "--now");
-  const table = tabulate(repo, `${basename(source)} to ${commits.at(-1)?.slice(0, 7)}`, records);
-  if (process.env.KEEP) console.error(repo.root);
-  else rmSync(repo.root, { recursive: true, force: true });
-  return table;
+  return withRepository(repo, async () =>
+    tabulate(repo, `${basename(source)} to ${commits.at(-1)?.slice(0, 7)}`, records),
+  );
 }
 
 function tabulate(repo: ScratchRepository, name: string, records: TaskRecord[]): string[] {

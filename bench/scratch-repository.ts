@@ -1,8 +1,9 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
 import { PROGRAM } from "../common/package-files.ts";
 import { openForReading } from "../ledger/database.ts";
 import { LedgerReader } from "../ledger/reader.ts";
@@ -57,6 +58,30 @@ export class ScratchRepository {
     for (const step of steps) this.git(this.checkout, ...step);
   }
 
+  /** Becomes a real project as it was at one commit, under its nightmill.yaml, with a reviewer that approves at once. */
+  startFrom(source: string, commit: string, settings: object, backlog: string): void {
+    const git = (...args: string[]) => this.git(this.checkout, ...args);
+    const own = join(this.checkout, "nightmill.yaml");
+    const { scripted } = parse(readFileSync(own, "utf8")).agents;
+    const config = {
+      ...parse(readFileSync(join(source, "nightmill.yaml"), "utf8")),
+      agents: { scripted, approver: { command: `cat >/dev/null; echo '{"findings":[]}'`, vendor: "other" } },
+      ...{ tiers: { T2: ["scripted"] }, review: { reviewers: ["approver"] }, backlog: "BACKLOG.md", branch: "main" },
+    };
+    git("fetch", "--tags", source, "HEAD");
+    git("reset", "--hard", commit);
+    writeFileSync(own, stringify({ ...config, commit: undefined, ...settings }));
+    writeFileSync(join(this.checkout, "BACKLOG.md"), backlog);
+    if (backlog) {
+      git("add", "--force", "BACKLOG.md");
+      git("commit", "-m", "Add the backlog");
+    }
+    git("push", "--force", "--tags", "origin", "HEAD:main");
+    // The project's own tools need the real home folder.
+    const author = { GIT_CONFIG_GLOBAL: join(this.env.HOME, ".gitconfig") };
+    Object.assign(this.env, { ...process.env, ...author, PATH: this.env.PATH, NIGHTMILL_HOME: this.home });
+  }
+
   git(cwd: string, ...args: string[]): string {
     return execFileSync("git", args, {
       cwd,
@@ -84,6 +109,28 @@ export class ScratchRepository {
       ledger.close();
     }
   }
+}
+
+export async function time(start: () => ChildProcess): Promise<{ seconds: number; peakMb: number }> {
+  const startedAt = performance.now();
+  const child = start();
+  let peakMb = 0;
+  const sampler = setInterval(() => {
+    peakMb = Math.max(peakMb, memoryMb(child.pid, "VmHWM"));
+  }, 100);
+  await once(child, "exit");
+  clearInterval(sampler);
+  return { seconds: (performance.now() - startedAt) / 1000, peakMb };
+}
+
+/** With `KEEP` set, the repository and its ledger stay, to be looked at. */
+export async function withRepository<Result>(
+  repo: ScratchRepository,
+  use: (repo: ScratchRepository) => Promise<Result>,
+): Promise<Result> {
+  return use(repo).finally(() =>
+    process.env.KEEP ? console.error(repo.root) : rmSync(repo.root, { recursive: true, force: true }),
+  );
 }
 
 export const backlogOf = (count: number): string =>
