@@ -34,6 +34,6 @@ if (!part || part === "commands") console.log(["", ...(await benchCommands())].j
 if (!part || part === "ledger") console.log(["", ...(await benchLedger())].join("\n"));
 if (part === "proof") console.log((await benchProof(checkout, commits)).join("\n"));
 if (part === "replay") {
-  const lanes = values.lanes.split(",").map(Number);
+  const lanes = values.lanes.split(",").filter(Boolean).map(Number);
   await benchReplay(checkout, { commits, seconds: Number(values.seconds), lanes, compare: !values.alone });
 }

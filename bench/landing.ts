@@ -12,6 +12,8 @@ interface Workload {
   seconds: number;
   checks?: boolean;
   oneInFiveRed?: boolean;
+  /** The builder is driven as Claude Code is, and not as a plain command. */
+  isClaude?: boolean;
   /** A run of two seconds is mostly noise, so the pair with the median ratio stands for several. */
   repeats?: number;
 }
@@ -26,7 +28,11 @@ const WORK: Workload[] = [
   { name: "one task in five red", ...SLOW, oneInFiveRed: true, lanes: 8, target: 1.5 },
   { name: "40 instant tasks, 200 files", ...INSTANT, files: 200, target: 1.5, repeats: 7 },
   { name: "40 instant tasks, 20,000 files", ...INSTANT, files: 20_000, target: 5 },
+  { name: "as the second, through the Claude adapter", ...SLOW, isClaude: true, lanes: 8, target: 4.5 },
 ];
+
+/** The baseline has no reviewer either. */
+const CLAUDE = { agents: { scripted: { cli: "claude" } }, review: { unproven: false } };
 
 const gateOf = ({ seconds }: Workload): string => (seconds ? `sleep ${seconds}; test ! -e red` : "true");
 const isRed = (work: Workload, index: number): boolean => Boolean(work.oneInFiveRed) && index % 5 === 2;
@@ -40,9 +46,9 @@ function createRepository(work: Workload, tool: "nightmill" | "other"): ScratchR
     reds.length > 0 && `case $id in t${reds.join("|t")}) touch red ;; esac`,
     work.checks && (tool === "nightmill" ? "nightmill check" : gateOf(work)),
     tool === "other" && 'git add -A && git commit -qm "$id"',
-    `echo '{"type":"result","result":"Done"}'`,
+    `echo '{"type":"result","subtype":"success","is_error":false,"result":"STATUS: done"}'`,
   ];
-  const config = { lanes: work.lanes, gates: { test: gateOf(work) } };
+  const config = { lanes: work.lanes, gates: { test: gateOf(work) }, ...(work.isClaude && CLAUDE) };
   return new ScratchRepository({
     files: work.files,
     backlog: backlogOf(work.tasks),

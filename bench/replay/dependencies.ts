@@ -3,7 +3,6 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../../config/config.ts";
-import { median } from "../scratch-repository.ts";
 import { type History, type ReplayedTask, writeVersion } from "./files.ts";
 import { versionOf } from "./weave.ts";
 
@@ -50,7 +49,7 @@ export function withAllDependencies(
     if (found) kept.set(task.number, { ...task, after: [...new Set([...after, ...found])] });
   }
   rmSync(folder, { recursive: true, force: true });
-  return { ...history, tasks: [...kept.values()], gateSeconds: median(durations) };
+  return { ...history, tasks: [...kept.values()], gateSeconds: Math.min(...durations) };
 }
 
 /** Bisects for the last of the earlier commits that is needed, until no more are. */
