@@ -13,6 +13,8 @@ const INI_TOOLS =
 const PNPM_SETTINGS = "scriptShell shellEmulator nodeOptions enablePrePostScripts ignoreScripts pnpmfile";
 /** Attributes under which a checkout or an export differs from the tree that was checked. */
 const REWRITING_ATTRIBUTE = /\s[-!]?(filter|ident|working-tree-encoding|export-ignore|export-subst|merge)(=|\s|$)/;
+/** Attributes that decide whether reviewers are shown a file. */
+const HIDING_ATTRIBUTE = /\s[-!]?(linguist-generated(=|\s|$)|diff(\s|$))/;
 
 export const fieldsOf = (value: unknown): Fields => (typeof value === "object" && value !== null ? { ...value } : {});
 
@@ -48,7 +50,11 @@ export async function findToolSections(path: string): Promise<Section[]> {
   }
   if (name === ".gitattributes") {
     const rewrites = (line: string) => REWRITING_ATTRIBUTE.test(line);
-    return [{ name: "an attribute that rewrites files", read: (text) => meaningfulLines(text).filter(rewrites) }];
+    const hides = (line: string) => HIDING_ATTRIBUTE.test(line);
+    return [
+      { name: "an attribute that rewrites files", read: (text) => meaningfulLines(text).filter(rewrites) },
+      { name: "an attribute that marks files as generated", read: (text) => meaningfulLines(text).filter(hides) },
+    ];
   }
   if (/^vite\.config\.[cm]?[jt]s$/.test(name)) {
     return [{ name: "a config with Vitest settings", read: (text) => /\btest["']?\s*[:,]|vitest/.test(text) && text }];
