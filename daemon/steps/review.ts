@@ -22,7 +22,7 @@ import { failureEvent } from "../retry/failures.ts";
 import { needsOwner } from "../retry/policy.ts";
 import type { ParkingLot } from "../tasks/parking-lot.ts";
 import { checkWork } from "./contract.ts";
-import { scrutinyOf } from "./scrutiny.ts";
+import { isBeyondDoubt, scrutinyOf } from "./scrutiny.ts";
 
 /** A change that is only unproven waits no longer than this for a reviewer. */
 const BRIEF_WAIT_MS = 45_000;
@@ -75,9 +75,11 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
     const held: NewEvent[] = retryAt ? [] : [{ kind: "task.held", task: id, cause: "approval", reason, details }];
     return ledger.append({ ...noVerdict, reason, retryAt }, ...held);
   }
-  const { kind: verdict, reviewer: agent, sameVendor, blockers, improvements } = outcome;
+  const { kind: verdict, reviewer: agent, sameVendor, blockers, improvements, reading } = outcome;
   const how = { sameVendor, brief: request.isBrief, standIn: config.review.reviewers.length === 0 || undefined };
-  const events: NewEvent[] = [{ ...finished, ...how, verdict, agent, blockers, improvements: improvements.length }];
+  const events: NewEvent[] = [
+    { ...finished, ...how, verdict, agent, blockers, improvements: improvements.length, reading },
+  ];
   if (verdict === "blocked") {
     const reason = `${agent} found a blocker: ${blockers[0]?.claim}`;
     const evidence = blockers.map((blocker) => `- ${formatLocation(blocker)}: ${blocker.claim}`).join("\n");
@@ -127,7 +129,12 @@ async function requestFor(needs: ReviewNeeds, task: Task, record: TaskRecord): P
   const { reviewReasons: reasons } = await checkWork(needs, task, { work, leftOut: [] }, record);
   const gateEvidence = (state.kind === "reviewing" && state.gates) || [];
   const isBrief = scrutinyOf(record, task, needs.config) === "brief" || undefined;
-  return { objects, git, ...work, task, reasons, proof, isBrief, gateEvidence, builtBy, earlier: record.review };
+  return {
+    ...{ objects, git, ...work, task, reasons, proof, isBrief, gateEvidence, builtBy },
+    isProven: isBeyondDoubt(record, needs.config),
+    earlier: record.review,
+    replay: (earlier, onto) => needs.clone.replay(earlier, onto),
+  };
 }
 
 function contextFor(needs: ReviewerNeeds, task: string, attempt: number, signal: AbortSignal): ReviewContext {

@@ -24,6 +24,10 @@ export function scrutinyOf(checked: Checked, task: Task, config: Config): Scruti
   return eligibleReviewers({ builtBy, reasons: [], proof }, config).deciding.length > 0 ? "brief" : "none";
 }
 
+/** Whether tests show that the change does its task, and its builder says that it is done. */
+export const isBeyondDoubt = (checked: Checked, config: Config): boolean =>
+  isProven(checked.proof) && !lacksStatus(checked, config);
+
 /** A program that prints no status is done. A model that leaves it out may have said otherwise in prose. */
 const lacksStatus = ({ builder, builderStatus }: Checked, { agents }: Config): boolean =>
   builder !== undefined && builderStatus === undefined && agents[builder.agent]?.cli !== "command";

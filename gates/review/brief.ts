@@ -1,16 +1,14 @@
-import type { Agent } from "../../config/config.ts";
-import { askFinder } from "./finders.ts";
+import type { Agent, Config } from "../../config/config.ts";
+import { askFinder, hasReadAll } from "./finders.ts";
 import { sharesVendor } from "./independence.ts";
 import { DOES_THE_TASK } from "./prompts.ts";
-import type { ReviewOutcome, ReviewRequest } from "./request.ts";
+import type { ReviewOutcome } from "./request.ts";
 import type { ReviewRound } from "./round.ts";
+import { recordReading } from "./since.ts";
 
 /** The review of a change that nothing proves: one finder reads the diff, and no skeptic follows. */
-export async function reviewBriefly(
-  round: ReviewRound,
-  agents: Agent[],
-  { builtBy }: ReviewRequest,
-): Promise<ReviewOutcome> {
+export async function reviewBriefly(round: ReviewRound, agents: Agent[], config: Config): Promise<ReviewOutcome> {
+  const { request, unshown } = round.material;
   const results = await Promise.all(
     round.material.parts.map((part) =>
       askFinder(round, { prompt: DOES_THE_TASK, view: "written", part, finderNumber: 1, candidates: agents }),
@@ -26,10 +24,13 @@ export async function reviewBriefly(
   return {
     kind: blockers.length > 0 ? "blocked" : "approved",
     reviewer: reviewer.name,
-    sameVendor: sharesVendor(reviewer, builtBy),
+    sameVendor: sharesVendor(reviewer, request.builtBy),
     blockers,
     improvements: findings.flatMap(({ severity, file, line, claim }) =>
       severity === "improvement" ? { file, line, claim } : [],
     ),
+    reading: hasReadAll(results, reviewer)
+      ? recordReading(request, config, { reviewer, unshown, raised: [] })
+      : undefined,
   };
 }

@@ -1,35 +1,45 @@
-import type { FileChange } from "../../lanes/git/objects.ts";
-import { MODES } from "../../lanes/git/objects.ts";
+import { plural } from "../../common/format.ts";
+import { type FileChange, MODES } from "../../lanes/git/objects.ts";
 import { blankComments, grammarOf } from "./comments.ts";
+import { findGenerated } from "./generated.ts";
+import { findNewHosts } from "./hosts.ts";
+import { addedLines, type Hunk, linesOf, readHunks } from "./hunks.ts";
+import { isNamedAsLockfile } from "./lockfiles/read.ts";
+import { summariseLockfile } from "./lockfiles/summary.ts";
 import { type ReviewRequest, UnreviewableError } from "./request.ts";
 
 const FILE_MEGABYTES = 8;
 const FILES_MAX = 2000;
+/** A generated file's change is shown if it is this small. It costs little, and an edit by hand looks like that. */
+const SMALL_CHANGE_CHARACTERS = 2000;
 const KINDS: Record<string, string> = {
   [MODES.file]: "a file",
   [MODES.program]: "an executable file",
   [MODES.link]: "a symbolic link",
 };
 
-export interface DiffLine {
-  /** `+`, `-`, a space, or nothing for git's own lines. */
-  mark: string;
-  text: string;
-  /** The line number in the new file. */
-  line: number;
-}
+/** `blanked` lacks the comments that the change adds. */
+export type View = "written" | "blanked";
+
+export type Text = Record<View, string>;
 
 export interface ChangedFile {
   path: string;
   /** What happened to it, in words. */
   status: string;
-  /** Empty for a new file, whose listing already shows every line. */
-  diff: DiffLine[];
-  added: Set<number>;
-  /** The new content, if it is text: as written, and without the comments that the change adds. */
-  text?: { written: string; blanked: string };
+  /** The content on each side, where it is text and is not summarised. */
+  old?: Text;
+  now?: Text;
+  hunks: Hunk[];
+  /** A program writes it, so the lines around a change explain nothing. */
+  madeAs?: "lockfile" | "generated";
+  /** Stands in for the content. */
+  summary?: string[];
 }
 
+type Side = FileChange["after"];
+
+/** Reads each file of the change, from its base to its commit. */
 export async function* readChangedFiles(request: ReviewRequest): AsyncGenerator<ChangedFile> {
   const changes = await request.objects.changes(request.base, request.commit);
   if (changes.length > FILES_MAX) {
@@ -37,49 +47,81 @@ export async function* readChangedFiles(request: ReviewRequest): AsyncGenerator<
       `The change touches ${changes.length} files, past the limit of ${FILES_MAX} for a review.`,
     );
   }
+  const generated = await findGenerated(request, changes);
   const newPathByOid = new Map(
     changes.flatMap(({ path, before, after }) => (after && !before ? [[after.oid, path]] : [])),
   );
   for (const change of changes) {
-    const movedTo = !change.after && newPathByOid.get(change.before?.oid ?? "");
-    if (movedTo) yield withoutContent(change, `moved, unchanged, to ${JSON.stringify(movedTo)}`);
-    else yield await readChange(change, request);
+    const { path, before, after } = change;
+    const movedTo = !after && newPathByOid.get(before?.oid ?? "");
+    if (movedTo) yield { path, status: `moved, unchanged, to ${JSON.stringify(movedTo)}`, hunks: [] };
+    else yield await readChange(request, change, { inBase: before, isGenerated: generated.has(path) });
   }
 }
 
-const withoutContent = ({ path }: FileChange, status: string): ChangedFile => ({
-  path,
-  status,
-  diff: [],
-  added: new Set(),
-});
-
-export const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, "").split("\n") : []);
-
-async function readChange(change: FileChange, request: ReviewRequest): Promise<ChangedFile> {
-  const { path, before, after } = change;
-  const old = await readText(path, before, request);
-  const written = await readText(path, after, request);
+/** `inBase` decides which comments are the builder's. In a later round it is not the side that is compared with. */
+export async function readChange(
+  request: ReviewRequest,
+  { path, before, after }: FileChange,
+  { inBase, isGenerated }: { inBase: Side; isGenerated?: boolean },
+): Promise<ChangedFile> {
+  const old = await readText(request, path, before);
+  const now = await readText(request, path, after);
   const kind = after && after.mode !== (before?.mode ?? MODES.file) && KINDS[after.mode];
-  const status = `${before ? (after ? "modified" : "deleted") : "new"}${kind ? `, now ${kind}` : ""}`;
-  if (after?.mode === MODES.submodule) return withoutContent(change, `${status}: a submodule, now at ${after.oid}`);
-  if ((written ?? old) === undefined) return withoutContent(change, `${status}: binary, so its content is not shown`);
+  const happened = `${before ? (after ? "modified" : "deleted") : "new"}${kind ? `, now ${kind}` : ""}`;
+  const only = (what: string): ChangedFile => ({ path, status: `${happened}: ${what}`, hunks: [] });
+  if (after?.mode === MODES.submodule) return only(`a submodule, now at ${after.oid}`);
+  if ((now ?? old) === undefined) return only("binary, so its content is not shown");
 
-  const both = before && after && old !== undefined && written !== undefined;
-  const removed = (): DiffLine[] => linesOf(old ?? "").map((text) => ({ mark: "-", text, line: 0 }));
-  const diff = both ? await readDiff(before.oid, after.oid, request) : removed();
-  if (written === undefined) return { ...withoutContent(change, after ? `${status}: now binary` : status), diff };
-  const added = new Set(
-    both ? diff.flatMap(({ mark, line }) => (mark === "+" ? line : [])) : linesOf(written).map((_, at) => at + 1),
-  );
-  return { path, status, diff, added, text: { written, blanked: await blankComments(path, written, added) } };
+  const isBinaryNow = after !== undefined && now === undefined;
+  const maySummarise = !isBinaryNow && !kind;
+  const isLockfile = isNamedAsLockfile(path);
+  if (isLockfile && maySummarise && after?.mode !== MODES.link && after?.mode !== MODES.program) {
+    const summary = await summariseLockfile(path, old ?? "", now ?? "");
+    if (summary) return { ...only("a lockfile, summarised"), madeAs: "lockfile", summary };
+  }
+  const hunks = await compare(request, [before, old], [after, now]);
+  const summary = isGenerated && maySummarise && summariseGenerated(old ?? "", now ?? "", hunks);
+  if (summary) return { ...only("generated, summarised"), madeAs: "generated", summary };
+
+  const blank = async (side: Side, written: string | undefined): Promise<Text | undefined> => {
+    if (written === undefined) return undefined;
+    if (side?.oid === inBase?.oid) return { written, blanked: written };
+    const own =
+      inBase === before
+        ? hunks
+        : await compare(request, [inBase, await readText(request, path, inBase)], [side, written]);
+    return { written, blanked: await blankComments(path, written, addedLines(own)) };
+  };
+  const note = isBinaryNow ? "now binary" : isLockfile && "named as a lockfile, but it could not be read as one";
+  return {
+    ...{ path, status: note ? `${happened}: ${note}` : happened, hunks },
+    ...{ old: await blank(before, old), now: await blank(after, now) },
+    madeAs: isLockfile ? "lockfile" : isGenerated ? "generated" : undefined,
+  };
 }
 
-async function readText(
-  path: string,
-  side: FileChange["after"],
-  { objects }: ReviewRequest,
-): Promise<string | undefined> {
+type Version = [side: Side, text: string | undefined];
+
+async function compare({ git }: ReviewRequest, [before, old]: Version, [after, now]: Version): Promise<Hunk[]> {
+  if (before && after && old !== undefined && now !== undefined) return readHunks(git, before.oid, after.oid);
+  return [{ oldAt: 0, removed: linesOf(old ?? "").length, newAt: 0, added: linesOf(now ?? "").length }];
+}
+
+function summariseGenerated(old: string, now: string, hunks: Hunk[]): string[] | undefined {
+  const oldLines = linesOf(old);
+  const newLines = linesOf(now);
+  const removed = hunks.flatMap((hunk) => oldLines.slice(hunk.oldAt, hunk.oldAt + hunk.removed));
+  const added = hunks.flatMap((hunk) => newLines.slice(hunk.newAt, hunk.newAt + hunk.added));
+  if ([...removed, ...added].join("\n").length <= SMALL_CHANGE_CHARACTERS) return undefined;
+  const hosts = findNewHosts(old, now);
+  return [
+    `${plural(added.length, "line")} added and ${removed.length} removed. It has ${now.length} characters, and had ${old.length}.`,
+    ...(hosts.length > 0 ? [`NEW HOSTS: ${hosts.join(", ")}`] : []),
+  ];
+}
+
+async function readText({ objects }: ReviewRequest, path: string, side: Side): Promise<string | undefined> {
   if (!side || side.mode === MODES.submodule) return undefined;
   const size = (await objects.info(side.oid))?.size ?? 0;
   if (size > FILE_MEGABYTES * 2 ** 20) {
@@ -90,20 +132,4 @@ async function readText(
   // One NUL in a comment makes git call a source file binary, but must not hide the file from reviewers.
   const binary = text.includes("\0") && text.includes("\ufffd") && !(await grammarOf(path, text));
   return binary ? undefined : text;
-}
-
-async function readDiff(before: string, after: string, { git }: ReviewRequest): Promise<DiffLine[]> {
-  const flags = ["--text", "--no-ext-diff", "--no-textconv", "--no-color", "--unified=3"];
-  const { stdout } = await git.run(["diff", ...flags, before, after]);
-  const diff: DiffLine[] = [];
-  let line = 0;
-  for (const row of linesOf(stdout)) {
-    const hunk = /^@@ -\S+ \+(\d+)\S* @@/.exec(row);
-    if (hunk) line = Number(hunk[1]);
-    // What follows a hunk's numbers is a line of the file, which may be a comment, so it is dropped.
-    if (hunk || row.startsWith("\\")) diff.push({ mark: "", text: hunk?.[0] ?? row, line });
-    else if (diff.length > 0)
-      diff.push({ mark: row[0] ?? " ", text: row.slice(1), line: row[0] === "-" ? line : line++ });
-  }
-  return diff;
 }

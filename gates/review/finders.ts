@@ -1,6 +1,7 @@
 import type { Agent } from "../../config/config.ts";
+import type { View } from "./changed-files.ts";
 import type { EligibleReviewers } from "./independence.ts";
-import type { Part, View } from "./material.ts";
+import type { Part } from "./parts.ts";
 import { FIND } from "./prompts.ts";
 import type { Remark, ReviewCall } from "./request.ts";
 import type { ReviewRound } from "./round.ts";
@@ -49,6 +50,10 @@ export function runFinders(round: ReviewRound, reviewers: EligibleReviewers, cou
     ),
   );
 }
+
+/** Whether every finder answered, and this agent was the first of them on every part. */
+export const hasReadAll = (results: FinderResult[], reviewer: Agent): boolean =>
+  results.every(({ agent, finderNumber }) => (finderNumber === 1 ? agent === reviewer : agent !== undefined));
 
 interface FinderCall extends Pick<FinderResult, "finderNumber" | "candidates"> {
   prompt: typeof FIND;

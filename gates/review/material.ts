@@ -1,167 +1,112 @@
-import { formatLocation } from "../../common/format.ts";
-import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
-import { type ChangedFile, linesOf, readChangedFiles } from "./changed-files.ts";
-import { type Remark, type ReviewRequest, UnreviewableError } from "./request.ts";
+import { MODES } from "../../lanes/git/objects.ts";
+import { Tree } from "../../lanes/git/tree.ts";
+import { type ChangedFile, readChange, readChangedFiles } from "./changed-files.ts";
+import { depthOf, filesWithSuppressions } from "./depth.ts";
+import { type Framing, formatIntroduction } from "./introduction.ts";
+import { DIFF_ONLY, type Excerpt, listFile, rangeAround, sizeOf, WHOLE_FILE } from "./listing.ts";
+import { checkPartCount, PART_CHARACTERS, type Part, splitIntoParts } from "./parts.ts";
+import type { ReviewRequest } from "./request.ts";
+import type { Since } from "./since.ts";
 
-/** About 45,000 tokens of code, which leaves any current model room to think. */
-const PART_CHARACTERS = 160_000;
-const PARTS_MAX = 20;
-/** For a longer file, the listing shows only the lines around each change. */
+/** For a longer file, a full review shows only the lines around each change. */
 const WHOLE_FILE_CHARACTERS = 60_000;
-const SURROUNDING_LINES = 60;
-const ROW_CHARACTERS = 10_000;
-const EVIDENCE_CHARACTERS = 2000;
-const LISTED_MAX = 200;
+const LINES_AROUND = { change: 60, laterChange: 20, suppression: 30 };
 
-const CHANGED_TESTS_QUESTION =
-  "Does the task ask for each of these tests to change or go? If it does not, the change breaks or hides tested behaviour, and that is a blocker.";
-
-/** `blanked` lacks the comments that the change adds. */
-export type View = "written" | "blanked";
-
-type Row = Record<View, string> & { path: string; line?: number };
-
-/** As much of the change as one reviewer call is shown, in each view. */
-export type Part = Record<View, string> & { rows: Row[] };
+const NARROW =
+  "The change is reviewed because it switches off a check. You see the code around that, and little of the rest. What is left out is not missing.";
+const LATER =
+  "An earlier version of this change has been reviewed. You see only what has changed since, so an unmarked line may be part of the change too. Look for what these edits break, or take back from the task. What is left out is not missing.";
+const UNCHANGED = "This change has been reviewed, and is the same now. What was shown then is left out.";
+const LATER_WITH_BLOCKERS = "Whether the earlier blockers are fixed is asked separately.";
 
 export interface Material {
+  request: ReviewRequest;
+  since?: Since;
+  /** The whole change. */
   files: ChangedFile[];
+  /** In a later round, the files that differ from what was read before. */
+  edits: ChangedFile[];
+  /** What the finders read. */
   parts: Part[];
+  /** The files whose content neither this round nor the one that it builds on has shown. */
+  unshown: string[];
 }
 
-export async function prepareMaterial(request: ReviewRequest): Promise<Material> {
+export async function prepareMaterial(request: ReviewRequest, since?: Since): Promise<Material> {
   const files: ChangedFile[] = [];
-  let rows: Row[] = [];
-  const groups = [rows];
-  let charactersLeft = PART_CHARACTERS;
-  const startPart = (opening: Row[]): void => {
-    rows = opening;
-    charactersLeft = PART_CHARACTERS;
-    if (groups.push(rows) <= PARTS_MAX) return;
-    throw new UnreviewableError(
-      `The change is past the limit of ${PARTS_MAX} parts of 160,000 characters for a review.`,
-    );
-  };
+  let characters = 0;
   for await (const file of readChangedFiles(request)) {
     files.push(file);
-    const own = rowsOf(file, request.isBrief).flatMap(wrapRow);
-    const size = own.reduce((sum, row) => sum + sizeOf(row), 0);
-    if (size > charactersLeft && size <= PART_CHARACTERS) startPart([]);
-    for (const row of own) {
-      if (sizeOf(row) > charactersLeft) startPart([noteRow(file, `\n## ${JSON.stringify(file.path)} (continued)`)]);
-      rows.push(row);
-      charactersLeft -= sizeOf(row);
+    // Checked as it goes, so that a huge change is not read to its end.
+    characters += sizeOf(listFile(file, { around: 0 }));
+    checkPartCount(characters / PART_CHARACTERS);
+  }
+  const edits = since ? await readEdits(request, files, since) : [];
+  const edited = new Set(edits.map(({ path }) => path));
+  const unread = files.filter(({ path }) => !edited.has(path) && (since?.unread.has(path) ?? true));
+  // With nothing to tell where a blocker's fix is, no file can be left out.
+  const needed = since || !request.earlier?.open.length ? filesWithSuppressions(request, files) : undefined;
+  const isNeeded = ({ path }: ChangedFile): boolean => !needed || needed.has(path) || (!since && needed.size === 0);
+  const shown = [...edits, ...unread.filter(isNeeded)];
+
+  const notes = [
+    ...(depthOf(request) === "narrow" && request.reasons.length > 0 ? [NARROW] : []),
+    ...(since ? [edits.length > 0 ? LATER : UNCHANGED] : []),
+    ...(since && request.earlier?.open.length ? [LATER_WITH_BLOCKERS] : []),
+  ];
+  const excerpts = shown.map((file): [ChangedFile, Excerpt] => [file, excerptFor(file, request, since)]);
+  const parts = layOut(request, excerpts, { files, notes, reader: "finder" });
+  const unshown = [
+    ...unread.filter((file) => !isNeeded(file)),
+    ...files.filter(({ madeAs, summary }) => madeAs === "generated" && summary),
+  ];
+  return { request, since, files, edits, parts, unshown: [...new Set(unshown.map(({ path }) => path))] };
+}
+
+export function layOut(
+  request: ReviewRequest,
+  excerpts: [ChangedFile, Excerpt][],
+  framing: Omit<Framing, "shown">,
+): Part[] {
+  const shown = excerpts.map(([file]) => file);
+  return splitIntoParts(
+    excerpts.map(([file, excerpt]) => listFile(file, excerpt)),
+    (view) => formatIntroduction(request, { ...framing, shown }, view),
+  );
+}
+
+export function fullExcerpt({ madeAs, now }: ChangedFile): Excerpt {
+  if (madeAs) return DIFF_ONLY;
+  return (now?.written.length ?? 0) <= WHOLE_FILE_CHARACTERS ? WHOLE_FILE : { around: LINES_AROUND.change };
+}
+
+function excerptFor(file: ChangedFile, request: ReviewRequest, since: Since | undefined): Excerpt {
+  const depth = depthOf(request);
+  if (depth === "brief") return DIFF_ONLY;
+  if (depth === "full" && !since) return fullExcerpt(file);
+  const ranges = request.reasons.flatMap(({ path, line }) =>
+    path === file.path && line ? [rangeAround(line, LINES_AROUND.suppression)] : [],
+  );
+  if (!since || file.madeAs) return { ...DIFF_ONLY, ranges };
+  // A file that is new to the review gets what it would have got in the first round.
+  const isNewToReview = depth === "full" && !since.paths.has(file.path);
+  return isNewToReview ? fullExcerpt(file) : { around: LINES_AROUND.laterChange, ranges };
+}
+
+async function readEdits(request: ReviewRequest, files: ChangedFile[], since: Since): Promise<ChangedFile[]> {
+  const { objects, base, commit } = request;
+  const baseTree = new Tree(objects, base);
+  const edits: ChangedFile[] = [];
+  for (const change of await objects.changes(since.tree, commit)) {
+    const whole = files.find(({ path }) => path === change.path);
+    const isFromBase = since.unread.has(change.path) || !since.paths.has(change.path) || whole?.madeAs === "generated";
+    if (whole && isFromBase) edits.push({ ...whole, status: `${whole.status}; this is its whole change` });
+    else if (since.unread.has(change.path)) edits.push({ path: change.path, status: "no longer changed", hunks: [] });
+    else {
+      const entry = await baseTree.entry(change.path);
+      const edit = await readChange(request, change, { inBase: entry?.mode === MODES.folder ? undefined : entry });
+      edits.push(whole ? edit : { ...edit, status: `${edit.status}; it is now as it was before the change` });
     }
   }
-  const parts = groups.map((rows, index) => {
-    const split = `This is part ${index + 1} of ${groups.length} of the change. The other parts are reviewed separately, so what is absent here is not missing.`;
-    const hides = rows.some((row) => row.blanked !== row.written);
-    const text = (view: View): string =>
-      escapeInvisible(
-        [
-          formatIntroduction(request, files, view),
-          groups.length > 1 ? split : "",
-          ...rows.map((row) => row[view]),
-        ].join("\n"),
-      );
-    const written = text("written");
-    return { rows, written, blanked: hides ? text("blanked") : written };
-  });
-  return { files, parts };
-}
-
-/** The part that shows a remark's line, or else its file. */
-export function findPart({ parts }: Material, { file, line }: Remark): Part | undefined {
-  const holding = parts.filter(({ rows }) => rows.some((row) => row.path === file));
-  const exact = holding.find(({ rows }) => rows.some((row) => row.path === file && row.line === line));
-  return (line ? exact : undefined) ?? holding[0] ?? parts[0];
-}
-
-const sizeOf = (row: Row): number => row.written.length + 1;
-const noteRow = ({ path }: ChangedFile, text: string): Row => ({ path, written: text, blanked: text });
-
-// Every line of a file gets a prefix, so that none can pass for a heading of the material.
-function rowsOf(file: ChangedFile, isBrief = false): Row[] {
-  const { path, status, diff, added, text } = file;
-  const written = linesOf(text?.written ?? "");
-  const blanked = linesOf(text?.blanked ?? "");
-  const rows = [noteRow(file, `\n## ${JSON.stringify(path)} (${status})`)];
-  if (diff.length > 0) rows.push(noteRow(file, "### Diff"));
-  for (const { mark, text, line } of diff) {
-    const bare = mark === "+" || mark === " " ? blanked[line - 1] : text;
-    // An old line inside a new comment no longer runs, so it is shown as removed.
-    rows.push({ path, written: mark + text, blanked: mark === " " && bare !== text ? `-${text}` : mark + bare });
-  }
-  if (isBrief && diff.length > 0) return rows;
-  const whole = (text?.written.length ?? 0) <= WHOLE_FILE_CHARACTERS || added.size === written.length;
-  const near = new Uint8Array(written.length + 1).fill(Number(whole));
-  for (const { line } of diff) near.fill(1, Math.max(0, line - SURROUNDING_LINES), line + SURROUNDING_LINES);
-  if (text) rows.push(noteRow(file, '### After the change, with line numbers ("+" marks an added line)'));
-  for (const [at, content] of written.entries()) {
-    const line = at + 1;
-    const prefix = `${line} ${added.has(line) ? "+" : " "}`;
-    if (near[line]) rows.push({ path, line, written: prefix + content, blanked: prefix + blanked[at] });
-    else if (near[at] || at === 0) rows.push(noteRow(file, "(unchanged lines far from the change are left out here)"));
-  }
-  return rows;
-}
-
-function wrapRow(row: Row): Row[] {
-  return Array.from({ length: Math.ceil(row.written.length / ROW_CHARACTERS) }, (_, at) => {
-    const piece = (view: View): string =>
-      (at > 0 ? "(the line goes on) " : "") + row[view].slice(at * ROW_CHARACTERS, (at + 1) * ROW_CHARACTERS);
-    return { ...row, written: piece("written"), blanked: piece("blanked") };
-  });
-}
-
-function formatIntroduction(request: ReviewRequest, files: ChangedFile[], view: View): string {
-  const { task, reasons, gateEvidence, proof, earlier, isBrief } = request;
-  const quoted = (text: string): string => text.trim().replace(/^/gm, "> ");
-  const section = (title: string, items: string[]): string[] => {
-    const rest = items.length > LISTED_MAX ? [`(and ${items.length - LISTED_MAX} more)`] : [];
-    return items.length > 0 ? [`# ${title}`, ...items.slice(0, LISTED_MAX), ...rest, ""] : [];
-  };
-  const taskLines = [
-    ...[task.title, task.details].filter(Boolean),
-    ...task.scope.map((glob) => `May change: ${glob}`),
-    ...task.checks.map((check) => `Must pass: ${check}`),
-    ...task.artifacts.map((path) => `Must exist: ${path}`),
-  ];
-  const why = reasons.map(({ kind, path, line, message }) => {
-    // An exemption's message may quote the very comment that is blanked.
-    const hidden = view === "blanked" && kind === "exemption";
-    return quoted(
-      `${formatLocation({ file: path, line })}: ${hidden ? "a check is switched off or weakened here" : message}`,
-    );
-  });
-  const evidence = gateEvidence.map(({ gate, tail }) => quoted(`${gate}:\n${tail.slice(-EVIDENCE_CHARACTERS)}`));
-  const blanking =
-    "Comments that the change adds are blanked out. Do not report their absence, or take it as evidence.";
-  return [
-    ...section("The task", taskLines.map(quoted)),
-    ...section("Why the change is reviewed", why),
-    ...section(
-      "What running the tests on both sides of the change showed",
-      proof ? describeProof(proof, LISTED_MAX).map(quoted) : [],
-    ),
-    ...section("The question", changesTestedBehaviour(proof) ? [CHANGED_TESTS_QUESTION] : []),
-    ...section("The output of the old tests on the new code", proof?.output ? [quoted(proof.output)] : []),
-    ...(isBrief
-      ? section("An earlier version was blocked for this", earlier?.open.map(({ claim }) => quoted(claim)) ?? [])
-      : section("Gates that passed, with the end of their output", evidence)),
-    ...section(
-      "Changed files",
-      files.map(({ path }) => JSON.stringify(path)),
-    ),
-    "# The change",
-    ...(view === "blanked" ? [blanking] : []),
-  ].join("\n");
-}
-
-/** Spells out the characters that could hide code or fake a new line. */
-function escapeInvisible(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\t\r\n]|\r(?!\n|$)|[\u2028-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]/gu,
-    (character) => `<U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`,
-  );
+  return edits;
 }

@@ -1,11 +1,12 @@
 import type { Task } from "../../backlog/task.ts";
 import { UserError } from "../../common/errors.ts";
 import type { Agent, Config } from "../../config/config.ts";
+import type { Clone } from "../../lanes/git/clone.ts";
 import type { Git } from "../../lanes/git/git.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
 import type { FactoryEvent } from "../../ledger/events/factory.ts";
-import type { Author, Blocker, Proof } from "../../ledger/events/task.ts";
+import type { Author, Blocker, Proof, Reading } from "../../ledger/events/task.ts";
 import type { ReviewReason } from "../contract/contract.ts";
 
 /** Everything that reviewers may see of a change. It leaves out the builder's summary and conversation on purpose. */
@@ -21,10 +22,14 @@ export interface ReviewRequest {
   proof?: Proof;
   /** One call, on the diff alone, that asks only whether the change does its task. */
   isBrief?: boolean;
+  /** Tests show that it does its task, so no reviewer has to. */
+  isProven?: boolean;
   gateEvidence: { gate: string; tail: string }[];
   builtBy: Author[];
-  /** The open blockers of the previous round, and the reviewer that gave its verdict. */
-  earlier?: { reviewer?: string; open: Blocker[] };
+  /** The open blockers of the previous round, the reviewer that gave its verdict, and what that reviewer read. */
+  earlier?: { reviewer?: string; open: Blocker[]; reading?: Reading };
+  /** Without it, every round reads the whole change. */
+  replay?: Clone["replay"];
 }
 
 export type ReviewCall = Extract<FactoryEvent, { kind: "review.called" }>;
@@ -53,6 +58,8 @@ export interface ReviewVerdict {
   sameVendor: boolean;
   blockers: Blocker[];
   improvements: Remark[];
+  /** Absent unless every finder answered, and `reviewer` was the first of them on every part. */
+  reading?: Reading;
 }
 
 export type ReviewOutcome =

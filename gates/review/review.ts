@@ -1,11 +1,15 @@
 import { log } from "../../common/log.ts";
+import type { Agent } from "../../config/config.ts";
 import type { Blocker } from "../../ledger/events/task.ts";
 import { reviewBriefly } from "./brief.ts";
-import { type Finding, runFinders } from "./finders.ts";
+import { depthOf } from "./depth.ts";
+import { type Finding, hasReadAll, runFinders } from "./finders.ts";
 import { type EligibleReviewers, eligibleReviewers, explainNoReviewer, sharesVendor } from "./independence.ts";
 import { FIND, RECHECK, REFUTE } from "./prompts.ts";
 import { type ReviewContext, type ReviewOutcome, type ReviewRequest, UnreviewableError } from "./request.ts";
+import { ReviewerClient } from "./reviewer-client.ts";
 import { type ReviewRound, withReviewRound } from "./round.ts";
+import { findSince, recordReading, type Since } from "./since.ts";
 import { type Claim, isRefuted, runSkeptics } from "./skeptics.ts";
 import { synthesise } from "./synthesis.ts";
 
@@ -29,13 +33,23 @@ async function runRound(request: ReviewRequest, context: ReviewContext): Promise
   const reviewers = eligibleReviewers(request, context.config);
   if (reviewers.deciding.length === 0)
     return { kind: "no-verdict", reason: explainNoReviewer(reviewers, request, context.config) };
-  try {
-    return await withReviewRound(request, context, async (round) => {
+  // Both tries share it, so that an agent that has failed is not asked again.
+  const client = new ReviewerClient(request, context);
+  const read = (finders: EligibleReviewers, since?: Since): Promise<ReviewOutcome> => {
+    const use = async (round: ReviewRound): Promise<ReviewOutcome> => {
       const outcome = await (request.isBrief
-        ? reviewBriefly(round, reviewers.deciding, request)
-        : runStages(round, reviewers, request, context));
-      return round.client.stopped ? { kind: "stopped" } : outcome;
-    });
+        ? reviewBriefly(round, finders.deciding, context.config)
+        : runStages(round, finders, reviewers.deciding, context));
+      return client.stopped ? { kind: "stopped" } : outcome;
+    };
+    return withReviewRound(request, context, use, { since, client });
+  };
+  try {
+    const since = await findSince(request, reviewers.deciding, context.config);
+    if (!since) return await read(reviewers);
+    // Only the reviewer that read the rest may approve on the edits alone. Any other reads the whole change.
+    const outcome = await read({ all: [since.reviewer], deciding: [since.reviewer] }, since);
+    return "reason" in outcome && reviewers.deciding.length > 1 ? await read(reviewers) : outcome;
   } catch (error) {
     if (!(error instanceof UnreviewableError)) throw error;
     return {
@@ -46,17 +60,21 @@ async function runRound(request: ReviewRequest, context: ReviewContext): Promise
   }
 }
 
+/** `reviewers` are the finders, and `agents` the skeptics. */
 async function runStages(
   round: ReviewRound,
   reviewers: EligibleReviewers,
-  { earlier, builtBy }: ReviewRequest,
+  agents: Agent[],
   context: ReviewContext,
 ): Promise<ReviewOutcome> {
   const { client } = round;
-  const { finders, skeptics } = context.config.review;
-  const agents = reviewers.deciding;
+  const { request, unshown } = round.material;
+  const { earlier, builtBy } = request;
+  const { skeptics } = context.config.review;
+  const finders = depthOf(request) === "narrow" ? 1 : context.config.review.finders;
   // The first finder must be a deciding reviewer. Until one is free, calls to the other finders would be wasted.
-  if (agents.every((agent) => context.waitFor(agent))) return client.outcomeWithoutAnswer(agents, FIND);
+  if (reviewers.deciding.every((agent) => context.waitFor(agent)))
+    return client.outcomeWithoutAnswer(reviewers.deciding, FIND);
 
   const finderResults = await runFinders(round, reviewers, finders);
   const found = finderResults.flatMap((result) => result.findings);
@@ -101,6 +119,9 @@ async function runStages(
     sameVendor: finderResults.some(({ agent }) => agent && sharesVendor(agent, builtBy)),
     blockers,
     improvements: merged.filter((one) => !isBlocker(one)).map(({ file, line, claim }) => ({ file, line, claim })),
+    reading: hasReadAll(finderResults, reviewer)
+      ? recordReading(request, context.config, { reviewer, unshown, raised: upheld.map(({ id }) => id) })
+      : undefined,
   };
 }
 

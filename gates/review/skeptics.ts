@@ -1,7 +1,9 @@
 import type { Agent } from "../../config/config.ts";
 import type { Blocker } from "../../ledger/events/task.ts";
+import type { View } from "./changed-files.ts";
 import { findersFirst, viewFor } from "./finders.ts";
-import { findPart, type Part, type View } from "./material.ts";
+import { focusOn, layOutWhole } from "./focus.ts";
+import { findPart, type Part } from "./parts.ts";
 import { type Prompt, REFUTE, type SkepticAnswer } from "./prompts.ts";
 import type { ReviewCall } from "./request.ts";
 import type { ReviewRound } from "./round.ts";
@@ -28,8 +30,8 @@ export interface SkepticOptions {
 export const isRefuted = (id: string, votes: SkepticVotes[]): boolean =>
   votes.filter(({ refuted }) => refuted.get(id)).length > votes.length / 2;
 
-export function runSkeptics(round: ReviewRound, options: SkepticOptions): Promise<SkepticVotes[]> {
-  const batches = batchClaims(round, options.claims);
+export async function runSkeptics(round: ReviewRound, options: SkepticOptions): Promise<SkepticVotes[]> {
+  const batches = await batchClaims(round, options);
   return Promise.all(
     Array.from({ length: options.skeptics }, async () => {
       const skeptic: SkepticVotes = { refuted: new Map(), calls: [] };
@@ -45,17 +47,25 @@ interface Batch {
   claims: Claim[];
 }
 
-/** Claims that are judged on the same text share a call. */
-function batchClaims({ material }: ReviewRound, claims: Claim[]): Batch[] {
+/** Claims about the same part share a call, which gets only what concerns them where that can be told. */
+async function batchClaims({ material }: ReviewRound, { claims, prompt }: SkepticOptions): Promise<Batch[]> {
+  const isRecheck = prompt !== REFUTE;
   const batches: Batch[] = [];
+  let whole: Part[] | undefined;
   for (const claim of claims) {
-    const part = claim.part ?? findPart(material, claim);
-    const view = viewFor(claim.finders);
+    // A later round's finders have read only the edits, which are too little to judge a claim by.
+    let part = material.since ? undefined : claim.part;
+    if (!part) {
+      whole ??= layOutWhole(material);
+      part = findPart(whole, claim);
+    }
     if (!part) continue;
+    const view = viewFor(claim.finders);
     const batch = batches.find((other) => other.part[other.view] === part[view]);
     if (batch) batch.claims.push(claim);
     else batches.push({ part, view, claims: [claim] });
   }
+  for (const batch of batches) batch.part = (await focusOn(material, batch.claims, isRecheck)) ?? batch.part;
   return batches;
 }
 

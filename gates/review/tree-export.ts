@@ -2,8 +2,7 @@ import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { MODES } from "../../lanes/git/objects.ts";
-import type { ChangedFile } from "./changed-files.ts";
-import type { View } from "./material.ts";
+import type { ChangedFile, View } from "./changed-files.ts";
 import type { ReviewRequest } from "./request.ts";
 
 /** Files that an agent CLI would obey or run if they were in its folder. Changes to them still show in the diff. */
@@ -21,7 +20,7 @@ export class TreeExport {
   constructor(request: ReviewRequest, files: ChangedFile[]) {
     this.#request = request;
     this.#blanked = new Map(
-      files.flatMap(({ path, text }) => (text && text.blanked !== text.written ? [[path, text.blanked]] : [])),
+      files.flatMap(({ path, now }) => (now && now.blanked !== now.written ? [[path, now.blanked]] : [])),
     );
   }
 

@@ -36,6 +36,18 @@ export interface Blocker {
   finders: string[];
 }
 
+/** What a reviewer has read of a change. A later round by the same reviewer starts from it. */
+export interface Reading {
+  work: Work;
+  depth: "brief" | "narrow" | "full";
+  /** Digests of the task, the reviewer, and the changed tests that it was asked about. */
+  terms: string[];
+  /** The changed files whose content was left out. */
+  unshown: string[];
+  /** The ids of the blockers that were found in this very version. */
+  raised: string[];
+}
+
 /** A file or folder that a builder or job wrote, and that is not part of its change. */
 export interface LeftOut {
   path: string;
@@ -186,6 +198,7 @@ export type TaskEvent = { task: string } & (
       standIn?: boolean;
       /** It was the one short call for a change that nothing proves. */
       brief?: boolean;
+      reading?: Reading;
       blockers: Blocker[];
       improvements: number;
       reason?: string;

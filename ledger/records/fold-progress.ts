@@ -205,8 +205,8 @@ function afterReview(record: TaskRecord, event: Event<"review.finished">): Progr
     const postponed = event.retryAt ? { until: event.retryAt, reason: event.reason ?? "" } : undefined;
     return { state: { kind: "reviewing", isRunning: false, postponed } };
   }
-  const { agent: reviewer, blockers: open, brief: isBrief, standIn: isStandIn } = event;
-  const review = { rounds: (record.review?.rounds ?? 0) + 1, reviewer, open, isBrief, isStandIn };
+  const { agent: reviewer, blockers: open, brief: isBrief, standIn: isStandIn, reading } = event;
+  const review = { rounds: (record.review?.rounds ?? 0) + 1, reviewer, open, isBrief, isStandIn, reading };
   if (event.verdict === "blocked") return { review };
   return { state: { kind: "queued" }, review: { ...review, approvedBy: event.agent } };
 }

@@ -9,6 +9,7 @@ import type {
   Origin,
   Proof,
   ProtectedEdit,
+  Reading,
   Work,
 } from "../events/task.ts";
 import type { Landing, TaskState } from "./task-state.ts";
@@ -82,6 +83,7 @@ export interface TaskRecord {
     approvedBy?: string;
     isBrief?: boolean;
     isStandIn?: boolean;
+    reading?: Reading;
   };
   /** The protected edits that the owner has approved. They stay approved while their content is the same. */
   approvedEdits?: ProtectedEdit[];

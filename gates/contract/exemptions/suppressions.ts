@@ -1,6 +1,8 @@
 import type { Match, SourceFile } from "../diff-scanner.ts";
 import { type Language, languageOf, withoutStrings } from "./languages.ts";
 
+export const SUPPRESSION = "adds a lint, type or coverage suppression";
+
 const ANY_LANGUAGE =
   /NOSONAR|nosemgrep|\bnosec\b|LCOV_EXCL_|GCOVR_EXCL_|(secretlint|cspell|spell-checker)[-:] ?disable|gitleaks:allow|noinspection /;
 
@@ -38,7 +40,7 @@ export function findSuppressions({ path, text, lines }: SourceFile): Match[] {
     const keys = [`${line}\n${below}`, `${path}\n${above}\n${directive}`, `${path}\n${directive}\n${below}`];
     // A directive that ends a line of code is identified by that line alone.
     if (match.index > 0) keys.push(line);
-    matches.push({ path, line: at + 1, description: "adds a lint, type or coverage suppression", keys });
+    matches.push({ path, line: at + 1, description: SUPPRESSION, keys });
   };
   lines.forEach((line, at) => {
     for (const pattern of [SUPPRESSIONS[language], ANY_LANGUAGE]) matchLine(pattern, line, at);

@@ -5,25 +5,16 @@ import { describe, expect, test } from "vitest";
 import { blankComments } from "../../../gates/review/comments.ts";
 import { hasSandbox } from "../../lanes/sandbox/available.ts";
 import { commitFiles } from "../../support/scratch.ts";
-import { CLEAN, setUpReview } from "./scripted-reviewers.ts";
+import { lines, reviewAndCapture, setUpReview } from "./scripted-reviewers.ts";
 
-const lines = (count, line) => Array.from({ length: count }, (_, at) => `${line(at + 1)}\n`).join("");
 const everyLine = (text) => new Set(text.split("\n").map((_, at) => at + 1));
 
-async function reviewAndCapture(files, more = {}) {
-  const made = await setUpReview({ reviewers: { a: { finder: CLEAN } }, review: { finders: 1 }, ...files });
-  const outcome = await made.review(more);
-  const prompts = made.asked().map(({ prompt }) => prompt);
-  return { ...made, outcome, prompts, prompt: prompts.join("\n") };
-}
-
-test("a finder gets the contract, the diff, numbered files and the evidence, in an empty folder", async () => {
+test("a finder gets the contract, the numbered change and the evidence, in an empty folder", async () => {
   const { prompt, asked } = await reviewAndCapture({}, { gateEvidence: [{ gate: "test", tail: "12 passed" }] });
   for (const text of ["Read percentages", "From 0 to 100", "npm test", "12 passed", "rolled back", "authorisation"]) {
     expect(prompt).toContain(text);
   }
-  expect(prompt).toContain("\n-let pct = 0;\n+let pct = raw / 100;\n");
-  expect(prompt).toContain("\n1 +let pct = raw / 100;");
+  expect(prompt).toContain("\n-let pct = 0;\n1 +let pct = raw / 100;");
   expect(prompt).not.toContain("builder's summary");
   expect(asked()[0].files).toEqual([]);
 });
@@ -148,7 +139,7 @@ test("in a long file, only the lines around a small change are shown, and the ga
   });
   expect(prompts).toHaveLength(1);
   expect(prompt).toContain("\n9000 +new\n9001  row-9001;");
-  expect(prompt.match(/left out here/g)).toHaveLength(2);
+  expect(prompt.match(/unchanged lines left out/g)).toHaveLength(2);
 });
 
 test.each([

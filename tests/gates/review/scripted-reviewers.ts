@@ -116,6 +116,16 @@ export async function setUpReview(options) {
   return { ...made, request, context, calls, review };
 }
 
+export const lines = (count, line) => Array.from({ length: count }, (_, at) => `${line(at + 1)}\n`).join("");
+
+/** Reviews a change with one finder that finds nothing, and returns what it was sent. */
+export async function reviewAndCapture(files, more = {}) {
+  const made = await setUpReview({ reviewers: { a: { finder: CLEAN } }, review: { finders: 1 }, ...files });
+  const outcome = await made.review(more);
+  const prompts = made.asked().map(({ prompt }) => prompt);
+  return { ...made, outcome, prompts, prompt: prompts.join("\n") };
+}
+
 /** Runs a command's `run` and collects what it prints. */
 export async function invoke(run, folder, args = [], options = {}) {
   const printed = { stdout: "", stderr: "" };
