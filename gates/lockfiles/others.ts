@@ -2,6 +2,7 @@ import type { Entry, Lockfile } from "./lockfile.ts";
 import { asFields, asList, asText, parseJson, parseToml, refuse } from "./syntax.ts";
 
 const GEM_SOURCES = ["GEM", "GIT", "PATH", "PLUGIN SOURCE"];
+const SOURCE_LINES_MAX = 20;
 
 function toEntry(value: unknown): Entry {
   const { name, version, ...fields } = asFields(value);
@@ -15,11 +16,10 @@ export async function readToml(text: string): Promise<Lockfile> {
   if (!asFields(rest.metadata).files) return { entries, rest };
   // Poetry before 1.3 kept the hashes apart, by the package's name.
   const { files, ...metadata } = asFields(rest.metadata);
-  const unclaimed = Object.entries(asFields(files)).filter(([name, hashes]) => {
-    const own = entries.filter((entry) => entry.name.toLowerCase() === name);
-    for (const entry of own) entry.tables.push({ files: hashes });
-    return own.length === 0;
-  });
+  const hashes = new Map(Object.entries(asFields(files)));
+  for (const { name, tables } of entries) tables.push({ files: hashes.get(name.toLowerCase()) ?? [] });
+  const names = new Set(entries.map(({ name }) => name.toLowerCase()));
+  const unclaimed = [...hashes].filter(([name]) => !names.has(name));
   return { entries, rest: { ...rest, metadata: { ...metadata, files: Object.fromEntries(unclaimed) } } };
 }
 
@@ -43,7 +43,8 @@ export function readGoSum(text: string): Lockfile {
 export function readGemfileLock(text: string): Lockfile {
   const entries: Entry[] = [];
   const rest = new Map<string, string[]>();
-  const keep = (title: string, line: string) => rest.set(title, [...(rest.get(title) ?? []), line.trim()]);
+  const keep = (title: string, line: string) => rest.get(title)?.push(line.trim()) ?? rest.set(title, [line.trim()]);
+  const byId = new Map<string, Entry>();
   for (const section of text.split(/^(?=\S)/m)) {
     const [title = "", ...lines] = section.split(/\r?\n/).filter(Boolean);
     if (!/^[A-Z ]+$/.test(title)) refuse("an unknown section");
@@ -51,15 +52,17 @@ export function readGemfileLock(text: string): Lockfile {
     let dependencies: string[] | undefined;
     for (const line of lines) {
       const [, indent, name = "", version = "", checksum] = /^( +)([\w.-]+) \(([^()]+)\)(?: (\S+))?$/.exec(line) ?? [];
-      const summed = title === "CHECKSUMS" && entries.find((entry) => entry.name === name && entry.version === version);
+      const summed = title === "CHECKSUMS" && byId.get(`${name} ${version}`);
       if (summed) summed.tables.push(checksum ? { checksum } : {});
       else if (!GEM_SOURCES.includes(title)) keep(title, line);
       else if (indent?.length === 4 && !checksum) {
         dependencies = [];
-        entries.push({ name, version, tables: [{ [title]: source, dependencies }] });
+        const entry = { name, version, tables: [{ [title]: source, dependencies }] };
+        entries.push(entry);
+        byId.set(`${name} ${version}`, entry);
       } else if (dependencies && line.startsWith("      ")) dependencies.push(line.trim());
       else if (line !== "  specs:") {
-        source.push(line.trim());
+        if (source.push(line.trim()) > SOURCE_LINES_MAX) refuse("a source that is too long");
         keep(title, line);
       }
     }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { readBun, readNpm, readPnpm, readYarn } from "./javascript.ts";
 import type { Lockfile } from "./lockfile.ts";
 import { readComposer, readGemfileLock, readGoSum, readToml } from "./others.ts";
-import { splitComments } from "./syntax.ts";
+import { refuse, splitComments } from "./syntax.ts";
 
 const READERS = new Map<string, (text: string) => Lockfile | Promise<Lockfile>>([
   ["package-lock.json", readNpm],
@@ -21,15 +21,12 @@ const READERS = new Map<string, (text: string) => Lockfile | Promise<Lockfile>>(
 
 export const isNamedAsLockfile = (path: string): boolean => READERS.has(posix.basename(path));
 
-/** Returns `undefined` unless the whole text is in the format that the file's name promises. */
-export async function readLockfile(path: string, text: string): Promise<Lockfile | undefined> {
+/** Throws unless the whole text is in the format that the file's name promises. */
+export async function readLockfile(path: string, text: string): Promise<Lockfile> {
   if (text === "") return { entries: [], rest: {} };
   const { comments, body } = splitComments(text);
-  try {
-    const lockfile = await READERS.get(posix.basename(path))?.(body);
-    if (!lockfile || "#" in lockfile.rest) return undefined;
-    return comments.length > 0 ? { ...lockfile, rest: { "#": comments, ...lockfile.rest } } : lockfile;
-  } catch {
-    return undefined;
-  }
+  const read = READERS.get(posix.basename(path)) ?? refuse("an unknown name");
+  const { entries, rest } = await read(body);
+  if ("#" in rest) refuse("a key that stands for comments here");
+  return { entries, rest: comments.length > 0 ? { "#": comments, ...rest } : rest };
 }

@@ -37,11 +37,19 @@ export async function parseToml(text: string): Promise<Fields> {
 }
 
 export async function parseYaml(text: string): Promise<Fields> {
-  const { CST, Lexer, parse } = await import("yaml");
+  const { CST, Lexer, parseDocument, visit } = await import("yaml");
   let isScalar = false;
   for (const token of new Lexer().lex(text)) {
     if (!isScalar && /^[#&*!%]/.test(token)) refuse("a comment, an anchor, a tag or a directive");
     isScalar = token === CST.SCALAR;
   }
-  return asFields(parse(text, { schema: "failsafe", logLevel: "error" }));
+  // The parser's own check for repeated keys takes quadratic time.
+  const document = parseDocument(text, { schema: "failsafe", stringKeys: true, uniqueKeys: false });
+  if (document.errors.length > 0) refuse("a syntax error");
+  visit(document, {
+    Map(_, { items }) {
+      if (new Set(items.map(({ key }) => String(key))).size < items.length) refuse("a repeated key");
+    },
+  });
+  return asFields(document.toJS());
 }

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { quote } from "shell-quote";
 import { digest } from "../../../common/digest.ts";
 import type { Config } from "../../../config/config.ts";
@@ -16,6 +17,7 @@ import { packageManagerOf } from "./package-managers.ts";
 
 const LIMIT_MS = 300_000;
 const RESULTS_REMEMBERED = 200;
+const FILES_REMEMBERED = 8;
 
 export interface LockfileParts {
   ledger: Ledger;
@@ -41,6 +43,8 @@ export class Lockfiles {
   readonly #parts: LockfileParts;
   /** A change is merged for its check, for its proof and each time it is stacked. */
   readonly #results = new Map<string, string | undefined>();
+  /** By blob. A large lockfile takes seconds to read, and each result is a side of the next merge. */
+  readonly #packages = new Map<string, Set<string>>();
 
   constructor(parts: LockfileParts) {
     this.#parts = parts;
@@ -64,35 +68,38 @@ export class Lockfiles {
   async #tryEachStart(conflict: LockfileConflict, signal: AbortSignal): Promise<string | undefined> {
     const { path, blobs, tree } = conflict;
     const { objects } = this.#parts.clone;
-    const packagesIn = async (blob?: string) =>
-      blob ? listLockedPackages(path, String(await objects.read(blob))) : new Set<string>();
-    const [base, ours, theirs] = await Promise.all([blobs.base, blobs.ours, blobs.theirs].map(packagesIn));
-    if (!base || !ours || !theirs) return undefined;
-    const wanted = [...new Set([...ours, ...theirs])].filter(
-      (one) => !base.has(one) || (ours.has(one) && theirs.has(one)),
+    const manager = packageManagerOf(path);
+    const [base, ours, theirs] = await Promise.all(
+      [blobs.base, blobs.ours, blobs.theirs].map((blob) => this.#packagesIn(path, blob)),
     );
-    const marked = packageManagerOf(path)?.readsConflicts ? (await objects.info(`${tree}:${path}`))?.oid : undefined;
+    if (!manager || !base || !ours || !theirs) return undefined;
+    const isWanted = (one: string) => !base.has(one) || (ours.has(one) && theirs.has(one));
+    const wanted = new Set([...ours, ...theirs].filter(isWanted));
+    const text = String(await objects.read(`${conflict.commits.ours}:${path}`));
+    const marked = manager.readsConflicts?.(text) ? (await objects.info(`${tree}:${path}`))?.oid : undefined;
     for (const start of [marked, blobs.ours, blobs.theirs]) {
-      if (!start) continue;
-      const isExact = async (blob: string) => {
-        const locked = await packagesIn(blob);
-        return locked?.size === wanted.length && wanted.every((one) => locked.has(one));
-      };
-      const blob = await this.#run(conflict, start, isExact, signal);
+      const blob = start && (await this.#run(conflict, { start, command: manager.command(text), wanted }, signal));
       if (blob) return blob;
     }
     return undefined;
   }
 
+  async #packagesIn(path: string, blob: string | undefined): Promise<Set<string> | undefined> {
+    if (!blob) return new Set();
+    const known = this.#packages.get(blob);
+    const packages = known ?? (await listLockedPackages(path, String(await this.#parts.clone.objects.read(blob))));
+    if (!known && this.#packages.size >= FILES_REMEMBERED) this.#packages.clear();
+    if (packages) this.#packages.set(blob, packages);
+    return packages;
+  }
+
   async #run(
-    { path, blobs, tree, commits }: LockfileConflict,
-    start: string,
-    isExact: (blob: string) => Promise<boolean>,
+    { path, tree, commits }: LockfileConflict,
+    { start, command, wanted }: { start: string; command: string; wanted: Set<string> },
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const { ledger, clone, executor, paths, config } = this.#parts;
     const { commit } = await clone.createWork(commits.ours, await replaceFileInTree(clone.objects, tree, path, start));
-    const command = packageManagerOf(path)?.command(String(await clone.objects.read(blobs.ours ?? start))) ?? "";
     // `setup` would refuse a lockfile that is out of date.
     const recipe = { ...recipeOf(config(), ledger.factory), setup: undefined, keep: [], services: [] };
     const log = newLogFile(paths.logs, "gates", "lockfile");
@@ -107,7 +114,7 @@ export class Lockfiles {
     );
     signal.throwIfAborted();
     const blob = rewrites.find((file) => file.path === path)?.after?.oid ?? start;
-    const isUsable = succeeded(exit) && (await isExact(blob));
+    const isUsable = succeeded(exit) && isDeepStrictEqual(await this.#packagesIn(path, blob), wanted);
     const problem = succeeded(exit) ? "it locked other packages than the two changes did" : `it ${describeExit(exit)}`;
     ledger.append({
       kind: "lockfile.regenerated",

@@ -6,14 +6,16 @@ export interface PackageManager {
   /** The names of the files that it reads beside the lockfile. */
   manifests: string[];
   /** It understands git's conflict markers, and keeps the versions of both sides. */
-  readsConflicts?: boolean;
+  readsConflicts?(lockfile: string): boolean;
 }
 
 const npm: PackageManager = {
   command: () => "npm install --package-lock-only --ignore-scripts --prefer-offline --no-audit --no-fund",
   manifests: ["package.json"],
-  readsConflicts: true,
+  readsConflicts: () => true,
 };
+
+const isYarn1 = (lockfile: string): boolean => !/^__metadata:/m.test(lockfile);
 
 const BY_LOCKFILE = new Map<string, PackageManager>(
   Object.entries<PackageManager>({
@@ -22,14 +24,15 @@ const BY_LOCKFILE = new Map<string, PackageManager>(
     "pnpm-lock.yaml": {
       command: () => "pnpm install --lockfile-only --ignore-scripts --no-frozen-lockfile",
       manifests: ["package.json", "pnpm-workspace.yaml"],
-      readsConflicts: true,
+      readsConflicts: () => true,
     },
     "yarn.lock": {
-      ...npm,
       command: (lockfile) =>
-        /^__metadata:/m.test(lockfile)
-          ? "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install --mode=update-lockfile"
-          : "yarn install --ignore-scripts --non-interactive",
+        isYarn1(lockfile)
+          ? "yarn install --ignore-scripts --non-interactive"
+          : "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install --mode=update-lockfile",
+      manifests: ["package.json"],
+      readsConflicts: isYarn1,
     },
     "bun.lock": { command: () => "bun install --lockfile-only --ignore-scripts", manifests: ["package.json"] },
     "Cargo.lock": { command: () => "cargo update --workspace", manifests: ["Cargo.toml"] },
