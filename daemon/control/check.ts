@@ -2,6 +2,7 @@ import type { Candidate, Conflict } from "../../gates/land/candidate.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Gatekeeper, GateResult } from "../../gates/run/gatekeeper.ts";
+import { pointToLog } from "../../lanes/executor/prompt.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import { revertFiles, snapshotCheckout } from "../../lanes/git/owner-work.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
@@ -31,13 +32,13 @@ interface Checked {
 
 /**
  * Gates the commit that the merge queue would make of a change now, so that a pass is cached when it lands.
- * `passed` says what was gated, if it is green.
+ * `passed` says what was gated, if it is green, and `log` is that of the run that was red.
  */
 export async function checkCandidate(
   needs: CheckNeeds,
   candidate: Candidate,
   signal: AbortSignal,
-): Promise<{ reply: Reply; passed?: Work & { candidate: Candidate } }> {
+): Promise<{ reply: Reply; log?: string; passed?: Work & { candidate: Candidate } }> {
   const { queue, trunk, ledger } = needs;
   const { entries } = queue.stack;
   const tip = entries.some(({ result }) => result?.kind === "red") ? undefined : entries.at(-1)?.commit;
@@ -56,6 +57,7 @@ export async function checkCandidate(
   const reply = replyFor(result, ledger);
   return {
     reply: { ...reply, text: [...notes, reply.text].join("\n") },
+    log: result.kind === "red" ? result.log : undefined,
     passed:
       result.kind === "green"
         ? { candidate: checked.candidate, base: checked.tip, commit: result.gated.commit }
@@ -87,7 +89,8 @@ export async function checkCheckout(needs: CheckNeeds & { facts(): Facts }, sign
   const facts = needs.facts();
   const work = await revertFiles(clone, await snapshotCheckout(clone, trunk.requireHead()), taskFiles(facts.config));
   const record = { ...newRecord("your-checkout"), origin: "owner" as const };
-  return (await checkCandidate(needs, candidateOf(record, work, undefined, facts), signal)).reply;
+  const { reply, log } = await checkCandidate(needs, candidateOf(record, work, undefined, facts), signal);
+  return { ...reply, text: [reply.text, ...pointToLog(log)].join("\n") };
 }
 
 /** For `doctor`: runs `setup` and the gates on the branch as it is. A red result files no repair. */

@@ -33,6 +33,7 @@ export async function briefingFor(
   const { ledger, config, clone } = needs;
   const { redBase } = ledger.factory;
   const baseFailure = record.origin === "repair" && redBase ? { kind: "failure" as const, ...redBase } : undefined;
+  const feedback = record.feedback ?? baseFailure;
   const { subject } = config.commit;
   return {
     task,
@@ -51,9 +52,17 @@ export async function briefingFor(
     continues: record.work !== undefined && record.work.commit !== record.work.base,
     reworded: record.line?.contentHash !== task.contentHash,
     carried: await carryOver(clone, record.work, head),
-    feedback: record.feedback ?? baseFailure,
+    feedback,
+    failureLog: feedback?.kind === "failure" ? findLog(ledger, task.id, feedback.evidence) : undefined,
     ownerNotes: record.ownerNotes ?? [],
   };
+}
+
+/** It goes by the evidence, which is told again after a builder that failed before it got that far. */
+function findLog(ledger: Ledger, task: string, evidence: string): string | undefined {
+  const sql = "SELECT * FROM events INDEXED BY events_by_task WHERE task = ? AND kind = 'task.failed' ORDER BY seq";
+  const ofGates = ledger.events<"task.failed">(sql, task).filter(({ stage }) => stage === "gate");
+  return [...ledger.latest("base.red", 1), ...ofGates].findLast((event) => event.evidence === evidence)?.log;
 }
 
 function describeEarlierRuns(ledger: Ledger, task: string, lastFailure?: string): string[] {

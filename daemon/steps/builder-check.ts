@@ -3,8 +3,7 @@ import { messageOf, UserError } from "../../common/errors.ts";
 import type { Config } from "../../config/config.ts";
 import { describeSubjectRule, fitsSubjectRule } from "../../gates/land/subject.ts";
 import type { Prover } from "../../gates/proof/prover.ts";
-import type { Executor } from "../../lanes/executor/executor.ts";
-import type { Reply } from "../../lanes/socket/client.ts";
+import type { BuilderReply, Executor } from "../../lanes/executor/executor.ts";
 import type { TaskRun } from "../../lanes/workspace/workspace.ts";
 import { isWorthTelling, type Proof } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -33,7 +32,7 @@ export async function checkBuildersWork(
   run: TaskRun,
   subject: string | undefined,
   signal: AbortSignal,
-): Promise<Reply> {
+): Promise<BuilderReply> {
   const { ledger, clone, trunk } = needs;
   const facts = needs.facts();
   const { config } = facts;
@@ -51,7 +50,7 @@ export async function checkBuildersWork(
   // A change that needs a protected path must still pass the gates before it can wait for the owner.
   if (!contract.passed && !contract.protectedEdits) return { exit: 1, text: breach };
 
-  const { reply, passed } = await checkCandidate(needs, candidateOf(record, saved.work, task, facts), signal);
+  const { reply, log, passed } = await checkCandidate(needs, candidateOf(record, saved.work, task, facts), signal);
   // Only a gated head has results by test to compare with.
   const isGatedAlone = passed?.base === trunk.requireHead() && isBaseGated(ledger.factory);
   const standing =
@@ -69,7 +68,7 @@ export async function checkBuildersWork(
     ...remindOfSubject(record.subjects ?? [], config),
     ...(contract.passed ? [] : [breach]),
   ];
-  return { exit: contract.passed ? reply.exit : 1, text: lines.join("\n") };
+  return { exit: contract.passed ? reply.exit : 1, text: lines.join("\n"), log };
 }
 
 function describeStanding(proof: Proof): string[] {

@@ -2,6 +2,7 @@ import type { Task } from "../../backlog/task.ts";
 import { UserError } from "../../common/errors.ts";
 import { maskSecrets } from "../../common/secrets.ts";
 import type { BuilderRequest } from "../../lanes/executor/builder-socket.ts";
+import type { BuilderReply } from "../../lanes/executor/executor.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import type { TaskRun } from "../../lanes/workspace/workspace.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
@@ -22,7 +23,7 @@ export async function answerBuilder(
   run: TaskRun,
   request: BuilderRequest,
   signal: AbortSignal,
-): Promise<Reply> {
+): Promise<BuilderReply> {
   if (request.kind === "note")
     return { exit: 0, text: await needs.parkingLot.park(task.id, { text: request.text, origin: task.id }) };
   if (request.kind === "job") return requestJob(needs.ledger, task.id, request);

@@ -2,7 +2,7 @@ import { quote } from "shell-quote";
 import type { Gate } from "../../config/config.ts";
 import type { TestResult } from "../../lanes/test-results/read.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { type GateRun, keyOnBase } from "../run/gate-runner.ts";
+import { type Failed, type GateRun, keyOnBase } from "../run/gate-runner.ts";
 import type { Gatekeeper } from "../run/gatekeeper.ts";
 import { SharedRuns } from "../run/shared-runs.ts";
 
@@ -23,7 +23,7 @@ export interface ProofRun {
   passed: boolean;
   /** Absent if the runner does not name its tests. */
   tests?: TestResult[];
-  tail: string;
+  failure?: Pick<Failed, "reason" | "report" | "log" | "startedAt">;
 }
 
 /** Runs a gate, or one of its test files, for evidence and not for a verdict. It shares the gates' cache. */
@@ -70,8 +70,7 @@ export class ProofRunner {
       const tests = this.#gatekeeper.runner.testResults.load(stored);
       // Without its results by test, which may have been pruned, a pass says too little.
       const mayReport = !isWholeGate || this.#ledger.factory.gates[partOf.name]?.reportsTests;
-      if (tests || !mayReport)
-        return { command: gate.run, passed: true, tests: tests?.length ? tests : undefined, tail: "" };
+      if (tests || !mayReport) return { command: gate.run, passed: true, tests: tests?.length ? tests : undefined };
     }
     return undefined;
   }
@@ -87,7 +86,7 @@ export class ProofRunner {
       command: run.gate.run,
       passed: outcome.kind === "passed",
       tests: outcome.tests,
-      tail: outcome.tail,
+      failure: outcome.kind === "failed" ? outcome : undefined,
     };
     if (!result.passed) {
       if (this.#failures.size >= FAILURES_REMEMBERED) this.#failures.clear();

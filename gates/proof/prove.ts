@@ -1,3 +1,4 @@
+import { bothEndsOf } from "../../common/plain-text.ts";
 import type { Gate } from "../../config/config.ts";
 import type { Proof } from "../../ledger/events/task.ts";
 import { NOTHING_PROVES_IT } from "../../ledger/records/evidence.ts";
@@ -36,7 +37,7 @@ export async function prove(experiment: Experiment, plan: ProofPlan): Promise<Pr
   const provenBy = [...(mendsBase ? [`gate ${redGate.name}`] : []), ...all("provenBy")];
   const failures = all("failures");
   const output = failures.map(
-    ({ command, tail }) => `$ ${command}\n${tail.slice(-OUTPUT_CHARACTERS / failures.length)}`,
+    ({ command, failure }) => `$ ${command}\n${bothEndsOf(failure?.report ?? "", OUTPUT_CHARACTERS / failures.length)}`,
   );
   const inert = plan.isInert ? ["Apart from tests, it adds only comments or empty files"] : [];
   return {

@@ -10,6 +10,7 @@ import type { TestResult } from "../../lanes/test-results/read.ts";
 import type { Rewrite, WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
 import { type GatePurpose, isCheck } from "../../ledger/events/factory.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { nameFailedTests, reportFailure } from "./failure-report.ts";
 import { TestResultStore } from "./test-result-store.ts";
 
 export interface GateRun {
@@ -35,7 +36,8 @@ interface Ran {
 }
 
 export type Passed = Ran & { kind: "passed" };
-export type Failed = Ran & { kind: "failed"; reason: string };
+/** `report` has the tests that failed with their messages, or else an excerpt of the output. */
+export type Failed = Ran & { kind: "failed"; reason: string; report: string };
 export type GateOutcome = Passed | Failed | { kind: "could-not-run"; reason: string } | { kind: "stopped" };
 
 /** The parallel runs of one batch start this close together, and so meet the same conditions. */
@@ -134,15 +136,19 @@ export class GateRunner {
 
 function outcomeOf({ gate, purpose }: GateRun, result: GateRunResult, key: string, startedAt: number): GateOutcome {
   const { step, exit, tail, log, rewrites } = result;
-  const tests = result.tests?.map(({ name, status }) => ({ name: maskSecrets(name), status }));
+  const tests = result.tests?.map((test) => ({ ...test, name: maskSecrets(test.name) }));
   const ran = { key, tail, log, startedAt, rewrites, tests };
   if (succeeded(exit)) return { kind: "passed", ...ran };
   if (exit.kind === "stopped") return { kind: "stopped" };
   const reason = `${step === "gate" ? describeGate(gate) : step} ${describeExit(exit)}`;
   const cause =
     result.diskShortage ?? (purpose === "base" || purpose === "audit" ? findMachineCause(result, purpose) : undefined);
-  if (cause === undefined && exit.kind !== "could-not-run") return { kind: "failed", ...ran, reason };
-  return { kind: "could-not-run", reason: `${reason}: ${cause ?? lastLineOf(tail)}` };
+  if (cause !== undefined || exit.kind === "could-not-run")
+    return { kind: "could-not-run", reason: `${reason}: ${cause ?? lastLineOf(tail)}` };
+  // Which tests have failed by the time a run is ended is a matter of chance.
+  const hasExited = exit.kind === "exited";
+  const report = reportFailure(tests, result.excerpt || tail, hasExited);
+  return { kind: "failed", ...ran, reason: reason + (hasExited ? nameFailedTests(tests) : ""), report };
 }
 
 /** What no repair of the branch could fix. With a change on top, the same failure may be that change's doing. */

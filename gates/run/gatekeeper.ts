@@ -233,7 +233,7 @@ function redOf(gate: Gate, outcome: Extract<GateOutcome, { key: string }>, membe
     log,
     startedAt,
   };
-  const evidence = `$ ${gate.run}\n${outcome.tail}`;
+  const evidence = `$ ${gate.run}\n${outcome.kind === "failed" ? outcome.report : outcome.tail}`;
   if (outcome.kind === "failed") return { ...red, reason: outcome.reason, evidence };
   const name = rewrites.every(({ isBySetup }) => isBySetup) ? "setup" : describeGate(gate);
   return { ...red, reason: `${name} rewrites ${listSome(rewrites.map(({ path }) => path))}`, evidence, rewrites };

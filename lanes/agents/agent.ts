@@ -18,6 +18,8 @@ export interface AgentCall
 
 export interface BuildCall extends AgentCall {
   cwd: string;
+  /** A folder outside `cwd` that the CLI's own file tools must be allowed to read. */
+  logsFolder?: string;
   /** For a new conversation: everything the builder needs. */
   prompt: string;
   /** Continues this conversation with a shorter prompt. If that fails, the full `prompt` starts a new one. */

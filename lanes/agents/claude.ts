@@ -36,6 +36,7 @@ export const claude: Adapter = {
     const stopsItself = Boolean(call.allowanceUsd) && !call.agent.price && isCapped(call.agent);
     const args = [
       ...permissionArgs(call),
+      ...(call.logsFolder ? ["--add-dir", call.logsFolder] : []),
       ...["--permission-prompts", "none", "--tools", TOOLS],
       ...(stopsItself ? ["--max-budget-usd", String(call.allowanceUsd)] : []),
       ...(call.resume ? ["--resume", call.resume.session.id] : []),

@@ -69,7 +69,9 @@ function buildSettings(call: BuildCall | AskCall): object {
   };
   if (!("material" in call)) {
     const shell = { inactivityTimeout: Math.ceil(call.limits.totalMs / 1000) };
-    return { ...common, tools: { shell }, context: { fileName: ["GEMINI.md", "AGENTS.md"] } };
+    // Gemini's file tools refuse any path outside the folders that it is given.
+    const includeDirectories = call.logsFolder ? [call.logsFolder] : [];
+    return { ...common, tools: { shell }, context: { fileName: ["GEMINI.md", "AGENTS.md"], includeDirectories } };
   }
   return {
     ...common,

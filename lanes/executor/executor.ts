@@ -2,7 +2,7 @@ import type { Agent } from "../../config/config.ts";
 import type { Session, Usage } from "../../ledger/events/agent-run.ts";
 import type { AgentResult } from "../agents/agent.ts";
 import type { ProcessResult, ProcessSpec } from "../process/process.ts";
-import type { Handler } from "../socket/server.ts";
+import type { Reply } from "../socket/client.ts";
 import type { TestResult } from "../test-results/read.ts";
 import type { Rewrite, SavedWork, SetupRun, TaskRun, WorkspaceSpec } from "../workspace/workspace.ts";
 import type { BuilderRequest } from "./builder-socket.ts";
@@ -56,6 +56,8 @@ export interface GateRunResult extends ProcessResult {
   missedPorts: number[];
   /** Absent if the runner does not name its tests. */
   tests?: TestResult[];
+  /** If the gate failed, the part of its output that says most about why. */
+  excerpt?: string;
   /** It shares the machine's loopback, and a port that it needs was taken. */
   foundPortTaken: boolean;
   log: string;
@@ -70,12 +72,15 @@ export interface RunListener {
   onReady?(): void;
 }
 
+/** `log` is the log behind a red answer. The executor gives the builder a copy that it can read. */
+export type BuilderReply = Reply & { log?: string };
+
 export interface BuildListener extends RunListener {
   onSession(session: Session): void;
   /** Is told what the run has used so far, and answers whether the dollar caps leave room for more. */
   onUsage(usage: Usage, model?: string): boolean;
   /** Answers the builder's `nightmill check`, `note` and `job`. */
-  onRequest: Handler<BuilderRequest>;
+  onRequest(request: BuilderRequest, disconnected: AbortSignal): Promise<BuilderReply>;
 }
 
 /**

@@ -7,7 +7,7 @@ import { succeeded } from "../process/exit-status.ts";
 import type { SandboxedSpec } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
 import { runTraced } from "../process/trace.ts";
-import { readTestResults, removeTestReport } from "../test-results/read.ts";
+import { readExcerpt, readTestResults, removeTestReport } from "../test-results/read.ts";
 import type { CleanWorkspace, LeaseRequest, WorkspacePool } from "../workspace/pool.ts";
 import { SetupFailure } from "../workspace/setup.ts";
 import type { GateRequest, GateRunResult, RunListener } from "./executor.ts";
@@ -106,11 +106,12 @@ async function runGateIn(
   if (result.exit.kind === "stopped") return { ...result, ...neverRan, step: "gate", log: logFile };
   const missedPorts = findsMissedPorts ? await findMissedPorts(traceFile, await workspace.hostPortsFor(spec)) : [];
   const tests = await readTestResults({ folder, junit, logFile });
+  const excerpt = succeeded(result.exit) ? undefined : await readExcerpt({ folder, logFile });
   if (junit) await removeTestReport(folder, junit);
   // A run that failed may have left anything, and that must not hide its result.
   const inspected = await workspace.inspect().catch((error) => {
     if (succeeded(result.exit)) throw error;
     return { rewrites: [], readBase: true };
   });
-  return { ...result, ...inspected, isReused, missedPorts, tests, step: "gate", log: logFile };
+  return { ...result, ...inspected, isReused, missedPorts, tests, excerpt, step: "gate", log: logFile };
 }

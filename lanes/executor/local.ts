@@ -1,6 +1,7 @@
 import type { Paths } from "../../config/paths.ts";
 import type { AgentResult } from "../agents/agent.ts";
 import { build as runBuilder } from "../agents/index.ts";
+import { mergeAccess } from "../agents/run.ts";
 import type { ProcessResult, Sandbox } from "../process/process.ts";
 import { shellArgv } from "../process/shell.ts";
 import type { WorkspacePool } from "../workspace/pool.ts";
@@ -16,7 +17,8 @@ import type {
   RunListener,
 } from "./executor.ts";
 import { LocalGates } from "./local-gates.ts";
-import { builderPrompt, resumePrompt } from "./prompt.ts";
+import { builderPrompt, pointToLog, resumePrompt } from "./prompt.ts";
+import { SharedLogs } from "./shared-logs.ts";
 
 export interface LocalExecutorOptions {
   paths: Pick<Paths, "checkout" | "state">;
@@ -49,27 +51,42 @@ export class LocalExecutor implements Executor {
       signal,
     });
     listener.onReady?.();
-    const briefing = { ...request.briefing, setupOutput: workspace.setupFailure?.result.tail };
-    const socket = await this.#sockets.open(listener.onRequest);
-    return runBuilder({
-      agent,
-      sandbox: withOptionalServices(workspace.sandbox),
-      checkout: this.#paths.checkout,
-      task: run.task,
-      attempt,
-      cwd: workspace.folder,
-      prompt: builderPrompt(briefing),
-      resume: session && { session, prompt: resumePrompt(briefing) },
-      onSession: listener.onSession,
-      onUsage: listener.onUsage,
-      allowanceUsd,
-      logFile,
-      limits,
-      progress: { folder: workspace.folder, isPaused: socket.isAnswering },
-      env: socket.env,
-      access: socket.access,
-      signal,
-    }).finally(socket.close);
+    const logs = new SharedLogs(workspace.folder);
+    await logs.open();
+    const briefing = {
+      ...request.briefing,
+      setupOutput: workspace.setupFailure?.result.tail,
+      failureLog: await logs.share(request.briefing.failureLog),
+    };
+    const socket = await this.#sockets.open(async (asked, disconnected) => {
+      const { log, ...reply } = await listener.onRequest(asked, disconnected);
+      return { ...reply, text: [reply.text, ...pointToLog(await logs.share(log))].join("\n") };
+    });
+    return (
+      runBuilder({
+        agent,
+        sandbox: withOptionalServices(workspace.sandbox),
+        checkout: this.#paths.checkout,
+        task: run.task,
+        attempt,
+        cwd: workspace.folder,
+        prompt: builderPrompt(briefing),
+        resume: session && { session, prompt: resumePrompt(briefing) },
+        onSession: listener.onSession,
+        onUsage: listener.onUsage,
+        allowanceUsd,
+        logFile,
+        limits,
+        progress: { folder: workspace.folder, isPaused: socket.isAnswering },
+        env: socket.env,
+        access: mergeAccess(socket.access, { readable: [logs.folder] }),
+        logsFolder: logs.folder,
+        signal,
+      })
+        .finally(socket.close)
+        // A folder that cannot be removed must not lose the run's result. The next run tries again.
+        .finally(() => logs.close().catch(() => {}))
+    );
   }
 
   async runJob(request: JobRequest, listener: RunListener, signal: AbortSignal): Promise<ProcessResult> {

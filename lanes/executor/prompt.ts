@@ -28,6 +28,8 @@ export interface Briefing {
   /** The output of `setup`, if the earlier work breaks it. */
   setupOutput?: string;
   feedback?: Feedback;
+  /** The log of the gate that `feedback` is about. */
+  failureLog?: string;
   ownerNotes: OwnerNote[];
 }
 
@@ -108,7 +110,9 @@ function taskSections({ title, details, section: heading, scope, checks, artifac
   return [...section("Task", task), ...section("Contract", bullets(contract))];
 }
 
-function updates({ feedback, carried, setupOutput, ownerNotes }: Briefing): string[] {
+export const pointToLog = (file: string | undefined): string[] => (file ? [`The full log: ${file}`] : []);
+
+function updates({ feedback, failureLog, carried, setupOutput, ownerNotes }: Briefing): string[] {
   const hasReason = feedback?.kind === "failure" || feedback?.kind === "conflict";
   const told = [hasReason && !feedback.evidence.includes(feedback.reason) && feedback.reason, feedback?.evidence]
     .filter(Boolean)
@@ -118,7 +122,7 @@ function updates({ feedback, carried, setupOutput, ownerNotes }: Briefing): stri
     ...section("Resolve the conflict markers in", bullets(carried.conflicts)),
     ...section("Installing dependencies fails with your change", setupOutput ? [setupOutput] : []),
     ...section("From the owner", ownerNotes.map(describeOwnerNote)),
-    ...(feedback ? section(FEEDBACK_HEADINGS[feedback.kind], [told]) : []),
+    ...(feedback ? section(FEEDBACK_HEADINGS[feedback.kind], [told.trimEnd(), ...pointToLog(failureLog)]) : []),
     ...(feedback?.kind === "failure" ? [ASK_FOR_LESSON] : []),
   ];
 }

@@ -1,12 +1,15 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../common/errors.ts";
+import { endOf, plainText } from "../../common/plain-text.ts";
 import { maskSecrets, StreamMasker } from "../../common/secrets.ts";
 import type { ExitStatus, ProcessResult, ProcessSpec } from "./process.ts";
 
 export const OUTPUT_LIMIT_MB = 64;
 const LIMIT_BYTES = OUTPUT_LIMIT_MB * 2 ** 20;
 const TAIL_BYTES = 8 * 1024;
+// Colours can make up most of the output, and are taken out of the tail.
+const COLOURED_TAIL_BYTES = 8 * TAIL_BYTES;
 // A command agent's whole answer is read from here.
 const STDOUT_TAIL_BYTES = 256 * 1024;
 const NEWLINE = 10;
@@ -19,7 +22,7 @@ export class OutputCapture {
   readonly #spec: ProcessSpec;
   readonly #fail: (exit: ExitStatus) => void;
   readonly #tails = {
-    log: new TailBuffer(TAIL_BYTES),
+    log: new TailBuffer(COLOURED_TAIL_BYTES),
     stdout: new TailBuffer(STDOUT_TAIL_BYTES),
     stderr: new TailBuffer(TAIL_BYTES),
   };
@@ -58,7 +61,8 @@ export class OutputCapture {
     this.#withFile(closeSync);
     this.#file = undefined;
     const { log, stdout, stderr } = this.#tails;
-    return { tail: log.text(), stdoutTail: stdout.text(), stderrTail: maskSecrets(stderr.text()) };
+    const tail = endOf(plainText(log.text()), TAIL_BYTES);
+    return { tail, stdoutTail: stdout.text(), stderrTail: maskSecrets(stderr.text()) };
   }
 
   // Not node:readline, which also splits at a lone \r, nor split2, which takes quadratic time on one long line.

@@ -49,7 +49,7 @@ export type ExitStatus =
 
 export interface ProcessResult {
   exit: ExitStatus;
-  /** The last few kilobytes of what was logged, and of each stream alone. */
+  /** The last few kilobytes of what was logged, without escape codes, and of each stream alone. */
   tail: string;
   stdoutTail: string;
   stderrTail: string;

@@ -1,9 +1,11 @@
-import { isSourceFile, type TestResult, testName } from "./result.ts";
+import { plainText } from "../../common/plain-text.ts";
+import { isPlaceholder, isSourceFile, type TestResult, testName } from "./result.ts";
 
 /** As fast-xml-parser gives it when it keeps the order: the children under the tag, and the attributes under `:@`. */
 type Element = { [tag: string]: Element[] | undefined } & { ":@"?: Record<string, string | undefined> };
 
 const TEXT_TAGS = ["failure", "error", "skipped", "system-out", "system-err"];
+const ENTITIES = new Map(Object.entries({ lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" }));
 
 /** Reads JUnit XML. Throws if it is malformed. */
 export async function readJunit(text: string): Promise<TestResult[]> {
@@ -25,12 +27,36 @@ export async function readJunit(text: string): Promise<TestResult[]> {
 
 function casesIn(elements: Element[], suites: string[]): TestResult[] {
   return elements.flatMap((element): TestResult[] => {
-    const { name = "", classname = "" } = element[":@"] ?? {};
+    const { name = "", classname = "", file } = element[":@"] ?? {};
     if (element.testsuites) return casesIn(element.testsuites, suites);
     if (element.testsuite) return casesIn(element.testsuite, [...suites, name]);
-    return element.testcase ? [{ name: nameOf(name, classname, suites), status: statusOf(element.testcase) }] : [];
+    if (!element.testcase) return [];
+    const test = { name: nameOf(name, classname, suites), status: statusOf(element.testcase) };
+    const message = element.testcase.flatMap(failureOf).join("\n");
+    return [{ ...test, message, file: isSourceFile(classname) ? classname : file }];
   });
 }
+
+function failureOf(child: Element): string[] {
+  const body = child.failure ?? child.error;
+  const { message = "" } = child[":@"] ?? {};
+  if (!body || isPlaceholder(message)) return [];
+  const text = decodeText(String(body[0]?.["#text"] ?? ""))
+    // pytest spells out the escape character, which XML cannot hold.
+    .replaceAll("#x1B", "\x1b");
+  // Node wraps the test's error in one of its own, which repeats the message.
+  const cause = text.includes("ERR_TEST_FAILURE") ? /\bcause: (.*)\}/s.exec(text)?.[1] : undefined;
+  if (cause) return [cause.replace(/^ {2}/gm, "").replace(/ \{\n\s+(generatedMessage|code):.*/s, "")];
+  // Most runners repeat the summary in the text.
+  const [summary = ""] = message.split(/\n|#x1B/, 1);
+  return [plainText(text).includes(summary) ? text : `${summary}\n${text}`];
+}
+
+/** The parser leaves these tags' text as it is, since it need not be well-formed. */
+const decodeText = (raw: string): string =>
+  raw.replace(/<!\[CDATA\[(.*?)(?:\]\]>|$)|&(\w+);|&#(x[\da-fA-F]{1,5}|\d{1,6});/gs, (whole, data, name, code) => {
+    return data ?? (code ? String.fromCodePoint(Number(`0${code}`)) : (ENTITIES.get(name) ?? whole));
+  });
 
 function statusOf(children: Element[]): TestResult["status"] {
   // First, because node gives a failing todo both.

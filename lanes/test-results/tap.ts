@@ -1,5 +1,6 @@
 import type { Parser, Result } from "tap-parser";
-import { isSourceFile, type TestResult, testName, withinGroup } from "./result.ts";
+import { stringify } from "yaml";
+import { isPlaceholder, isSourceFile, type TestResult, testName, withinGroup } from "./result.ts";
 
 const VERSION = /^TAP version \d+$/;
 const PLAN = /^1\.\.\d+(\s+#.*)?$/;
@@ -60,10 +61,26 @@ function collect(parser: Parser, namedByComments = false): TestResult[] {
     const status = point.skip || point.todo ? "skipped" : point.ok ? "passed" : "failed";
     const name = point.name.replace(/ # time=[\d.]+m?s$/, "").trim();
     const group = parser.level === 0 && isSourceFile(name) ? "" : name;
-    for (const test of withinGroup(status, subtests)) results.push({ ...test, name: testName([group, test.name]) });
+    const failure = status === "failed" ? failureOf(point) : {};
+    for (const test of withinGroup(status, subtests, failure.message))
+      results.push({ ...test, name: testName([group, test.name]) });
     const isEmptySuite = point.diag?.type === "suite" && status !== "failed";
-    if (subtests.length === 0 && !isEmptySuite) results.push({ name: testName([heading, name]), status });
+    if (subtests.length === 0 && !isEmptySuite) results.push({ name: testName([heading, name]), status, ...failure });
     subtests = [];
   });
   return results;
+}
+
+/** TAP leaves the fields of a failure to each runner. Node's are known, and any other's are shown as they are. */
+function failureOf({ diag }: Result): Pick<TestResult, "message" | "file"> {
+  if (!diag || typeof diag !== "object") return {};
+  const { duration_ms: _, ...fields } = diag;
+  const { failureType, error, stack = "", location } = fields;
+  if (!failureType || typeof error !== "string")
+    return { message: Object.keys(fields).length > 0 ? stringify(fields, { lineWidth: 0 }) : undefined };
+  const file = typeof location === "string" ? location.replace(/(:\d+)+$/, "") : undefined;
+  return {
+    file,
+    message: isPlaceholder(error) ? undefined : `${error}\n${String(stack).replace(/^(?=.)/gm, "  at ")}`,
+  };
 }
