@@ -29,8 +29,9 @@ const MIGRATIONS = [
    ${VIEWS}`,
   // From format 2 on, records/store.ts builds these from the events, and their fields are not part of the format.
   "DROP TABLE task_records; DROP TABLE factory_record;",
-  // The summaries of format 1 have no column for this. Queries find the same rows without the index, only slower.
-  `CREATE INDEX estimated_calls ON events (kind, at, task) WHERE ${IS_ESTIMATED};`,
+  // The summaries of format 1 have no column for these. Queries find the same rows without the indexes, only slower.
+  `CREATE INDEX estimated_calls ON events (kind, at, task) WHERE ${IS_ESTIMATED};
+   CREATE INDEX builder_runs ON events (task) WHERE kind = 'build.started';`,
 ];
 
 export const FORMAT_VERSION = MIGRATIONS.length;

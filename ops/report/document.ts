@@ -1,7 +1,9 @@
 import { plural } from "../../common/format.ts";
 import type { TaskStatus } from "../../daemon/plan/task-status.ts";
+import type { BuilderRuns } from "../../ledger/queries/builder-runs.ts";
 import type { LandingTime } from "../../ledger/queries/landings.ts";
 import { buildTable, type DocumentModel, hasContent, type Section } from "../document/model.ts";
+import { splitBuilderRuns, summarizeBuilderRuns } from "../format/builder-runs.ts";
 import { compact } from "../format/compact.ts";
 import {
   describeQuota,
@@ -120,7 +122,7 @@ function researchSection({ questions }: Report, limits: RowLimits): Section {
   };
 }
 
-function spendSection({ spend, pools }: Report): Section {
+function spendSection({ spend, pools, builderRuns }: Report): Section {
   const rows = spend.byModel.map((use) => [
     use.model,
     use.pool === use.model ? "" : `on ${use.pool}`,
@@ -136,7 +138,17 @@ function spendSection({ spend, pools }: Report): Section {
     );
     return compact(parts.length > 0 && `Pool ${name}: ${parts.join("; ")}`);
   });
-  return { title: "Spend", table: buildTable(["Model", "Pool", "Calls", "Tokens", "Cost"], rows, true), notes };
+  return {
+    title: "Spend",
+    table: buildTable(["Model", "Pool", "Calls", "Tokens", "Cost"], rows, true),
+    notes: [...notes, ...describeBuilderRuns(builderRuns)],
+  };
+}
+
+function describeBuilderRuns(builderRuns: BuilderRuns): string[] {
+  const parts = splitBuilderRuns(builderRuns).map(([label, runs]) => `${label} ${runs}`);
+  const split = builderRuns.extra.length > 0 ? ` (${parts.join("; ")})` : "";
+  return compact(builderRuns.runs > 0 && `Builders: ${summarizeBuilderRuns(builderRuns)}${split}`);
 }
 
 function timeSection({ laneTime, landingTime }: Report): Section {

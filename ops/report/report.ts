@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { isOpenAgain, type TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { Event } from "../../ledger/events/event.ts";
+import { type BuilderRuns, queryBuilderRuns } from "../../ledger/queries/builder-runs.ts";
 import {
   type FlakyGate,
   type LeftOutPath,
@@ -70,6 +71,7 @@ export interface Report {
   questions: QuestionView[];
   spend: { total: Cost; byModel: Spend[] };
   pools: (PoolStatus & Cost)[];
+  builderRuns: BuilderRuns;
   laneTime: LaneTime;
   landingTime: LandingTime;
 }
@@ -135,6 +137,7 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
       ...totalCost(byModel.filter((spend) => spend.pool === pool.name)),
       laneTimeLostMs: laneTime.lostByPool[pool.name] ?? 0,
     })),
+    builderRuns: queryBuilderRuns(records, period),
     laneTime,
     landingTime,
   };

@@ -2,6 +2,7 @@ import { dollars, plural } from "../../common/format.ts";
 import type { BuilderFigures } from "../../ledger/queries/builders.ts";
 import { SAMPLE_MIN } from "../../ledger/queries/rate.ts";
 import { buildTable, type DocumentModel, hasContent, type Section } from "../document/model.ts";
+import { splitBuilderRuns, summarizeBuilderRuns } from "../format/builder-runs.ts";
 import { compact } from "../format/compact.ts";
 import { formatCost, formatOptionalDuration, formatPercent, formatRate, SMALL_SAMPLE_MARK } from "../format/figures.ts";
 import { formatClockTime } from "../format/time.ts";
@@ -19,6 +20,7 @@ export function buildStatsDocument(stats: Stats): DocumentModel {
     dailySection,
     landingSection,
     buildersSection,
+    builderRunsSection,
     gatesSection,
     reviewersSection,
     stagesSection,
@@ -91,6 +93,19 @@ function buildersSection({ builders: all, suggestions }: Stats): Section {
   });
   const columns = ["Tier, first model", "Tasks", "Landed", "First try", "Escalated", "Cost per landed task"];
   return { title: "Builders", table: buildTable(columns, rows), advice: suggestions };
+}
+
+function builderRunsSection({ builderRuns }: Stats): Section {
+  const rows = splitBuilderRuns(builderRuns).map(([label, runs]) => [
+    label,
+    `${runs}`,
+    formatPercent(runs / builderRuns.runs),
+  ]);
+  return {
+    title: "Builder runs",
+    table: buildTable(["Spent on", "Runs", "Share"], rows),
+    notes: compact(rows.length > 0 && `${summarizeBuilderRuns(builderRuns)}.`),
+  };
 }
 
 function costPerLanded({ landed, cost }: BuilderFigures): string {

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { DAY_MS } from "../../common/duration.ts";
 import type { Paths } from "../../config/paths.ts";
+import { type BuilderRuns, queryBuilderRuns } from "../../ledger/queries/builder-runs.ts";
 import {
   type BuilderFigures,
   type LessonEffect,
@@ -27,6 +28,7 @@ export interface Stats extends ReviewFigures {
   period: Period;
   days: DayFigures[];
   landingTime: LandingTime;
+  builderRuns: BuilderRuns;
   builders: BuilderFigures[];
   suggestions: string[];
   gates: GateFigures[];
@@ -55,6 +57,7 @@ export async function computeStats(facts: LedgerFacts, paths: Paths, options: St
     period,
     days: queryDayFigures(records, period),
     landingTime: queryLandingTime(records, period),
+    builderRuns: queryBuilderRuns(records, period),
     builders,
     suggestions: suggestTierChanges(builders),
     gates: queryGateFigures(records, period),

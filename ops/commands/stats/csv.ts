@@ -8,11 +8,14 @@ type Figure = [measure: string, value: string | number];
 export function renderCsv(stats: Stats): string {
   const rows = <Row extends object>(table: string, all: Row[], name: (row: Row) => string) =>
     all.flatMap((row) => flattenFigures(row).map((figure) => [table, oneLine(name(row)), ...figure]));
+  const { extra, ...allRuns } = stats.builderRuns;
   const lines = [
     ...rows("period", [stats.period], () => "all"),
     ...rows("days", stats.days, ({ day }) => day),
     ...rows("landingTime", [stats.landingTime], () => "all"),
     ...rows("builders", stats.builders, ({ tier, model }) => `${tier} ${model}`),
+    ...rows("builderRuns", [allRuns], () => "all"),
+    ...rows("extraRuns", extra, ({ cause }) => cause),
     ...rows("gates", stats.gates, ({ gate }) => gate),
     ...rows("reviewers", stats.reviewers, ({ reviewer }) => reviewer),
     ...rows("stages", stats.stages, ({ stage }) => stage),
