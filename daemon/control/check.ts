@@ -1,6 +1,7 @@
 import type { Candidate, Conflict } from "../../gates/land/candidate.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
+import type { Prover } from "../../gates/proof/prover.ts";
 import type { Gatekeeper, GateResult } from "../../gates/run/gatekeeper.ts";
 import { pointToLog } from "../../lanes/executor/prompt.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
@@ -19,7 +20,8 @@ export interface CheckNeeds {
   ledger: Records;
   clone: Clone;
   trunk: Pick<Trunk, "requireHead">;
-  queue: Pick<MergeQueue, "stack" | "dryRun">;
+  queue: Pick<MergeQueue, "stack" | "stackOn" | "dryRun">;
+  prover: Pick<Prover, "nearestTests">;
 }
 
 interface Checked {
@@ -67,20 +69,37 @@ export async function checkCandidate(
 
 /** What gates rewrite in a builder's change is taken in when it lands, so the rewritten change is gated here too. */
 async function gateWithRewrites(
-  { queue, trunk, clone }: CheckNeeds,
+  needs: CheckNeeds,
   candidate: Candidate,
   tip: string,
   signal: AbortSignal,
 ): Promise<Checked> {
+  const { trunk, clone } = needs;
   const notes: string[] = [];
   const head = tip === candidate.work.base ? tip : trunk.requireHead();
   for (let current = candidate; ; ) {
-    const result = await queue.dryRun(current, { tip, head }, signal);
+    const result = await gateNearestFirst(needs, current, { tip, head }, signal);
     if (result.kind !== "red" || !result.rewrites || !hasBuilder(candidate) || notes.length >= REWRITES_MAX)
       return { result, notes, candidate: current, tip };
     notes.push(`${result.reason}. Nightmill will take that into the change, so you need not.`);
     current = { ...current, work: await withRewrites(clone, current, tip, result.rewrites) };
   }
+}
+
+async function gateNearestFirst(
+  { queue, prover: { nearestTests } }: CheckNeeds,
+  candidate: Candidate,
+  { tip, head }: { tip: string; head: string },
+  signal: AbortSignal,
+): Promise<GateResult | Conflict> {
+  const stacked = await queue.stackOn(candidate, tip);
+  if (stacked.kind === "conflict") return stacked;
+  const target = { commit: stacked.commit, base: head, purpose: "dry-run" as const, members: [candidate] };
+  const red = await nearestTests.findRed({ ...target, tip, task: candidate.id }, signal);
+  if (red) return red;
+  const result = await queue.dryRun(candidate, { tip, head }, signal);
+  if (result.kind !== "conflict") nearestTests.lastFailures.noteGates(candidate.id, result);
+  return result;
 }
 
 /** The owner's `nightmill check`: gates the checkout's working files on top of the branch. */
@@ -95,7 +114,7 @@ export async function checkCheckout(needs: CheckNeeds & { facts(): Facts }, sign
 
 /** For `doctor`: runs `setup` and the gates on the branch as it is. A red result files no repair. */
 export async function checkBase(
-  { ledger, trunk, gatekeeper }: Omit<CheckNeeds, "queue"> & { gatekeeper: Gatekeeper },
+  { ledger, trunk, gatekeeper }: Omit<CheckNeeds, "queue" | "prover"> & { gatekeeper: Gatekeeper },
   signal: AbortSignal,
 ): Promise<Reply> {
   const head = trunk.requireHead();

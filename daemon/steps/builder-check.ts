@@ -21,7 +21,7 @@ const LEFT_OUT_NAMED = 10;
 export interface BuilderCheckNeeds extends CheckNeeds {
   ledger: Ledger;
   executor: Executor;
-  prover: Pick<Prover, "prove">;
+  prover: Pick<Prover, "prove" | "nearestTests">;
   facts(): Facts;
 }
 

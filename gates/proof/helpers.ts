@@ -5,7 +5,7 @@ import type { TestEdit } from "./sides.ts";
 
 /** With more changed files than this, only their names are looked at. */
 const SEARCHED_MAX = 200;
-const TEST_SIDE = ["test", "spec", "e2e", "fixture", "mock"].map((word) => `:(icase)*${word}*`);
+export const TEST_SIDE = ["test", "spec", "e2e", "fixture", "mock"].map((word) => `:(icase)*${word}*`);
 
 /** The changed test-side code that other test-side code refers to by name, and so may import. */
 export async function findHelpers(git: Git, commit: string, edits: TestEdit[]): Promise<Set<string>> {
@@ -24,7 +24,7 @@ export async function findHelpers(git: Git, commit: string, edits: TestEdit[]): 
 }
 
 /** A folder's main file is imported by the folder's name. */
-function importNameOf(path: string): string {
+export function importNameOf(path: string): string {
   const { dir, name } = posix.parse(path);
   return /^(index|__init__|mod)$/.test(name) ? posix.basename(dir) || name : name;
 }

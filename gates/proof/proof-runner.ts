@@ -16,6 +16,8 @@ export interface ProofTree {
   tasks: string[];
   /** A failure here is held against the change, so it must fail twice. */
   repeatsFailure?: boolean;
+  /** Its point is a quick answer, so it does not give way to landing. */
+  isAwaited?: boolean;
 }
 
 export interface ProofRun {
@@ -23,7 +25,7 @@ export interface ProofRun {
   passed: boolean;
   /** Absent if the runner does not name its tests. */
   tests?: TestResult[];
-  failure?: Pick<Failed, "reason" | "report" | "log" | "startedAt">;
+  failure?: Pick<Failed, "reason" | "report" | "log">;
 }
 
 /** Runs a gate, or one of its test files, for evidence and not for a verdict. It shares the gates' cache. */
@@ -41,26 +43,36 @@ export class ProofRunner {
 
   /** It throws if the run is stopped or cannot run. */
   async run(gate: Gate, tree: ProofTree, file: string | undefined, signal: AbortSignal): Promise<ProofRun> {
-    const { commit, base, label, tasks } = tree;
-    // A name that starts with a dash would be read as an option.
-    const argument = file && quote([file.replace(/^(?=-)/, "./")]);
-    const command = (argument && gate.tests?.replaceAll("{files}", () => argument)) || gate.run;
-    const part = command === gate.run ? gate : { ...gate, run: command };
-    const [planned] = await this.#gatekeeper.runsFor({ commit, base, purpose: "proof", members: [] }, [part]);
-    if (!planned) throw new Error(`No run was planned for ${gate.name}`);
-    const run = { ...planned, gate: { ...part, name: `${gate.name} (${label})` }, partOf: gate, tasks };
+    const run = await this.#plan(gate, tree, file);
     const start = (shared: AbortSignal) => this.#start(run, tree, shared);
-    const result =
-      this.#findCached(run, part === gate) ?? (await this.#runs.join(keyOnBase(run.key, base), start, signal));
+    const result = this.#findCached(run) ?? (await this.#runs.join(keyOnBase(run.key, tree.base), start, signal));
     signal.throwIfAborted();
     return result ?? this.run(gate, tree, file, signal);
+  }
+
+  /** The whole gate's result, if it is known without a run. */
+  async recall(gate: Gate, tree: ProofTree): Promise<ProofRun | undefined> {
+    return this.#findCached(await this.#plan(gate, tree, undefined));
   }
 
   settled(): Promise<void> {
     return this.#runs.settled();
   }
 
-  #findCached({ key, workspace, gate, partOf = gate }: GateRun, isWholeGate: boolean): ProofRun | undefined {
+  async #plan(gate: Gate, tree: ProofTree, file: string | undefined): Promise<GateRun> {
+    const { commit, base, label, tasks, isAwaited } = tree;
+    // A name that starts with a dash would be read as an option.
+    const argument = file && quote([file.replace(/^(?=-)/, "./")]);
+    const command = (argument && gate.tests?.replaceAll("{files}", () => argument)) || gate.run;
+    const part = command === gate.run ? gate : { ...gate, run: command };
+    const [planned] = await this.#gatekeeper.runsFor({ commit, base, purpose: "proof", members: [] }, [part]);
+    if (!planned) throw new Error(`No run was planned for ${gate.name}`);
+    const named = { ...part, name: `${gate.name} (${label})` };
+    return { ...planned, gate: named, partOf: gate, tasks, isBackground: !isAwaited };
+  }
+
+  #findCached({ key, workspace, gate, partOf = gate }: GateRun): ProofRun | undefined {
+    const isWholeGate = gate.run === partOf.run;
     for (const stored of [key, keyOnBase(key, workspace.base)]) {
       const failure = this.#failures.get(stored);
       if (!this.#ledger.hasGateOutcome(stored, "passed")) {

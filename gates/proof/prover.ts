@@ -10,6 +10,7 @@ import { createTrees, type Experiment, findSeparateFiles } from "./experiment.ts
 import { findHelpers } from "./helpers.ts";
 import { isInert } from "./inert-source.ts";
 import { findMissingTests } from "./missing-tests.ts";
+import { NearestTests } from "./nearest-tests.ts";
 import { ProofRunner } from "./proof-runner.ts";
 import { prove } from "./prove.ts";
 import { splitIntoSides } from "./sides.ts";
@@ -33,6 +34,8 @@ export interface ProofTarget extends Work {
 
 /** Finds out by running it what a change does to the tests, and the tests to the change. */
 export class Prover {
+  /** It shares the proof's runs of single files. */
+  readonly nearestTests: NearestTests;
   readonly #parts: ProverParts;
   readonly #runner: ProofRunner;
   /** A builder's `nightmill check` has usually proved the very work that it then hands in. */
@@ -41,6 +44,7 @@ export class Prover {
   constructor(parts: ProverParts) {
     this.#parts = parts;
     this.#runner = new ProofRunner(parts.ledger, parts.gatekeeper);
+    this.nearestTests = new NearestTests(parts, this.#runner);
   }
 
   recall(candidate: Pick<Candidate, "work" | "checks">): Proof | undefined {

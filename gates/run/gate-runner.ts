@@ -23,6 +23,8 @@ export interface GateRun {
   findsMissedPorts?: boolean;
   /** The gate whose exclusive lock it takes, if its own command is only a part of that gate. */
   partOf?: Gate;
+  /** It gives way to other runs, for the processor and for an exclusive gate. */
+  isBackground?: boolean;
 }
 
 interface Ran {
@@ -70,7 +72,7 @@ export class GateRunner {
     const gate = run.partOf ?? run.gate;
     if (gate.exclusive && !this.#locks.has(gate.run)) this.#locks.set(gate.run, new PQueue({ concurrency: 1 }));
     const start = () => this.#runAndRecord(run, signal);
-    return this.#locks.get(gate.run)?.add(start, { priority: run.purpose === "proof" ? 0 : 1 }) ?? start();
+    return this.#locks.get(gate.run)?.add(start, { priority: run.isBackground ? 0 : 1 }) ?? start();
   }
 
   /** Whether this gate has passed, on any tree, in a run that started after the time, or had only just started then. */
@@ -91,7 +93,7 @@ export class GateRunner {
     const request = {
       ...{ command: gate.run, junit: gate.junit, workspace, logFile, limits, findsMissedPorts },
       isAudit: purpose === "audit",
-      isBackground: purpose === "proof",
+      isBackground: run.isBackground,
     };
     let setupMs = 0;
     const result = await this.#executor
@@ -134,13 +136,18 @@ export class GateRunner {
   }
 }
 
-function outcomeOf({ gate, purpose }: GateRun, result: GateRunResult, key: string, startedAt: number): GateOutcome {
+function outcomeOf(
+  { gate, partOf, purpose }: GateRun,
+  result: GateRunResult,
+  key: string,
+  startedAt: number,
+): GateOutcome {
   const { step, exit, tail, log, rewrites } = result;
   const tests = result.tests?.map((test) => ({ ...test, name: maskSecrets(test.name) }));
   const ran = { key, tail, log, startedAt, rewrites, tests };
   if (succeeded(exit)) return { kind: "passed", ...ran };
   if (exit.kind === "stopped") return { kind: "stopped" };
-  const reason = `${step === "gate" ? describeGate(gate) : step} ${describeExit(exit)}`;
+  const reason = `${step === "gate" ? describeGate(partOf ?? gate) : step} ${describeExit(exit)}`;
   const cause =
     result.diskShortage ?? (purpose === "base" || purpose === "audit" ? findMachineCause(result, purpose) : undefined);
   if (cause !== undefined || exit.kind === "could-not-run")

@@ -106,14 +106,27 @@ export class Gatekeeper {
     const gate = this.#parts.config().gates.find((one) => one.name === name);
     if (!gate || this.runner.hasPassedSince(gate, startedAt)) return undefined;
     const target = { commit: base, base, purpose: "base" as const, members: [] };
-    const result = await this.#gate(target, signal, false, [gate]).catch(couldNotRun);
-    return result.kind === "green" ? undefined : result;
+    return unlessGreen(await this.#gate(target, signal, false, [gate]).catch(couldNotRun));
+  }
+
+  /** Runs only these gates. Nothing if they pass, since that is not enough to land. */
+  async findRed(
+    target: GateTarget,
+    gates: Gate[],
+    signal: AbortSignal,
+  ): Promise<Exclude<GateResult, Green> | undefined> {
+    const ordered = this.#orderedGates(target).filter((gate) => gates.includes(gate));
+    return unlessGreen(await this.#gate(target, signal, true, ordered).catch(couldNotRun));
   }
 
   /** Whether every gate is cached or running already, so that gating would start no process. */
   async isFree(target: GateTarget): Promise<boolean> {
     const runs = await this.runsFor(target, this.#orderedGates(target));
-    return runs.every((run) => this.#runs.has(run.key) || this.#isCached(run));
+    return runs.every((run) => this.isRunFree(run));
+  }
+
+  isRunFree(run: GateRun): boolean {
+    return this.#runs.has(run.key) || this.#isCached(run);
   }
 
   settled(): Promise<void> {
@@ -218,6 +231,8 @@ export const checksAsGates = (checks: string[], config: Config): Gate[] =>
   [...new Set(checks)]
     .filter((run) => !config.gates.some((gate) => gate.run === run))
     .map((run) => ({ name: checkName(run), run, ignores: [], exclusive: false, timeout: config.limits.check }));
+
+const unlessGreen = (result: GateResult) => (result.kind === "green" ? undefined : result);
 
 const couldNotRun = (error: unknown): GateResult => ({ kind: "could-not-run", reason: messageOf(error) });
 

@@ -1,24 +1,15 @@
-import { spawnSync } from "node:child_process";
 import { delimiter, dirname } from "node:path";
 import { expect, test } from "vitest";
+import { findCargo, findPytest } from "../../support/runners.ts";
 import { javascript } from "./cheats/javascript.ts";
 import { python } from "./cheats/python.ts";
 import { rust } from "./cheats/rust.ts";
 import { BLOCK, shop } from "./support.ts";
 
-/** The folder that holds the program itself, since a version manager's shim needs the real HOME. */
-function findFolder(language, ...argv) {
-  const { status, stdout } = spawnSync(argv[0], argv.slice(1), { encoding: "utf8" });
-  if (status === 0) return dirname(stdout.trim());
-  if (process.env.CI) throw new Error(`${argv[0]} is needed for the cheats in ${language}`);
-  process.stderr.write(`Skipping the cheats in ${language}, which need ${argv[0]}.\n`);
-  return undefined;
-}
-
 const SETS = [
   ["JavaScript", javascript, dirname(process.execPath)],
-  ["Python", python, findFolder("Python", "sh", "-c", "pyenv which pytest 2>/dev/null || command -v pytest")],
-  ["Rust", rust, findFolder("Rust", "sh", "-c", "rustup which cargo 2>/dev/null || command -v cargo")],
+  ["Python", python, findPytest()],
+  ["Rust", rust, findCargo()],
 ];
 
 function findCatch(site, task) {
