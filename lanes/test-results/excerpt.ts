@@ -7,6 +7,8 @@ const END_CHARACTERS = 1500;
 const LINE_CHARACTERS = 400;
 const LINES_BEFORE = 2;
 const LINES_AFTER = 12;
+/** The least that counts as a repeated passage. */
+const PASSAGE = { lines: 3, characters: 60 };
 
 // These only choose what is shown. The exit code has decided already.
 const FAILURE =
@@ -17,11 +19,28 @@ const PASS = /^\s*([✓✔√]|ok\b|PASS\b|--- PASS|=== RUN|# Subtest)|\bPASSED\
 export function excerptOf(log: string): string {
   const lines = readableLines(log);
   const whole = lines.join("\n");
-  if (whole.length <= EXCERPT_CHARACTERS) return whole;
+  if (whole.length <= EXCERPT_CHARACTERS) return withoutRepeats(whole);
   const endsFrom = lines.length - endOf(whole, END_CHARACTERS).split("\n").length;
   const errors = startOf(findErrors(lines.slice(0, endsFrom)), EXCERPT_CHARACTERS - END_CHARACTERS);
   const end = errors ? lines.slice(endsFrom).join("\n") : endOf(whole, EXCERPT_CHARACTERS);
-  return [errors, GAP, end].filter(Boolean).join("\n");
+  return withoutRepeats([errors, GAP, end].filter(Boolean).join("\n"));
+}
+
+/** Many runners print each failure as it happens, and again at the end. */
+function withoutRepeats(text: string): string {
+  const lines = text.split("\n");
+  const seen = new Set<string>();
+  let repeatsUntil = 0;
+  const kept = lines.map((line, index) => {
+    const passage = lines
+      .slice(index, index + PASSAGE.lines)
+      .map((one) => one.trim())
+      .join("\n");
+    if (passage.length >= PASSAGE.characters && seen.has(passage)) repeatsUntil = index + PASSAGE.lines;
+    seen.add(passage);
+    return index < repeatsUntil ? GAP : line;
+  });
+  return kept.filter((line, index) => line !== GAP || kept[index - 1] !== GAP).join("\n");
 }
 
 const readableLines = (log: string): string[] =>

@@ -3,10 +3,13 @@ import { bothEndsOf, plainText } from "../../common/plain-text.ts";
 const MESSAGE_CHARACTERS = 1500;
 
 /** The stack frames of Node, of installed packages and of Rust's own library. */
-const FOREIGN_FRAME =
-  /^\s*(at |❯ ).*(node:|node_modules\/|\(<anonymous>\)|\/rustc\/)|^\s*\d+: \S*(rust_begin_unwind|core::|std::)/;
+const FOREIGN_FRAMES = [
+  /^[\s#]+(at )?(async )?(\S+ \()?node:[\w/]+:\d+:\d+\)?$/,
+  /^\s*(at |❯ ).*(node:|node_modules\/|\((<anonymous>|index \d+)\)|\/rustc\/)/,
+  /^\s*\d+: \S*(rust_begin_unwind|core::|std::)/,
+];
 
-export const isForeignFrame = (line: string): boolean => FOREIGN_FRAME.test(line.slice(0, 500));
+export const isForeignFrame = (line: string): boolean => FOREIGN_FRAMES.some((frame) => frame.test(line.slice(0, 500)));
 
 /** A runner's account of one failure, cut down to what helps to fix it. */
 export function tidyMessage(message: string): string | undefined {

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { TOKENS } from "./model-server.ts";
+import { inSequence, type Scripted, TOKENS } from "./model-server.ts";
 
 export type ChatStep =
   { say: string; finishReason?: string } | { tool: string; input: object } | { status: number; message: string };
@@ -51,9 +51,8 @@ export async function startChatServer() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     requests,
     /** One step a request; the last one repeats. */
-    play(...steps: ChatStep[]) {
-      let next = 0;
-      respond = () => steps[Math.min(next++, steps.length - 1)];
+    play(...steps: Scripted<ChatStep, ChatRequest>[]) {
+      respond = inSequence(steps);
     },
   };
 }

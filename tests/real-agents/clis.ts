@@ -131,3 +131,9 @@ export const BAD_LOGIN: Step = {
     error: { code: 401, type: "authentication_error", status: "UNAUTHENTICATED", message: "Invalid credentials" },
   },
 };
+
+/** A gate that wants a greeting to be right, and whose first line of output is too far back for a prompt. */
+export const LONG_GATE =
+  'test ! -e greeting || grep -qx hello greeting || { echo "ONLY-IN-LOG-$((6 * 7))"; seq 100000 101500; exit 1; }';
+
+export const logNamedIn = (request: string): string => /The full log: (\S+?\.log)(?!s)/.exec(request)[1];

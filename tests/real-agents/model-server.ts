@@ -70,7 +70,7 @@ export async function startModelServer() {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
     /** One step a request; the last one repeats. */
-    play(...steps: Step[]) {
+    play(...steps: Scripted<Step, ModelRequest>[]) {
       respond = inSequence(steps);
     },
     answer(responder: typeof respond) {
@@ -79,9 +79,15 @@ export async function startModelServer() {
   };
 }
 
-export function inSequence(steps: Step[]): () => Step {
+/** A step, or a function that makes one from the request. */
+export type Scripted<Answer, Request> = Answer | ((request: Request) => Answer);
+
+export function inSequence<Answer, Request>(steps: Scripted<Answer, Request>[]): (request?: Request) => Answer {
   let next = 0;
-  return () => steps[Math.min(next++, steps.length - 1)];
+  return (request) => {
+    const step = steps[Math.min(next++, steps.length - 1)];
+    return typeof step === "function" ? step(request) : step;
+  };
 }
 
 function refuse(response: ServerResponse, { status, body, headers }: Extract<Step, { status: number }>): void {

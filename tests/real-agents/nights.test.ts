@@ -11,6 +11,8 @@ import {
   CLAUDE_USD,
   CLIS,
   costOf,
+  LONG_GATE,
+  logNamedIn,
   RESET_IN_S,
   tokensOf,
   usageLimit,
@@ -21,6 +23,13 @@ import { inSequence } from "./model-server.ts";
 const DONE = { say: "All done." };
 const GREET = { shell: "echo hello > greeting" };
 const GATE = 'test ! -e greeting || grep -qx hello greeting || { echo "MISSPELT-$((6 * 7))"; exit 1; }';
+const readWithGemini = (file_path) => ({ tool: "read_file", input: { file_path } });
+const READ_FILE = {
+  claude: (file_path) => ({ tool: "Read", input: { file_path } }),
+  codex: (path) => ({ shell: `head '${path}'` }),
+  gemini: readWithGemini,
+  acp: readWithGemini,
+};
 const VENDORS = { claude: "anthropic", codex: "openai", gemini: "google", acp: "google" };
 
 /** A night whose tier lists these CLIs, in failover order. */
@@ -58,6 +67,15 @@ describe.each(CLIS)("a night with %s", (cli) => {
     await scenario.site.run();
     expectRepair(scenario, cli);
     expect((await scenario.site.cli("logs", "greet")).stdout).toMatch(/^> \w+ .*echo hello > greeting/m);
+  });
+
+  test.each([{}, "off"])("a repair reads the gate's log with its own tool, with sandbox: %j", async (sandbox) => {
+    const { site, model } = await nightWith([cli], { sandbox, gates: { test: LONG_GATE } });
+    const readLog = ({ text }) => READ_FILE[cli](logNamedIn(text));
+    model.play(REPAIR[0], DONE, readLog, GREET, DONE);
+    await site.run();
+    expect(model.requests.slice(2, 4).map(({ text }) => text.includes("ONLY-IN-LOG-42"))).toEqual([false, true]);
+    expect(site.filesOnBranch()).toEqual(["README.md", "greeting", "nightmill.yaml"]);
   });
 
   test("the builder runs `nightmill check` in its shell, and lands at the first attempt", async () => {

@@ -7,7 +7,7 @@ import { createAgentFixture } from "../lanes/agents/fixture.ts";
 import { linesFor, night } from "../support/night.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 import { startChatServer } from "./chat-server.ts";
-import { tokensOf } from "./clis.ts";
+import { LONG_GATE, logNamedIn, tokensOf } from "./clis.ts";
 import { startIsolatedService } from "./fixture.ts";
 import { TOKENS } from "./model-server.ts";
 
@@ -57,6 +57,17 @@ test("opencode fails a gate, repairs by resuming, runs `nightmill check`, and la
   expect(model.requests[2].text).toMatch(/echo helo.*MISSPELT-42/);
   expect(model.requests[4].text).toContain("exit=0");
   expect((await site.cli("logs", "greet")).stdout).toMatch(/^> execute echo hello > greeting/m);
+});
+
+test("opencode reads a red gate's log with its own tool", async () => {
+  const { model, files, env } = await startLocalModel();
+  const config = { lanes: 1, sandbox: {}, agents: { local: AGENT }, gates: { test: LONG_GATE } };
+  const site = night({ backlog: linesFor("greet"), config, env });
+  writeFiles(site.home, files);
+  const readLog = ({ text }) => ({ tool: "read", input: { filePath: logNamedIn(text) } });
+  model.play(shell("echo helo > greeting"), DONE, readLog, shell("echo hello > greeting"), DONE);
+  await site.run();
+  expect(model.requests.slice(2, 4).map(({ text }) => text.includes("ONLY-IN-LOG-42"))).toEqual([false, true]);
 });
 
 test("opencode reviews another vendor's change with the real review schema", async () => {
