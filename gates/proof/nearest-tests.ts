@@ -5,7 +5,7 @@ import type { Gatekeeper, GateResult, GateTarget, Green, Red } from "../run/gate
 import { namesOf, ranAndPassed } from "./experiment.ts";
 import { LastFailures } from "./last-failures.ts";
 import { findNearestFiles, type NearFile } from "./nearest-files.ts";
-import type { ProofRun, ProofRunner } from "./proof-runner.ts";
+import type { ProofRun, ProofRunner, ProofTree } from "./proof-runner.ts";
 
 /** A gate that takes less than this gives its own answer soon enough. */
 const QUICK_MS = 10_000;
@@ -79,25 +79,20 @@ export class NearestTests {
     const { commit, tip, base, task } = target;
     const { inGate } = this.lastFailures.of(task);
     const startedAt = Date.now();
-    const gateMs = this.#durationOf(gate);
-    const limit = () => AbortSignal.any([signal, AbortSignal.timeout(Math.round(gateMs * STOP_SHARE))]);
+    const timeLeft = (share: number) => startedAt + this.#durationOf(gate) * share - Date.now();
     const shared = { base, tasks: [task], isAwaited: true };
     const after = { ...shared, commit, label: "nearest tests", repeatsFailure: true };
     const before = { ...shared, commit: tip, label: "before the change" };
-    const idOf = (path: string) => `${gate.tests}\0${path}`;
     // A new file cannot be tried on the base, so its failure counts only if the gate has shown the same.
-    const mayCount = ({ path, isNew }: NearFile) => !this.#tooSlow.has(idOf(path)) && (!isNew || inGate.includes(path));
-    const inTime = limit();
+    const mayCount = ({ path, isNew }: NearFile) =>
+      !this.#tooSlow.has(idOf(gate, path)) && (!isNew || inGate.includes(path));
 
     for (const { path, isNew } of files.filter(mayCount).slice(0, FILES_MAX)) {
-      if (Date.now() - startedAt > gateMs * START_SHARE) break;
-      // If it cannot run, the gate will say why.
-      const run = await this.#runner.run(gate, after, path, inTime).catch(() => undefined);
-      if (!run && inTime.aborted && !signal.aborted) this.#tooSlow.add(idOf(path));
+      const run = timeLeft(START_SHARE) > 0 && (await this.#runWithin(timeLeft(STOP_SHARE), gate, after, path, signal));
       if (!run) break;
       if (!run.failure) continue;
       if (!failsAsInGate(run, inGate)) {
-        const onBase = isNew ? undefined : await this.#runner.run(gate, before, path, limit()).catch(() => undefined);
+        const onBase = isNew ? undefined : await this.#runner.run(gate, before, path, signal).catch(() => undefined);
         if (!onBase || !ranAndPassed(onBase) || !(await this.#isPartOfGate(gate, run, onBase, base))) continue;
       }
       const { reason, report, log } = run.failure;
@@ -107,6 +102,26 @@ export class NearestTests {
       };
     }
     return undefined;
+  }
+
+  /** Nothing if it is too slow, or cannot run, which the gate will then explain. A failure is worth the time to confirm. */
+  async #runWithin(
+    limitMs: number,
+    gate: Gate,
+    tree: ProofTree,
+    path: string,
+    signal: AbortSignal,
+  ): Promise<ProofRun | undefined> {
+    const limit = new AbortController();
+    const timer = setTimeout(() => {
+      this.#tooSlow.add(idOf(gate, path));
+      limit.abort();
+    }, limitMs);
+    const liftLimit = () => clearTimeout(timer);
+    return this.#runner
+      .run(gate, { ...tree, onFailure: liftLimit }, path, AbortSignal.any([signal, limit.signal]))
+      .catch(() => undefined)
+      .finally(liftLimit);
   }
 
   /** `tests` runs any file that it is given, and the gate may leave out that file, or some of its tests. Only names can show that. */
@@ -124,6 +139,8 @@ export class NearestTests {
     return this.#parts.ledger.factory.gates[name]?.durationMs ?? UNKNOWN_MS;
   }
 }
+
+const idOf = ({ tests }: Gate, path: string): string => `${tests}\0${path}`;
 
 /** A test that fails in the very words that it did in the whole gate does not fail for being run alone. */
 const failsAsInGate = ({ tests = [] }: ProofRun, inGate: string): boolean =>

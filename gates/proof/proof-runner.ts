@@ -18,6 +18,8 @@ export interface ProofTree {
   repeatsFailure?: boolean;
   /** Its point is a quick answer, so it does not give way to landing. */
   isAwaited?: boolean;
+  /** Called when a run has failed, before it is repeated. */
+  onFailure?(): void;
 }
 
 export interface ProofRun {
@@ -87,10 +89,15 @@ export class ProofRunner {
     return undefined;
   }
 
-  async #start(run: GateRun, { repeatsFailure }: ProofTree, signal: AbortSignal): Promise<ProofRun | undefined> {
+  async #start(
+    run: GateRun,
+    { repeatsFailure, onFailure }: ProofTree,
+    signal: AbortSignal,
+  ): Promise<ProofRun | undefined> {
     const { runner } = this.#gatekeeper;
     const isFlaky = this.#ledger.factory.gates[run.partOf?.name ?? ""]?.flakyAt !== undefined;
     let outcome = await runner.run(run, signal);
+    if (outcome.kind === "failed") onFailure?.();
     if (outcome.kind === "failed" && (repeatsFailure || isFlaky)) outcome = await runner.run(run, signal);
     if (outcome.kind === "stopped") return undefined;
     if (outcome.kind === "could-not-run") throw new Error(outcome.reason);

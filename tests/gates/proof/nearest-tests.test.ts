@@ -73,6 +73,16 @@ test("a quick gate is just run", async () => {
   expect((await build(BREAK + check("answer"), { gateMs: 1 })).runs).toEqual(["test failed"]);
 });
 
+test("a file that does not end is given up for the whole gate, and not tried again", async () => {
+  const change = (name) => append("src/price.js", `exports.${name} = 1;`) + check(name);
+  const { site, runs } = await build(change("first") + change("second"), {
+    gateMs: 10_000,
+    gate: { tests: "sleep 600 # {files}" },
+  });
+  expect(site.mark("second")).toMatch(/^Passed: test/);
+  expect(runs.filter((run) => run.includes("nearest"))).toEqual(["test (nearest tests) stopped"]);
+});
+
 const NEEDS_BUILD = nodeTest("built", "assert.ok(process.env.BUILT)");
 test.each([
   ["cannot pass alone on the base", { "test/price.test.js": NEEDS_BUILD }, ADD_NET, `BUILT=1 ${NODE_GATE.run}`],
