@@ -79,8 +79,13 @@ function failureOf({ diag }: Result): Pick<TestResult, "message" | "file"> {
   if (!failureType || typeof error !== "string")
     return { message: Object.keys(fields).length > 0 ? stringify(fields, { lineWidth: 0 }) : undefined };
   const file = typeof location === "string" ? location.replace(/(:\d+)+$/, "") : undefined;
-  return {
-    file,
-    message: isPlaceholder(error) ? undefined : `${error}\n${String(stack).replace(/^(?=.)/gm, "  at ")}`,
-  };
+  if (isPlaceholder(error)) return { file };
+  // An assertion with a message of its own does not give the values in it.
+  const values = ["expected", "actual"].flatMap((key) => {
+    const value = fields[key];
+    const isUntold =
+      key in fields && typeof value !== "object" && !String(value).includes("\n") && !error.includes(value);
+    return isUntold ? `${key}: ${value}` : [];
+  });
+  return { file, message: [error, ...values, String(stack).replace(/^(?=.)/gm, "  at ")].join("\n") };
 }

@@ -68,7 +68,7 @@ test("a change to tested behaviour is reviewed, with the failing tests as the qu
   const site = shop({ builders: { a: NEW_RATE }, reviewer: APPROVE });
   await site.run();
   expect(await evidence(site)).toEqual({ a: "reviewed" });
-  expect(site.mark("seen.a")).toMatch(/fail on the new code: gross\n.*Does the task ask.*expected: 125/s);
+  expect(site.mark("seen.a")).toMatch(/fail on the new code: gross\n.*Does the task ask.*150 == 125/s);
   expect(site.mark("seen.a")).not.toContain("Trust me");
   expect((await site.cli("report")).stdout).toContain("changed tests");
 });

@@ -74,6 +74,11 @@ test("a failure that the runner prints twice is told once", async () => {
   expect(count(report, "deep-equal")).toBe(1);
 });
 
+test("an assertion's own message comes with the values", async () => {
+  const files = { "a.test.cjs": 'require("node:test")("a", () => require("node:assert").equal(41, 42, "sum"));' };
+  expect((await reportOn(files, "node --test --test-reporter=tap")).report).toContain("sum\nexpected: 42\nactual: 41");
+});
+
 const pytest = findPytest();
 test.skipIf(!pytest)("pytest", async () => {
   const files = {

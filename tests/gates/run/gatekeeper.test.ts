@@ -13,7 +13,7 @@ describe("the gate cache", () => {
       config: { gates: { test: NO_BAD } },
     });
     await site.run();
-    expect(site.mark("red")).toMatch(/bad\nGate test exited with 1\n1\n$/);
+    expect(site.mark("red")).toMatch(/bad\nGate test exited with 1\nThe full log: .*\n1\n$/);
     expect(site.mark("green")).toMatch(/^Passed: test\n/);
     expect(runsFor(site, "landing")).toEqual([]);
     expect(site.events("task.landed")).toMatchObject([{ cached: true }]);

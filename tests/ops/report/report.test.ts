@@ -88,6 +88,7 @@ test("the report's figures are those calculated from the events", async () => {
       own                  1 call              cost unknown
       Pool acme: $9.00 at list price; week 50% used, resets …; 4h of lane time lost
       Pool other: $3.00
+      Builders: 6 runs for 3 landings, 2.00 per landing (first run 3; red gate 2; tasks that have not landed 1)
 
     Time
       Lanes    building 1h 50m (23%); idle: quota 4h (50%), no work 2h 10m (27%)
