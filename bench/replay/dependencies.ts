@@ -12,22 +12,13 @@ export const gatesOf = ({ gates }: Config): string => gates.map(({ run }) => `($
  * Runs the gates to find the dependencies that the lines do not show, as on a function in another file. A commit that
  * is red even after all the earlier ones is left out, with those that need it.
  */
-export function withAllDependencies(
-  source: string,
-  history: History,
-  config: Config,
-): History & { gateSeconds: number } {
+export function withAllDependencies(source: string, history: History, config: Config): History {
   const folder = mkdtempSync(join(tmpdir(), "nightmill-bench-"));
   execFileSync("git", ["clone", "--quiet", "--no-checkout", source, folder]);
   execFileSync("git", ["checkout", "--quiet", history.start], { cwd: folder });
   const passes = (command: string) =>
     spawnSync("sh", ["-c", command], { cwd: folder, env: { ...process.env, CI: "true" }, stdio: "ignore" }).status ===
     0;
-  const durations: number[] = [];
-  const passesGates = () => {
-    const startedAt = performance.now();
-    return passes(gatesOf(config)) && durations.push((performance.now() - startedAt) / 1000) > 0;
-  };
   const kept = new Map<number, ReplayedTask>();
   const closureOf = (numbers: number[]): Set<number> => {
     const all = new Set(numbers);
@@ -38,7 +29,7 @@ export function withAllDependencies(
     const commits = closureOf(numbers);
     for (const [path, file] of Object.entries(history.files))
       writeVersion(join(folder, path), versionOf(file.weave, commits), file);
-    return passesGates() || (config.setup !== undefined && passes(config.setup) && passesGates());
+    return passes(gatesOf(config)) || (config.setup !== undefined && passes(config.setup) && passes(gatesOf(config)));
   };
   if (!isGreen([])) throw new Error(`The gates fail on ${history.start}, in ${folder}. Replay fewer commits.`);
 
@@ -49,7 +40,7 @@ export function withAllDependencies(
     if (found) kept.set(task.number, { ...task, after: [...new Set([...after, ...found])] });
   }
   rmSync(folder, { recursive: true, force: true });
-  return { ...history, tasks: [...kept.values()], gateSeconds: Math.min(...durations) };
+  return { ...history, tasks: [...kept.values()] };
 }
 
 /** Bisects for the last of the earlier commits that is needed, until no more are. */

@@ -7,9 +7,11 @@ import { shortCommit } from "../../common/format.ts";
 import { packageFile } from "../../common/package-files.ts";
 import type { Config } from "../../config/config.ts";
 import { parseConfig } from "../../config/load.ts";
+import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasRalphy, startRalphy, startSerialLander } from "../other-tools.ts";
 import { heading, row, ScratchRepository, time, withRepository } from "../scratch-repository.ts";
 import { gatesOf, withAllDependencies } from "./dependencies.ts";
+import type { History } from "./files.ts";
 import { readHistory } from "./history.ts";
 import { leastSeconds } from "./limit.ts";
 
@@ -22,12 +24,10 @@ export interface ReplayOptions {
   compare: boolean;
 }
 
-type Prepared = ReturnType<typeof withAllDependencies>;
-
 interface Replay extends ReplayOptions {
   source: string;
   config: Config;
-  history: Prepared;
+  history: History;
 }
 
 /** Turns a checkout's last commits into a backlog, and times a night on it under the checkout's nightmill.yaml. */
@@ -36,14 +36,13 @@ export async function benchReplay(source: string, options: ReplayOptions): Promi
   if (!existsSync(settings)) throw new Error(`${settings} is missing. Run \`nightmill init\` there first.`);
   const config = parseConfig(readFileSync(settings, "utf8"));
   const history = await prepare(source, options.commits, config);
-  const { tasks, gateSeconds } = history;
+  const { tasks } = history;
   const name = `${basename(source)} to ${shortCommit(tasks.at(-1)?.commit ?? "")}`;
   const waiting = tasks.filter(({ after }) => after.length > 0).length;
-  console.log(
-    `${name}: ${tasks.length} tasks, ${waiting} with \`after:\`; builder ${options.seconds} s, gates ${gateSeconds.toFixed(1)} s\n`,
-  );
+  console.log(`${name}: ${tasks.length} tasks, ${waiting} with \`after:\`; builder ${options.seconds} s\n`);
   const columns = [
     "Lanes",
+    "Gates",
     "Limit",
     "Nightmill",
     "Share of the limit",
@@ -57,7 +56,7 @@ export async function benchReplay(source: string, options: ReplayOptions): Promi
 }
 
 /** Finding the dependencies takes a gate run for each commit, so they are kept for the next time. */
-async function prepare(source: string, commits: number, config: Config): Promise<Prepared> {
+async function prepare(source: string, commits: number, config: Config): Promise<History> {
   const history = await readHistory(source, commits, config);
   const file = join(tmpdir(), `nightmill-replay-${digest(history, config.setup, gatesOf(config))}.json`);
   if (!existsSync(file)) writeFileSync(file, JSON.stringify(withAllDependencies(source, history, config)));
@@ -65,14 +64,20 @@ async function prepare(source: string, commits: number, config: Config): Promise
 }
 
 async function measure(replay: Replay, lanes: number): Promise<string> {
-  const { tasks, gateSeconds } = replay.history;
+  const { tasks } = replay.history;
   const format = ({ seconds, landed }: { seconds: number; landed: number }) =>
     `${seconds.toFixed(0)} s${landed === tasks.length ? "" : ` (${landed} landed)`}`;
-  const limit = leastSeconds(tasks, lanes, replay.seconds, gateSeconds);
   const own = await runNightmill(replay, lanes);
+  const limit = leastSeconds(tasks, lanes, replay.seconds, own.gateSeconds);
   const rate = own.landed / own.seconds;
   const cells = [
-    ...[lanes, `${limit.toFixed(0)} s`, format(own), `${Math.round((100 * rate * limit) / tasks.length)}%`],
+    ...[
+      lanes,
+      `${own.gateSeconds.toFixed(1)} s`,
+      `${limit.toFixed(0)} s`,
+      format(own),
+      `${Math.round((100 * rate * limit) / tasks.length)}%`,
+    ],
     ...[(own.runs / own.landed).toFixed(2), own.resolved, `${Math.round(own.peakMb)} MB`],
   ];
   if (!replay.compare) return row(...cells);
@@ -98,12 +103,20 @@ async function runNightmill(replay: Replay, lanes: number) {
     const { peakMb } = await time(() => repo.nightmill("run", "--until-idle"));
     return repo.readLedger((ledger) => ({
       peakMb,
+      gateSeconds: quickestGateSeconds(ledger, replay.config),
       seconds: (Math.max(...ledger.latest("task.landed", -1).map(({ at }) => at)) - startedAt) / 1000,
       landed: countLanded(repo, repo.remote),
       runs: ledger.latest("build.started", -1).length,
       resolved: new Set(ledger.latest("conflict.resolved", -1).map(({ task }) => task)).size,
     }));
   });
+}
+
+function quickestGateSeconds(ledger: LedgerReader, { gates }: Config): number {
+  const passes = ledger.latest("gate.finished", -1).filter(({ outcome }) => outcome === "passed");
+  const msOf = (name: string) =>
+    passes.flatMap(({ gate, durationMs, setupMs = 0 }) => (gate === name ? durationMs - setupMs : []));
+  return gates.reduce((sum, { name }) => sum + Math.min(...msOf(name)) / 1000, 0);
 }
 
 const countLanded = (repo: ScratchRepository, repository: string): number =>

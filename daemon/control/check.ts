@@ -2,7 +2,9 @@ import type { Candidate, Conflict } from "../../gates/land/candidate.ts";
 import type { Merger } from "../../gates/land/merge/merger.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
+import type { Prover } from "../../gates/proof/prover.ts";
 import type { Gatekeeper, GateResult } from "../../gates/run/gatekeeper.ts";
+import { pointToLog } from "../../lanes/executor/prompt.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 import { revertFiles, snapshotCheckout } from "../../lanes/git/owner-work.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
@@ -20,7 +22,8 @@ export interface CheckNeeds {
   clone: Clone;
   merger: Merger;
   trunk: Pick<Trunk, "requireHead">;
-  queue: Pick<MergeQueue, "stack" | "dryRun">;
+  queue: Pick<MergeQueue, "stack" | "stackOn" | "dryRun">;
+  prover: Pick<Prover, "nearestTests">;
 }
 
 interface Checked {
@@ -33,13 +36,13 @@ interface Checked {
 
 /**
  * Gates the commit that the merge queue would make of a change now, so that a pass is cached when it lands.
- * `passed` says what was gated, if it is green.
+ * `passed` says what was gated, if it is green, and `log` is that of the run that was red.
  */
 export async function checkCandidate(
   needs: CheckNeeds,
   candidate: Candidate,
   signal: AbortSignal,
-): Promise<{ reply: Reply; passed?: Work & { candidate: Candidate } }> {
+): Promise<{ reply: Reply; log?: string; passed?: Work & { candidate: Candidate } }> {
   const { queue, trunk, ledger } = needs;
   const { entries } = queue.stack;
   const tip = entries.some(({ result }) => result?.kind === "red") ? undefined : entries.at(-1)?.commit;
@@ -58,6 +61,7 @@ export async function checkCandidate(
   const reply = replyFor(result, ledger);
   return {
     reply: { ...reply, text: [...notes, reply.text].join("\n") },
+    log: result.kind === "red" ? result.log : undefined,
     passed:
       result.kind === "green"
         ? { candidate: checked.candidate, base: checked.tip, commit: result.gated.commit }
@@ -72,16 +76,32 @@ async function gateWithRewrites(
   tip: string,
   signal: AbortSignal,
 ): Promise<Checked> {
-  const { queue, trunk } = needs;
+  const { trunk } = needs;
   const notes: string[] = [];
   const head = tip === candidate.work.base ? tip : trunk.requireHead();
   for (let current = candidate; ; ) {
-    const result = await queue.dryRun(current, { tip, head }, signal);
+    const result = await gateNearestFirst(needs, current, { tip, head }, signal);
     if (result.kind !== "red" || !result.rewrites || !hasBuilder(candidate) || notes.length >= REWRITES_MAX)
       return { result, notes, candidate: current, tip };
     notes.push(`${result.reason}. Nightmill will take that into the change, so you need not.`);
     current = { ...current, work: await withRewrites(needs, current, tip, result.rewrites, signal) };
   }
+}
+
+async function gateNearestFirst(
+  { queue, prover: { nearestTests } }: CheckNeeds,
+  candidate: Candidate,
+  { tip, head }: { tip: string; head: string },
+  signal: AbortSignal,
+): Promise<GateResult | Conflict> {
+  const stacked = await queue.stackOn(candidate, tip, signal);
+  if (stacked.kind === "conflict") return stacked;
+  const target = { commit: stacked.commit, base: head, purpose: "dry-run" as const, members: [candidate] };
+  const red = await nearestTests.findRed({ ...target, tip, task: candidate.id }, signal);
+  if (red) return red;
+  const result = await queue.dryRun(candidate, { tip, head }, signal);
+  if (result.kind !== "conflict") nearestTests.lastFailures.noteGates(candidate.id, result);
+  return result;
 }
 
 /** The owner's `nightmill check`: gates the checkout's working files on top of the branch. */
@@ -90,12 +110,13 @@ export async function checkCheckout(needs: CheckNeeds & { facts(): Facts }, sign
   const facts = needs.facts();
   const work = await revertFiles(clone, await snapshotCheckout(clone, trunk.requireHead()), taskFiles(facts.config));
   const record = { ...newRecord("your-checkout"), origin: "owner" as const };
-  return (await checkCandidate(needs, candidateOf(record, work, undefined, facts), signal)).reply;
+  const { reply, log } = await checkCandidate(needs, candidateOf(record, work, undefined, facts), signal);
+  return { ...reply, text: [reply.text, ...pointToLog(log)].join("\n") };
 }
 
 /** For `doctor`: runs `setup` and the gates on the branch as it is. A red result files no repair. */
 export async function checkBase(
-  { ledger, trunk, gatekeeper }: Omit<CheckNeeds, "queue" | "merger"> & { gatekeeper: Gatekeeper },
+  { ledger, trunk, gatekeeper }: Pick<CheckNeeds, "ledger" | "trunk"> & { gatekeeper: Gatekeeper },
   signal: AbortSignal,
 ): Promise<Reply> {
   const head = trunk.requireHead();

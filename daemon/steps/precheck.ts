@@ -1,5 +1,6 @@
 import type { Task } from "../../backlog/task.ts";
 import { listSome } from "../../common/format.ts";
+import { endOf } from "../../common/plain-text.ts";
 import type { Candidate } from "../../gates/land/candidate.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Prover } from "../../gates/proof/prover.ts";
@@ -58,7 +59,7 @@ export async function precheck(
   else if (scrutiny === "owner") events.push(await holdForProtectedEdits(needs, task, checked));
   else {
     if (record.state.kind !== "reviewing") events.push({ kind: "review.wanted", task: id });
-    const gates = green.evidence.map(({ gate, tail }) => ({ gate, tail: tail.slice(-OUTPUT_CHARACTERS) }));
+    const gates = green.evidence.map(({ gate, tail }) => ({ gate, tail: endOf(tail, OUTPUT_CHARACTERS) }));
     events.push({ kind: "precheck.passed", task: id, gates });
   }
   ledger.appendAll(events);

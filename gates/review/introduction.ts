@@ -1,5 +1,5 @@
-import { stripVTControlCharacters } from "node:util";
 import { formatLocation } from "../../common/format.ts";
+import { endOf, plainText } from "../../common/plain-text.ts";
 import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import type { ReviewReason } from "../contract/contract.ts";
 import type { ChangedFile, View } from "./changed-files.ts";
@@ -50,7 +50,7 @@ export function formatIntroduction(request: ReviewRequest, framing: Framing, vie
     ...task.artifacts.map((path) => `Must exist: ${path}`),
   ];
   const evidence = gateEvidence.map(({ gate, tail }) =>
-    quoted(`${gate}:\n${stripVTControlCharacters(tail).trimEnd().slice(-EVIDENCE_CHARACTERS)}`),
+    quoted(`${gate}:\n${endOf(plainText(tail).trimEnd(), EVIDENCE_CHARACTERS)}`),
   );
   const open = earlier?.open.map((blocker) => quoted(`${formatLocation(blocker)}: ${blocker.claim}`)) ?? [];
   const shownPaths = new Set(shown.map(({ path }) => path));

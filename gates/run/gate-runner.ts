@@ -10,6 +10,7 @@ import type { TestResult } from "../../lanes/test-results/read.ts";
 import type { Rewrite, WorkspaceSpec } from "../../lanes/workspace/workspace.ts";
 import { type GatePurpose, isCheck } from "../../ledger/events/factory.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
+import { nameFailedTests, reportFailure } from "./failure-report.ts";
 import { TestResultStore } from "./test-result-store.ts";
 
 export interface GateRun {
@@ -22,6 +23,8 @@ export interface GateRun {
   findsMissedPorts?: boolean;
   /** The gate whose exclusive lock it takes, if its own command is only a part of that gate. */
   partOf?: Gate;
+  /** It gives way to other runs, for the processor and for an exclusive gate. */
+  isBackground?: boolean;
 }
 
 interface Ran {
@@ -35,7 +38,8 @@ interface Ran {
 }
 
 export type Passed = Ran & { kind: "passed" };
-export type Failed = Ran & { kind: "failed"; reason: string };
+/** `report` has the tests that failed with their messages, or else an excerpt of the output. */
+export type Failed = Ran & { kind: "failed"; reason: string; report: string };
 export type GateOutcome = Passed | Failed | { kind: "could-not-run"; reason: string } | { kind: "stopped" };
 
 /** The parallel runs of one batch start this close together, and so meet the same conditions. */
@@ -68,7 +72,7 @@ export class GateRunner {
     const gate = run.partOf ?? run.gate;
     if (gate.exclusive && !this.#locks.has(gate.run)) this.#locks.set(gate.run, new PQueue({ concurrency: 1 }));
     const start = () => this.#runAndRecord(run, signal);
-    return this.#locks.get(gate.run)?.add(start, { priority: run.purpose === "proof" ? 0 : 1 }) ?? start();
+    return this.#locks.get(gate.run)?.add(start, { priority: run.isBackground ? 0 : 1 }) ?? start();
   }
 
   /** Whether this gate has passed, on any tree, in a run that started after the time, or had only just started then. */
@@ -89,7 +93,7 @@ export class GateRunner {
     const request = {
       ...{ command: gate.run, junit: gate.junit, workspace, logFile, limits, findsMissedPorts },
       isAudit: purpose === "audit",
-      isBackground: purpose === "proof",
+      isBackground: run.isBackground,
     };
     let setupMs = 0;
     const result = await this.#executor
@@ -132,17 +136,26 @@ export class GateRunner {
   }
 }
 
-function outcomeOf({ gate, purpose }: GateRun, result: GateRunResult, key: string, startedAt: number): GateOutcome {
+function outcomeOf(
+  { gate, partOf, purpose }: GateRun,
+  result: GateRunResult,
+  key: string,
+  startedAt: number,
+): GateOutcome {
   const { step, exit, tail, log, rewrites } = result;
-  const tests = result.tests?.map(({ name, status }) => ({ name: maskSecrets(name), status }));
+  const tests = result.tests?.map((test) => ({ ...test, name: maskSecrets(test.name) }));
   const ran = { key, tail, log, startedAt, rewrites, tests };
   if (succeeded(exit)) return { kind: "passed", ...ran };
   if (exit.kind === "stopped") return { kind: "stopped" };
-  const reason = `${step === "gate" ? describeGate(gate) : step} ${describeExit(exit)}`;
+  const reason = `${step === "gate" ? describeGate(partOf ?? gate) : step} ${describeExit(exit)}`;
   const cause =
     result.diskShortage ?? (purpose === "base" || purpose === "audit" ? findMachineCause(result, purpose) : undefined);
-  if (cause === undefined && exit.kind !== "could-not-run") return { kind: "failed", ...ran, reason };
-  return { kind: "could-not-run", reason: `${reason}: ${cause ?? lastLineOf(tail)}` };
+  if (cause !== undefined || exit.kind === "could-not-run")
+    return { kind: "could-not-run", reason: `${reason}: ${cause ?? lastLineOf(tail)}` };
+  // Which tests have failed by the time a run is ended is a matter of chance.
+  const hasExited = exit.kind === "exited";
+  const report = reportFailure(tests, result.excerpt || tail, hasExited);
+  return { kind: "failed", ...ran, reason: reason + (hasExited ? nameFailedTests(tests) : ""), report };
 }
 
 /** What no repair of the branch could fix. With a change on top, the same failure may be that change's doing. */
