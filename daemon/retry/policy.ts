@@ -21,8 +21,9 @@ const REVIEWER_OUTAGES_MAX = 3;
 /** Gates that still rewrite a change after this many rounds are undoing each other, and that is a failure. */
 export const REWRITES_MAX = 4;
 
-/** A builder gets one chance to do without a protected path. After that the owner decides. */
-export const mayWaitForProtected = ({ totals, builder }: TaskRecord): boolean => totals.runs > 1 || !builder;
+/** A builder gets one chance to do without a protected path: in its own check, or else in a second run. Then the owner decides. */
+export const mayWaitForProtected = ({ totals, builder, isWarned }: TaskRecord): boolean =>
+  isWarned === true || totals.runs > 1 || !builder;
 
 /** The next tier takes over after two failures, or at once when the same change fails in the same way again. */
 export function tierAfter(lineTier: Tier, failures: string[]): Tier {

@@ -58,6 +58,7 @@ export async function checkBuildersWork(
     (await needs.prover
       .prove({ ...passed, isGatedAlone }, signal)
       .then(describeStanding, (error) => [`The proof could not run: ${messageOf(error)}`]));
+  if (contract.protectedEdits && !signal.aborted) ledger.append({ kind: "contract.warned", task: task.id });
   const lines = [
     ...saved.leftOut
       .filter(isWorthTelling)

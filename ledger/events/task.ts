@@ -190,6 +190,8 @@ export type TaskEvent = { task: string } & (
       rules: string;
       durationMs: number;
     }
+  /** The builder's `nightmill check` told it that its change needs a protected path. */
+  | { kind: "contract.warned" }
   | (Proof & { kind: "proof.finished"; durationMs: number })
   /** It has to be gated by itself and proved again: it needs a review after all, or tests went missing from its batch. */
   | { kind: "proof.wanted" }

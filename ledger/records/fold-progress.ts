@@ -68,6 +68,8 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
       // An earlier approval does not cover a path that has become protected since.
       return { ...(protectedEdits && withoutPasses(record)), state: CHECKING, contract };
     }
+    case "contract.warned":
+      return { isWarned: true };
     case "proof.finished": {
       const { provenBy, broken, output, missing, doubts, hasComparedGates } = event;
       return { proof: { provenBy, broken, output, missing, doubts, hasComparedGates } };

@@ -90,6 +90,8 @@ export interface TaskRecord {
     isStandIn?: boolean;
     reading?: Reading;
   };
+  /** A builder has been told that the change needs a protected path. */
+  isWarned?: boolean;
   /** The protected edits that the owner has approved. They stay approved while their content is the same. */
   approvedEdits?: ProtectedEdit[];
 

@@ -16,6 +16,12 @@ test("a change that needs a protected path waits after two runs with that part o
   expect([site.onBranch("tsconfig.json"), site.calls()]).toEqual(['{"strict":true}', ["a", "a"]]);
 });
 
+test("it waits after one run if the builder's own check has told it so", async () => {
+  const site = night({ files, backlog: linesFor("a"), builders: { a: `${STRICT}; nightmill check >&2; true` } });
+  await site.run();
+  expect([(await site.tasks()).a.next, site.calls()]).toEqual(["nightmill approve a", ["a"]]);
+});
+
 test.each([
   ["keeps the approved content lands", STRICT, "landed"],
   ["alters it waits again", `${STRICT}; echo '{"strict":false}' > tsconfig.json`, "held"],
