@@ -1,11 +1,15 @@
+import { availableParallelism } from "node:os";
 import type { Agent, Config } from "../../config/config.ts";
 import { isCapped } from "../../lanes/agents/billing.ts";
 import type { FactoryRecord } from "../../ledger/records/factory.ts";
+
+const CORES = availableParallelism();
 
 /** What this machine can spend on work, and how much of that is used up. The planner sees the host only through this. */
 export interface HostCapacity extends Pick<FactoryRecord, "pools" | "outages" | "spend" | "openCalls"> {
   lanes: number;
   jobSlots: number;
+  cores: number;
   budget: Pick<Config["budget"], "usd_per_day" | "weekly_quota">;
   /** Whether the dollar caps stop this agent. */
   isCapped(agent: Agent): boolean;
@@ -21,7 +25,7 @@ export function hostCapacity({ lanes, jobs, budget }: Config, factory: FactoryRe
     answers.set(agent, answer);
     return answer;
   };
-  return { lanes, jobSlots: jobs, budget, pools, outages, spend, openCalls, isCapped: isCappedNow };
+  return { lanes, jobSlots: jobs, cores: CORES, budget, pools, outages, spend, openCalls, isCapped: isCappedNow };
 }
 
 /** The lane or slot numbers from 1 to `count` that are not taken. */

@@ -1,7 +1,7 @@
 // What keeps finished work from moving on.
 import { rulesDigest } from "../../gates/contract/rules-digest.ts";
 import type { FactoryRecord } from "../../ledger/records/factory.ts";
-import { hasBuilder, type TaskRecord } from "../../ledger/records/task.ts";
+import { hasBuilder, isFullyApproved, type TaskRecord } from "../../ledger/records/task.ts";
 import { isBuilt } from "../../ledger/records/task-state.ts";
 import type { Facts } from "./world.ts";
 
@@ -24,7 +24,7 @@ export const needsContractCheck = (record: TaskRecord, { config }: Facts): boole
 
 /** Whether nobody has yet looked if its change keeps tests from running. */
 export const needsComparing = (record: TaskRecord | undefined): boolean =>
-  record?.proof?.hasComparedGates === false && !record.review?.approvedBy;
+  record?.proof?.hasComparedGates === false && !isFullyApproved(record);
 
 /** Whether a gate names its tests, or has yet to show that it does not. */
 export const mayReportTests = ({ config, records }: Facts): boolean =>

@@ -6,22 +6,18 @@ import { hasBuilder, type TaskRecord } from "../../ledger/records/task.ts";
 import { gatesMs, isBaseGated, mayReportTests, needsComparing, pushIncident } from "./blockers.ts";
 import { candidatesAmong } from "./candidates.ts";
 import type { Draft } from "./draft.ts";
+import { hasRoom, runsGates, SLOW_GATES_MS } from "./room.ts";
 import { changesStack, type Step } from "./step.ts";
 import { repairWait } from "./turns.ts";
 import type { World } from "./world.ts";
 
 /** Stacking may take this long, plus the time of one gate run. Any longer would cost more than the run that it saves. */
 const STACKING_MS = 400;
-/** Gates that are quicker than this are waited for, rather than given a second worktree. */
-const WORTH_SPECULATING_MS = 500;
-/** The shortest time in which idle cores can be measured, and the longest that is spent on it. */
-const SAMPLE_MIN_MS = 80;
-const SAMPLE_MAX_MS = 30_000;
 
 /** Plans the merge queue's next moves: stack, gate, bisect, land or reject. */
 export function planMergeQueue(unfinished: TaskRecord[], world: World, draft: Draft): void {
   const { stack, head } = world;
-  if (!draft.has("gate-stack")) draft.stop((step) => step.kind === "measure-load");
+  if (!draft.steps.some(runsGates)) draft.stop((step) => step.kind === "measure-load");
   if (!head || draft.steps.some(changesStack)) return;
   const candidates = candidatesAmong(unfinished, world).filter(({ id }) => !draft.isBusy(id));
   const keys = new Set(candidates.map(({ key }) => key));
@@ -93,13 +89,5 @@ function planRuns(entries: readonly StackEntry[], mayPush: boolean, world: World
 
 /** A run beside another may be thrown away, so it starts only on a machine that has just had room to spare. */
 function maySpeculate(running: number, world: World, draft: Draft): boolean {
-  const { load, host, now } = world;
-  const durationMs = gatesMs(world);
-  if (running >= parallelRunsMax(host.lanes) || durationMs < WORTH_SPECULATING_MS) return false;
-  if (now < load.hasRoomUntil) return true;
-  // Even a gate that uses every core has idle moments, so a long one, or one that was busy, is watched for longer.
-  const ofGates = Number.isFinite(durationMs) ? durationMs / 25 : 0;
-  const sampleMs = Math.min(SAMPLE_MAX_MS, Math.max(ofGates, SAMPLE_MIN_MS * 1.5 ** load.busySamples));
-  if (!draft.has("measure-load")) draft.start({ kind: "measure-load", durationMs: sampleMs });
-  return false;
+  return running < parallelRunsMax(world.host.lanes) && gatesMs(world) >= SLOW_GATES_MS && hasRoom(world, draft);
 }

@@ -2,9 +2,11 @@ import type { Task } from "../../backlog/task.ts";
 import { hasBuilder, type TaskRecord } from "../../ledger/records/task.ts";
 import { activeStateOf, holdsWorktree } from "../../ledger/records/task-state.ts";
 import { backoffOf, holdFor } from "../retry/policy.ts";
+import { scrutinyOf } from "../steps/scrutiny.ts";
 import { gatingIncident, isBaseGated, isParked, needsContractCheck, pushIncident } from "./blockers.ts";
 import type { Draft } from "./draft.ts";
 import { taskOf } from "./readiness.ts";
+import { areCoresTaken } from "./room.ts";
 import { type StepOf, taskIdOf } from "./step.ts";
 import { repairWait } from "./turns.ts";
 import type { World } from "./world.ts";
@@ -31,8 +33,17 @@ export function planStartedTasks(unfinished: TaskRecord[], world: World, draft: 
   // A landing's gate run takes the place of one pre-merge check, so that proof does not hold up landing.
   const { lanes } = world.host;
   const limits = { review: lanes, precheck: Math.max(1, lanes - draft.stepsOf("gate-stack").length) };
-  for (const { step } of waiting) if (draft.stepsOf(step.kind).length < limits[step.kind]) draft.start(step);
+  for (const { record, step } of waiting) {
+    if (draft.stepsOf(step.kind).length >= limits[step.kind]) continue;
+    if (step.kind === "review" || !areCoresTaken(world, draft)) draft.start(step);
+    else if (world.load.busySamples > 0 && needsOnlyBriefReview(record, step.task, world))
+      draft.start({ ...step, skipsGates: true });
+  }
 }
+
+/** Gating it first would save that one short call if it is red, which is not worth the wait for a core. */
+const needsOnlyBriefReview = (record: TaskRecord, task: Task, { config }: World): boolean =>
+  record.proof !== undefined && record.contract?.isGatedAlone === false && scrutinyOf(record, task, config) === "brief";
 
 /** Nobody wants the task any more. A model that is working on it is stopped, since the owner pays for that. */
 function withdraw({ id, origin, state, work }: TaskRecord, { backlog }: World, draft: Draft): void {

@@ -20,7 +20,8 @@ type TaskStep =
   /** Saves what a crash left in a worktree. */
   | { kind: "save-work"; id: string }
   | { kind: "contract"; task: Task }
-  | { kind: "precheck"; task: Task; head: string }
+  /** With `skipsGates`, a change that needs only the short review is gated after it, in its batch. */
+  | { kind: "precheck"; task: Task; head: string; skipsGates?: boolean }
   | { kind: "review"; task: Task }
   /** Sends the first entry of the stack back, because it fails by itself. */
   | { kind: "reject"; id: string; entry: StackEntry; base: string }

@@ -145,7 +145,10 @@ function explainInProgress(
   if (active.kind === "reviewing" && active.gates) {
     return active.isRunning
       ? { state, reason: "Its change is being reviewed" }
-      : { state: "waiting", reason: "It has passed the gates, and waits for another review to end" };
+      : {
+          state: "waiting",
+          reason: `It ${active.gates.length > 0 ? "has passed the gates, and " : ""}waits for another review to end`,
+        };
   }
   if (active.isRunning || !record.contract) return { state, reason: "Its change is being checked" };
   const awaited = isBaseGated(factory) ? "another change's gates to end" : `the gates' result on ${factory.branch}`;

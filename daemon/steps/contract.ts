@@ -14,7 +14,7 @@ import type { SavedWork } from "../../lanes/workspace/workspace.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import { isWorthTelling } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
+import { isFullyApproved, type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { researchRule } from "../research/contract-rule.ts";
 import { failureEvent } from "../retry/failures.ts";
 import { mayWaitForProtected } from "../retry/policy.ts";
@@ -28,7 +28,7 @@ export interface ContractNeeds {
   clone: Clone;
   objects: Objects;
   config: Config;
-  prover: Pick<Prover, "recall">;
+  prover: Pick<Prover, "recall" | "canRunFileByFile">;
 }
 
 export function checkWork(
@@ -74,23 +74,26 @@ export async function runContractCheck(needs: ContractNeeds, task: Task, record:
   const contract = summarizeContract(result, config);
   const sides = await splitIntoSides(needs.objects, work);
   const hasRuns = sides.tests.length > 0 || record.origin === "repair";
-  const isSettled = record.review?.approvedBy !== undefined && !contract.protectedEdits;
+  const isSettled = isFullyApproved(record) && !contract.protectedEdits;
   const withoutRuns =
     hasRuns || (task.checks.length > 0 && work.commit !== work.base) ? undefined : proofWithoutRuns(sides);
   const proof = record.proof ?? needs.prover.recall({ work, checks: task.checks }) ?? withoutRuns;
   const checked = { ...record, contract, proof };
   // Work that was red before, or that a gate is likely to rewrite, is gated alone first, so that it spoils no batch.
   const mayBeRewritten = config.gates.some(({ name }) => ledger.factory.gates[name]?.rewrites);
+  const scrutiny = scrutinyOf(checked, task, config);
+  const needsWholeGates = async () => record.origin === "repair" || !(await needs.prover.canRunFileByFile(work, sides));
   const isGatedAlone =
-    scrutinyOf(checked, task, config) !== "none" ||
-    (!proof && hasRuns) ||
+    scrutiny === "owner" ||
+    scrutiny === "review" ||
+    (!proof && hasRuns && (await needsWholeGates())) ||
     record.lastFailure?.stage === "gate" ||
     mayBeRewritten;
   const events: NewEvent[] = [
     { kind: "contract.passed", task: task.id, ...contract, isGatedAlone, durationMs: Date.now() - startedAt },
   ];
-  const isQueued = isSettled || (proof && !isGatedAlone);
-  if (isQueued && proof && !record.proof)
+  const isQueued = isSettled || (proof && !isGatedAlone && scrutiny === "none");
+  if ((isQueued || !isGatedAlone) && proof && !record.proof)
     events.push({ kind: "proof.finished", task: task.id, ...proof, durationMs: 0 });
   if (isQueued) events.push(skipReview(task.id, checked));
   ledger.appendAll(events);

@@ -25,6 +25,7 @@ export async function perform(repository: Repository, step: Step, signal: AbortS
     case "contract":
       return runContractCheck(repository, step.task, recordOf(step.task));
     case "precheck":
+      if (!step.skipsGates) repository.load.reset();
       return precheck(repository, step, recordOf(step.task), signal);
     case "review":
       return review(repository, step.task, recordOf(step.task), signal);

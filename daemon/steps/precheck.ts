@@ -6,6 +6,7 @@ import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Prover } from "../../gates/proof/prover.ts";
 import type { Green } from "../../gates/run/gatekeeper.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
+import type { GateOutput } from "../../ledger/events/task.ts";
 import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
 import { candidateOf } from "../plan/candidates.ts";
@@ -26,12 +27,11 @@ export interface PrecheckNeeds extends RedGateNeeds {
 }
 
 /**
- * The pre-merge check: proves a change, and first gates it by itself if it touches tests or needs a review, so that a
- * red one costs no review and spoils no batch.
+ * The pre-merge check: proves a change, and gates it by itself if it needs a review, so that a red one costs none.
  */
 export async function precheck(
   needs: PrecheckNeeds,
-  { task, head }: StepOf<"precheck">,
+  { task, head, skipsGates }: StepOf<"precheck">,
   record: TaskRecord,
   signal: AbortSignal,
 ): Promise<void> {
@@ -43,7 +43,9 @@ export async function precheck(
   const stacked = await needs.queue.stackOn(candidate, head, signal);
   await recordMerge(needs, candidate, stacked, head);
   if (stacked.kind === "conflict" || stacked.altered) return;
-  const isGatedAlone = record.contract?.isGatedAlone !== false;
+  if (skipsGates) return ledger.appendAll(toReview(record, []));
+  // A change that is proved already is here for its review.
+  const isGatedAlone = record.contract?.isGatedAlone !== false || record.proof !== undefined;
   const green = isGatedAlone ? await gateAlone(needs, candidate, head, signal) : undefined;
   if (isGatedAlone && !green) return;
 
@@ -52,17 +54,19 @@ export async function precheck(
   const proof = known ?? (await prover.prove({ candidate, base: head, commit: stacked.commit, isGatedAlone }, signal));
   const checked = { ...record, proof };
   const scrutiny = scrutinyOf(checked, task, facts.config);
-  if (scrutiny !== "none" && !green) return ledger.append({ kind: "proof.wanted", task: id });
+  if (scrutiny !== "none" && scrutiny !== "brief" && !green) return ledger.append({ kind: "proof.wanted", task: id });
   const events: NewEvent[] =
     proof === record.proof ? [] : [{ kind: "proof.finished", task: id, ...proof, durationMs: Date.now() - startedAt }];
-  if (scrutiny === "none" || !green) events.push(skipReview(id, checked));
+  if (scrutiny === "none") events.push(skipReview(id, checked));
   else if (scrutiny === "owner") events.push(await holdForProtectedEdits(needs, task, checked));
-  else {
-    if (record.state.kind !== "reviewing") events.push({ kind: "review.wanted", task: id });
-    const gates = green.evidence.map(({ gate, tail }) => ({ gate, tail: endOf(tail, OUTPUT_CHARACTERS) }));
-    events.push({ kind: "precheck.passed", task: id, gates });
-  }
+  else if (green) events.push(...toReview(record, green.evidence));
   ledger.appendAll(events);
+}
+
+function toReview({ id: task, state }: TaskRecord, evidence: GateOutput[]): NewEvent[] {
+  const gates = evidence.map(({ gate, tail }) => ({ gate, tail: endOf(tail, OUTPUT_CHARACTERS) }));
+  const wanted: NewEvent[] = state.kind === "reviewing" ? [] : [{ kind: "review.wanted", task }];
+  return [...wanted, { kind: "precheck.passed", task, gates }];
 }
 
 /** Records what follows if the change is not green. */

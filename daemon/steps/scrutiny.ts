@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.ts";
 import { eligibleReviewers } from "../../gates/review/independence.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import { changesTestedBehaviour, isProven } from "../../ledger/records/evidence.ts";
-import type { TaskRecord } from "../../ledger/records/task.ts";
+import { isFullyApproved, type TaskRecord } from "../../ledger/records/task.ts";
 
 /** Who has to look at a change before it lands. A `brief` review is one call, and is done without if nobody answers. */
 export type Scrutiny = "owner" | "review" | "brief" | "none";
@@ -13,7 +13,7 @@ type Checked = Pick<TaskRecord, "contract" | "proof" | "review" | "builtBy" | "b
 export function scrutinyOf(checked: Checked, task: Task, config: Config): Scrutiny {
   const { contract, proof, review, builtBy } = checked;
   if (contract?.protectedEdits) return "owner";
-  if (review?.approvedBy) return "none";
+  if (isFullyApproved(checked) || (review?.approvedBy && !changesTestedBehaviour(proof))) return "none";
   const hasBlocker = review !== undefined && review.open.length > 0;
   if (contract?.reviewReasons.length || changesTestedBehaviour(proof) || (hasBlocker && !review.isBrief))
     return "review";

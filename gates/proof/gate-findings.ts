@@ -24,12 +24,17 @@ export interface Findings {
   doubts: string[];
 }
 
+/** The gates that are known to run tests, or else all. */
+export function findTestGates(gates: Gate[], reportingGates: Gate[]): Gate[] {
+  const known = gates.filter((gate) => gate.tests || gate.junit || reportingGates.includes(gate));
+  return known.length > 0 ? known : gates;
+}
+
 /** Runs each gate's old tests on the new code and its new tests on the old, and compares which tests ran. */
 export async function runGates(experiment: Experiment, plan: GatePlan): Promise<Findings[]> {
   const { hasSource, tests, separateFiles } = experiment;
   const { gates, reportingGates, edits } = plan;
-  const known = gates.filter((gate) => gate.tests || gate.junit || reportingGates.includes(gate));
-  const testGates = known.length > 0 ? known : gates;
+  const testGates = findTestGates(gates, reportingGates);
   // Any other gate may run tests too, such as those in a browser. A new file that nothing imports cannot weaken them.
   const onlyAddsFiles = separateFiles?.every(({ before }) => !before);
   const findings: Findings[] = [];

@@ -7,13 +7,14 @@ import { rulesDigest } from "../contract/rules-digest.ts";
 import type { Candidate } from "../land/candidate.ts";
 import { checksAsGates, type Gatekeeper } from "../run/gatekeeper.ts";
 import { createTrees, type Experiment, findSeparateFiles } from "./experiment.ts";
+import { findTestGates } from "./gate-findings.ts";
 import { findHelpers } from "./helpers.ts";
 import { isInert } from "./inert-source.ts";
 import { findMissingTests } from "./missing-tests.ts";
 import { NearestTests } from "./nearest-tests.ts";
 import { ProofRunner } from "./proof-runner.ts";
 import { prove } from "./prove.ts";
-import { splitIntoSides } from "./sides.ts";
+import { type Sides, splitIntoSides } from "./sides.ts";
 import { summarizeTestEdits } from "./test-edits.ts";
 
 const PROOFS_REMEMBERED = 500;
@@ -49,6 +50,13 @@ export class Prover {
 
   recall(candidate: Pick<Candidate, "work" | "checks">): Proof | undefined {
     return this.#proofs.get(this.#keyOf(candidate));
+  }
+
+  /** Whether the changed test files can be run by themselves, which spares a run of the whole gates. */
+  async canRunFileByFile({ commit }: Work, { tests }: Sides): Promise<boolean> {
+    const { clone, config } = this.#parts;
+    if (findTestGates(config().gates, this.#reportingGates()).some((gate) => !gate.tests)) return false;
+    return findSeparateFiles(tests, await findHelpers(clone.git, commit, tests)) !== undefined;
   }
 
   /** It throws if a run is stopped or cannot run. */

@@ -2,7 +2,8 @@ import { listSome } from "../../common/format.ts";
 import { meteredUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
 import type { Work } from "../events/task.ts";
-import { NO_CLOSING_MESSAGE, type RetryHistory, type TaskRecord, withSubject } from "./task.ts";
+import { changesTestedBehaviour } from "./evidence.ts";
+import { isFullyApproved, NO_CLOSING_MESSAGE, type RetryHistory, type TaskRecord, withSubject } from "./task.ts";
 import { type ActiveState, type Building, type Held, isBuilt } from "./task-state.ts";
 
 type Progress = Partial<Omit<TaskRecord, "state">> & { state?: ActiveState | Held };
@@ -72,7 +73,9 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
       return { isWarned: true };
     case "proof.finished": {
       const { provenBy, broken, output, missing, doubts, hasComparedGates } = event;
-      return { proof: { provenBy, broken, output, missing, doubts, hasComparedGates } };
+      const proof = { provenBy, broken, output, missing, doubts, hasComparedGates };
+      const needsFullReview = changesTestedBehaviour(proof) && !isFullyApproved(record);
+      return { proof, ...(needsFullReview && { review: withoutPasses(record).review }) };
     }
     case "proof.wanted":
       return {

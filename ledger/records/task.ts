@@ -146,6 +146,10 @@ export const hasBuilder = ({ origin }: Pick<TaskRecord, "origin">): boolean => o
 export const hasLanded = (record: TaskRecord | undefined): boolean =>
   record?.state.kind === "landed" || record?.state.kind === "verified";
 
+/** The short review asks only whether a change does its task, and not what it does to the tests. */
+export const isFullyApproved = ({ review }: Pick<TaskRecord, "review">): boolean =>
+  review?.approvedBy !== undefined && (!review.isBrief || review.approvedBy === "owner");
+
 export const isWithdrawn = (record: TaskRecord | undefined): boolean =>
   record?.state.kind === "cancelled" && record.state.isWithdrawn;
 

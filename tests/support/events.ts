@@ -31,7 +31,7 @@ export const needsReview = (task) => [...built(task), contractPassed(task, ["pay
 export const readyForReview = (task) => [
   ...needsReview(task),
   { kind: "review.wanted", task },
-  { kind: "precheck.passed", task, gates: [] },
+  { kind: "precheck.passed", task, gates: [{ gate: "test", tail: "" }] },
 ];
 export const reviewFinished = (task, verdict, fields) => {
   const blockers = verdict === "blocked" ? [{ id: "B1", file: "pay.js", claim: "It pays twice", finders: [] }] : [];
