@@ -16,7 +16,8 @@ export async function recordMerge(
   const task = candidate.id;
   if (merged.kind === "conflict") {
     const { files } = merged;
-    if (hasBuilder(candidate)) return ledger.append({ kind: "task.conflicted", task, files, commit });
+    if (hasBuilder(candidate))
+      return ledger.append({ kind: "task.conflicted", task, files, commit, reason: merged.reason });
     const reason = `It conflicts with the branch in ${listSome(files)}`;
     return ledger.append({ kind: "task.held", task, cause: "landing", reason });
   }

@@ -38,6 +38,7 @@ export interface StackingParts {
 export interface Conflict {
   kind: "conflict";
   files: string[];
+  reason?: string;
 }
 
 /** Makes the very commit that would land on `tip`, with no checkout. */
@@ -51,10 +52,10 @@ export async function stackCandidate(
   const { clone, merger, taskFiles } = parts;
   if (origin === "owner") return rebase(parts, work, tip, signal);
   if (origin === "merge") return merge(parts, candidate, tip, signal);
-  const { tree, conflicts, resolved, altersChange } = await merger.replay(work, tip, signal);
+  const { tree, conflicts, resolved, altersChange, reason } = await merger.replay(work, tip, signal);
   const files =
     conflicts.length > 0 || !hasBuilder(candidate) ? conflicts : await uncheckedPaths(clone, work, tip, tree);
-  if (files.length > 0) return { kind: "conflict", files };
+  if (files.length > 0) return { kind: "conflict", files, reason };
   const tipTree = await clone.objects.treeOf(tip);
   const taskFile = taskFiles.find(({ path }) => path === candidate.taskFile);
   const completed = taskFile ? await completeInTree(clone.objects, tree, taskFile, id) : tree;

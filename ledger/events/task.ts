@@ -234,7 +234,7 @@ export type TaskEvent = { task: string } & (
     }
   /** An infrastructure error. It is not `counted` against the task when the whole machine is failing. */
   | { kind: "task.faulted"; reason: string; counted: boolean }
-  | { kind: "task.conflicted"; files: string[]; commit: string }
+  | { kind: "task.conflicted"; files: string[]; commit: string; reason?: string }
   /** Its gates failed on a base that is red itself, so it waits for another base. */
   | { kind: "task.parked"; commit: string }
   | { kind: "task.reworded" }

@@ -119,7 +119,7 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
       return {
         state: { kind: "ready", reason },
         sinceRetry: { ...sinceRetry, conflicts: sinceRetry.conflicts + 1 },
-        feedback: { kind: "conflict", reason, evidence: "" },
+        feedback: { kind: "conflict", reason, evidence: event.reason ?? "" },
         conflicts: event.files,
       };
     }

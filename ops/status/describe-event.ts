@@ -91,7 +91,7 @@ export function describeEvent(event: Event): string | undefined {
     case "task.faulted":
       return `could not run, which costs no attempt: ${event.reason}`;
     case "task.conflicted":
-      return `conflicts in ${event.files.join(", ")}, and goes back to its builder`;
+      return `conflicts in ${event.files.join(", ")}, and goes back to its builder${event.reason ? `. ${event.reason}` : ""}`;
     case "task.parked":
       return "waits for the branch to turn green";
     case "task.reworded":
@@ -184,8 +184,6 @@ function describeFactoryEvent(event: Event): string | undefined {
       return `The problem with ${INCIDENT_SUBJECTS[event.cause]} is resolved`;
     case "base.red":
       return `The branch is red at ${shortCommit(event.commit)}: ${event.reason}`;
-    case "lockfile.regenerated":
-      return event.reason && `${event.path} could not be made again with \`${event.command}\`: ${event.reason}`;
     case "audit.finished":
       return describeAudit(event);
     case "deploy.finished": {

@@ -1,120 +1,79 @@
 import { mapSides, type Sides } from "../../../lanes/git/merge-file.ts";
-import { type ListRules, mergeLists } from "./lists.ts";
+import { type ListRules, mergeLists, pickVersion } from "./lists.ts";
+import {
+  type Block,
+  flatten,
+  isHeading,
+  learnGaps,
+  nest,
+  type Section,
+  splitIntoBlocks,
+  TEXT_DEPTH,
+} from "./outline.ts";
 
 const CHANGELOG =
   /(^|\/)(change[-_]?log|changes|history|news|releases?|release[-_]?notes|unreleased)(\.(md|markdown|mdx|rst|adoc|txt))?$/i;
-const BULLET = /^\s*([-*+]|\d+[.)])\s/;
-const UNDERLINE = /^([=~^-])\1{2,}\s*$/;
-const FENCE = /^\s*(```|~~~)/;
-/** The depth of text that is not indented. A heading's depth is its level, which is less. */
-const TEXT_DEPTH = 10;
-
-/** A heading, an entry with its wrapped lines, or another line of text. */
-interface Block {
-  text: string;
-  depth: number;
-  /** The blank lines before it. */
-  gap: string;
-}
-
-interface Section extends Omit<Block, "gap"> {
-  children: Section[];
-}
+const UNRELEASED = /unreleased/i;
 
 export const isChangelog = (path: string): boolean => CHANGELOG.test(path);
 
 /** Keeps the entries of both sides, each under the heading that its own side put it under. */
 export function mergeChangelog(texts: Sides<string>): string | undefined {
   const blocks = mapSides(texts, splitIntoBlocks);
-  // An entry that landed first is part of a release that comes after it, and only a builder can move it there.
-  const known = new Set([...blocks.base, ...blocks.ours].map(({ text }) => text));
-  if (blocks.theirs.some((block) => isHeading(block) && /\d/.test(block.text) && !known.has(block.text)))
-    return undefined;
   const merged = mergeSections(mapSides(blocks, nest));
   if (!merged) return undefined;
-  const gapBetween = learnGaps([blocks.ours, blocks.theirs]);
+  const gapBetween = learnGaps(blocks);
   const flat = flatten(merged);
-  const ending = texts.ours.slice(texts.ours.indexOf("\n", texts.ours.trimEnd().length) + 1);
+  const endings = mapSides(texts, (text) => text.slice(text.indexOf("\n", text.trimEnd().length) + 1));
+  const ending = pickVersion(endings) ?? endings.ours;
   return flat.map((block, at) => `${gapBetween(flat[at - 1], block)}${block.text}`).join("") + ending;
 }
 
-const isHeading = ({ depth }: Pick<Block, "depth">): boolean => depth < TEXT_DEPTH;
-
-function splitIntoBlocks(text: string): Block[] {
-  const lines = text.split(/(?<=\n)/);
-  const blocks: Block[] = [];
-  const underlines = ["="];
-  let gap = "";
-  let isFenced = false;
-  for (const [at, line] of lines.entries()) {
-    const last = blocks.at(-1);
-    const indent = line.search(/\S/);
-    if (indent < 0) {
-      gap += line;
-      continue;
-    }
-    const isBullet = BULLET.test(line);
-    const underline = isBullet ? undefined : UNDERLINE.exec(lines[at + 1] ?? "")?.[1];
-    if (underline && !underlines.includes(underline)) underlines.push(underline);
-    const level =
-      /^(#{1,6}|={1,6})(?=\s+\S)/.exec(line)?.[0].length ?? (underline && underlines.indexOf(underline) + 1);
-    const isWrapped = last && BULLET.test(last.text) && (!gap || TEXT_DEPTH + indent > last.depth);
-    const isUnderline = !gap && UNDERLINE.test(line);
-    const isFence = !isUnderline && FENCE.test(line);
-    if (last && (isFenced || isFence || isUnderline || (isWrapped && !isBullet && !level))) last.text += gap + line;
-    else blocks.push({ text: line, depth: level || TEXT_DEPTH + indent, gap });
-    if (isFence) isFenced = !isFenced;
-    gap = "";
-  }
-  return blocks;
-}
-
-function nest(blocks: Block[]): Section[] {
-  const top: Section[] = [];
-  const open: Section[] = [];
-  for (const { text, depth } of blocks) {
-    while ((open.at(-1)?.depth ?? 0) >= depth) open.pop();
-    const section = { text, depth, children: [] };
-    (open.at(-1)?.children ?? top).push(section);
-    open.push(section);
-  }
-  return top;
+/** Whether one side's release may put the other's entries in the wrong version, even if the lines merge. */
+export function crossesRelease(texts: Sides<string>): boolean {
+  const { base, ours, theirs } = mapSides(texts, splitIntoBlocks);
+  const textsOf = (...sides: Block[][]) => new Set(sides.flat().map(({ text }) => text));
+  const isVersion = (block: Block) => isHeading(block) && /\d/.test(block.text);
+  const isOpen = ({ text }: Block) =>
+    UNRELEASED.test(text.split("\n", 1)[0] ?? "") && !/^\s*([-*+]\s|\[.*\]:)/.test(text);
+  const makesRelease = (side: Block[], other: Block[]) => {
+    const known = textsOf(base, other);
+    return (
+      side.some((block) => isVersion(block) && !known.has(block.text)) ||
+      side.filter(isOpen).length < base.filter(isOpen).length
+    );
+  };
+  const old = textsOf(base);
+  /** For each block that a side adds to the newest version or above it: the heading of that version. */
+  const homesOfAdditions = (side: Block[]) => {
+    const versions = side.filter((block) => isVersion(block) || (isHeading(block) && isOpen(block)));
+    const older = versions.filter(({ text }) => old.has(text))[1];
+    const recent = older ? side.slice(0, side.indexOf(older)) : side;
+    let home: Block | undefined;
+    return recent.flatMap((block) => {
+      if (versions.includes(block)) home = block;
+      return old.has(block.text) ? [] : [home];
+    });
+  };
+  // What landed first is part of a release that comes after it. An entry that comes after a release needs a section that is still open.
+  const open = textsOf(ours.filter((block) => isOpen(block) && !isVersion(block)));
+  return (
+    (makesRelease(theirs, ours) && homesOfAdditions(ours).length > 0) ||
+    (makesRelease(ours, theirs) && homesOfAdditions(theirs).some((home) => !open.has(home?.text ?? "")))
+  );
 }
 
 const SECTIONS: ListRules<Section> = {
-  keyOf: ({ text }) => text,
+  keyOf: (section) =>
+    isHeading(section) && UNRELEASED.test(section.text) && !/\d/.test(section.text) ? "unreleased" : section.text,
   mergeItem({ base, ours, theirs }) {
     const children = mergeSections({ base: base?.children ?? [], ours: ours.children, theirs: theirs.children });
-    return children && { ...ours, children };
+    const text = pickVersion({ base: base?.text, ours: ours.text, theirs: theirs.text }) ?? ours.text;
+    return children && { ...ours, text, children };
   },
 };
 
 /** Deeper siblings go first, since anything after a heading would read as part of it. */
 function mergeSections(sides: Sides<Section[]>): Section[] | undefined {
   return mergeLists(sides, SECTIONS)?.sort((a, b) => Math.min(b.depth, TEXT_DEPTH) - Math.min(a.depth, TEXT_DEPTH));
-}
-
-const flatten = (sections: Section[]): Section[] => sections.flatMap((one) => [one, ...flatten(one.children)]);
-
-/** Finds the blank lines between two blocks: those that a side has between the same two, or else between the most alike. */
-function learnGaps(sides: Block[][]): (before: Section | undefined, after: Section) => string {
-  const kindOf = (block?: Omit<Block, "gap">) => block && (isHeading(block) ? "heading" : BULLET.test(block.text));
-  const likenesses = (before: Omit<Block, "gap"> | undefined, after: Omit<Block, "gap">) =>
-    [
-      [before?.text, after.text],
-      [kindOf(before), after.text],
-      [before?.text, kindOf(after)],
-      [kindOf(before), kindOf(after)],
-    ].map((pair) => JSON.stringify(pair));
-  const gaps = new Map<string, string[]>();
-  for (const blocks of sides)
-    for (const [at, block] of blocks.entries())
-      for (const key of likenesses(blocks[at - 1], block)) {
-        if (!gaps.has(key)) gaps.set(key, []);
-        gaps.get(key)?.push(block.gap);
-      }
-  return (before, after) => {
-    const [same = "", ...alike] = likenesses(before, after);
-    return gaps.get(same)?.shift() ?? alike.map((key) => gaps.get(key)?.[0]).find((gap) => gap !== undefined) ?? "";
-  };
 }

@@ -55,10 +55,20 @@ export async function mergeImports(
   );
   // A compiler refuses a name that is bound twice. These two may let the later one win.
   if ((language === "js" || language === "python") && conflicts.some(bindsNameTwice)) return undefined;
+  // A file that imports from one module on several lines keeps each name on its own.
+  const isOnePerLine = Object.values(texts).some((text) => {
+    const frames = [...text.matchAll(anywhere)].flatMap(([found]) => listIn(found)?.frame ?? []);
+    return new Set(frames).size < frames.length;
+  });
+  const keyLine = (text: string): KeyedLine => {
+    const { key } = keyStatement(text);
+    const items = isOnePerLine ? listIn(text)?.items : undefined;
+    return { text, key: items?.length === 1 ? `${key} ${items}` : key };
+  };
   const merged = mergeKeyedLines(chunks, {
     parse(lines) {
       const unfolded = lines.map(unfold);
-      return unfolded.every((line) => !line.trim() || whole.test(line)) ? unfolded.map(keyStatement) : undefined;
+      return unfolded.every((line) => !line.trim() || whole.test(line)) ? unfolded.map(keyLine) : undefined;
     },
     mergeLine: (versions) => mergeInlineList(versions, nameOf),
   });
@@ -87,6 +97,7 @@ const nameOf = (item: string): string =>
     ?.at(-1) ?? item;
 
 function bindsNameTwice({ ours, theirs }: Sides<string[]>): boolean {
+  if ([...ours, ...theirs].some((text) => text.endsWith(" import *"))) return true;
   const bindings = (statements: string[]) =>
     statements.flatMap((text) => {
       const use = /^\s*(export |module\.|exports\.|__all__)/.test(text) ? "exported" : "imported";

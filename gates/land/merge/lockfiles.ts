@@ -36,13 +36,16 @@ export interface LockfileConflict {
   tree: string;
 }
 
+/** The new lockfile, or why there is none. */
+export type Regenerated = { blob: string; reason?: undefined } | { blob?: undefined; reason: string };
+
 export const isLockfile = (path: string): boolean => packageManagerOf(path) !== undefined;
 
 /** Has a lockfile that conflicts made again by its own package manager, in the sandbox. */
 export class Lockfiles {
   readonly #parts: LockfileParts;
   /** A change is merged for its check, for its proof and each time it is stacked. */
-  readonly #results = new Map<string, string | undefined>();
+  readonly #results = new Map<string, Regenerated>();
   /** By blob. A large lockfile takes seconds to read, and each result is a side of the next merge. */
   readonly #packages = new Map<string, Set<string>>();
 
@@ -50,38 +53,37 @@ export class Lockfiles {
     this.#parts = parts;
   }
 
-  /** The new lockfile's blob. Nothing unless it locks exactly the packages that the two sides chose. */
-  async regenerate(conflict: LockfileConflict, signal: AbortSignal): Promise<string | undefined> {
+  /** The result is used only if it locks exactly the packages that the two sides chose. */
+  async regenerate(conflict: LockfileConflict, signal: AbortSignal): Promise<Regenerated> {
     const { path, blobs, commits, tree } = conflict;
     const changes = await this.#parts.clone.objects.changes(commits.base, tree);
     const manifests = changes.filter((file) => packageManagerOf(path)?.manifests.includes(posix.basename(file.path)));
     const key = digest(path, blobs, manifests);
-    if (!this.#results.has(key)) {
-      const blob = await this.#tryEachStart(conflict, signal);
-      if (this.#results.size >= RESULTS_REMEMBERED) this.#results.clear();
-      this.#results.set(key, blob);
-    }
-    return this.#results.get(key);
+    const made = this.#results.get(key) ?? (await this.#tryEachStart(conflict, signal));
+    if (this.#results.size >= RESULTS_REMEMBERED) this.#results.clear();
+    this.#results.set(key, made);
+    return made;
   }
 
   /** A package manager keeps the versions of the file that it starts from, and picks the newest for the rest. */
-  async #tryEachStart(conflict: LockfileConflict, signal: AbortSignal): Promise<string | undefined> {
+  async #tryEachStart(conflict: LockfileConflict, signal: AbortSignal): Promise<Regenerated> {
     const { path, blobs, tree } = conflict;
     const { objects } = this.#parts.clone;
     const manager = packageManagerOf(path);
     const [base, ours, theirs] = await Promise.all(
       [blobs.base, blobs.ours, blobs.theirs].map((blob) => this.#packagesIn(path, blob)),
     );
-    if (!manager || !base || !ours || !theirs) return undefined;
+    let made: Regenerated = { reason: "one of its versions cannot be read" };
+    if (!manager || !base || !ours || !theirs) return made;
     const isWanted = (one: string) => !base.has(one) || (ours.has(one) && theirs.has(one));
     const wanted = new Set([...ours, ...theirs].filter(isWanted));
     const text = String(await objects.read(`${conflict.commits.ours}:${path}`));
     const marked = manager.readsConflicts?.(text) ? (await objects.info(`${tree}:${path}`))?.oid : undefined;
     for (const start of [marked, blobs.ours, blobs.theirs]) {
-      const blob = start && (await this.#run(conflict, { start, command: manager.command(text), wanted }, signal));
-      if (blob) return blob;
+      if (start && !made.blob)
+        made = await this.#run(conflict, { start, command: manager.command(text), wanted }, signal);
     }
-    return undefined;
+    return made;
   }
 
   async #packagesIn(path: string, blob: string | undefined): Promise<Set<string> | undefined> {
@@ -97,7 +99,7 @@ export class Lockfiles {
     { path, tree, commits }: LockfileConflict,
     { start, command, wanted }: { start: string; command: string; wanted: Set<string> },
     signal: AbortSignal,
-  ): Promise<string | undefined> {
+  ): Promise<Regenerated> {
     const { ledger, clone, executor, paths, config } = this.#parts;
     const { commit } = await clone.createWork(commits.ours, await replaceFileInTree(clone.objects, tree, path, start));
     // `setup` would refuse a lockfile that is out of date.
@@ -115,7 +117,9 @@ export class Lockfiles {
     signal.throwIfAborted();
     const blob = rewrites.find((file) => file.path === path)?.after?.oid ?? start;
     const isUsable = succeeded(exit) && isDeepStrictEqual(await this.#packagesIn(path, blob), wanted);
-    const problem = succeeded(exit) ? "it locked other packages than the two changes did" : `it ${describeExit(exit)}`;
+    const problem = succeeded(exit)
+      ? "its package manager locked other packages than the two changes did"
+      : `its package manager ${describeExit(exit)}`;
     ledger.append({
       kind: "lockfile.regenerated",
       path,
@@ -124,6 +128,6 @@ export class Lockfiles {
       durationMs,
       log,
     });
-    return isUsable ? blob : undefined;
+    return isUsable ? { blob } : { reason: problem };
   }
 }

@@ -1,7 +1,9 @@
+import { mapSides, type Sides } from "../../../lanes/git/merge-file.ts";
 import { mergeLists, sortsBefore, type Versions } from "./lists.ts";
 
 type Entry = [key: string, value: unknown];
 
+const DEPENDENCY_TABLE = /dependencies$|^require(-dev)?$|packages$/i;
 const REQUIREMENT = /^([A-Za-z0-9][\w.-]*)\s*(?:\[[\w\s,.-]*\])?\s*(?:[<>=!~@(][^;]*)?(;.*)?$/;
 
 /** A Python requirement's package and markers, so that two versions of one package conflict. Other text is its own key. */
@@ -33,6 +35,18 @@ export function mergeValues({ base, ours, theirs }: Versions<unknown>): unknown 
     },
   );
   return entries && Object.fromEntries(entries);
+}
+
+/** Whether the two sides add one package to different tables, such as `dependencies` and `devDependencies`. */
+export function addsDependencyTwice(manifests: Sides<unknown>): boolean {
+  const { base, ours, theirs } = mapSides(manifests, (manifest) =>
+    Object.entries(isTable(manifest) ? manifest : {}).flatMap(([table, packages]) =>
+      DEPENDENCY_TABLE.test(table) && isTable(packages) ? Object.keys(packages).map((name) => ({ table, name })) : [],
+    ),
+  );
+  const old = new Set(base.map(({ name }) => name));
+  const own = new Map(ours.map(({ table, name }) => [name, table]));
+  return theirs.some(({ table, name }) => !old.has(name) && (own.get(name) ?? table) !== table);
 }
 
 /** The same for two manifests that differ only in the order of their keys and lists. */

@@ -4,7 +4,7 @@ import { mapSides, type Sides, type SplitConflicts } from "../../../lanes/git/me
 import { mergeInlineList } from "./inline-list.ts";
 import { type KeyedLine, type LineRules, mergeKeyedLines } from "./keyed-lines.ts";
 import { pickVersion, type Versions } from "./lists.ts";
-import { canonicalForm, keyOfRequirement, mergeValues } from "./manifest-values.ts";
+import { addsDependencyTwice, canonicalForm, keyOfRequirement, mergeValues } from "./manifest-values.ts";
 
 type MergeText = (texts: Sides<string>, split: SplitConflicts) => Promise<string | undefined>;
 
@@ -77,7 +77,8 @@ async function mergeParsed(
 
 function mergeMeanings(texts: Sides<string>, parse: (text: string) => unknown): unknown {
   const values = mapSides(texts, (text) => tryToParse(text, parse));
-  return Object.values(values).includes(undefined) ? undefined : pickVersion(values, mergeValues);
+  const isInDoubt = Object.values(values).includes(undefined) || addsDependencyTwice(values);
+  return isInDoubt ? undefined : pickVersion(values, mergeValues);
 }
 
 function tryToParse(text: string, parse: (text: string) => unknown): unknown {

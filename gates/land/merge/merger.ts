@@ -5,6 +5,7 @@ import { mapSides, type Sides } from "../../../lanes/git/merge-file.ts";
 import { MODES } from "../../../lanes/git/objects.ts";
 import { replaceFileInTree } from "../../../lanes/git/tree-edits.ts";
 import type { Resolution, Work } from "../../../ledger/events/task.ts";
+import { crossesRelease, isChangelog } from "./changelog.ts";
 import { isLockfile, type Lockfiles } from "./lockfiles.ts";
 import { resolveText } from "./text.ts";
 
@@ -15,6 +16,8 @@ export interface Resolved extends Merged {
   resolved: Resolution[];
   /** The result does more or less than the change that was checked, so it has to be checked again. */
   altersChange: boolean;
+  /** Why a conflict is left, where its markers do not show that. */
+  reason?: string;
 }
 
 /** git's merge, followed by whatever code can resolve of its conflicts. The gates judge the result. */
@@ -50,17 +53,27 @@ export class Merger {
       result.resolved.push({ path, how });
     };
 
-    for (const path of result.conflicts.filter((one) => !isNeverMerged(one) && !isLockfile(one))) {
-      const texts = await this.#readTexts(contested.get(path));
+    for (const [path, blobs] of contested) {
+      const isConflict = result.conflicts.includes(path);
+      // Lines that merge cleanly can still double a changelog's heading, or put an entry in a version that is out.
+      if (isNeverMerged(path) || isLockfile(path) || !(isConflict || isChangelog(path))) continue;
+      const texts = await this.#readTexts(blobs);
       const resolved = texts && (await resolveText(git, path, texts, driverOf(path)));
-      if (resolved) await accept(path, await objects.write("blob", resolved.text), resolved.how);
+      const blob = resolved && (await objects.write("blob", resolved.text));
+      if (blob && (isConflict || blob !== (await objects.info(`${result.tree}:${path}`))?.oid))
+        await accept(path, blob, resolved.how);
+      if (!resolved && !isConflict && texts && crossesRelease(texts)) {
+        result.conflicts.push(path);
+        result.reason = `A release was made meanwhile, so entries in ${path} may be under the wrong version`;
+      }
       result.altersChange ||= resolved?.altersChange === true;
     }
     // A package manager needs the merged manifests, and is not worth running if a builder has to come anyway.
     for (const path of result.conflicts.every(isLockfile) ? result.conflicts : []) {
       const blobs = contested.get(path);
-      const blob = blobs && (await this.#lockfiles.regenerate({ path, blobs, tree: result.tree, commits }, signal));
-      if (blob) await accept(path, blob, "lockfile");
+      const made = blobs && (await this.#lockfiles.regenerate({ path, blobs, tree: result.tree, commits }, signal));
+      if (made?.blob) await accept(path, made.blob, "lockfile");
+      else if (made) result.reason = `${path} could not be made again: ${made.reason}`;
     }
     return result;
   }
@@ -80,8 +93,7 @@ export class Merger {
     return contested;
   }
 
-  async #readTexts(blobs: Sides<string | undefined> | undefined): Promise<Sides<string> | undefined> {
-    if (!blobs) return undefined;
+  async #readTexts(blobs: Sides<string | undefined>): Promise<Sides<string> | undefined> {
     const { objects } = this.#clone;
     const reads = mapSides(blobs, async (blob) => {
       if (!blob) return "";

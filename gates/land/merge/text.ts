@@ -1,7 +1,7 @@
 import type { Git } from "../../../lanes/git/git.ts";
 import { mapSides, mergeByUnion, type Sides, splitConflicts } from "../../../lanes/git/merge-file.ts";
 import type { Resolution } from "../../../ledger/events/task.ts";
-import { isChangelog, mergeChangelog } from "./changelog.ts";
+import { crossesRelease, isChangelog, mergeChangelog } from "./changelog.ts";
 import { mayHaveImports, mergeImports } from "./imports.ts";
 import { findManifestMerge } from "./manifest.ts";
 
@@ -34,5 +34,5 @@ export async function resolveText(
   const mergeManifest = findManifestMerge(path);
   if (mergeManifest) return restore("manifest", await mergeManifest(plain, split));
   if (mayHaveImports(path)) return restore("imports", await mergeImports(path, plain, split));
-  return isChangelog(path) ? restore("changelog", mergeChangelog(plain)) : undefined;
+  return isChangelog(path) && !crossesRelease(plain) ? restore("changelog", mergeChangelog(plain)) : undefined;
 }

@@ -84,6 +84,40 @@ describe("what code resolves costs no builder run", () => {
   });
 });
 
+describe("a changelog whose lines merge cleanly", () => {
+  const changes = (top, entries, end = "") => ({
+    "CHANGES.rst": `${top}\n\n${entries}- a\n- b\n- c\n${end}\n1.0\n---\n\n- old\n`,
+  });
+  const OPEN = "1.1\n---\n\nUnreleased";
+
+  async function afterPush(pushed, built) {
+    const builder = `${awaitMark("go")}; [ -e $MARKS/built ] || printf '%s' '${built["CHANGES.rst"]}' > CHANGES.rst; touch $MARKS/built`;
+    const site = night({ files: changes(OPEN, ""), backlog: linesFor("a"), builders: { a: builder } });
+    const { ended } = await site.daemon("--until-idle");
+    await eventually(() => site.calls().length === 1);
+    site.pushElsewhere(pushed, "Edit the changelog");
+    site.setMark("go");
+    await ended;
+    return site;
+  }
+
+  test("goes back to its builder if the entry's version was released meanwhile", async () => {
+    const site = await afterPush(changes("1.1\n---\n\nReleased in May", ""), changes(OPEN, "", "- d\n"));
+    expect(site.prompts("a")[1]).toContain("entries in CHANGES.rst may be under the wrong version");
+  });
+
+  test("gets a heading that both sides added once", async () => {
+    const site = await afterPush(
+      changes(OPEN, "", "\nFixes\n~~~~~\n\n- x\n"),
+      changes(OPEN, "- new\n", "- d\n\nFixes\n~~~~~\n\n- y\n"),
+    );
+    expect([site.onBranch("CHANGES.rst").match(/Fixes.*\n- y/s)?.[0], site.calls()]).toEqual([
+      "Fixes\n~~~~~\n\n- x\n- y",
+      ["a"],
+    ]);
+  });
+});
+
 describe("attributes come from the branch", () => {
   test("a change cannot bring its own", async () => {
     const builder = "sed -i '/^[<=>]/d' list; echo 'list merge=union' > .gitattributes; echo $NIGHTMILL_TASK >> list";
@@ -97,7 +131,9 @@ describe("attributes come from the branch", () => {
     site.pushElsewhere({ list: "first\nsecond\n" }, "Add a second");
     site.setMark("go");
     await ended;
-    expect(site.prompts("a")[1]).toContain("Resolve the conflict markers in\n- list");
+    await site.cli("approve", "a");
+    await site.run();
+    expect(site.prompts("a").join()).toContain("Resolve the conflict markers in\n- list");
   });
 
   test("a file that is never merged conflicts even where its lines do not", async () => {
@@ -140,7 +176,9 @@ describe("a lockfile", () => {
     const extra = `node -e 'const l = require("./package-lock.json"); l.packages["node_modules/stray-$NIGHTMILL_TASK"] = { version: "1.0.0" }; fs.writeFileSync("package-lock.json", JSON.stringify(l, null, 2) + "\\n")'`;
     const site = await together(2, `${INSTALL}; ${extra}`, { files, env });
     expect(site.events("task.conflicted").map((event) => event.files)).toEqual([["package-lock.json"]]);
-    expect(site.events("lockfile.regenerated")[0].reason).toBe("it locked other packages than the two changes did");
+    const [{ task }] = site.events("task.conflicted");
+    const told = [site.prompts(task)[1], (await site.cli("show", task)).stdout];
+    for (const text of told) expect(text).toContain("locked other packages than the two changes did");
   });
 });
 

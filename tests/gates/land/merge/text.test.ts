@@ -61,6 +61,30 @@ describe("a changelog", () => {
       "\n- b\n\n## 1.1\n\n- a\n",
     ],
     ["a release after the branch got an entry", LOG, "\n- a\n", "\n- b\n- a\n", "\n## 1.1\n\n- a\n", null],
+    [
+      "a first unreleased entry beside a release",
+      "# Changes\n@@## 1.0\n",
+      "",
+      "## 1.1\n- a\n",
+      "## Unreleased\n- b\n",
+      null,
+    ],
+    [
+      "two spellings of the open section",
+      "# Changes\n@@## 1.0\n",
+      "",
+      "## Unreleased\n- a\n",
+      "## [Unreleased] (soon)\n- b\n",
+      "## Unreleased\n- a\n- b\n",
+    ],
+    [
+      "an entry after one with code",
+      LOG,
+      "",
+      "- a\n\n  ```\n  a\n  ```\n",
+      "- b\n",
+      "- a\n\n  ```\n  a\n  ```\n\n- b\n",
+    ],
     ["two releases", LOG, "", "\n## 1.1\n- a\n", "\n## 2.0\n- b\n", null],
     ["one entry edited twice", LOG, "- a\n", "- b\n", "- c\n", null],
     ["a heading renamed over a new entry", "# Changes\n@@", "## Next\n", "## 1.1\n", "## Next\n- b\n", null],
@@ -99,8 +123,9 @@ describe("a changelog", () => {
     );
     const text = fc.array(line, { minLength: 1 }).map((lines) => `x\n${lines.join("\n")}\n`);
     fc.assert(
-      fc.property(text, text, (base, ours) => {
-        expect(mergeChangelog({ base, ours, theirs: base }) ?? ours).toBe(ours);
+      fc.property(text, text, (base, changed) => {
+        expect(mergeChangelog({ base, ours: changed, theirs: base }) ?? changed).toBe(changed);
+        expect(mergeChangelog({ base, ours: base, theirs: changed }) ?? changed).toBe(changed);
       }),
       { seed: Number(process.env.SEED ?? 1), numRuns: 500 },
     );
@@ -130,6 +155,7 @@ describe("a manifest", () => {
       needs({ a: "2", b: "2" }),
     ],
     ["one dependency in two versions", "@@", needs({}), needs({ a: "1" }), needs({ a: "2" }), null],
+    ["one dependency in two tables", "@@", json({}), needs({ a: "1" }), json({ devDependencies: { a: "2" } }), null],
     ["one upgraded and removed", "@@", needs({ a: "1" }), needs({ a: "2" }), needs({}), null],
     [
       "a layout by hand is kept",
@@ -274,6 +300,15 @@ describe("imports and exports", () => {
       "from a import b, c, d\n",
     ],
     ["__all__", "@@\n", '__all__ = ["a"]', '__all__ = ["a", "c"]', '__all__ = ["a", "b"]', '__all__ = ["a", "b", "c"]'],
+    [
+      "one name on each line",
+      "from a import x\nfrom a import y\n@@",
+      "",
+      "from b import d\n",
+      "from b import c\n",
+      "from b import c\nfrom b import d\n",
+    ],
+    ["all of a module's names", "@@\nrun()\n", "", "from a import *\n", "from b import join\n", null],
     ["a name that would be shadowed", "@@\nrun()\n", "", "from a import parse\n", "from b import parse\n", null],
   ]);
   cases("src/lib.rs", [
