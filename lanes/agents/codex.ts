@@ -3,6 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Adapter, AdapterResult, AgentCall, AskCall } from "./agent.ts";
 import { askAgent } from "./ask.ts";
+import { isCapped } from "./billing.ts";
 import { prepareCliHome } from "./cli-files.ts";
 import { cloudAccess } from "./cloud-access.ts";
 import { createParser } from "./codex-events.ts";
@@ -32,6 +33,8 @@ export const codex: Adapter = {
       // A login shell would reset the PATH.
       ...configArgs("allow_login_shell=false", 'shell_environment_policy.inherit="all"'),
       ...configArgs(`background_terminal_max_timeout=${call.limits.totalMs}`),
+      // A search has a fee that no token count shows.
+      ...(isCapped(call.agent) ? configArgs('web_search="disabled"') : []),
       ...(session ? ["resume", session.id] : []),
     ];
     const launch = buildLaunchSpec(call, args, (call.resume ?? call).prompt, session?.carried);

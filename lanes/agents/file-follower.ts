@@ -1,32 +1,33 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { isFile } from "../process/programs.ts";
 
-const NEWLINE = 10;
-
-/** Reads a CLI's conversation file, one JSON entry a line, while the CLI is still writing it. */
+/** Reads a CLI's file of JSON objects while the CLI is still writing it. */
 export class FileFollower<Entry> {
   readonly #find: () => string | undefined;
+  readonly #ending: string;
   #file?: string;
   #offset = 0;
 
-  /** `find` is asked until the file exists. */
-  constructor(find: () => string | undefined) {
+  /** `find` is asked until the file exists. `ending` is the text that only the end of an object has. */
+  constructor(find: () => string | undefined, ending = "}\n") {
+    this.#ending = ending;
     this.#find = find;
   }
 
-  /** The whole lines since the last call. Invalid ones are skipped, because a kill can leave one incomplete. */
+  /** The whole entries since the last call. Invalid ones are skipped, because a kill can leave one incomplete. */
   readNew(): Entry[] {
     this.#file ??= this.#find();
     // The agent can put anything in its place, and opening a pipe would block the daemon.
     if (!this.#file || !isFile(this.#file)) return [];
     const bytes = readFrom(this.#file, this.#offset);
-    const whole = bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1);
+    const last = bytes.lastIndexOf(this.#ending);
+    const whole = bytes.subarray(0, last < 0 ? 0 : last + this.#ending.length);
     this.#offset += whole.length;
     return String(whole)
-      .split("\n")
-      .flatMap((line) => {
+      .split(this.#ending)
+      .flatMap((text) => {
         try {
-          return line.startsWith("{") ? [JSON.parse(line)] : [];
+          return [JSON.parse(text.slice(text.lastIndexOf("\n{") + 1) + this.#ending)];
         } catch {
           return [];
         }

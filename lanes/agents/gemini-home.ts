@@ -3,9 +3,10 @@ import { copyFile, mkdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { findPaths, makePrivateFolder } from "../../config/paths.ts";
 import type { AgentCall, AskCall, BuildCall } from "./agent.ts";
+import { isCapped } from "./billing.ts";
 import { cloudAccess } from "./cloud-access.ts";
-import { followChat } from "./gemini-chat.ts";
 import { cliHome, LOGIN_FILES, readLoginType, readProject, setup } from "./gemini-setup.ts";
+import { followUsage, telemetryVariables } from "./gemini-usage.ts";
 import { findLogin, keyringAccess } from "./login.ts";
 import { type LaunchSpec, mergeAccess, withEmptyFolder } from "./run.ts";
 
@@ -13,6 +14,8 @@ export { setup };
 
 const KEY_TYPES: Record<string, string> = { GEMINI_API_KEY: "gemini-api-key", GOOGLE_GENAI_USE_VERTEXAI: "vertex-ai" };
 const READ_TOOLS = ["read_file", "list_directory", "glob", "grep_search"];
+/** Each use is a model call, one reply can start many at once, and a search has a fee that no token count shows. */
+const WEB_TOOLS = ["google_web_search", "web_fetch"];
 export const chatsFolder = ({ checkout }: AgentCall): string => join(findPaths(checkout).logs, "gemini-chats");
 
 /**
@@ -31,14 +34,20 @@ export function withGeminiHome<Result>(
     for (const name of [...LOGIN_FILES, ...(isReviewer ? [] : ["GEMINI.md"])]) {
       if (existsSync(join(cliHome(), name))) await copyFile(join(cliHome(), name), join(folder, name));
     }
-    // The relaunch only raises the heap limit, and costs a second start.
-    const env = { ...readProject(), GEMINI_CLI_HOME: home, GEMINI_CLI_NO_RELAUNCH: "true" };
+    const telemetry = join(home, "telemetry.json");
+    const env = {
+      ...readProject(),
+      ...telemetryVariables(telemetry),
+      GEMINI_CLI_HOME: home,
+      // The relaunch only raises the heap limit, and costs a second start.
+      GEMINI_CLI_NO_RELAUNCH: "true",
+    };
     const access = mergeAccess(
       { writable: [home], passEnv: ["GEMINI_FORCE_ENCRYPTED_FILE_STORAGE"] },
       keyringAccess(findLogin(call.agent, setup), call),
       loginTypeOf(call) === "vertex-ai" ? cloudAccess("google", process.env) : undefined,
     );
-    const follow: LaunchSpec["follow"] = (recorder) => followChat(join(folder, "tmp"), recorder);
+    const follow: LaunchSpec["follow"] = (recorder) => followUsage(join(folder, "tmp"), telemetry, recorder);
     if (isReviewer) {
       const system = join(folder, "system.md");
       await writeFile(system, "You answer one question. Follow the instructions that it starts with.\n");
@@ -69,7 +78,8 @@ function buildSettings(call: BuildCall | AskCall): object {
   };
   if (!("material" in call)) {
     const shell = { inactivityTimeout: Math.ceil(call.limits.totalMs / 1000) };
-    return { ...common, tools: { shell }, context: { fileName: ["GEMINI.md", "AGENTS.md"] } };
+    const exclude = isCapped(call.agent, findLogin(call.agent, setup)?.metered) ? WEB_TOOLS : [];
+    return { ...common, tools: { shell, exclude }, context: { fileName: ["GEMINI.md", "AGENTS.md"] } };
   }
   return {
     ...common,

@@ -3,9 +3,10 @@ import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import type { ProcessResult } from "../process/process.ts";
 import type { Adapter, AgentCall } from "./agent.ts";
 import { askAgent, buildAskPrompt } from "./ask.ts";
-import { findChat, tokensOf } from "./gemini-chat.ts";
+import { findChat } from "./gemini-chat.ts";
 import { chatsFolder, withGeminiHome } from "./gemini-home.ts";
 import { setup } from "./gemini-setup.ts";
+import { tokensOf } from "./gemini-usage.ts";
 import { findLogin } from "./login.ts";
 import { afterRenewal, outcomeOfStatus, parseResetDelay } from "./outcome.ts";
 import type { Tokens } from "./prices.ts";
@@ -110,7 +111,7 @@ function createParser(call: AgentCall, recorder: RunRecorder): OutputParser {
   };
 }
 
-/** By model. These also count the requests with which Gemini picks a model, or compresses the conversation. */
+/** By model. They make up for anything that did not reach its files before it exited. */
 function totalsOf(stats: Stats, model = ""): Tokens[] {
   const byModel = Object.keys(stats.models ?? {}).length > 0 ? (stats.models ?? {}) : { [model]: stats };
   return Object.entries(byModel).map(([name, { total_tokens: total, input_tokens: input, cached }]) =>

@@ -41,10 +41,16 @@ const PATHS: [RegExp, Vendor][] = [
 export async function startModelServer() {
   const requests: ModelRequest[] = [];
   let respond = (_: ModelRequest): Step | Promise<Step> => ({ say: "Nothing was scripted." });
+  let respondOnSide: ((body: string) => { say: string; tokens?: Tokens }) | undefined;
 
   const server = createServer(async (incoming, response) => {
     const body = await text(incoming).catch(() => undefined);
     const vendor = PATHS.find(([path]) => path.test(incoming.url ?? ""))?.[1];
+    if (respondOnSide && body && /:generateContent/.test(incoming.url ?? "")) {
+      const { say, tokens = TOKENS } = respondOnSide(body);
+      const [, last] = STREAMS.google({ say: `   ${say}` }, tokens, "");
+      return refuse(response, { status: 200, body: last });
+    }
     if (!vendor || !body) return refuse(response, { status: 404, body: { error: { message: "not scripted" } } });
     const request = { vendor, headers: incoming.headers, text: body, isCutOff: () => response.destroyed };
     requests.push(request);
@@ -72,6 +78,10 @@ export async function startModelServer() {
     /** One step a request; the last one repeats. */
     play(...steps: Step[]) {
       respond = inSequence(steps);
+    },
+    /** Gemini's requests outside the conversation, which are not streamed. */
+    answerOnSide(responder: typeof respondOnSide) {
+      respondOnSide = responder;
     },
     answer(responder: typeof respond) {
       respond = responder;

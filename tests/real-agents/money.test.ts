@@ -112,3 +112,23 @@ test("a model with no known price starts only once it has one, or the cap is wai
   const waived = await build({ allowanceUsd: 0.001 });
   expect([waived.outcome.kind, waived.usage.costUsd]).toEqual(["finished", undefined]);
 });
+
+test("Gemini's requests outside the conversation stop it at its allowance, and count although it was stopped", async () => {
+  const { model, build } = await createCliFixture("gemini", { model: "auto", price: { input: 0, output: 10 } });
+  const { tokens } = stepFor("gemini", "");
+  model.answerOnSide(() => ({ say: '{"complexity_reasoning":"Small","complexity_score":1}', tokens }));
+  model.answer(never);
+  const { outcome, usage } = await build({ allowanceUsd: CALL_USD / 2 });
+  expect([outcome.kind, usage.costUsd]).toEqual(["stopped", expect.closeTo(CALL_USD, 6)]);
+});
+
+test.each([
+  ["gemini", /"name":"(google_web_search|web_fetch)"/],
+  ["codex", /"type":"web_search"/],
+])("%s has web tools only where no cap has to hold", async (cli, tool) => {
+  const { model, build, agent } = await createCliFixture(cli, cli === "codex" ? { model: "gpt-5.5" } : {});
+  await build();
+  agent.price = "unknown";
+  await build();
+  expect(model.requests.map(({ text }) => tool.test(text))).toEqual([false, true]);
+});
