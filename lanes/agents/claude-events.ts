@@ -1,6 +1,7 @@
 // Reads Claude Code's `stream-json` output.
 import type { AgentOutcome, QuotaReading } from "../../ledger/events/agent-run.ts";
 import type { AgentCall } from "./agent.ts";
+import { isCapped } from "./billing.ts";
 import { setup } from "./claude-setup.ts";
 import { findLogin } from "./login.ts";
 import { afterRenewal, outcomeOfStatus } from "./outcome.ts";
@@ -35,6 +36,18 @@ interface RateLimit {
   isUsingOverage?: boolean;
   unifiedWindows?: Record<string, { utilization: number; resetsAt: number }>;
 }
+interface ModelUsage {
+  inputTokens?: number;
+  cacheCreationInputTokens?: number;
+  cacheReadInputTokens?: number;
+  outputTokens?: number;
+  costUSD?: number;
+  costBasis?: string;
+}
+interface Compaction {
+  pre_tokens?: number;
+  post_tokens?: number;
+}
 interface ResultEvent {
   type: "result";
   is_error?: boolean;
@@ -45,12 +58,13 @@ interface ResultEvent {
   terminal_reason?: string;
   api_error_status?: number | null;
   permission_denials?: { tool_use_id: string }[];
-  model_usage_since_last_result?: Record<string, Record<string, number>>;
+  model_usage_since_last_result?: Record<string, ModelUsage>;
 }
 type Event =
   | { type: "system"; subtype: "init"; session_id: string; model: string; apiKeySource: string }
   | { type: "system"; subtype: "api_retry"; attempt: number; error: string; error_status: number | null }
   | { type: "system"; subtype: "model_fallback"; content: string }
+  | { type: "system"; subtype: "compact_boundary"; compact_metadata: Compaction }
   | { type: "stream_event"; event: StreamEvent }
   | { type: "assistant" | "user"; error?: string; message: { content: string | ContentBlock[] } }
   | { type: "rate_limit_event"; rate_limit_info: RateLimit }
@@ -58,12 +72,18 @@ type Event =
 
 /** Claude Code prices a model that it does not know as one of its own, and so does the meter. */
 const STAND_IN_MODEL = "claude-opus-5";
+/** Claude Code would try ten times, and the prompt may be billed for each. */
+const PAID_CUTS_MAX = 2;
+const CUT_OFF = "The service cut off its answer";
 
 export function createParser({ agent }: AgentCall, recorder: RunRecorder, stopsItself = false): OutputParser {
   const { meter } = recorder;
   const login = findLogin(agent, setup);
   const shellCalls = new Set<string>();
+  const compactions: string[] = [];
   let hasWholeResponse = false;
+  let isResponseWhole = false;
+  let cutsInARow = 0;
   let errorClass: string | undefined;
   let limit: RateLimit | undefined;
   let response = { number: 0, model: agent.model, tokens: {} as StreamedTokens, callsTool: false };
@@ -80,12 +100,25 @@ export function createParser({ agent }: AgentCall, recorder: RunRecorder, stopsI
   const readStream = ({ type, message, usage }: StreamEvent): void => {
     if (type === "content_block_delta") recorder.recordActivity();
     if (message) noteMissingLimit();
-    hasWholeResponse ||= type === "message_stop";
+    if (type === "message_stop") readStop();
+    isResponseWhole = type === "message_delta" || (isResponseWhole && !message);
     if (message) response = { number: response.number + 1, model: message.model, tokens: {}, callsTool: false };
     if (!message && !usage && type !== "message_stop") return;
     Object.assign(response.tokens, message?.usage, usage);
     const goesOn = type === "message_stop" && response.callsTool;
     meter.recordResponse(String(response.number), { ...tokensOf(response.tokens), model: response.model }, goesOn);
+  };
+  // Claude Code closes a broken stream itself, so only the missing final usage tells of it.
+  const readStop = (): void => {
+    hasWholeResponse ||= isResponseWhole;
+    cutsInARow = isResponseWhole ? 0 : cutsInARow + 1;
+    if (!isResponseWhole) meter.recordCutOff(String(response.number));
+  };
+  // The request for the summary is not streamed. It reads the cached conversation, and writes what is left of it.
+  const readCompaction = ({ pre_tokens: cached = 0, post_tokens: output = 0 }: Compaction): void => {
+    const id = `compaction ${compactions.length}`;
+    compactions.push(id);
+    meter.recordResponse(id, { model: response.model, input: 0, cached, output }, true);
   };
   const readBlock = (block: ContentBlock, from: string): void => {
     if (block.type === "text" && from === "assistant") recorder.recordMessage(block.text);
@@ -108,11 +141,15 @@ export function createParser({ agent }: AgentCall, recorder: RunRecorder, stopsI
     // `total_cost_usd` covers the whole conversation, whereas these figures cover only this run.
     const byModel = result.model_usage_since_last_result;
     if (byModel) {
+      for (const id of compactions) meter.forget(id);
+      if (Object.values(byModel).some(({ costBasis }) => costBasis === "unknown")) meter.recordGuessedPrice();
       meter.recordTotals(Object.entries(byModel).map(totalOf));
       meter.recordCost(Object.values(byModel).reduce((sum, { costUSD = 0 }) => sum + costUSD, 0));
     }
     recorder.answer = result.structured_output;
-    const outcome = withoutShell(result, shellCalls) ?? outcomeOfResult(result, errorClass, limit);
+    let outcome = withoutShell(result, shellCalls) ?? outcomeOfResult(result, errorClass, limit);
+    // It would otherwise start again at once, and no other agent would get its turn.
+    if (outcome.kind === "stopped" && cutsInARow > 0) outcome = { kind: "unavailable", reason: CUT_OFF };
     recorder.reportedOutcome = errorClass === "authentication_failed" ? afterRenewal(outcome, login) : outcome;
     if ("reason" in outcome) recorder.recordNotice(outcome.reason);
   };
@@ -125,10 +162,13 @@ export function createParser({ agent }: AgentCall, recorder: RunRecorder, stopsI
     } else if (event.type === "system" && event.subtype === "api_retry") {
       const reason = `${event.error} (${event.error_status ?? "no response"})`;
       recorder.recordRetry(reason);
+      if (cutsInARow >= PAID_CUTS_MAX && isCapped(agent, meter.seenMetered))
+        recorder.abortRun({ kind: "unavailable", reason: `${CUT_OFF} ${cutsInARow} times in a row` });
       // The first retry may renew a token. With a key, the other nine take three minutes and change nothing.
       const isRefused = event.error_status === 401 || event.error_status === 403;
       if (isRefused && event.attempt > 1 && !login?.isRenewable) recorder.abortRun({ kind: "needs-login", reason });
     } else if (event.type === "system" && event.subtype === "model_fallback") recorder.recordNotice(event.content);
+    else if (event.type === "system" && event.subtype === "compact_boundary") readCompaction(event.compact_metadata);
     else if (event.type === "stream_event") readStream(event.event);
     else if (event.type === "assistant" && event.error) errorClass = event.error;
     else if (event.type === "assistant" || event.type === "user")
@@ -193,7 +233,7 @@ const tokensOf = (tokens: StreamedTokens): Tokens => ({
   output: tokens.output_tokens ?? 0,
 });
 
-const totalOf = ([model, total]: [string, Record<string, number>]): Tokens => ({
+const totalOf = ([model, total]: [string, ModelUsage]): Tokens => ({
   model,
   input: (total.inputTokens ?? 0) + (total.cacheCreationInputTokens ?? 0),
   cached: total.cacheReadInputTokens ?? 0,

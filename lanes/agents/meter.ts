@@ -19,7 +19,9 @@ export class Meter {
   readonly #call: AgentCall;
   readonly #stop: (outcome: AgentOutcome) => void;
   readonly #responses = new Map<string, Tokens & { usd?: number }>();
+  readonly #cutOff = new Set<string>();
   #unbilledResponses = 0;
+  #isPriceGuessed = false;
   #reportedUsd?: number;
   #report = { at: Number.NEGATIVE_INFINITY, text: "", hasRoom: true };
 
@@ -43,6 +45,16 @@ export class Meter {
     this.#update(goesOn);
   }
 
+  /** The service broke this response off. What it had reported by then may still be billed. */
+  recordCutOff(id: string): void {
+    this.#cutOff.add(id);
+  }
+
+  /** Drops an estimate, once the real figures are to come. */
+  forget(id: string): void {
+    this.#responses.delete(id);
+  }
+
   /** The CLI's totals for the run, by model. They may include requests that it made on the side. */
   recordTotals(totals: Tokens[]): void {
     const counted = [...this.#responses.values()];
@@ -64,6 +76,11 @@ export class Meter {
   recordOverage(): void {
     if (!this.seenMetered) this.#unbilledResponses = Math.max(0, this.#responses.size - 1);
     this.seenMetered = true;
+  }
+
+  /** The CLI does not know the model's price, so its own figure is an estimate too. */
+  recordGuessedPrice(): void {
+    this.#isPriceGuessed = true;
   }
 
   /** The CLI's own figure for the run so far. */
@@ -91,6 +108,7 @@ export class Meter {
     const estimate = isPriced && metered !== undefined ? sum(prices) : undefined;
     const isEstimateBetter = typeof agent.price === "object" || this.#unbilledResponses > 0;
     const costUsd = isEstimateBetter ? (estimate ?? this.#reportedUsd) : (this.#reportedUsd ?? estimate);
+    const lostUsd = sum([...this.#cutOff].map((id) => this.#responses.get(id)?.usd ?? 0));
     return {
       ...(responses.length > 0 && {
         inputTokens: sum(responses.map(({ input }) => input)),
@@ -98,7 +116,8 @@ export class Meter {
         outputTokens: sum(responses.map(({ output }) => output)),
       }),
       ...(costUsd !== undefined && { costUsd }),
-      ...(costUsd && costUsd !== this.#reportedUsd && { estimated: true }),
+      ...(lostUsd > 0 && { lostUsd }),
+      ...(costUsd && (costUsd !== this.#reportedUsd || this.#isPriceGuessed) && { estimated: true }),
       ...(metered !== undefined && { metered }),
     };
   }
@@ -106,11 +125,9 @@ export class Meter {
   #usdFor(tokens: Tokens): number | undefined {
     const { price, model } = this.#call.agent;
     if (price) return price === "unknown" ? undefined : usdAtOwnPrice(price, tokens);
-    for (const name of [tokens.model ?? model, this.standInModel]) {
-      const listed = name && findPrice(name);
-      if (listed) return listed.usdFor(tokens);
-    }
-    return undefined;
+    const name = tokens.model ?? model;
+    const listed = name ? findPrice(name) : undefined;
+    return (listed ?? (this.standInModel ? findPrice(this.standInModel) : undefined))?.usdFor(tokens);
   }
 
   #update(goesOn: boolean): void {

@@ -1,6 +1,6 @@
 import type { Usage } from "../../ledger/events/agent-run.ts";
 
-const FIELDS = ["inputTokens", "cachedTokens", "outputTokens", "costUsd"] as const;
+const FIELDS = ["inputTokens", "cachedTokens", "outputTokens", "costUsd", "lostUsd"] as const;
 
 /** Sums each field. A field that no part has stays unknown. */
 export function addUsage(parts: Usage[]): Usage {

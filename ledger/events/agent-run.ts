@@ -5,7 +5,9 @@ export interface Usage {
   cachedTokens?: number;
   outputTokens?: number;
   costUsd?: number;
-  /** `costUsd` was worked out from the tokens and a price, and not reported by the CLI. */
+  /** The part of `costUsd` that went on responses which the service cut off. */
+  lostUsd?: number;
+  /** `costUsd` was worked out from the tokens and a price, by Nightmill or by a CLI that had to guess the price. */
   estimated?: boolean;
   /** True when the run is billed by use; false on a subscription, where `costUsd` is the list price. */
   metered?: boolean;
@@ -45,3 +47,6 @@ export const NO_RESULT = "The agent exited without a result";
 
 /** What a run was billed. A run on a subscription is billed nothing. */
 export const meteredUsd = ({ metered, costUsd }: Usage): number => (metered && costUsd) || 0;
+
+/** What counts towards the task's own cap. A broken stream is not the task's doing. */
+export const taskUsd = (usage: Usage): number => Math.max(0, meteredUsd(usage) - (usage.lostUsd ?? 0));

@@ -15,6 +15,8 @@ const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
 const OUTAGE_PROBE_MS = 30 * MINUTE_MS;
 /** The owner is asked to log in once a renewal has failed this often, which takes a few minutes. */
 const RENEWALS_MAX = 5;
+/** A try that costs money skips this many of the short waits, so that the next agent gets the task. */
+const PAID_FAILURE_STRIKES = 2;
 
 export function foldAgents(factory: FactoryRecord, event: Event): Change | undefined {
   const { openCalls, doubts } = factory;
@@ -96,7 +98,8 @@ function outagesAfter(factory: FactoryRecord, event: Call): FactoryRecord["outag
   const { kind, reason } = outcome;
   if (kind === "misconfigured" && outcome.mayBeTask && isTasksOwn(factory, { task, agent, reason })) return outages;
   const strikes = (known?.strikes ?? 0) + 1;
-  const until = at + (kind === "unavailable" ? backoffMs(strikes) : OUTAGE_PROBE_MS);
+  const waitMs = backoffMs(event.metered && event.lostUsd ? strikes + PAID_FAILURE_STRIKES : strikes);
+  const until = at + (kind === "unavailable" ? waitMs : OUTAGE_PROBE_MS);
   const needsLogin = kind === "unavailable" && outcome.mayNeedLogin && strikes >= RENEWALS_MAX;
   return { ...outages, [agent]: { kind: needsLogin ? "needs-login" : kind, reason, strikes, until } };
 }

@@ -1,5 +1,5 @@
 import { listSome } from "../../common/format.ts";
-import { meteredUsd } from "../events/agent-run.ts";
+import { taskUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
 import type { Work } from "../events/task.ts";
 import { NO_CLOSING_MESSAGE, type RetryHistory, type TaskRecord, withSubject } from "./task.ts";
@@ -133,7 +133,7 @@ const withRunning = (state: ActiveState, isRunning: boolean): ActiveState =>
 
 const withSpend = (history: RetryHistory, call: Event<"build.finished" | "review.called">): RetryHistory => ({
   ...history,
-  meteredUsd: history.meteredUsd + meteredUsd(call),
+  meteredUsd: history.meteredUsd + taskUsd(call),
 });
 
 function afterRunStarted(

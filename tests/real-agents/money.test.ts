@@ -4,8 +4,9 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { findPaths } from "../../config/paths.ts";
 import { createApi } from "../../ops/commands/web/api.ts";
 import { eventually, linesFor, night } from "../support/night.ts";
-import { agentSettings, CLIS } from "./clis.ts";
+import { agentSettings, CLAUDE_USD, CLIS, refusal } from "./clis.ts";
 import { createCliFixture, startIsolatedService } from "./fixture.ts";
+import { TOKENS } from "./model-server.ts";
 
 /** One response that costs 30 cents, at the list price of the model that each CLI is given. */
 const CALL_USD = 0.3;
@@ -131,4 +132,42 @@ test.each([
   agent.price = "unknown";
   await build();
   expect(model.requests.map(({ text }) => tool.test(text))).toEqual([false, true]);
+});
+
+const ON_A_KEY = { env: meteredAgent("claude", "").env };
+
+test("Claude Code's summary of a long conversation counts in a run that is killed", async () => {
+  const { model, build } = await createCliFixture("claude", { ...ON_A_KEY, price: { input: 1, output: 0 } });
+  const step = (input) => ({ shell: "true", tokens: { input, cached: 0, output: 1 } });
+  const tooLong = refusal("prompt is too long: 201000 tokens > 200000 maximum");
+  model.play(step(1), step(1), step(190_000), tooLong, { say: "<summary>So far</summary>" }, { stall: true });
+  const { outcome, usage } = await build({ allowanceUsd: 0.3 });
+  expect([outcome.kind, usage.costUsd]).toEqual(["stopped", expect.closeTo(0.38, 2)]);
+});
+
+test("Claude Code's cost for a model that it does not know is an estimate", async () => {
+  const { build } = await createCliFixture("claude", { ...ON_A_KEY, model: "house-blend" });
+  expect((await build()).usage).toMatchObject({ metered: true, estimated: true });
+});
+
+test.each([
+  ["twice", 1.5],
+  ["at the first, which uses up its allowance,", 0.5],
+])("cut off %s Claude Code makes way for the next agent, and only the day is charged", async (_, cuts) => {
+  const { model, env } = await startIsolatedService();
+  const agents = { paid: meteredAgent("claude", model.url), free: { command: "$MARKS/builder.sh", vendor: "acme" } };
+  const budget = { usd_per_task: cuts * CLAUDE_USD };
+  const config = { sandbox: {}, agents, tiers: { T2: ["paid", "free"] }, budget, review: { unproven: false } };
+  const site = night({ backlog: linesFor("a"), config, env });
+  model.play({ cut: true });
+  await site.run();
+  expect(site.events("build.finished").map(({ agent, outcome }) => [agent, outcome.kind])).toEqual([
+    ["paid", "unavailable"],
+    ["free", "finished"],
+  ]);
+  expect([site.landed(), site.events("build.finished")[0].inputTokens]).toEqual([
+    ["a"],
+    Math.ceil(cuts) * TOKENS.input,
+  ]);
+  expect((await site.json("report")).spend.total.usd).toBeGreaterThan(budget.usd_per_task);
 });
