@@ -1,7 +1,8 @@
 import { DAY_MS } from "../../common/duration.ts";
+import { dollars } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { CallEnded } from "../../ledger/events/agent.ts";
-import { meteredUsd } from "../../ledger/events/agent-run.ts";
+import { meteredUsd, taskUsd } from "../../ledger/events/agent-run.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import type { HostCapacity } from "./capacity.ts";
 
@@ -19,6 +20,17 @@ export const remainingUsd = (host: Money, now: number): number =>
   host.spend.reduce((rest, [until, usd]) => (until > now ? rest - usd : rest), host.budget.usd_per_day) -
   runningUsd(host);
 
+/** What counts towards a task's cap, with its running calls. */
+export const spentOnTask = (ledger: Ledger, task: string | undefined): number =>
+  Object.values(ledger.factory.openCalls).reduce(
+    (sum, call) => (call.task === task ? sum + taskUsd(call) : sum),
+    (task && ledger.task(task)?.sinceRetry.meteredUsd) || 0,
+  );
+
+/** Why no metered call may start for a task that has cost this much. */
+export const describeTaskCap = (spentUsd: number, { usd_per_task: cap }: Config["budget"]): string | undefined =>
+  spentUsd > 0 && spentUsd >= cap ? `It has cost ${dollars(spentUsd)}, and budget.usd_per_task is ${cap}` : undefined;
+
 /** When enough spending has left the 24-hour window for metered work to go on. */
 export const budgetFreesAt = (host: Money, now: number): number =>
   host.spend.find(([time]) => time > now && remainingUsd(host, time) > 0)?.[0] ?? now + DAY_MS;
@@ -27,8 +39,6 @@ export const budgetFreesAt = (host: Money, now: number): number =>
 export function noteUsage({ ledger, config }: { ledger: Ledger; config: Config }, call: CallEnded): boolean {
   ledger.tryAppend({ kind: "call.progressed", call });
   const { budget } = config;
-  if (remainingUsd({ ...ledger.factory, budget }, Date.now()) <= 0) return false;
-  // A task past its cap is held only between builds, so a review that was stopped for it would start again.
-  if (call.kind === "review.called") return true;
-  return (ledger.task(call.task)?.sinceRetry.meteredUsd ?? 0) + meteredUsd(call) < budget.usd_per_task;
+  const isDayOver = remainingUsd({ ...ledger.factory, budget }, Date.now()) <= 0;
+  return !isDayOver && spentOnTask(ledger, call.task) < budget.usd_per_task;
 }

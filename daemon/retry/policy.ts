@@ -9,6 +9,7 @@ import { findSubjectProblem } from "../../gates/land/subject.ts";
 import type { HoldCause } from "../../ledger/events/task.ts";
 import type { FactoryRecord, Outage } from "../../ledger/records/factory.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
+import { describeTaskCap } from "../host/budget.ts";
 
 const FAILURES_PER_TIER = 2;
 const CONFLICTS_MAX = 8;
@@ -83,10 +84,8 @@ export function holdFor(
   if (isRepeated && tierAfter(task.tier, failures.slice(0, -1)) === "T3")
     return { cause: "attempts", reason: `${reason}, twice with the same change and no higher tier to try` };
   if (conflicts >= CONFLICTS_MAX) return { cause: "conflicts", reason: `${reason} (${CONFLICTS_MAX} times)` };
-  const cap = config.budget.usd_per_task;
-  if (meteredUsd > 0 && meteredUsd >= cap)
-    return { cause: "budget", reason: `It has cost $${meteredUsd.toFixed(2)}, and budget.usd_per_task is ${cap}` };
-  return undefined;
+  const overCap = describeTaskCap(meteredUsd, config.budget);
+  return overCap ? { cause: "budget", reason: overCap } : undefined;
 }
 
 /** Whose an infrastructure error in this task's step is: the task's, the whole machine's, or an open incident's. */

@@ -14,14 +14,12 @@ import type { Proof } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
-import { noteUsage } from "../host/budget.ts";
-import { agentWait } from "../host/quota.ts";
 import type { ShadowReview } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
 import { failureEvent } from "../retry/failures.ts";
-import { needsOwner } from "../retry/policy.ts";
 import type { ParkingLot } from "../tasks/parking-lot.ts";
 import { checkWork } from "./contract.ts";
+import { reviewerLimits } from "./reviewer-limits.ts";
 import { scrutinyOf } from "./scrutiny.ts";
 
 /** A change that is only unproven waits no longer than this for a reviewer. */
@@ -61,7 +59,7 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
     const noVerdict = { ...finished, verdict: "none" as const, blockers: [], improvements: 0 };
     const retryAt = outcome.kind === "wait" ? outcome.until : undefined;
     const isOptional = request.isBrief && !record.review?.open.length && !("isUnreviewable" in outcome);
-    if (isOptional && (retryAt ?? Number.POSITIVE_INFINITY) > Date.now() + BRIEF_WAIT_MS) {
+    if (isOptional && !outcome.isForMoney && (retryAt ?? Number.POSITIVE_INFINITY) > Date.now() + BRIEF_WAIT_MS) {
       const reason = `It lands as unproven. ${outcome.reason}`;
       return ledger.append({ ...noVerdict, reason }, { kind: "review.skipped", task: id, reason });
     }
@@ -72,7 +70,8 @@ export async function review(needs: ReviewNeeds, task: Task, record: TaskRecord,
     ]
       .filter(Boolean)
       .join("\n");
-    const held: NewEvent[] = retryAt ? [] : [{ kind: "task.held", task: id, cause: "approval", reason, details }];
+    const cause = outcome.isForMoney ? "budget" : "approval";
+    const held: NewEvent[] = retryAt ? [] : [{ kind: "task.held", task: id, cause, reason, details }];
     return ledger.append({ ...noVerdict, reason, retryAt }, ...held);
   }
   const { kind: verdict, reviewer: agent, sameVendor, blockers, improvements } = outcome;
@@ -140,12 +139,6 @@ function contextFor(needs: ReviewerNeeds, task: string, attempt: number, signal:
     attempt,
     signal,
     record: (event) => ledger.append({ ...event, task }),
-    noteUsage: (soFar) => noteUsage(needs, { ...soFar, task }),
-    waitFor: (agent) => {
-      const { host, now } = needs.facts();
-      const wait = agentWait(agent, host, now);
-      const outage = wait?.cause === "agent out" ? host.outages[agent.name] : undefined;
-      return wait && { ...wait, needsOwner: outage !== undefined && needsOwner(outage) };
-    },
+    ...reviewerLimits(needs, task),
   };
 }

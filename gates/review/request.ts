@@ -39,7 +39,9 @@ export interface ReviewContext {
   /** Marks a shadow review in the daemon's log. */
   shadow?: boolean;
   /** Why an agent cannot be called now, given every call recorded so far. */
-  waitFor(agent: Agent): { until: number; reason: string; needsOwner: boolean } | undefined;
+  waitFor(agent: Agent): { until: number; reason: string; needsOwner: boolean; isForMoney?: boolean } | undefined;
+  /** What the dollar caps leave, if they bind this agent. */
+  usdLeftFor?(agent: Agent): number | undefined;
   record(event: ReviewCall): void;
   /** Is told of a call that is still running, and answers whether the dollar caps leave room for more. */
   noteUsage?(soFar: ReviewCall): boolean;
@@ -57,9 +59,10 @@ export interface ReviewVerdict {
 
 export type ReviewOutcome =
   | ReviewVerdict
-  | { kind: "wait"; until: number; reason: string }
+  /** `isForMoney`: a dollar cap kept a reviewer from being asked. */
+  | { kind: "wait"; until: number; reason: string; isForMoney?: true }
   /** `isUnreviewable`: a reviewer may be there, but the change cannot be shown in full. */
-  | { kind: "no-verdict"; reason: string; isUnreviewable?: true }
+  | { kind: "no-verdict"; reason: string; isUnreviewable?: true; isForMoney?: true }
   | { kind: "stopped" };
 
 /** The change cannot be shown to reviewers in full, for example because it is too large. */

@@ -34,7 +34,9 @@ async function runRound(request: ReviewRequest, context: ReviewContext): Promise
       const outcome = await (request.isBrief
         ? reviewBriefly(round, reviewers.deciding, request)
         : runStages(round, reviewers, request, context));
-      return round.client.stopped ? { kind: "stopped" } : outcome;
+      if (round.client.stopped) return { kind: "stopped" };
+      // A blocker that no skeptic could be paid to examine must not cost the builder an attempt.
+      return (outcome.kind !== "approved" && round.client.unpaidOutcome) || outcome;
     });
   } catch (error) {
     if (!(error instanceof UnreviewableError)) throw error;

@@ -5,11 +5,14 @@ import { log } from "../../common/log.ts";
 import type { Agent } from "../../config/config.ts";
 import type { AgentResult, AskCall } from "../../lanes/agents/agent.ts";
 import { ask } from "../../lanes/agents/index.ts";
+import { meteredUsd } from "../../ledger/events/agent-run.ts";
 import { sameModel } from "./independence.ts";
-import { jsonSchemaOf, type Prompt } from "./prompts.ts";
+import { PaidCalls } from "./paid-calls.ts";
+import { jsonSchemaOf, MERGE, type Prompt } from "./prompts.ts";
 import type { ReviewCall, ReviewContext, ReviewOutcome, ReviewRequest } from "./request.ts";
 
 const CALLS_AT_ONCE = 4;
+const AFTER_CAP = "A retry repeats the review with the same budget again, and does not build again";
 
 export interface ReviewerQuery<Answer> {
   prompt: Prompt<Answer>;
@@ -28,6 +31,9 @@ export interface Reply<Answer> {
 
 /** Makes the calls of one review round. It validates and records each, and fails over to the next reviewer. */
 export class ReviewerClient {
+  /** Set once a call that the verdict depends on was left out for a dollar cap. */
+  unpaidOutcome?: ReviewOutcome;
+  readonly #paidCalls = new PaidCalls();
   readonly #request: ReviewRequest;
   readonly #context: ReviewContext;
   readonly #queue: PQueue;
@@ -51,15 +57,22 @@ export class ReviewerClient {
     const failed = this.#failuresAt(query.prompt);
     return this.#queue.add(async () => {
       for (const [at, agent] of agents.entries()) {
-        if (this.stopped || failed.has(agent) || this.#context.waitFor(agent)) continue;
-        if (at > 0) {
-          const skipped = agents.slice(0, at).map(({ name }) => name);
-          log.info({ ...this.#logFields(agent, query.prompt), skipped }, "review failed over to the next reviewer");
-        }
-        const reply = await this.#call(agent, query);
-        if (typeof reply !== "string") return reply;
-        failed.set(agent, reply);
+        const usdLeft = () => this.#context.usdLeftFor?.(agent);
+        const reply = await this.#paidCalls.run(usdLeft, async () => {
+          if (this.stopped || failed.has(agent) || this.#context.waitFor(agent)) return undefined;
+          if (at > 0) {
+            const skipped = agents.slice(0, at).map(({ name }) => name);
+            log.info({ ...this.#logFields(agent, query.prompt), skipped }, "review failed over to the next reviewer");
+          }
+          const answered = await this.#call(agent, query);
+          if (typeof answered !== "string") return answered;
+          failed.set(agent, answered);
+          return undefined;
+        });
+        if (reply) return reply;
       }
+      const outcome = this.outcomeWithoutAnswer(agents, query.prompt);
+      if (outcome.isForMoney && query.prompt.role !== MERGE.role) this.unpaidOutcome = outcome;
       return undefined;
     });
   }
@@ -74,8 +87,12 @@ export class ReviewerClient {
   /** The outcome when none of these agents answered: wait if one will be free again, else no verdict. */
   outcomeWithoutAnswer(agents: Agent[], prompt: Prompt<unknown>): Extract<ReviewOutcome, { reason: string }> {
     const reason = this.describeFailures(agents, prompt);
-    const waits = agents.flatMap((agent) => this.#context.waitFor(agent) ?? []).filter((wait) => !wait.needsOwner);
-    if (waits.length > 0) return { kind: "wait", until: Math.min(...waits.map((wait) => wait.until)), reason };
+    const all = agents.flatMap((agent) => this.#context.waitFor(agent) ?? []);
+    const waits = all.filter((wait) => !wait.needsOwner);
+    const isForMoney = all.some((wait) => wait.isForMoney) || undefined;
+    if (waits.length > 0)
+      return { kind: "wait", until: Math.min(...waits.map(({ until }) => until)), reason, isForMoney };
+    if (isForMoney) return { kind: "no-verdict", isForMoney, reason: `${reason}. ${AFTER_CAP}` };
     return { kind: "no-verdict", reason: `No reviewer gave a verdict. ${reason}` };
   }
 
@@ -115,6 +132,7 @@ export class ReviewerClient {
         : { answered: true, ...query.countFindings?.(parsed.answer) }),
     };
     this.#context.record(call);
+    this.#paidCalls.recordCost(meteredUsd(usage));
     this.#stopped ||= outcome.kind === "stopped";
     if (typeof parsed !== "string") return { agent, answer: parsed.answer, call };
     // An agent's own error text may echo the prompt, so the log gets only its kind and the file that has the rest.

@@ -8,7 +8,11 @@ test("the daily cap stops metered use, and list-price dollars stop nothing", asy
     ["none", ["a", "b", "c"]],
   ]) {
     const site = night({ backlog: linesFor("a", "b", "c") });
-    site.setConfig({ ...claudeAt(site, { usd: 3, key }), budget: { usd_per_day: 5, usd_per_task: 4 } });
+    site.setConfig({
+      ...claudeAt(site, { usd: 3, key }),
+      budget: { usd_per_day: 5, usd_per_task: 4 },
+      review: { unproven: false },
+    });
     await site.run();
     await site.run();
     expect(site.landed()).toEqual(landed);
