@@ -1,5 +1,5 @@
 import type { Agent } from "../../config/config.ts";
-import type { Outage } from "../../ledger/records/factory.ts";
+import type { Outage, Pool } from "../../ledger/records/factory.ts";
 import { budgetFreesAt, remainingUsd } from "./budget.ts";
 import type { HostCapacity } from "./capacity.ts";
 
@@ -13,11 +13,22 @@ export interface AgentWait {
   pools?: string[];
 }
 
-export function outageWait(agent: string, { kind, reason, until }: Outage): AgentWait {
-  const fix = kind === "needs-login" ? "Log in again" : "Fix its config";
+export function outageWait(agent: string, { kind, reason, until, isRefusal }: Outage): AgentWait {
+  const mend = isRefusal
+    ? "The vendor refused it. Check your account there, and the agent's settings"
+    : "Fix its config";
+  const fix = kind === "needs-login" ? "Log in again" : mend;
   const next = kind === "unavailable" ? undefined : `${fix}, then run: nightmill reload`;
   return { cause: "agent out", reason: `${agent} is out: ${reason}`, until, next };
 }
+
+const AFTER_BILLING = "Add credit or raise the spending limit with the vendor, then run: nightmill reload";
+
+/** An empty account or a spending limit, from when it is met until a call on that pool succeeds. */
+export const billingAlert = (name: string, { limit }: Pool = {}): { reason: string; next: string } | undefined =>
+  limit?.isBilling && limit.strikes > 0
+    ? { reason: `${name} is out of quota: ${limit.reason}`, next: AFTER_BILLING }
+    : undefined;
 
 /** Nothing if the agent can be called now. */
 export function agentWait(agent: Agent, host: HostCapacity, now: number): AgentWait | undefined {

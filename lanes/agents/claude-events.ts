@@ -209,7 +209,7 @@ function outcomeOfResult(result: ResultEvent, errorClass?: string, limit?: RateL
   const reason = said || `Claude Code ended with ${subtype} (${terminal_reason})`;
   if (terminal_reason !== "api_error" || errorClass === "max_output_tokens") return { kind: "failed", reason };
   if (errorClass === "rate_limit" && limit?.status === "rejected") return outOfQuota(reason, limit);
-  if (errorClass === "billing_error") return { kind: "out-of-quota", reason };
+  if (errorClass === "billing_error") return { kind: "out-of-quota", reason, isBilling: true };
   if (errorClass === "authentication_failed" || errorClass === "cloud_credential_error")
     return { kind: "needs-login", reason };
   if (errorClass === "model_not_found") return { kind: "misconfigured", reason };

@@ -81,9 +81,11 @@ export function createParser({ agent }: AgentCall, recorder: RunRecorder, before
 
 /** Codex has no error codes: the wording of its `turn.failed` event is all there is. */
 function outcomeOfFailure(reason: string, quota?: QuotaReading): AgentOutcome {
-  if (/hit your usage limit|^Quota exceeded|out of credits|spend cap/i.test(reason)) {
+  const isBilling = /^Quota exceeded|out of credits|spend cap/i.test(reason);
+  if (isBilling || /hit your usage limit/i.test(reason)) {
     const resetsAt = parseResetTime(reason) ?? parseResetDelay(reason, Date.now()) ?? findReset(quota);
-    return { kind: "out-of-quota", reason, resetsAt, ...(/usage limit for /i.test(reason) && { ofModel: true }) };
+    const scope = isBilling ? { isBilling } : /usage limit for /i.test(reason) && { ofModel: true };
+    return { kind: "out-of-quota", reason, resetsAt, ...scope };
   }
   if (/(log|sign) in again/i.test(reason)) return { kind: "needs-login", reason };
   // Codex asks for a new login when the old one is gone, so this is the service that renews it.

@@ -53,7 +53,7 @@ export function outcomeOfStatus(status: number | undefined, reason: string): Age
   // Google answers a wrong key with 400.
   if (status === 401 || status === 403 || /API key (not valid|expired)/.test(reason))
     return { kind: "needs-login", reason };
-  if (status === 402) return { kind: "out-of-quota", reason };
+  if (status === 402) return { kind: "out-of-quota", reason, isBilling: true };
   if (status === 404 || UNKNOWN_MODEL.test(reason)) return { kind: "misconfigured", reason };
   const transient = status === undefined || status === 408 || status === 429 || status >= 500;
   return transient ? { kind: "unavailable", reason } : outcomeOfRefusal(status, reason);
@@ -66,7 +66,7 @@ function outcomeOfRefusal(status: number, reason: string): AgentOutcome {
   if (status === 413 || TOO_LONG.test(reason)) return { kind: "failed", reason };
   if (/usage limits?|spend(ing)? (limit|cap)|billing hard limit|credit balance/i.test(reason)) {
     const [, day, time = "00:00"] = /(\d{4}-\d\d-\d\d)(?: at (\d\d:\d\d) UTC)?/.exec(reason) ?? [];
-    return { kind: "out-of-quota", reason, resetsAt: Date.parse(`${day}T${time}Z`) || undefined };
+    return { kind: "out-of-quota", reason, resetsAt: Date.parse(`${day}T${time}Z`) || undefined, isBilling: true };
   }
   if (/\bterms\b.*\baccept|\baccept.*\bterms\b/is.test(reason)) return { kind: "needs-login", reason };
   return { kind: "misconfigured", reason, isRefusal: true, mayBeTask: true };

@@ -32,8 +32,18 @@ export type AgentOutcome =
   | { kind: "finished" }
   /** The agent's own doing, a hang included: it costs an attempt. */
   | { kind: "failed"; reason: string }
-  /** `payable`: the service would go on, as paid extra usage. `ofModel`: the pool's other models are not affected. */
-  | { kind: "out-of-quota"; reason: string; resetsAt?: number; payable?: boolean; ofModel?: boolean }
+  /**
+   * `payable`: the service would go on, as paid extra usage. `ofModel`: the pool's other models are not affected.
+   * `isBilling`: the account is empty or at its spending limit, which only the owner can mend.
+   */
+  | {
+      kind: "out-of-quota";
+      reason: string;
+      resetsAt?: number;
+      payable?: boolean;
+      ofModel?: boolean;
+      isBilling?: boolean;
+    }
   /** `mayBeTask`: it may recur for this task alone. `mayNeedLogin`: a login could not be renewed. */
   | { kind: "unavailable"; reason: string; mayBeTask?: boolean; mayNeedLogin?: boolean }
   | { kind: "needs-login"; reason: string }

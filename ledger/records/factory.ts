@@ -8,7 +8,7 @@ export interface Pool {
   /** Its last run was billed to paid extra usage. */
   overage?: boolean;
   /** The last limit that it hit. */
-  limit?: { reason: string; until: number; strikes: number; payable?: boolean };
+  limit?: { reason: string; until: number; strikes: number; payable?: boolean; isBilling?: boolean };
   /** The limits that concern only one agent's model. */
   agentLimits?: Record<string, Pool["limit"]>;
 }
@@ -18,6 +18,8 @@ export interface Outage {
   reason: string;
   until: number;
   strikes: number;
+  /** The service refused for a reason that Nightmill does not know. */
+  isRefusal?: boolean;
 }
 
 export interface Deploys {

@@ -51,6 +51,16 @@ export function foldAgents(factory: FactoryRecord, event: Event): Change | undef
         doubts: change(doubts, ({ task }) => tasks.includes(task) && { pending: undefined }),
       };
     }
+    // The owner may have paid meanwhile. The limit is reported until a call succeeds.
+    case "daemon.started":
+    case "errand.started":
+    case "config.reloaded":
+    case "factory.resumed":
+      return {
+        pools: Object.fromEntries(
+          Object.entries(factory.pools).map(([name, pool]) => [name, reopened(pool, event.at)]),
+        ),
+      };
     case "task.failed":
       return { doubts: change(doubts, ({ task }) => task === event.task && { pending: undefined }) };
     case "task.retried":
@@ -63,6 +73,9 @@ export function foldAgents(factory: FactoryRecord, event: Event): Change | undef
   }
 }
 
+const reopened = (pool: Pool, at: number): Pool =>
+  pool.limit?.isBilling ? { ...pool, limit: { ...pool.limit, until: Math.min(pool.limit.until, at) } } : pool;
+
 function poolAfter(known: Pool | undefined, { outcome, agent, at, quota, metered }: Call): Pool {
   const pool = {
     ...known,
@@ -71,11 +84,11 @@ function poolAfter(known: Pool | undefined, { outcome, agent, at, quota, metered
     overage: quota?.overage ?? known?.overage,
   };
   if (outcome.kind === "out-of-quota") {
-    const { reason, payable, ofModel } = outcome;
+    const { reason, payable, ofModel, isBilling } = outcome;
     const strikes = ((ofModel ? pool.agentLimits?.[agent] : pool.limit)?.strikes ?? 0) + 1;
     // A reset that has passed already must not spin the loop.
     const stated = outcome.resetsAt ?? at + UNKNOWN_RESET_MS;
-    const limit = { reason, payable, strikes, until: stated > at ? stated : at + backoffMs(strikes) };
+    const limit = { reason, payable, isBilling, strikes, until: stated > at ? stated : at + backoffMs(strikes) };
     return ofModel ? { ...pool, agentLimits: { ...pool.agentLimits, [agent]: limit } } : { ...pool, limit };
   }
   if (outcome.kind !== "finished" && outcome.kind !== "failed") return pool;
@@ -101,7 +114,8 @@ function outagesAfter(factory: FactoryRecord, event: Call): FactoryRecord["outag
   const waitMs = backoffMs(event.metered && event.lostUsd ? strikes + PAID_FAILURE_STRIKES : strikes);
   const until = at + (kind === "unavailable" ? waitMs : OUTAGE_PROBE_MS);
   const needsLogin = kind === "unavailable" && outcome.mayNeedLogin && strikes >= RENEWALS_MAX;
-  return { ...outages, [agent]: { kind: needsLogin ? "needs-login" : kind, reason, strikes, until } };
+  const isRefusal = kind === "misconfigured" ? outcome.isRefusal : undefined;
+  return { ...outages, [agent]: { kind: needsLogin ? "needs-login" : kind, reason, strikes, until, isRefusal } };
 }
 
 function spendAfter({ spend }: FactoryRecord, event: Call): FactoryRecord["spend"] {

@@ -36,7 +36,7 @@ export function formatCost({ calls, usd, listUsd, unpriced, estimated }: Cost): 
   const mark = known.length > 0 && describeEstimate({ calls, unpriced, estimated });
   return compact(
     known.join(" + ") + (mark ? ` (${mark})` : ""),
-    unpriced > 0 && `${plural(unpriced, "call")} of unknown cost`,
+    unpriced > 0 && `${plural(unpriced, "run")} of unknown cost`,
   ).join(" + ");
 }
 
@@ -52,12 +52,19 @@ export function splitLaneTime({ building, idle }: LaneTime): { whole: number; id
   return { whole, idle: causes.filter(([, ms]) => ms >= whole / 200) };
 }
 
-export const describeQuota = ({ windows, limitedUntil, laneTimeLostMs }: PoolStatus): string[] =>
+export const describeQuota = ({
+  windows,
+  limitedUntil,
+  limitReason,
+  agentLimits,
+  laneTimeLostMs,
+}: PoolStatus): string[] =>
   compact(
     ...windows.map(
       ({ name, used, resetsAt }) => `${name} ${formatPercent(used)} used, resets ${formatClockTime(resetsAt)}`,
     ),
-    limitedUntil && `out until ${formatClockTime(limitedUntil)}`,
+    limitedUntil && `out until ${formatClockTime(limitedUntil)}: ${limitReason}`,
+    ...agentLimits.map(({ agent, until, reason }) => `${agent} is out until ${formatClockTime(until)}: ${reason}`),
     laneTimeLostMs > 0 && `${formatOptionalDuration(laneTimeLostMs)} of lane time lost`,
   );
 

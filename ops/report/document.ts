@@ -13,6 +13,7 @@ import {
 } from "../format/figures.ts";
 import { formatClockTime } from "../format/time.ts";
 import { listQuestionFacts, summarizeQuestion } from "../research/describe.ts";
+import { describeAgentError } from "../status/agent-errors.ts";
 import { gatesSection, leftOutSection } from "./caveats.ts";
 import { landedSection } from "./landed.ts";
 import { lacksProof, type Report } from "./report.ts";
@@ -53,6 +54,7 @@ export function buildReportDocument(report: Report, limits: RowLimits): Document
     landedSection(report, limits.landed),
     leftOutSection(report, limits.lines),
     gatesSection(report),
+    { title: "Agents", notes: report.agentErrors.map(describeAgentError) },
     waitingSection(report, limits),
     researchSection(report, limits),
     spendSection(report),
@@ -124,7 +126,7 @@ function spendSection({ spend, pools }: Report): Section {
   const rows = spend.byModel.map((use) => [
     use.model,
     use.pool === use.model ? "" : `on ${use.pool}`,
-    plural(use.calls, "call"),
+    plural(use.calls, "run"),
     use.tokens === null ? "" : formatTokens(use.tokens),
     formatCost(use),
   ]);
@@ -136,7 +138,7 @@ function spendSection({ spend, pools }: Report): Section {
     );
     return compact(parts.length > 0 && `Pool ${name}: ${parts.join("; ")}`);
   });
-  return { title: "Spend", table: buildTable(["Model", "Pool", "Calls", "Tokens", "Cost"], rows, true), notes };
+  return { title: "Spend", table: buildTable(["Model", "Pool", "Runs", "Tokens", "Cost"], rows, true), notes };
 }
 
 function timeSection({ laneTime, landingTime }: Report): Section {

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import { isOpenAgain, type TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { Event } from "../../ledger/events/event.ts";
+import { type AgentError, queryAgentErrors } from "../../ledger/queries/agent-errors.ts";
 import {
   type FlakyGate,
   type LeftOutPath,
@@ -17,6 +18,7 @@ import {
   queryLatestLandings,
 } from "../../ledger/queries/landings.ts";
 import { type LaneTime, queryLaneTime } from "../../ledger/queries/lane-time.ts";
+import { withOpenRuns } from "../../ledger/queries/open-runs.ts";
 import { clampToLedger, findLastNight, firstEventAt, type Period } from "../../ledger/queries/period.ts";
 import { type Cost, querySpend, type Spend, totalCost } from "../../ledger/queries/spend.ts";
 import { changesTestedBehaviour, type Evidence, evidenceOf } from "../../ledger/records/evidence.ts";
@@ -66,6 +68,7 @@ export interface Report {
   isAuditOwed: boolean;
   flaky: FlakyGate[];
   leftOut: LeftOutPath[];
+  agentErrors: AgentError[];
   /** The research questions that are open, or were closed in the period. */
   questions: QuestionView[];
   spend: { total: Cost; byModel: Spend[] };
@@ -92,7 +95,7 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
   const waiting = TO_DO.flatMap((state) => status.tasks.filter((task) => task.state === state && !asked.has(task.id)));
   const laneTime = queryLaneTime(records, period.from, period.to, status.daemon.running);
   const landingTime = queryLandingTime(records, period);
-  const byModel = querySpend(records, period);
+  const byModel = withOpenRuns(querySpend(records, period), records, period);
   const { deploys } = records.factory;
   return {
     project: basename(paths.checkout),
@@ -128,6 +131,7 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
     isAuditOwed: isAuditOwed(records.factory),
     flaky: queryFlakyGates(records, period),
     leftOut: queryLeftOut(records, period),
+    agentErrors: queryAgentErrors(records, period),
     questions,
     spend: { total: totalCost(byModel), byModel },
     pools: status.pools.map((pool) => ({

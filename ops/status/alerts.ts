@@ -1,9 +1,12 @@
+import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
-import { outageWait } from "../../daemon/host/quota.ts";
+import { billingAlert, outageWait } from "../../daemon/host/quota.ts";
 import { factoryWait, redBaseWait } from "../../daemon/plan/readiness.ts";
+import type { TaskStatus } from "../../daemon/plan/task-status.ts";
 import type { Facts } from "../../daemon/plan/world.ts";
 import { windowAt } from "../../daemon/schedule/cron.ts";
 import type { FactoryRecord } from "../../ledger/records/factory.ts";
+import { hasEnded } from "../../ledger/records/task-state.ts";
 import { compact } from "../format/compact.ts";
 import { formatClockTime } from "../format/time.ts";
 import { summarizeQuestion } from "../research/describe.ts";
@@ -22,7 +25,7 @@ const describeClosedHours = (until: number): string =>
   `It is outside the scheduled hours; work begins at ${formatClockTime(until)}`;
 
 export function listAlerts(facts: Facts & Pick<LedgerFacts, "configError">): Alert[] {
-  const { incidents, outages, deploys, closedUntil } = facts.records.factory;
+  const { incidents, outages, pools, deploys, closedUntil } = facts.records.factory;
   const halt = factoryWait(facts);
   const out = Object.entries(outages).filter(([, { kind }]) => kind !== "unavailable");
   const alerts: (Alert | undefined | false | "")[] = [
@@ -35,9 +38,22 @@ export function listAlerts(facts: Facts & Pick<LedgerFacts, "configError">): Ale
     ...Object.values(incidents),
     redBaseWait(facts),
     ...out.map(([agent, outage]) => outageWait(agent, outage)),
+    // A pool that the config no longer has would never be called again.
+    ...[...new Set(Object.values(facts.config.agents).map(({ pool }) => pool))].map((name) =>
+      billingAlert(name, pools[name]),
+    ),
     deploys.stopped && { reason: `Deploys have stopped: ${deploys.stopped}`, next: AFTER_FAILED_DEPLOY },
   ];
   return alerts.flatMap((alert) => (alert ? { reason: alert.reason, next: alert.next } : []));
+}
+
+/** For a daemon that is not running: it was killed, or the machine went down, with work left. */
+export function listCrashAlerts({ records }: LedgerFacts, tasks: TaskStatus[]): Alert[] {
+  const { run } = records.factory;
+  const left = tasks.filter(({ state }) => state !== "held" && !hasEnded(state)).length;
+  if (!run || run.stoppedAt !== undefined || left === 0) return [];
+  const reason = `The daemon that started at ${formatClockTime(run.startedAt)} was killed or crashed, with ${plural(left, "task")} still to do`;
+  return [{ reason, next: "nightmill start" }];
 }
 
 /** What would keep a daemon that starts now from working. */

@@ -6,18 +6,23 @@ import { daemonPid } from "../../daemon/control/address.ts";
 import { describeOpenAgain, isOpenAgain, type TaskStatus, taskStatuses } from "../../daemon/plan/task-status.ts";
 import type { Facts } from "../../daemon/plan/world.ts";
 import type { QuotaReading } from "../../ledger/events/agent-run.ts";
+import { type AgentError, queryAgentErrors } from "../../ledger/queries/agent-errors.ts";
 import { queryLaneTime } from "../../ledger/queries/lane-time.ts";
 import { findLastNight } from "../../ledger/queries/period.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
 import { ENDED, hasEnded } from "../../ledger/records/task-state.ts";
 import type { Alert } from "./alerts.ts";
-import { listAlerts } from "./alerts.ts";
+import { listAlerts, listCrashAlerts } from "./alerts.ts";
 import type { LedgerFacts } from "./facts.ts";
 
 export interface PoolStatus {
   name: string;
   windows: QuotaReading["windows"];
   limitedUntil: number | null;
+  /** In the vendor's words. */
+  limitReason: string | null;
+  /** The limits of single models. */
+  agentLimits: { agent: string; until: number; reason: string }[];
   /** In the last night. */
   laneTimeLostMs: number;
 }
@@ -37,6 +42,8 @@ export interface Status {
   jobs: JobStatus[];
   alerts: Alert[];
   pools: PoolStatus[];
+  /** In the last night, also where another agent took over. */
+  agentErrors: AgentError[];
   problems: BacklogSnapshot["problems"];
   /** The folder with the ledger, the logs and the private clone. */
   state: string;
@@ -59,11 +66,11 @@ export async function readStatus(facts: LedgerFacts, paths: Paths): Promise<Stat
     (a, b) => b.updatedAt - a.updatedAt,
   );
   const hasHitLimit = Object.values(pools).some(({ limit, windows }) => limit ?? windows);
-  const lost = hasHitLimit
-    ? queryLaneTime(records, findLastNight(records, now).from, now, pid !== undefined).lostByPool
-    : {};
+  const night = findLastNight(records, now);
+  const lost = hasHitLimit ? queryLaneTime(records, night.from, now, pid !== undefined).lostByPool : {};
+  const tasks = taskStatuses(facts, finished, pid !== undefined);
   return {
-    tasks: taskStatuses(facts, finished, pid !== undefined),
+    tasks,
     jobs: pid ? records.tasksIn(["job"]).flatMap(readJobStatus) : [],
     daemon: {
       running: pid !== undefined,
@@ -74,13 +81,18 @@ export async function readStatus(facts: LedgerFacts, paths: Paths): Promise<Stat
     },
     branch: branch ?? null,
     head: head ?? null,
-    alerts: listAlerts(facts),
-    pools: Object.entries(pools).map(([name, { windows = [], limit }]) => ({
+    alerts: [...(pid === undefined ? listCrashAlerts(facts, tasks) : []), ...listAlerts(facts)],
+    pools: Object.entries(pools).map(([name, { windows = [], limit, agentLimits = {} }]) => ({
       name,
       windows: windows.filter(({ resetsAt }) => resetsAt > now),
       limitedUntil: limit && limit.until > now ? limit.until : null,
+      limitReason: limit && limit.until > now ? limit.reason : null,
+      agentLimits: Object.entries(agentLimits).flatMap(([agent, own]) =>
+        own && own.until > now ? { agent, until: own.until, reason: own.reason } : [],
+      ),
       laneTimeLostMs: lost[name] ?? 0,
     })),
+    agentErrors: queryAgentErrors(records, night),
     problems: listBacklogProblems(facts),
     state: paths.state,
   };

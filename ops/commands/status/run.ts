@@ -4,6 +4,7 @@ import type { StatusState, TaskStatus } from "../../../daemon/plan/task-status.t
 import type { CommandHandler } from "../../cli/command.ts";
 import { describeQuota } from "../../format/figures.ts";
 import { formatClockTime, formatElapsed } from "../../format/time.ts";
+import { describeAgentError } from "../../status/agent-errors.ts";
 import { listVerdictAlerts } from "../../status/alerts.ts";
 import { withFacts } from "../../status/facts.ts";
 import { type JobStatus, readStatus, type Status } from "../../status/status.ts";
@@ -35,7 +36,7 @@ export const run: CommandHandler = async ({ folder, options }) => {
   return 0;
 };
 
-function renderStatus({ daemon, tasks, jobs, alerts, pools, problems }: Status): string[] {
+function renderStatus({ daemon, tasks, jobs, alerts, pools, agentErrors, problems }: Status): string[] {
   const since = daemon.since ? ` since ${formatClockTime(daemon.since)}` : "";
   const lines = [
     daemon.running
@@ -55,6 +56,12 @@ function renderStatus({ daemon, tasks, jobs, alerts, pools, problems }: Status):
   if (jobs.length > 0) lines.push("", colorize("bold", "jobs"), ...table(jobs.map(jobRow)));
   const known = pools.map((pool) => [pool.name, describeQuota(pool).join("; ")].map(oneLine)).filter(([, use]) => use);
   if (known.length > 0) lines.push("", colorize("bold", "quota"), ...table(known));
+  if (agentErrors.length > 0)
+    lines.push(
+      "",
+      colorize("bold", "agents"),
+      ...agentErrors.map((error) => `  ${oneLine(describeAgentError(error))}`),
+    );
   if (problems.length > 0)
     lines.push(
       "",

@@ -77,6 +77,7 @@ export function Morning({ view, children }: { view: MorningView; children?: Comp
         </Card>
       )}
       <SectionCard section={section("Landed")} extra={useContext(IsLive) ? rating : undefined} />
+      <SectionCard section={section("Agents")} />
       <SectionCard section={section("Waiting")} />
       <SectionCard section={research}>
         {research?.researchSummaries?.map((summary) => (

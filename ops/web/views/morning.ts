@@ -73,7 +73,7 @@ function headlinesOf({ needsYou, counts, spend: { total }, laneTime, landingTime
       value: shown !== null ? dollars(shown) : total.calls > 0 ? "unknown" : "none",
       detail:
         shown === null
-          ? plural(total.calls, "call")
+          ? plural(total.calls, "run")
           : compact(compact(kind, rest).join(" + "), describeEstimate(total)).join(", "),
     },
     {

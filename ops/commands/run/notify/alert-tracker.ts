@@ -1,4 +1,4 @@
-import { outageWait } from "../../../../daemon/host/quota.ts";
+import { billingAlert, outageWait } from "../../../../daemon/host/quota.ts";
 import { redBaseWait } from "../../../../daemon/plan/readiness.ts";
 import type { Facts } from "../../../../daemon/plan/world.ts";
 import type { Event } from "../../../../ledger/events/event.ts";
@@ -39,7 +39,10 @@ export class AlertTracker {
         // Agents on one pool share a login.
         const login = `login of ${pool}`;
         const config = `config of ${agent}`;
-        if (outcome.kind === "finished") for (const cause of [login, config]) this.#notified.delete(cause);
+        const bill = `bill of ${pool}`;
+        if (outcome.kind === "finished") for (const cause of [login, config, bill]) this.#notified.delete(cause);
+        if (outcome.kind === "out-of-quota" && outcome.isBilling)
+          return this.#isNew(bill) ? billingAlert(pool, facts().records.factory.pools[pool]) : undefined;
         const cause = outage?.kind === "needs-login" ? login : outage?.kind === "misconfigured" ? config : undefined;
         if (!cause || !outage || !this.#isNew(cause)) return undefined;
         return outageWait(agent, outage);
