@@ -1,12 +1,21 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join, posix, sep } from "node:path";
-import { UserError } from "../../common/errors.ts";
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+} from "node:fs";
+import { basename, dirname, join, posix, resolve, sep } from "node:path";
 import { secretsInFile, secretsOfVariables } from "../../common/secret-values.ts";
 import { addSecrets } from "../../common/secrets.ts";
 import { SETTINGS_BYTES_MAX } from "../../common/text-file.ts";
 import type { Config } from "../../config/config.ts";
+import { type CopyEntry, listCopyEntries } from "./copy-entries.ts";
 import type { Worktree } from "./worktree.ts";
 
 export interface CopiedFiles {
@@ -22,22 +31,14 @@ let lastFingerprint = "";
 export function readCopiedFiles(checkout: string, copy: string[]): CopiedFiles {
   const hash = createHash("sha256");
   const settings = new Map<string, string>();
-  const read = (path: string): void => {
-    const file = join(checkout, path);
-    if (!existsSync(file)) {
-      throw new UserError(
-        `nightmill.yaml: \`copy\` names ${path}, which is not in the checkout. Create it, or remove the entry.`,
-      );
-    }
-    if (statSync(file).isDirectory()) {
-      for (const name of readdirSync(file).sort()) read(join(path, name));
-      return;
-    }
-    const bytes = readFileSync(file);
+  for (const entry of copy.flatMap((path) => listCopyEntries(checkout, copy, path))) {
+    const { kind, path } = entry;
+    if (kind === "link") hash.update(`${path}\0link\0${entry.target}\0`);
+    if (kind !== "file") continue;
+    const bytes = readFileSync(join(checkout, path));
     hash.update(`${path}\0`).update(bytes);
     if (bytes.length <= SETTINGS_BYTES_MAX && isUtf8(bytes)) settings.set(path, bytes.toString());
-  };
-  copy.forEach(read);
+  }
   const fingerprint = hash.digest("hex");
   if (fingerprint !== lastFingerprint)
     addSecrets([...settings].flatMap(([path, text]) => secretsInFile(basename(path), text)));
@@ -66,7 +67,17 @@ export async function copyInto(tree: Worktree, commit: string, checkout: string,
       throw new Error(`${path} cannot be copied: a folder on its way links out of the worktree`);
     }
     mkdirSync(dirname(to), { recursive: true });
-    if (!statSync(join(checkout, path)).isDirectory()) rmSync(to, { recursive: true, force: true });
-    cpSync(join(checkout, path), to, { recursive: true, dereference: true });
+    for (const entry of listCopyEntries(checkout, copy, path)) place(entry, checkout, tree.folder);
   }
+}
+
+/** It never writes through a link that an earlier run has left in the worktree. */
+function place(entry: CopyEntry, checkout: string, worktree: string): void {
+  const to = resolve(worktree, entry.path);
+  const existing = lstatSync(to, { throwIfNoEntry: false });
+  if (entry.kind === "folder" && existing?.isDirectory()) return;
+  if (existing) rmSync(to, { recursive: true });
+  if (entry.kind === "link") symlinkSync(entry.target, to);
+  else if (entry.kind === "folder") mkdirSync(to);
+  else copyFileSync(join(checkout, entry.path), to);
 }
