@@ -6,6 +6,7 @@ import type { CliSetup, Login } from "./agent.ts";
 import { GOOGLE_PROJECT_VARIABLES } from "./cloud-access.ts";
 
 export const LOGIN_FILES = ["oauth_creds.json", "google_accounts.json", "gemini-credentials.json"];
+const ADDRESS_VARIABLES = ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT"];
 const MODEL_ALIAS = /^(auto.*|pro|flash|flash-lite)$/;
 
 export const cliHome = (): string => join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini");
@@ -19,11 +20,11 @@ function readHomeFile(name: string): string {
 export const readLoginType = (): string | undefined =>
   /^(?!\s*\/\/).*"selectedType"\s*:\s*"([^"]+)"/m.exec(readHomeFile("settings.json"))?.[1];
 
-/** The Google Cloud project and location, from the environment or else from Gemini's `.env`, which a run does not load. */
+/** The Google Cloud project, location and gateway, from the environment or else from Gemini's `.env`, which a run does not load. */
 export function readProject(): Record<string, string> {
   const dotenv = readHomeFile(".env");
-  const entries = [...GOOGLE_PROJECT_VARIABLES, "GOOGLE_CLOUD_LOCATION"].flatMap((name) => {
-    const value = process.env[name] || new RegExp(`^(?:export )?${name}=["']?([\\w:.-]+)`, "m").exec(dotenv)?.[1];
+  const entries = [...GOOGLE_PROJECT_VARIABLES, "GOOGLE_CLOUD_LOCATION", ...ADDRESS_VARIABLES].flatMap((name) => {
+    const value = process.env[name] || new RegExp(`^(?:export )?${name}=["']?([^\\s"'#]+)`, "m").exec(dotenv)?.[1];
     return value ? [[name, value]] : [];
   });
   return Object.fromEntries(entries);

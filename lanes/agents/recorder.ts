@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { AgentOutcome, QuotaReading, Session, Usage } from "../../ledger/events/agent-run.ts";
 import type { AgentCall, BuildCall } from "./agent.ts";
+import { listPassedVariables } from "./gateways.ts";
 import { Meter } from "./meter.ts";
 
 const RESULT_LINES = 6;
@@ -121,7 +122,7 @@ export class RunRecorder {
 
   /** Replaces the values of the variables that were passed to the agent with their names. */
   maskSecrets(text: string): string {
-    return this.#call.agent.env.reduce((rest, name) => {
+    return listPassedVariables(this.#call.agent).reduce((rest, name) => {
       const value = process.env[name] ?? "";
       return value.length < SECRET_LENGTH_MIN ? rest : rest.replaceAll(value, () => `[${name}]`);
     }, text);

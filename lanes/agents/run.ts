@@ -5,6 +5,7 @@ import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import type { Access, ProcessResult, SandboxedSpec } from "../process/process.ts";
 import type { AdapterResult, AgentCall } from "./agent.ts";
 import { noteUncapped } from "./billing.ts";
+import { listPassedVariables } from "./gateways.ts";
 import { outcomeOf } from "./outcome.ts";
 import { findProgram } from "./program.ts";
 import { RunRecorder } from "./recorder.ts";
@@ -47,7 +48,7 @@ export async function runAgent(
     ...spec,
     argv: program.argv(args),
     env: { ...env, ...call.env },
-    access: mergeAccess(call.access, access, { ...program.access, passEnv: agent.env }),
+    access: mergeAccess(call.access, access, { ...program.access, passEnv: listPassedVariables(agent) }),
     addresses: [agent.command ?? ""],
     logFile,
     limits,

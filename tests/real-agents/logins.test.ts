@@ -147,3 +147,10 @@ test("Gemini CLI gets its Google Cloud project, and on Vertex AI the credentials
   expect(await build(), log()).toMatchObject({ outcome: { kind: "finished" }, usage: { metered: true } });
   expect(readFileSync(join(trees[0], "seen"), "utf8")).toBe("shop-4711\nwork");
 });
+
+test("Gemini CLI uses the gateway that its own .env names", async () => {
+  const { model, home, build } = await createCliFixture("gemini", { env: ["GEMINI_API_KEY"] });
+  vi.stubEnv("GOOGLE_GEMINI_BASE_URL", undefined);
+  writeFiles(home, { ".gemini/.env": `GOOGLE_GEMINI_BASE_URL="${model.url}"\n` });
+  expect([(await build()).outcome.kind, model.requests.length]).toEqual(["finished", 1]);
+});

@@ -2,6 +2,7 @@ import type { Tier } from "../../../config/tiers.ts";
 import type { Login } from "../../../lanes/agents/agent.ts";
 import { claude } from "../../../lanes/agents/claude.ts";
 import { codex } from "../../../lanes/agents/codex.ts";
+import { listPassedVariables } from "../../../lanes/agents/gateways.ts";
 import { gemini } from "../../../lanes/agents/gemini.ts";
 import { findOnPath } from "../../../lanes/process/programs.ts";
 
@@ -61,9 +62,7 @@ function detectCli(known: (typeof CLIS)[number]): DetectedCli {
   const [key, metered] =
     Object.entries(known.adapter.setup?.credentialVariables ?? {}).find(([name]) => process.env[name]) ?? [];
   if (stored || !key) return { ...known, isInstalled, login: stored };
-  // A gateway's key must go to the gateway.
-  const gateway = `${key.split("_")[0]}_BASE_URL`;
-  return { ...known, isInstalled, login: { source: key, metered }, env: process.env[gateway] ? [key, gateway] : [key] };
+  return { ...known, isInstalled, login: { source: key, metered }, env: listPassedVariables({ env: [key] }) };
 }
 
 function describe({ cli, adapter: { setup }, isInstalled, login }: DetectedCli): string {
