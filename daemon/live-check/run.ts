@@ -14,6 +14,7 @@ import {
   callCapUsd,
   type LiveCallResult,
   type LiveCheckNeeds,
+  listAgentRoles,
   type Role,
   settingsDigest,
 } from "./call.ts";
@@ -39,7 +40,7 @@ const oneAtATime = new PQueue({ concurrency: 1 });
 
 /** For `doctor --live`: makes one real call, and records it. The reply's text is a `LiveCheckReport` as JSON. */
 export async function checkLive(needs: LiveCheckNeeds, request: LiveCheckRequest, signal: AbortSignal): Promise<Reply> {
-  const agent = needs.config.agents[request.agent];
+  const agent = listAgentRoles(needs.config).find((tried) => tried.agent.name === request.agent)?.agent;
   if (!agent || settingsDigest(agent, needs.config) !== request.settings)
     throw new Failure("The running daemon has other settings for it than nightmill.yaml. Run: nightmill reload");
   const report = await oneAtATime.add(() => callAgent(needs, agent, request, signal));
@@ -57,9 +58,7 @@ async function callAgent(
   // An agent that is out is tried all the same, since the owner may have just mended it.
   const wait = agentWait(agent, { ...host, outages: {} }, now);
   if (wait) return { kind: "not-called", reason: wait.reason, next: wait.next };
-  const leftUsd = remainingUsd(host, now);
-  // With nothing left, only an agent that is not billed by use gets this far.
-  const allowanceUsd = Math.min(capUsd, callCapUsd(config), leftUsd > 0 ? leftUsd : capUsd);
+  const allowanceUsd = Math.min(capUsd, callCapUsd(config, remainingUsd(host, now)));
   const version = await readAgentVersion(agent, { sandbox, checkout: paths.checkout });
   const log = join(paths.logs, "doctor", `${now}-${agent.name.replace(/[^\w.-]+/g, "-")}-${role}.log`);
   const call = { agent, allowanceUsd, logFile: log, limits: { totalMs: CALL_LIMIT_MS }, signal };

@@ -35,6 +35,10 @@ export function eligibleReviewers(provenance: Provenance, config: Config): Eligi
   return { all, deciding: all.filter((agent) => !(critical && agent.advisory)) };
 }
 
+/** Who reviews this builder's changes where proof asks for it, if no reviewer is configured. */
+export const listStandInsFor = ({ name, vendor, model }: Agent, config: Config): Agent[] =>
+  config.review.reviewers.length === 0 ? listStandIns([{ agent: name, vendor, model }], config) : [];
+
 /** For what proof asks, any other model of a built-in CLI will do: another vendor's first, then the middle tier's. */
 function listStandIns(builtBy: Author[], config: Config): Agent[] {
   const { tiers, agents } = config;

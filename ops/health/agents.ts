@@ -1,5 +1,10 @@
 import type { Agent, Config } from "../../config/config.ts";
-import { eligibleReviewers, explainNoReviewer, sharesVendor } from "../../gates/review/independence.ts";
+import {
+  eligibleReviewers,
+  explainNoReviewer,
+  listStandInsFor,
+  sharesVendor,
+} from "../../gates/review/independence.ts";
 import { findModelToPrice } from "../../lanes/agents/billing.ts";
 import type { CheckContext } from "../../lanes/agents/check.ts";
 import { checkAgent, listIsolationGaps } from "../../lanes/agents/index.ts";
@@ -36,7 +41,16 @@ export async function checkAgents(config: Config, context: CheckContext): Promis
   return [...agentResults, ...reviewResults, ...describeReviewers(config)];
 }
 
-function checkReviewOf({ name, vendor, model }: Agent, config: Config, broken: Agent[]): CheckResult {
+function checkReviewOf(builder: Agent, config: Config, broken: Agent[]): CheckResult {
+  const { name, vendor, model } = builder;
+  // A stand-in that the config does not name runs the program of an agent that it does.
+  const works = ({ cli, command, pool }: Agent): boolean =>
+    !broken.some((agent) => agent.cli === cli && agent.command === command && agent.pool === pool);
+  const standIn = listStandInsFor(builder, config).find(works);
+  if (standIn) {
+    const detail = `go to the stand-in ${standIn.name} if the tests leave doubt. Zones and exemptions wait for you`;
+    return warning("review", detail, "To choose the reviewer, name an agent in review.reviewers.");
+  }
   const critical = config.review.zones.some((zone) => zone.critical);
   const request = { builtBy: [{ agent: name, vendor, model }], reasons: [{ critical }] };
   const eligible = eligibleReviewers(request, config);

@@ -45,7 +45,10 @@ test("a refused login is reported in the vendor's words", async () => {
   const { model, tryLive } = await siteWith("gemini", { review: {} });
   model.play(BAD_LOGIN);
   const detail = expect.stringContaining("Invalid credentials");
-  expect(await tryLive()).toMatchObject([{ status: "problem", detail, fix: expect.stringContaining("Log in") }]);
+  expect(await tryLive()).toMatchObject([
+    { status: "problem", detail, fix: expect.stringContaining("Log in") },
+    { status: "problem", detail, role: "reviewer" },
+  ]);
 });
 
 test("a builder that goes on and on is stopped at the cap, and what it spent counts towards the day", async () => {
@@ -61,6 +64,13 @@ test("a builder that goes on and on is stopped at the cap, and what it spent cou
     },
   ]);
   expect(model.requests).toHaveLength(3);
+});
+
+test("with no reviewer configured, the stand-in is named and tried", async () => {
+  const { site } = await siteWith("claude", { review: {} });
+  const { checks, about } = await doctor(site, "--quick", "--live");
+  expect(about("review")).toContain("go to the stand-in it:opus");
+  expect(checks.at(-1)).toMatchObject({ status: "ok", agent: "it:opus", model: expect.stringContaining("opus") });
 });
 
 test("start stops suggesting it once a CLI has passed at its present version", async () => {

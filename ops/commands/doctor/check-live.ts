@@ -3,6 +3,7 @@ import { PROGRAM } from "../../../common/package-files.ts";
 import type { Config } from "../../../config/config.ts";
 import type { Paths } from "../../../config/paths.ts";
 import { submit } from "../../../daemon/control/submit.ts";
+import { remainingUsd } from "../../../daemon/host/budget.ts";
 import {
   CALL_LIMIT_MS,
   callCapUsd,
@@ -13,6 +14,7 @@ import {
 import type { LiveCheckReport } from "../../../daemon/live-check/run.ts";
 import { errorReply } from "../../../lanes/socket/client.ts";
 import type { AgentOutcome, Usage } from "../../../ledger/events/agent-run.ts";
+import { readLedger } from "../../../ledger/reader.ts";
 import { formatRunCost } from "../../format/figures.ts";
 import { formatDuration } from "../../format/time.ts";
 import { type CheckResult, ok, warning } from "../../health/check-result.ts";
@@ -27,7 +29,8 @@ const PASSED = {
 };
 const FIXES: Partial<Record<AgentOutcome["kind"], string>> = {
   "needs-login": "Log in with its CLI, or correct its key.",
-  misconfigured: "Correct it under `agents`, or upgrade its CLI.",
+  misconfigured:
+    "If the vendor refused it, check your account there. Otherwise correct it under `agents`, or upgrade its CLI.",
   "out-of-quota": "Try again once it has quota.",
   unavailable: "Check that its service can be reached, and try again.",
   stopped: "Check that `budget` leaves room for one small task.",
@@ -42,11 +45,15 @@ const problem = (detail: string, fix: string): CheckResult => ({ topic: "live", 
 /** Has the daemon call each builder and reviewer once, so that the calls have the night's environment and are recorded. */
 export async function* checkLive(paths: Paths, config: Config): AsyncGenerator<LiveResult[]> {
   const calls = listAgentRoles(config);
-  const capUsd = callCapUsd(config);
+  const leftUsd = await readLedger(paths.ledger, ({ factory }) =>
+    remainingUsd({ ...factory, budget: config.budget }, Date.now()),
+  );
+  const capUsd = callCapUsd(config, leftUsd);
+  const totalUsd = Math.max(0, Math.min(capUsd * calls.length, leftUsd));
   const names = calls.map(({ agent, role }) => `${agent.name} as ${role}`);
   process.stderr.write(
     `Making ${plural(calls.length, "real call")}: ${oneLine(names.join(", "))}.\n` +
-      `Each is stopped after ${formatDuration(CALL_LIMIT_MS)}, or at ${dollars(capUsd)} where its cost is known as it runs: ${dollars(capUsd * calls.length)} in all. ` +
+      `Each is stopped after ${formatDuration(CALL_LIMIT_MS)}, or at ${dollars(capUsd)} where its cost is known as it runs: ${dollars(totalUsd)} in all. ` +
       "What is billed by use counts towards budget.usd_per_day.\n",
   );
   for (const { agent, role } of calls) {

@@ -109,3 +109,8 @@ test("start suggests it until an agent has passed, and again when its program or
     /scripted as builder has a new version.*second as reviewer has new settings/s,
   );
 });
+
+test("it announces no more than is left of the day's dollars", async () => {
+  const site = nightWith({ config: { budget: { usd_per_day: 0.1 } } });
+  expect((await site.cli("doctor", "--quick", "--live")).stderr).toMatch(/or at \$0\.10 .*: \$0\.10 in all/);
+});
