@@ -144,7 +144,7 @@ function stagesSection({ stages: all }: Stats): Section {
   ]);
   return {
     title: "Review stages",
-    table: buildTable(["Stage", "Calls", "Errors", "Findings overturned", "Cost"], rows),
+    table: buildTable(["Stage", "Runs", "Errors", "Findings overturned", "Cost"], rows),
   };
 }
 

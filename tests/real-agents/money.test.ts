@@ -123,6 +123,15 @@ test("Gemini's requests outside the conversation stop it at its allowance, and c
   expect([outcome.kind, usage.costUsd]).toEqual(["stopped", expect.closeTo(CALL_USD, 6)]);
 });
 
+test("Gemini's telemetry file has the requests, and not the prompt", async () => {
+  const { model, build, log } = await createCliFixture("gemini");
+  const file = '"$GEMINI_TELEMETRY_OUTFILE"';
+  const shell = `until grep -q api_response ${file}; do sleep 0.1; done; echo "found $(grep -c 'Write the greetin[g]' ${file})"`;
+  model.play({ shell }, { say: "All done." });
+  await build();
+  expect(log()).toContain("found 0");
+});
+
 test.each([
   ["gemini", /"name":"(google_web_search|web_fetch)"/],
   ["codex", /"type":"web_search"/],

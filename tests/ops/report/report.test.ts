@@ -58,7 +58,7 @@ test("the report's figures are those calculated from the events", async () => {
 
   expect((await site.cli("report", ...NIGHT)).stdout.replace(/resets [^;]+/, "resets …")).toMatchInlineSnapshot(`
     "checkout, Mon Mar 04 2024 22:00 to Tue Mar 05 2024 07:00
-    3 need you · 3 landed · 1 unproven · 1 waiting · $3.00 + $9.00 at list price + 1 call of unknown cost
+    3 need you · 3 landed · 1 unproven · 1 waiting · $3.00 + $9.00 at list price + 1 run of unknown cost
 
     Needs you
       Deploys have stopped: It broke
@@ -80,12 +80,12 @@ test("the report's figures are those calculated from the events", async () => {
       Do e  It waits for c, which is held → nightmill show c
 
     Spend
-      small      on acme   4 calls  1k tokens  $5.00 at list price
-      large      on acme   1 call              $4.00 at list price
-      reference  on other  1 call              $2.00
-      critic     on other  3 calls             $0.75
-      lax        on other  1 call              $0.25
-      own                  1 call              cost unknown
+      small      on acme   4 runs  1k tokens  $5.00 at list price
+      large      on acme   1 run              $4.00 at list price
+      reference  on other  1 run              $2.00
+      critic     on other  3 runs             $0.75
+      lax        on other  1 run              $0.25
+      own                  1 run              cost unknown
       Pool acme: $9.00 at list price; week 50% used, resets …; 4h of lane time lost
       Pool other: $3.00
 
