@@ -5,6 +5,7 @@ import { findPaths, makePrivateFolder } from "../../config/paths.ts";
 import type { AgentCall, AskCall, BuildCall } from "./agent.ts";
 import { isCapped } from "./billing.ts";
 import { cloudAccess } from "./cloud-access.ts";
+import { undoLastRewind } from "./gemini-chat.ts";
 import { cliHome, LOGIN_FILES, readLoginType, readProject, setup } from "./gemini-setup.ts";
 import { followUsage, telemetryVariables } from "./gemini-usage.ts";
 import { findLogin, keyringAccess } from "./login.ts";
@@ -57,6 +58,7 @@ export function withGeminiHome<Result>(
     }
     // A builder's conversations are kept outside the temporary home, so that a later attempt can resume them.
     makePrivateFolder(chatsFolder(call));
+    if (call.resume) undoLastRewind(chatsFolder(call), call.resume.session.id);
     await symlink(chatsFolder(call), join(folder, "tmp"));
     return use({ env, access: mergeAccess(access, { writable: [chatsFolder(call)] }), follow });
   });
