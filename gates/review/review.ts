@@ -40,7 +40,9 @@ async function runRound(request: ReviewRequest, context: ReviewContext): Promise
       const outcome = await (request.isBrief
         ? reviewBriefly(round, finders.deciding, context.config)
         : runStages(round, finders, reviewers.deciding, context));
-      return client.stopped ? { kind: "stopped" } : outcome;
+      if (client.stopped) return { kind: "stopped" };
+      // A blocker that no skeptic could be paid to examine must not cost the builder an attempt.
+      return (outcome.kind !== "approved" && client.unpaidOutcome) || outcome;
     };
     return withReviewRound(request, context, use, { since, client });
   };

@@ -5,7 +5,9 @@ export interface Usage {
   cachedTokens?: number;
   outputTokens?: number;
   costUsd?: number;
-  /** `costUsd` was worked out from the tokens and a price, and not reported by the CLI. */
+  /** The part of `costUsd` that went on responses which the service cut off. */
+  lostUsd?: number;
+  /** `costUsd` was worked out from the tokens and a price, by Nightmill or by a CLI that had to guess the price. */
   estimated?: boolean;
   /** True when the run is billed by use; false on a subscription, where `costUsd` is the list price. */
   metered?: boolean;
@@ -30,8 +32,18 @@ export type AgentOutcome =
   | { kind: "finished" }
   /** The agent's own doing, a hang included: it costs an attempt. */
   | { kind: "failed"; reason: string }
-  /** `payable`: the service would go on, as paid extra usage. `ofModel`: the pool's other models are not affected. */
-  | { kind: "out-of-quota"; reason: string; resetsAt?: number; payable?: boolean; ofModel?: boolean }
+  /**
+   * `payable`: the service would go on, as paid extra usage. `ofModel`: the pool's other models are not affected.
+   * `isBilling`: the account is empty or at its spending limit, which only the owner can mend.
+   */
+  | {
+      kind: "out-of-quota";
+      reason: string;
+      resetsAt?: number;
+      payable?: boolean;
+      ofModel?: boolean;
+      isBilling?: boolean;
+    }
   /** `mayBeTask`: it may recur for this task alone. `mayNeedLogin`: a login could not be renewed. */
   | { kind: "unavailable"; reason: string; mayBeTask?: boolean; mayNeedLogin?: boolean }
   | { kind: "needs-login"; reason: string }
@@ -45,3 +57,6 @@ export const NO_RESULT = "The agent exited without a result";
 
 /** What a run was billed. A run on a subscription is billed nothing. */
 export const meteredUsd = ({ metered, costUsd }: Usage): number => (metered && costUsd) || 0;
+
+/** What counts towards the task's own cap. A broken stream is not the task's doing. */
+export const taskUsd = (usage: Usage): number => Math.max(0, meteredUsd(usage) - (usage.lostUsd ?? 0));
