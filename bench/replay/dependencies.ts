@@ -10,7 +10,7 @@ export const gatesOf = ({ gates }: Config): string => gates.map(({ run }) => `($
 
 /**
  * Runs the gates to find the dependencies that the lines do not show, as on a function in another file. A commit that
- * is red even after all the earlier ones is left out, with those that need it.
+ * is red even after all the earlier ones is joined with the next, or else left out with those that need it.
  */
 export function withAllDependencies(source: string, history: History, config: Config): History {
   const folder = mkdtempSync(join(tmpdir(), "nightmill-bench-"));
@@ -33,14 +33,43 @@ export function withAllDependencies(source: string, history: History, config: Co
   };
   if (!isGreen([])) throw new Error(`The gates fail on ${history.start}, in ${folder}. Replay fewer commits.`);
 
-  for (const task of history.tasks) {
+  let red: ReplayedTask | undefined;
+  const tryToKeep = (task: ReplayedTask): boolean => {
     const after = task.after.filter((other) => other >= 0);
-    if (!after.every((other) => kept.has(other))) continue;
+    if (!after.every((other) => kept.has(other))) return false;
     const found = findMissing((more) => isGreen([task.number, ...after, ...more]), [...kept.keys()]);
     if (found) kept.set(task.number, { ...task, after: [...new Set([...after, ...found])] });
+    return found !== undefined;
+  };
+  for (const number of history.tasks.map((task) => task.number)) {
+    const before = history;
+    const taskIn = ({ tasks }: History) => tasks.find((task) => task.number === number) as ReplayedTask;
+    if (red) history = squash(before, red, taskIn(before));
+    const isSquashed = red !== undefined && tryToKeep(taskIn(history));
+    if (!isSquashed) history = before;
+    red = isSquashed || tryToKeep(taskIn(history)) ? undefined : taskIn(history);
   }
   rmSync(folder, { recursive: true, force: true });
   return { ...history, tasks: [...kept.values()] };
+}
+
+function squash(history: History, first: ReplayedTask, second: ReplayedTask): History {
+  const renumber = <Commit extends number | undefined>(commit: Commit) =>
+    commit === first.number ? second.number : commit;
+  const joined = {
+    ...second,
+    paths: [...new Set([...first.paths, ...second.paths])],
+    after: [...first.after, ...second.after],
+  };
+  const tasks = history.tasks.map((task) => (task === second ? joined : task));
+  const files = structuredClone(history.files);
+  for (const line of Object.values(files).flatMap(({ weave }) => weave))
+    Object.assign(line, { addedBy: renumber(line.addedBy), removedBy: renumber(line.removedBy) });
+  const withAfter = (task: ReplayedTask) => ({
+    ...task,
+    after: task.after.map(renumber).filter((other) => other !== task.number),
+  });
+  return { ...history, files, tasks: tasks.map(withAfter) };
 }
 
 /** Bisects for the last of the earlier commits that is needed, until no more are. */

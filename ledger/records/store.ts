@@ -6,7 +6,7 @@ import { foldTask } from "./fold-task.ts";
 import { newRecord, type TaskRecord } from "./task.ts";
 
 /** Raise this when a record's fields or a fold change. Stored records of another version are rebuilt from the events. */
-export const RECORDS_VERSION = 4;
+export const RECORDS_VERSION = 3;
 
 export const SAVE_TASK = "REPLACE INTO task_records VALUES (:id, :state, :updatedAt, :record)";
 export const SAVE_FACTORY = "REPLACE INTO factory_record VALUES (1, ?)";

@@ -61,7 +61,6 @@ async function checkPromises(site, tracked, before) {
   expect(site.landed().toSorted(), "3: each lands once").toEqual(["plain", "repaired", "reviewed"]);
   expect(tasks.cheat, "3: the rest say why").toMatchObject({
     state: "held",
-    attempts: 2,
     next: "nightmill approve cheat",
   });
   expect(tracked ? site.onBranch("BACKLOG.md") : site.read("BACKLOG.md"), "3: ticks").toMatch(

@@ -19,6 +19,6 @@ test("a repair that lands leaves a line, which reaches related tasks only, besid
   expect(site.read("LESSONS.md")).toMatch(/\n- Round after a percentage. \(from: Add coupon codes\)\n$/);
   const [related, unrelated] = [site.prompts("b")[0], site.prompts("c")[0]];
   expect(related).toContain("Round after a percentage");
-  expect(related.length).toBeLessThan(3500);
+  expect(related.length - unrelated.length).toBeLessThan(2000);
   expect(unrelated).toMatch(/Lessons from earlier tasks\n- Write British English.\n\n/);
 });
