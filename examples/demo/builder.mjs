@@ -17,7 +17,7 @@ const SCRIPT = {
   rename: [
     () => {
       for (const file of ["src/price.js", "test/price.js", "src/receipt.js"])
-        if (existsSync(file)) edit(file, "total", "subtotal");
+        if (existsSync(file)) edit(file, /\btotal\b/g, "subtotal");
     },
   ],
   receipt: [
