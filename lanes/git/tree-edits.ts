@@ -17,12 +17,12 @@ export async function replaceFileInTree(objects: Objects, tree: string, path: st
  */
 export async function mergeDisjoint(
   objects: Objects,
-  base: string,
+  base: string | undefined,
   ours: string,
   theirs: string,
 ): Promise<string | undefined> {
   const [before, merged, after] = await Promise.all([
-    objects.listing(base),
+    base ? objects.listing(base) : (new Map() as TreeListing),
     objects.listing(ours),
     objects.listing(theirs),
   ]);
@@ -34,8 +34,9 @@ export async function mergeDisjoint(
     if (!isUnchanged(merged, name)) {
       const old = before.get(name);
       const own = merged.get(name);
-      if (old?.mode !== MODES.folder || own?.mode !== MODES.folder || entry?.mode !== MODES.folder) return undefined;
-      const oid = await mergeDisjoint(objects, old.oid, own.oid, entry.oid);
+      if ((old && old.mode !== MODES.folder) || own?.mode !== MODES.folder || entry?.mode !== MODES.folder)
+        return undefined;
+      const oid = await mergeDisjoint(objects, old?.oid, own.oid, entry.oid);
       if (!oid) return undefined;
       entry = { mode: MODES.folder, oid };
     }

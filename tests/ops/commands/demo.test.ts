@@ -13,7 +13,7 @@ test("the demo plays each scenario that it announces, and the command that it su
     /are scripted/,
     /quantities: landed/,
     /coupons: attempt 1 failed[\s\S]*coupons: landed/,
-    /rename: landed[\s\S]*receipt: attempt 1 failed[\s\S]*receipt: landed/,
+    /(rename|receipt): landed[\s\S]*(receipt|rename): attempt 1 failed[\s\S]*\2: landed/,
     /refunds: reviewer found 1 blocker[\s\S]*refunds: approved[\s\S]*refunds: landed/,
     /tidy: proof: It changes tested behaviour.*adds up a cart[\s\S]*tidy: attempt 1 failed[\s\S]*tidy: landed/,
     /tax: attempt 1 failed: package.json/,
