@@ -73,7 +73,12 @@ function runsOf(project: Project, site: TestRun["site"], words: Word[], depth: n
 
 function runsOfScript(project: Project, site: TestRun["site"], words: Word[], depth: number): TestRun[] | undefined {
   const { folder } = site;
-  const managerAt = words.findIndex(({ value }) => !/^(\w+=|(cross-)?env$)/.test(value));
+  const values = words.map(({ value }) => value);
+  const programAt = values.findIndex((value) => !/^(\w+=|(cross-)?env$)/.test(value));
+  // A coverage tool passes the rest of its line on.
+  const isCovered = /^(nyc|c8)$/.test(values[programAt] ?? "");
+  const managerAt = isCovered ? values.findIndex((value) => /^(npm|pnpm|yarn|bun)$/.test(value)) : programAt;
+  if (managerAt < 0) return undefined;
   const line = words
     .slice(managerAt)
     .map(({ text }) => text)
@@ -88,7 +93,7 @@ function runsOfScript(project: Project, site: TestRun["site"], words: Word[], de
   if (manager === "npm" && rest && !hasDashes) return [];
   const script = scripts[name] + (hasDashes && manager !== "pnpm" ? rest.slice(3) : rest);
 
-  const variables = words.slice(0, managerAt).filter(({ value }) => value.includes("="));
+  const variables = words.slice(0, programAt).filter(({ value }) => value.includes("="));
   const hook = scripts[`pre${name}`] ?? "";
   const before = [
     ...variables.map(({ text }) => `export ${text}`),

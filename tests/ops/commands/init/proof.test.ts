@@ -65,6 +65,7 @@ test.each([
   ["yarn test:a && yarn test", node({ test: "jest", "test:a": "tsd" }), `yarn test:a && yarn test ${JEST}`],
   ["(npx jest) && make docs", {}, `(npx jest ${JEST}) && make docs`],
   ["npm test", node({ test: "nyc mocha" }), "npm test -- --reporter=tap"],
+  ["npm run cover", node({ cover: "nyc --all npm test", test: "mocha" }), "npm run cover -- -- --reporter=tap"],
   ["uv run pytest -q", {}, `uv run pytest -q ${PYTEST}`],
   [
     "pytest a && pytest b",
