@@ -86,9 +86,7 @@ export class WorkspacePool {
     request: LeaseRequest,
     use: (workspace: CleanWorkspace) => Promise<Result>,
   ): Promise<Result> {
-    // There is one deploy at a time, and a service that it starts may rely on the folder's name.
-    const isSingle = purpose === "deploy" || purpose === "audit";
-    const warm = this.#idle[purpose].pop() ?? this.#open(isSingle ? purpose : `${purpose}-${++this.#opened[purpose]}`);
+    const warm = await this.#take(purpose, request.spec);
     try {
       const workspace = await this.#prepare(warm, request, false);
       return await use({ ...workspace, inspect: () => warm.inspect(request.spec.recipe.branch) });
@@ -99,6 +97,21 @@ export class WorkspacePool {
 
   close(): void {
     this.network.close();
+  }
+
+  /** An idle worktree, if possible one in which `setup` need not run again. Otherwise the one that has been idle longest. */
+  async #take(purpose: Purpose, { commit, recipe }: WorkspaceSpec): Promise<WarmWorktree> {
+    const idle = this.#idle[purpose];
+    for (const warm of idle.toReversed()) {
+      const fits = !recipe.setup || idle.length === 1 || (await warm.isSetUpFor(commit));
+      // Another run may have taken it meanwhile.
+      if (!fits || !idle.includes(warm)) continue;
+      idle.splice(idle.indexOf(warm), 1);
+      return warm;
+    }
+    // There is one deploy at a time, and a service that it starts may rely on the folder's name.
+    const isSingle = purpose === "deploy" || purpose === "audit";
+    return idle.shift() ?? this.#open(isSingle ? purpose : `${purpose}-${++this.#opened[purpose]}`);
   }
 
   async #prepare(

@@ -2,6 +2,7 @@
 
 import { lstatSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative } from "node:path";
+import PQueue from "p-queue";
 import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import { type FileChange, MODES, type Objects } from "../git/objects.ts";
 import { consumeTrace, unescapePath } from "../process/trace.ts";
@@ -26,12 +27,17 @@ const ARGUMENT = new RegExp(String.raw`(AT_FDCWD|\d+)<(/(?:[^>\\]|\\.)*)>(?:, ${
 /** Finding the repository, or setting a hook, reads none of these. */
 const GIT_CONTENT = /^\.git\/(index$|packed-refs$|objects\/.|refs\/.)/;
 
+/** Reading an install's trace takes tens of megabytes, and at the start of a night every lane has one. */
+const readings = new PQueue({ concurrency: 1 });
+
 /** Nothing if the run was not traced. `outputs` are the untracked entries that `setup` made. */
-export async function readSetupInputs(
+export const readSetupInputs = (
   traceFile: string,
   worktree: string,
   outputs: string[],
-): Promise<SetupInputs | undefined> {
+): Promise<SetupInputs | undefined> => readings.add(() => readTrace(traceFile, worktree, outputs));
+
+async function readTrace(traceFile: string, worktree: string, outputs: string[]): Promise<SetupInputs | undefined> {
   const top = resolvePath(worktree).path;
   const locator = new Locator(top, new Set(outputs));
   const lookedUp = new Set<string>();
@@ -107,14 +113,15 @@ class Locator {
     return ancestorsOf(found).some((folder) => this.#outputs.has(folder)) ? undefined : found;
   }
 
-  #resolve(path: string): string {
+  /** Only folders and links are remembered, since an install looks at very many files. */
+  #resolve(path: string, isFolder = false): string {
     const known = this.#resolved.get(path);
     if (known || dirname(path) === path) return known ?? path;
-    const folder = this.#resolve(dirname(path));
+    const folder = this.#resolve(dirname(path), true);
     const entry = join(folder, basename(path));
-    // Stored before the link is followed, so that a circle of links ends.
-    this.#resolved.set(path, entry);
     const target = readLink(entry);
+    // Stored before the link is followed, so that a circle of links ends.
+    if (isFolder || target) this.#resolved.set(path, entry);
     if (!target) return entry;
     const real = this.#resolve(isAbsolute(target) ? target : `${folder}/${target}`);
     this.#resolved.set(path, real);

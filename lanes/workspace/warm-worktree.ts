@@ -76,6 +76,15 @@ export class WarmWorktree {
     }
   }
 
+  /** Whether `setup` has run here on files that are, as far as it read them, those of this commit. */
+  async isSetUpFor(commit: string): Promise<boolean> {
+    const { installation } = this.#stamp;
+    const { objects } = this.worktree.clone;
+    return (
+      installation !== undefined && !(await findSetupChange(objects, installation.inputs, installation.commit, commit))
+    );
+  }
+
   /** Everything that git would track, as it is now. */
   async snapshot(base: string): Promise<Snapshot> {
     this.#left = undefined;
