@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { plan } from "../../../daemon/plan/planner.ts";
 import { taskStatusOf } from "../../../daemon/plan/task-status.ts";
-import { buildStarted, built, conflicted, contractPassed, failed, queued, trouble } from "../../support/events.ts";
+import { buildStarted, built, conflicted, contractPassed, failed, NOW, queued, trouble } from "../../support/events.ts";
 import { ids } from "../../support/scenarios.ts";
 import { worldOf } from "../../support/world.ts";
 
@@ -39,13 +39,31 @@ describe("repairs of one file", () => {
 });
 
 describe("while many built changes wait to land", () => {
-  const events = ids(16).map(queued);
+  const gated = {
+    kind: "gate.finished",
+    gate: "test",
+    outcome: "passed",
+    purpose: "base",
+    durationMs: 1000,
+    tasks: [],
+  };
+  const builtAgo = (ms) => [
+    gated,
+    ids(16)
+      .flatMap(queued)
+      .map((event) => ({ ...event, at: NOW - ms })),
+  ];
+  const events = builtAgo(2001);
   const tasks = [...ids(16), "new", "again"];
 
   test("only work that was sent back gets a lane", () => {
     const world = worldOf({ tasks, events: [events, built("again"), failed("again", "x")] });
     expect([builds(world), plan(world).idle.cause]).toEqual([["again"], "merge queue"]);
-    expect(reasonFor("new", world)).toBe("It waits for the 16 built changes to land");
+    expect(reasonFor("new", world)).toBe("The merge queue is 16 changes behind");
+  });
+
+  test("builders go on while those have waited less than two gate runs", () => {
+    expect(builds(worldOf({ tasks, events: builtAgo(1999) }))).toEqual(["new", "again"]);
   });
 
   test("builders go on if it is the remote that keeps them waiting", () => {

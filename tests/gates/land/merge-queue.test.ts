@@ -30,10 +30,9 @@ describe("the merge queue", () => {
   });
 
   test("finds the one culprit among 24 in a few runs, and neither rebuilds nor charges the others", async () => {
-    const config = { lanes: 6, gates: { test: `${awaitMark("go")}; ${NO_BAD}` }, limits: { attempts: 1 } };
+    const config = { gates: { test: `${awaitMark("go")}; ${NO_BAD}` }, limits: { attempts: 1 } };
     const site = night({ backlog: linesFor(...ids(24)), builders: { t13: "touch bad" }, config });
     const before = await queueAll(site, 24);
-    site.setConfig({ ...config, lanes: 2 });
     await site.run();
     expect(site.landed().toSorted()).toEqual(
       ids(24)
