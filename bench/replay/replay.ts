@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { quote } from "shell-quote";
 import { build } from "tsdown";
 import { digest } from "../../common/digest.ts";
 import { shortCommit } from "../../common/format.ts";
@@ -14,6 +15,8 @@ import { gatesOf, withAllDependencies } from "./dependencies.ts";
 import type { History } from "./files.ts";
 import { readHistory } from "./history.ts";
 import { leastSeconds } from "./limit.ts";
+
+const GATE_LIMIT_FACTOR = 30;
 
 export interface ReplayOptions {
   commits: number;
@@ -81,7 +84,15 @@ async function measure(replay: Replay, lanes: number): Promise<string> {
     ...[(own.runs / own.landed).toFixed(2), own.resolved, `${Math.round(own.peakMb)} MB`],
   ];
   if (!replay.compare) return row(...cells);
-  const [gate, setup = "true"] = [gatesOf(replay.config), replay.config.setup];
+  const { setup = "true" } = replay.config;
+  // A test runner can hang when the machine is overloaded, and these tools have no time limit of their own.
+  const gate = quote([
+    "timeout",
+    String(Math.ceil(GATE_LIMIT_FACTOR * own.gateSeconds)),
+    "sh",
+    "-c",
+    gatesOf(replay.config),
+  ]);
   const serial = await withRepository(await createRepository(replay, lanes, "true"), async (repo) => ({
     ...(await time(() => startSerialLander(repo, { lanes, gate, setup, tries: 3 }))),
     landed: countLanded(repo, repo.remote),
