@@ -172,6 +172,14 @@ describe("a lockfile", () => {
     );
   });
 
+  test("that cannot be read goes back to the builder", async () => {
+    const site = await together(2, "echo $NIGHTMILL_TASK > package-lock.json", { files });
+    expect(site.events("task.conflicted").map(({ reason }) => reason)).toEqual([
+      "package-lock.json could not be made again: one of its versions cannot be read",
+    ]);
+    expect(site.landed()).toHaveLength(2);
+  });
+
   test("goes back to the builder if npm drops what the builder locked", async () => {
     const extra = `node -e 'const l = require("./package-lock.json"); l.packages["node_modules/stray-$NIGHTMILL_TASK"] = { version: "1.0.0" }; fs.writeFileSync("package-lock.json", JSON.stringify(l, null, 2) + "\\n")'`;
     const site = await together(2, `${INSTALL}; ${extra}`, { files, env });
