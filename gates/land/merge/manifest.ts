@@ -1,4 +1,3 @@
-import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 import { mapSides, type Sides, type SplitConflicts } from "../../../lanes/git/merge-file.ts";
 import { mergeInlineList } from "./inline-list.ts";
@@ -27,7 +26,7 @@ const MANIFESTS: [RegExp, MergeText][] = [
   [/(^|\/)(package|composer|deno|jsr)\.json$/, mergeJson],
   [
     /(^|\/)(Cargo\.toml|pyproject\.toml|Pipfile|libs\.versions\.toml)$/,
-    (texts, split) => mergeParsed(texts, split, parseToml),
+    async (texts, split) => mergeParsed(texts, split, (await import("smol-toml")).parse),
   ],
   [
     /(^|\/)(pnpm-workspace|pubspec)\.yaml$/,
