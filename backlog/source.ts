@@ -24,8 +24,9 @@ export interface Proposal {
   origin: string;
 }
 
-/** How a task file is edited inside a commit. Both functions are pure. */
+/** How a task file is read, and how it is edited inside a commit. Every function is pure. */
 export interface TaskFileFormat {
+  parse(text: string): ParsedTasks;
   /** The same text if it has no such open task. */
   markDone(text: string, id: string): string;
   /** The ids that were marked done between two versions. Nothing if anything else changed as well. */

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import lockfile from "proper-lockfile";
 import { Failure, UserError } from "../../common/errors.ts";
 import type { ParsedTasks, TaskLine } from "../task.ts";
+import { readTaskFile, sleepSync, TASK_FILE_LIMIT } from "../task-file.ts";
 import { parseTaskFile } from "./parse.ts";
-import { readTaskFile, sleepSync, TASK_FILE_LIMIT } from "./task-file.ts";
 
 const TRIES_MAX = 10;
 const LOCK_STALE_MS = 10_000;

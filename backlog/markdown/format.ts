@@ -9,6 +9,8 @@ export class MarkdownFormat implements TaskFileFormat {
   /** The offsets of the open boxes, by a hash of the text. A tick moves no box, so a long file is parsed only once. */
   readonly #boxes = new Map<string, Map<string, number>>();
 
+  readonly parse = parseTaskFile;
+
   markDone(text: string, id: string): string {
     const version = hash("sha1", text);
     const boxes = this.#boxes.get(version) ?? openBoxes(text);

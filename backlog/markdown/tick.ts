@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
 import { Failure, UserError } from "../../common/errors.ts";
+import { readTaskFile, sleepSync } from "../task-file.ts";
 import { parseTaskFile } from "./parse.ts";
-import { readTaskFile, sleepSync } from "./task-file.ts";
 
 const TRIES_MAX = 20;
 const SAVE_WAIT_MS = 10;

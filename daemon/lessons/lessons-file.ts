@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { readTaskFile } from "../../backlog/markdown/task-file.ts";
 import { LESSONS_FILE, type Task } from "../../backlog/task.ts";
+import { readTaskFile } from "../../backlog/task-file.ts";
 import { toOneLine } from "../../common/format.ts";
 import type { Checkout } from "../../lanes/git/checkout.ts";
 import { prepareTaskFile } from "../../lanes/git/untracked.ts";

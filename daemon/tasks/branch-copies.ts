@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { TASK_FILE_LIMIT } from "../../backlog/markdown/task-file.ts";
 import type { ReadBranchCopy } from "../../backlog/source.ts";
+import { TASK_FILE_LIMIT } from "../../backlog/task-file.ts";
 import { UserError } from "../../common/errors.ts";
 import { decodeText } from "../../common/text-file.ts";
 import type { Paths } from "../../config/paths.ts";

@@ -1,7 +1,7 @@
 import { appendFileSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { readTaskFile } from "../../backlog/markdown/task-file.ts";
+import { readTaskFile } from "../../backlog/task-file.ts";
 import { watchFiles } from "../../backlog/watch.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
 import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
-import { readTaskFile } from "../../../backlog/markdown/task-file.ts";
 import {
   type BacklogProblem,
   type BacklogSnapshot,
@@ -8,6 +7,7 @@ import {
   describeProblem,
   snapshotOf,
 } from "../../../backlog/snapshot.ts";
+import { readTaskFile } from "../../../backlog/task-file.ts";
 import { UserError } from "../../../common/errors.ts";
 import { plural } from "../../../common/format.ts";
 import { findPaths } from "../../../config/paths.ts";

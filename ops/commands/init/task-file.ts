@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
-import { readTaskFile } from "../../../backlog/markdown/task-file.ts";
+import { readTaskFile } from "../../../backlog/task-file.ts";
 import { plural } from "../../../common/format.ts";
 import type { Checkout } from "../../../lanes/git/checkout.ts";
 import { prepareTaskFile } from "../../../lanes/git/untracked.ts";

@@ -1,6 +1,6 @@
-import { readTextFile } from "../../common/text-file.ts";
+import { readTextFile } from "../common/text-file.ts";
 
-export const TASK_FILE_LIMIT = { megabytes: 16, what: "a Markdown task list" };
+export const TASK_FILE_LIMIT = { megabytes: 16, what: "a task file" };
 
 /** The text of a task file, or undefined if there is no such file. */
 export const readTaskFile = (file: string): string | undefined => readTextFile(file, TASK_FILE_LIMIT);

@@ -1,14 +1,13 @@
-import type { BranchCopy } from "../source.ts";
-import { meaningOf, type ParsedTasks, type TaskLine } from "../task.ts";
-import { parseTaskFile } from "./parse.ts";
+import type { BranchCopy, TaskFileFormat } from "./source.ts";
+import { meaningOf, type ParsedTasks, type TaskLine } from "./task.ts";
 
 /** A three-way merge by task: the checkout's lines, with what was added, changed, ticked or removed on the branch. */
-export function mergeWithBranch(text: string, branch: BranchCopy): ParsedTasks {
-  if (branch.head === branch.base) return parseTaskFile(text);
-  const head = parseTaskFile(branch.head);
+export function mergeWithBranch(text: string, branch: BranchCopy, format: Pick<TaskFileFormat, "parse">): ParsedTasks {
+  if (branch.head === branch.base) return format.parse(text);
+  const head = format.parse(branch.head);
   if (text === branch.base) return head;
-  const own = parseTaskFile(text);
-  const atBase = byId(parseTaskFile(branch.base));
+  const own = format.parse(text);
+  const atBase = byId(format.parse(branch.base));
   const atHead = byId(head);
   const inCheckout = byId(own);
   const kept = own.tasks.flatMap((task) => {
