@@ -53,6 +53,10 @@ const agent = z.strictObject({
     .optional()
     .describe("The company that made the model; inferred from `model` or `cli` where possible"),
   env: list("Names of environment variables to pass to the agent, such as its API key"),
+  gateway: z
+    .literal(false, "can only be `false`. To use a gateway, name its key or its address in `env`")
+    .optional()
+    .describe("`false` keeps a gateway that is set in the environment from this agent, unless `env` names it"),
   pool: text
     .optional()
     .describe("Agents with the same pool share one quota; by default there is one pool per CLI, vendor and API key"),

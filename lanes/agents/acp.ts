@@ -62,7 +62,7 @@ async function runServer(
   });
   if (startsProgram(call.agent, "gemini")) {
     return withGeminiHome(call, (home) =>
-      run({ ...home, ...buildLaunchSpec({ metered: findLogin(call.agent, geminiSetup)?.metered }) }),
+      run({ ...buildLaunchSpec({ metered: findLogin(call.agent, geminiSetup)?.metered }), ...home }),
     );
   }
   if (startsProgram(call.agent, "opencode")) {

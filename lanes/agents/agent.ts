@@ -16,6 +16,12 @@ export interface AgentCall
   onUsage?: (usage: Usage, model?: string) => boolean;
 }
 
+/** Why an agent may not start, and what the owner can do. */
+export interface Refusal {
+  detail: string;
+  fix: string;
+}
+
 export interface BuildCall extends AgentCall {
   cwd: string;
   /** A folder outside `cwd` that the CLI's own file tools must be allowed to read. */

@@ -1,17 +1,12 @@
 // The one place that decides whether an agent is billed by use.
 import type { Agent } from "../../config/config.ts";
 import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
-import type { CliSetup } from "./agent.ts";
+import type { CliSetup, Refusal } from "./agent.ts";
 import { setup as claude } from "./claude-setup.ts";
 import { setup as codex } from "./codex-setup.ts";
 import { setup as gemini } from "./gemini-setup.ts";
 import { findLogin } from "./login.ts";
 import { findPrice } from "./prices.ts";
-
-interface Uncapped {
-  detail: string;
-  fix: string;
-}
 
 const SETUPS: Partial<Record<Agent["cli"], CliSetup>> = { claude, codex, gemini };
 
@@ -35,7 +30,7 @@ export const findModelToPrice = (agent: Agent): string | undefined =>
   isCapped(agent) && !agent.price ? SETUPS[agent.cli]?.findModelToPrice(agent) : undefined;
 
 /** Some agents show only once they have answered that their cost cannot be known. That call is not repeated until a reload. */
-const seenUncapped = new WeakMap<Agent, Uncapped>();
+const seenUncapped = new WeakMap<Agent, Refusal>();
 
 const WAIVE = "`price: unknown` to run it without a cap";
 
@@ -45,7 +40,7 @@ const findModelKey = ({ env }: Agent): string | undefined =>
     (name) => name === "OPENAI_API_KEY" || Object.values(SETUPS).some((setup) => setup.credentialVariables[name]),
   );
 
-function describeSilent(agent: Agent): Uncapped | undefined {
+function describeSilent(agent: Agent): Refusal | undefined {
   const sign = typeof agent.price === "object" ? "a price" : findModelKey(agent);
   if (!sign || agent.price === "unknown") return undefined;
   const detail = `It has ${sign}, so it is billed by use, but it reports no usage, so no dollar cap could stop it`;
@@ -61,18 +56,18 @@ export function noteUncapped(agent: Agent, unpricedModel: string | undefined, is
 }
 
 /** Why a metered agent's cost cannot be known, so that it must not start. */
-export function findUncapped(agent: Agent): Uncapped | undefined {
+export function findUncapped(agent: Agent): Refusal | undefined {
   if (agent.cli === "command") return describeSilent(agent);
   const model = findModelToPrice(agent);
   return model && !findPrice(model) ? describeUnpriced(agent, model) : seenUncapped.get(agent);
 }
 
-export const describeUnpriced = ({ name }: Agent, model: string): Uncapped => ({
+export const describeUnpriced = ({ name }: Agent, model: string): Refusal => ({
   detail: `It is billed by use, and the price of ${model} is not known, so no dollar cap could stop it`,
   fix: `Under agents.${name}, set \`price: { input: 1.25, output: 10 }\` in dollars a million tokens, or ${WAIVE}.`,
 });
 
-export const toRefusal = ({ detail, fix }: Uncapped): AgentOutcome => ({
+export const toRefusal = ({ detail, fix }: Refusal): AgentOutcome => ({
   kind: "misconfigured",
   reason: `${detail}. ${fix}`,
 });

@@ -3,7 +3,7 @@ import type { Agent } from "../../config/config.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { AgentCall, CliSetup } from "./agent.ts";
 import { findModelToPrice, findUncapped, isMetered } from "./billing.ts";
-import { findGateways } from "./gateways.ts";
+import { findUndecidedRoute } from "./gateways.ts";
 import { findLogin, isKeyringClosed } from "./login.ts";
 import { findPrice } from "./prices.ts";
 import { findProgram } from "./program.ts";
@@ -31,26 +31,7 @@ export async function checkSetup(agent: Agent, context: CheckContext, setup?: Cl
   const ban = setup?.findShellBan?.(context.checkout);
   const fix = "Take that rule out, or narrow it to the commands that you mean.";
   const shell: AgentCheck[] = ban ? [{ topic: "shell", status: "warning", detail: ban, fix }] : [];
-  return [...installed, ...unset, ...checkLogin(agent, context, setup), ...checkGateway(agent, setup), ...shell];
-}
-
-/** A stored login may or may not be meant for the gateway, so the owner decides. Gemini's always goes there. */
-function checkGateway(agent: Agent, setup?: CliSetup): AgentCheck[] {
-  const credentials = Object.keys(setup?.credentialVariables ?? {});
-  const usesStoredLogin =
-    setup && !findLogin(agent, setup)?.isProvider && !credentials.some((name) => agent.env.includes(name));
-  if (!usesStoredLogin || agent.cli === "gemini") return [];
-  return findGateways(credentials)
-    .filter((name) => !agent.env.includes(name))
-    .map((name) => {
-      const detail = `${name} is set but not passed on, so its requests go straight to the vendor`;
-      return {
-        topic: "login",
-        status: "warning",
-        detail,
-        fix: `To use the gateway, name ${name} in agents.${agent.name}.env.`,
-      };
-    });
+  return [...installed, ...unset, ...checkLogin(agent, context, setup), ...shell];
 }
 
 async function checkProgram(
@@ -86,6 +67,8 @@ async function checkProgram(
 
 function checkLogin(agent: Agent, context: CheckContext, setup?: CliSetup): AgentCheck[] {
   if (!setup) return [checkBilling(agent, false)];
+  const undecided = findUndecidedRoute(agent);
+  if (undecided) return [{ topic: "login", status: "problem", ...undecided }];
   const login = findLogin(agent, setup);
   if (!login) {
     const names = Object.keys(setup.credentialVariables);

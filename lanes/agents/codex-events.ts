@@ -53,7 +53,8 @@ export function createParser({ agent }: AgentCall, recorder: RunRecorder, before
       // The first retry may renew a token; the rest change nothing.
       const [, reason, status] =
         /^Reconnecting\W+[2-9]\/\d+ \((unexpected status (40[14]).*)\)$/s.exec(event.message) ?? [];
-      if (reason) recorder.abortRun(outcomeOfStatus(Number(status), reason));
+      // A gateway that has no WebSocket is asked over HTTP once these retries are used up.
+      if (reason && !/url: wss?:/.test(reason)) recorder.abortRun(outcomeOfStatus(Number(status), reason));
     } else if (event.type === "turn.completed") {
       reported = event.usage;
       recorder.reportedOutcome = { kind: "finished" };

@@ -1,6 +1,7 @@
 import { addSecrets } from "../../common/secrets.ts";
 import type { Agent } from "../../config/config.ts";
 import { findCommandProvider, type Provider, readSettings } from "./codex-setup.ts";
+import { listPassedVariables } from "./gateways.ts";
 
 /** The settings that say where requests go, and how the login is found. */
 const ROUTE_SETTINGS = ["openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "forced_login_method"];
@@ -25,6 +26,13 @@ export function readProviderSettings(agent: Agent): { settings: string[]; env: R
     .filter(([key, value]) => value !== undefined && !agent.command?.includes(`${key}=`))
     .map(([key, value]) => `${key}=${inlineToml(value)}`);
   return { settings, env };
+}
+
+/** Codex does not read OPENAI_BASE_URL, so a key that is meant for that gateway would go to OpenAI. */
+export function readGatewaySettings(agent: Agent): string[] {
+  const isChosen = readSettings().openai_base_url || agent.command?.includes("openai_base_url=");
+  const url = listPassedVariables(agent).includes("OPENAI_BASE_URL") && process.env.OPENAI_BASE_URL;
+  return url && !isChosen ? [`openai_base_url=${inlineToml(url)}`] : [];
 }
 
 /** Any user of the machine can read a command line. */

@@ -7,7 +7,7 @@ import { isCapped } from "./billing.ts";
 import { prepareCliHome } from "./cli-files.ts";
 import { cloudAccess } from "./cloud-access.ts";
 import { createParser } from "./codex-events.ts";
-import { readProviderSettings } from "./codex-provider.ts";
+import { readGatewaySettings, readProviderSettings } from "./codex-provider.ts";
 import { withFreshLogin } from "./codex-renewal.ts";
 import type { Totals } from "./codex-rollout.ts";
 import { cliHome, findProvider, setup } from "./codex-setup.ts";
@@ -89,6 +89,7 @@ function buildLaunchSpec(call: AgentCall, args: string[], prompt: string, before
         "skills.bundled.enabled=false",
         "notify=[]",
         `skills.config=[${skills}]`,
+        ...readGatewaySettings(call.agent),
       ),
       ...EXTRAS_OFF,
       ...args,

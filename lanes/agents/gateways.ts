@@ -1,6 +1,8 @@
-// A key that is meant for a gateway must not go, with the code, to the vendor's own address.
+// Code, and a key that is meant for a gateway, must not go to the vendor's own address past the owner's gateway.
 import type { Agent } from "../../config/config.ts";
-import { isSet } from "./login.ts";
+import type { Refusal } from "./agent.ts";
+import { CLOUDS, setup as claude } from "./claude-setup.ts";
+import { findLogin, isSet } from "./login.ts";
 
 const ANTHROPIC = ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"];
 
@@ -21,11 +23,37 @@ const GATEWAYS: Record<string, string[]> = {
   GOOGLE_GENAI_USE_VERTEXAI: ["GOOGLE_VERTEX_BASE_URL", "GEMINI_CLI_CUSTOM_HEADERS"],
 };
 
+const CLAUDE_CREDENTIALS = Object.keys(claude.credentialVariables);
+const keepSet = (names: string[]): string[] => names.filter((name) => isSet(process.env[name]));
+
 /** The gateway variables of these credentials that are set. */
 export const findGateways = (credentials: string[]): string[] =>
-  [...new Set(credentials.flatMap((name) => GATEWAYS[name] ?? []))].filter((name) => isSet(process.env[name]));
+  keepSet([...new Set(credentials.flatMap((name) => GATEWAYS[name] ?? []))]);
 
-/** The variables that an agent gets: those that `env` names, and the gateway of each credential among them. */
-export const listPassedVariables = ({ env }: Pick<Agent, "env">): string[] => [
-  ...new Set([...env, ...findGateways(env)]),
-];
+/** Whether this variable, which is set, sends its CLI somewhere else than to the vendor. */
+export const leadsElsewhere = (credential: string): boolean =>
+  credential in CLOUDS || findGateways([credential]).length > 0;
+
+/** The variables that an agent gets: those that `env` names, and the gateway that goes with its login. */
+export function listPassedVariables({ cli, env, gateway }: Pick<Agent, "cli" | "env" | "gateway">): string[] {
+  // Claude Code sends its stored login to the gateway too, as it does when the owner starts it.
+  const credentials = cli === "claude" ? CLAUDE_CREDENTIALS : env;
+  return [...new Set([...env, ...(gateway === false ? [] : findGateways(credentials))])];
+}
+
+/**
+ * The owner's own `claude` uses a key with a gateway, or a cloud, and this agent would use the stored login. Either guess
+ * could leak: the code to the vendor, or the login to the gateway.
+ */
+export function findUndecidedRoute(agent: Agent): Refusal | undefined {
+  if (agent.cli !== "claude" || agent.gateway === false || findLogin(agent, claude)?.isProvider) return undefined;
+  const credentials = keepSet(CLAUDE_CREDENTIALS);
+  const unnamed = credentials.find(leadsElsewhere);
+  if (!unnamed || [...credentials, ...findGateways([unnamed])].some((name) => agent.env.includes(name)))
+    return undefined;
+  const route = [unnamed, ...findGateways([unnamed])].join(" and ");
+  return {
+    detail: `Your own Claude Code is sent elsewhere by ${route}, but this agent would send your code straight to Anthropic`,
+    fix: `Under agents.${agent.name}, set \`env: [${unnamed}]\` to go the same way, or \`gateway: false\` to use your Claude login.`,
+  };
+}

@@ -25,7 +25,7 @@ export const chatsFolder = ({ checkout }: AgentCall): string => join(findPaths(c
  */
 export function withGeminiHome<Result>(
   call: BuildCall | AskCall,
-  use: (home: Pick<LaunchSpec, "env" | "access" | "follow">) => Promise<Result>,
+  use: (home: Pick<LaunchSpec, "args" | "env" | "access" | "follow">) => Promise<Result>,
 ): Promise<Result> {
   return withEmptyFolder(async (home) => {
     const folder = join(home, ".gemini");
@@ -36,6 +36,8 @@ export function withGeminiHome<Result>(
       if (existsSync(join(cliHome(), name))) await copyFile(join(cliHome(), name), join(folder, name));
     }
     const telemetry = join(home, "telemetry.json");
+    const files = { chats: join(folder, "tmp"), responses: join(home, "responses.json"), telemetry };
+    const args = hasCap(call) ? ["--record-responses", files.responses] : [];
     const env = {
       ...readProject(),
       ...telemetryVariables(telemetry),
@@ -48,21 +50,23 @@ export function withGeminiHome<Result>(
       keyringAccess(findLogin(call.agent, setup), call),
       loginTypeOf(call) === "vertex-ai" ? cloudAccess("google", process.env) : undefined,
     );
-    const follow: LaunchSpec["follow"] = (recorder) => followUsage(join(folder, "tmp"), telemetry, recorder);
+    const follow: LaunchSpec["follow"] = (recorder) => followUsage(files, recorder);
     if (isReviewer) {
       const system = join(folder, "system.md");
       await writeFile(system, "You answer one question. Follow the instructions that it starts with.\n");
       // Gemini ignores a folder's GEMINI.md files only if it treats the folder as untrusted.
       const isolated = { ...env, GEMINI_SYSTEM_MD: system, GEMINI_RESTRICTED_MODE: "true" };
-      return use({ env: isolated, access, follow });
+      return use({ args, env: isolated, access, follow });
     }
     // A builder's conversations are kept outside the temporary home, so that a later attempt can resume them.
     makePrivateFolder(chatsFolder(call));
     if (call.resume) undoLastRewind(chatsFolder(call), call.resume.session.id);
-    await symlink(chatsFolder(call), join(folder, "tmp"));
-    return use({ env, access: mergeAccess(access, { writable: [chatsFolder(call)] }), follow });
+    await symlink(chatsFolder(call), files.chats);
+    return use({ args, env, access: mergeAccess(access, { writable: [chatsFolder(call)] }), follow });
   });
 }
+
+const hasCap = ({ agent }: AgentCall): boolean => isCapped(agent, findLogin(agent, setup)?.metered);
 
 const loginTypeOf = ({ agent }: AgentCall): string | undefined =>
   KEY_TYPES[findLogin(agent, setup)?.source ?? ""] ?? readLoginType();
@@ -80,7 +84,7 @@ function buildSettings(call: BuildCall | AskCall): object {
   };
   if (!("material" in call)) {
     const shell = { inactivityTimeout: Math.ceil(call.limits.totalMs / 1000) };
-    const exclude = isCapped(call.agent, findLogin(call.agent, setup)?.metered) ? WEB_TOOLS : [];
+    const exclude = hasCap(call) ? WEB_TOOLS : [];
     // Gemini's file tools refuse any path outside the folders that it is given.
     const includeDirectories = call.logsFolder ? [call.logsFolder] : [];
     return {

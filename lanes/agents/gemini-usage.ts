@@ -16,6 +16,12 @@ interface Message {
   tokens?: GeminiTokens;
   toolCalls?: unknown[];
 }
+interface RecordedResponse {
+  method: string;
+  response?: {
+    usageMetadata?: { totalTokenCount?: number; promptTokenCount?: number; cachedContentTokenCount?: number };
+  };
+}
 interface LogRecord {
   attributes?: {
     "event.name"?: string;
@@ -45,41 +51,61 @@ export const telemetryVariables = (file: string): Record<string, string> => ({
   GEMINI_TELEMETRY_USE_CLI_AUTH: "false",
 });
 
-/**
- * The telemetry file has every request, but up to a second late. The chat file has only the conversation's, but before
- * their tools run, which is in time to prevent the next.
- */
-export function followUsage(chatsFolder: string, telemetryFile: string, recorder: RunRecorder): () => void {
+export interface UsageFiles {
+  /** The folder of the chat file, which has the conversation's responses before their tools run. */
+  chats: string;
+  /** Has the responses to side requests before the next request goes out, but not their models. */
+  responses: string;
+  /** Has every response with its model, but up to a second late, which is too late to prevent the next. */
+  telemetry: string;
+}
+
+export function followUsage(files: UsageFiles, recorder: RunRecorder): () => void {
   const startedAt = Date.now();
-  const chat = new FileFollower<Message>(() => recorder.session && findChat(chatsFolder, recorder.session.id));
-  const telemetry = new FileFollower<LogRecord>(() => telemetryFile, "\n}\n");
-  const nameInChat = createNamer();
+  const chat = new FileFollower<Message>(() => recorder.session && findChat(files.chats, recorder.session.id));
+  const responses = new FileFollower<RecordedResponse>(() => files.responses);
+  const telemetry = new FileFollower<LogRecord>(() => files.telemetry, "\n}\n");
+  const nameEarly = createNamer();
   const nameInTelemetry = createNamer();
+  const inTelemetry = new Set<string>();
   const names = new Map<string, string>();
   let goesOn = true;
+  /** Prices a side request until the telemetry names its model. */
+  let chatModel: string | undefined;
   return () => {
     for (const { id, timestamp, model, tokens, toolCalls } of chat.readNew()) {
       if (!tokens || !(Date.parse(timestamp) >= startedAt)) continue;
       recorder.recordProgress();
       // At the start, Gemini names only the alias.
       recorder.model = model ?? recorder.model;
+      chatModel = model ?? chatModel;
       // The chat file repeats a message as it changes.
-      const name = names.get(id) ?? nameInChat(tokens);
+      const name = names.get(id) ?? nameEarly(tokens);
       names.set(id, name);
       goesOn = Boolean(toolCalls) || recorder.runningTools.size > 0;
       recorder.meter.recordResponse(name, tokensOf(tokens, model), goesOn);
+    }
+    for (const { method, response } of responses.readNew()) {
+      // The conversation's own responses are streamed.
+      if (method !== "generateContent" || !response?.usageMetadata) continue;
+      const { totalTokenCount = 0, promptTokenCount = 0, cachedContentTokenCount = 0 } = response.usageMetadata;
+      const tokens = { total: totalTokenCount, input: promptTokenCount, cached: cachedContentTokenCount };
+      const name = nameEarly(tokens);
+      if (!inTelemetry.has(name)) recorder.meter.recordResponse(name, tokensOf(tokens, chatModel), true);
     }
     for (const { attributes } of telemetry.readNew()) {
       if (attributes?.["event.name"] !== "gemini_cli.api_response") continue;
       const { total_token_count: total, input_token_count: input, cached_content_token_count: cached } = attributes;
       const tokens = { total, input, cached };
       const isUnderWay = goesOn || recorder.runningTools.size > 0;
-      recorder.meter.recordResponse(nameInTelemetry(tokens), tokensOf(tokens, attributes.model), isUnderWay);
+      const name = nameInTelemetry(tokens);
+      inTelemetry.add(name);
+      recorder.meter.recordResponse(name, tokensOf(tokens, attributes.model), isUnderWay);
     }
   };
 }
 
-/** The two files share no id, so a response is known by its counts, and by how many before it had the same. */
+/** The files share no id, so a response is known by its counts, and by how many before it had the same. */
 function createNamer(): (tokens: GeminiTokens) => string {
   const seen = new Map<string, number>();
   return ({ total, input, cached }) => {

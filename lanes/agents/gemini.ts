@@ -24,14 +24,14 @@ export const gemini: Adapter = {
         log.warn(fields, "resume failed, starting a new conversation");
       }
       const prompt = chat && call.resume ? call.resume.prompt : call.prompt;
-      const args = ["--approval-mode", "yolo", ...(chat ? ["--session-file", chat] : [])];
+      const args = [...home.args, "--approval-mode", "yolo", ...(chat ? ["--session-file", chat] : [])];
       return runAgent(call, { ...home, ...buildLaunchSpec(call, args, escapeMentions(prompt)), cwd: call.cwd });
     }),
   ask: (call) =>
     withGeminiHome(call, (home) => {
       // In an empty folder `@path` matches nothing, so the diff can be sent without escapes.
       const prompt = call.readFolder ? escapeMentions(buildAskPrompt(call)) : buildAskPrompt(call);
-      return askAgent(call, { ...home, ...buildLaunchSpec(call, [], prompt) });
+      return askAgent(call, { ...home, ...buildLaunchSpec(call, home.args, prompt) });
     }),
   listIsolationGaps: () => [],
 };

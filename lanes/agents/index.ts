@@ -9,6 +9,7 @@ import { type AgentCheck, type CheckContext, checkSetup } from "./check.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
 import { command } from "./command.ts";
+import { findUndecidedRoute } from "./gateways.ts";
 import { gemini } from "./gemini.ts";
 import { notStarted } from "./run.ts";
 import { addUsage } from "./usage.ts";
@@ -62,8 +63,8 @@ async function runAdapter(
   const { agent } = call;
   const startedAt = performance.now();
   try {
-    const uncapped = findUncapped(agent);
-    const result = uncapped ? notStarted(toRefusal(uncapped)) : await run(ADAPTERS[agent.cli]);
+    const refusal = findUndecidedRoute(agent) ?? findUncapped(agent);
+    const result = refusal ? notStarted(toRefusal(refusal)) : await run(ADAPTERS[agent.cli]);
     const { outcome, model, durationMs } = result;
     // The outcome's reason is left to the agent's log file, because it may quote the prompt.
     log.info({ ...logFieldsOf(call), role, model, outcome: outcome.kind, durationMs }, "agent run ended");

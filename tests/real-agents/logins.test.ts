@@ -124,6 +124,14 @@ describe("Codex", () => {
     expect(model.requests).toMatchObject([{ headers }, { headers }]);
   });
 
+  test("a key goes to the gateway that OPENAI_BASE_URL names, which Codex itself does not read", async () => {
+    const { model, build, ask, log } = await createCliFixture("codex", { command: "codex -c analytics.enabled=false" });
+    stubVariables({ OPENAI_BASE_URL: `${model.url}/v1` });
+    model.play(DONE, { say: JSON.stringify(VERDICT) });
+    expect([await build(), await ask()], log()).toMatchObject(Array(2).fill({ outcome: { kind: "finished" } }));
+    expect(model.requests).toHaveLength(2);
+  });
+
   test("a login in the keyring is out of the sandbox's reach, and doctor says what to do", async () => {
     const { build, check, home, model } = await createCliFixture("codex", { env: [] });
     writeFiles(home, { ".codex/config.toml": 'cli_auth_credentials_store = "keyring"\n' });

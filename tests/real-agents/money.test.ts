@@ -27,10 +27,10 @@ function stepFor(cli, shell) {
 }
 
 /** Answers as a model does, after a moment, and bills the calls that were still waiting by then. */
-function billEachCall(model, stepOf) {
+function billEachCall(model, stepOf, answerMs = 1000) {
   const bill = { calls: 0 };
   model.answer(async ({ isCutOff }) => {
-    await sleep(1000);
+    await sleep(answerMs);
     if (!isCutOff()) bill.calls += 1;
     return stepOf(bill.calls);
   });
@@ -114,14 +114,17 @@ test("a model with no known price starts only once it has one, or the cap is wai
   expect([waived.outcome.kind, waived.usage.costUsd]).toEqual(["finished", undefined]);
 });
 
-test("Gemini's requests outside the conversation stop it at its allowance, and count although it was stopped", async () => {
-  const { model, build } = await createCliFixture("gemini", { model: "auto", price: { input: 0, output: 10 } });
-  const { tokens } = stepFor("gemini", "");
-  model.answerOnSide(() => ({ say: '{"complexity_reasoning":"Small","complexity_score":1}', tokens }));
-  model.answer(never);
-  const { outcome, usage } = await build({ allowanceUsd: CALL_USD / 2 });
-  expect([outcome.kind, usage.costUsd]).toEqual(["stopped", expect.closeTo(CALL_USD, 6)]);
-});
+test.each(["gemini", "acp"])(
+  "%s: a side request that passes the cap stops the run before a quick next call",
+  async (cli) => {
+    const { model, build } = await createCliFixture(cli, { model: "auto", price: { input: 0, output: 10 } });
+    const { tokens } = stepFor("gemini", "");
+    model.answerOnSide(() => ({ say: '{"complexity_reasoning":"Small","complexity_score":1}', tokens }));
+    const bill = billEachCall(model, () => stepFor("gemini", "true"), 400);
+    const { outcome, usage } = await build({ allowanceUsd: CALL_USD / 2 });
+    expect([outcome.kind, usage.costUsd, bill.calls]).toEqual(["stopped", expect.closeTo(CALL_USD, 6), 0]);
+  },
+);
 
 test("Gemini's telemetry file has the requests, and not the prompt", async () => {
   const { model, build, log } = await createCliFixture("gemini");

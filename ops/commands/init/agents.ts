@@ -2,7 +2,7 @@ import type { Tier } from "../../../config/tiers.ts";
 import type { Login } from "../../../lanes/agents/agent.ts";
 import { claude } from "../../../lanes/agents/claude.ts";
 import { codex } from "../../../lanes/agents/codex.ts";
-import { listPassedVariables } from "../../../lanes/agents/gateways.ts";
+import { findGateways, leadsElsewhere } from "../../../lanes/agents/gateways.ts";
 import { gemini } from "../../../lanes/agents/gemini.ts";
 import { findOnPath } from "../../../lanes/process/programs.ts";
 
@@ -57,12 +57,13 @@ export function selectAgents(wanted?: string): AgentSelection {
 
 function detectCli(known: (typeof CLIS)[number]): DetectedCli {
   const isInstalled = findOnPath(known.cli) !== undefined;
-  // A stored login comes first: a key that happens to be set would be billed beside a subscription.
+  // A stored login comes first, since a key that happens to be set would be billed beside a subscription. But a key
+  // with a gateway, or a cloud, is where the owner wants the code to go.
   const stored = known.adapter.setup?.findStoredLogin();
   const [key, metered] =
     Object.entries(known.adapter.setup?.credentialVariables ?? {}).find(([name]) => process.env[name]) ?? [];
-  if (stored || !key) return { ...known, isInstalled, login: stored };
-  return { ...known, isInstalled, login: { source: key, metered }, env: listPassedVariables({ env: [key] }) };
+  if (!key || stored?.isProvider || (stored && !leadsElsewhere(key))) return { ...known, isInstalled, login: stored };
+  return { ...known, isInstalled, login: { source: key, metered }, env: [key, ...findGateways([key])] };
 }
 
 function describe({ cli, adapter: { setup }, isInstalled, login }: DetectedCli): string {

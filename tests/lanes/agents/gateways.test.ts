@@ -21,10 +21,37 @@ test.each([
   expect(Object.values(selectAgents(cli).agents)[0].env).toEqual([key, gateway]);
 });
 
-test("a gateway that a stored login would pass by is pointed out", async () => {
+async function claudeWithLogin(settings) {
+  const fixture = await createAgentFixture({
+    cli: "claude",
+    command: 'echo "9.0.0 at $ANTHROPIC_BASE_URL."; :',
+    ...settings,
+  });
+  writeFiles(fixture.home, { ".claude/.credentials.json": "{}" });
+  return fixture;
+}
+
+async function logOfRun(settings) {
+  const { build, log } = await claudeWithLogin(settings);
+  await build();
+  return log();
+}
+
+test("a stored Claude login goes through the gateway, as it does for the owner, unless the agent opts out", async () => {
   stub({ ANTHROPIC_BASE_URL: GATEWAY });
-  const { check, home } = await createAgentFixture({ cli: "claude", command: "echo 9.0.0" });
-  writeFiles(home, { ".claude/.credentials.json": "{}" });
-  const warning = { status: "warning", detail: expect.stringContaining("ANTHROPIC_BASE_URL is set") };
-  expect(await check()).toContainEqual(expect.objectContaining(warning));
+  expect(await logOfRun()).toContain("at [ANTHROPIC_BASE_URL].");
+  expect(await logOfRun({ gateway: false })).toContain("at .");
+});
+
+test.each([
+  ["ANTHROPIC_AUTH_TOKEN", { ANTHROPIC_BASE_URL: GATEWAY }],
+  ["CLAUDE_CODE_USE_BEDROCK", {}],
+])("an agent that would pass by the owner's %s does not start until they choose", async (name, more) => {
+  stub({ [name]: "made-up", ...more });
+  const { build, check } = await claudeWithLogin();
+  const fix = expect.stringContaining(`env: [${name}]`);
+  expect((await build()).outcome).toEqual({ kind: "misconfigured", reason: fix });
+  expect(await check()).toContainEqual(expect.objectContaining({ status: "problem", fix }));
+  expect(Object.values(selectAgents("claude").agents)[0].env).toEqual([name, ...Object.keys(more)]);
+  for (const choice of [{ gateway: false }, { env: [name] }]) expect(await logOfRun(choice)).toContain("9.0.0");
 });
