@@ -16,6 +16,10 @@ export class InstalledFiles {
     this.#isCache = isCache;
   }
 
+  static listFileOf({ folder }: Worktree): string {
+    return `${folder}.installed`;
+  }
+
   /** Lists them on disk, since there may be 100,000, and returns the list. */
   async record(): Promise<string[]> {
     const paths = await this.#find();
@@ -45,7 +49,7 @@ export class InstalledFiles {
   }
 
   get #listFile(): string {
-    return `${this.#worktree.folder}.installed`;
+    return InstalledFiles.listFileOf(this.#worktree);
   }
 
   async #find(tests?: string[]): Promise<string[]> {

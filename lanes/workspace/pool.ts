@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import type { Paths } from "../../config/paths.ts";
 import type { Clone } from "../git/clone.ts";
 import { listListeners } from "../network/listeners.ts";
@@ -5,6 +7,7 @@ import { Network } from "../network/network.ts";
 import type { Sandbox, SandboxedSpec } from "../process/process.ts";
 import { readCopiedFiles } from "./copied-files.ts";
 import { SetupFailure } from "./setup.ts";
+import { SharedInstalls } from "./shared-installs.ts";
 import { TaskWorktree } from "./task-worktree.ts";
 import { WarmWorktree } from "./warm-worktree.ts";
 import type { Rewrite, SavedWork, SetupRun, TaskRun, Workspace, WorkspaceSpec } from "./workspace.ts";
@@ -37,6 +40,7 @@ export class WorkspacePool {
   readonly #taskWorktrees = new Map<string, TaskWorktree>();
   readonly #idle: Record<Purpose, WarmWorktree[]> = { gate: [], tool: [], deploy: [], audit: [] };
   readonly #opened = { gate: 0, tool: 0 };
+  #shared?: { key: string; installs: SharedInstalls };
 
   /** `sandbox` is a function because a reload replaces the sandbox. */
   constructor(clone: Clone, paths: Paths, sandbox: () => Sandbox) {
@@ -68,7 +72,7 @@ export class WorkspacePool {
   async acquireForTask(run: TaskRun, request: LeaseRequest): Promise<Workspace> {
     const slot = this.#slotOf(run);
     await slot.vacate();
-    const workspace = await this.#prepare(slot.warm, request, true);
+    const workspace = await this.#prepare(slot.warm, request, "task");
     slot.leaseTo(run);
     return workspace;
   }
@@ -88,7 +92,7 @@ export class WorkspacePool {
   ): Promise<Result> {
     const warm = await this.#take(purpose, request.spec);
     try {
-      const workspace = await this.#prepare(warm, request, false);
+      const workspace = await this.#prepare(warm, request, purpose);
       return await use({ ...workspace, inspect: () => warm.inspect(request.spec.recipe.branch) });
     } finally {
       this.#idle[purpose].push(warm);
@@ -97,6 +101,7 @@ export class WorkspacePool {
 
   close(): void {
     this.network.close();
+    this.#shared?.installs.close();
   }
 
   /** An idle worktree, if possible one in which `setup` need not run again. Otherwise the one that has been idle longest. */
@@ -117,8 +122,9 @@ export class WorkspacePool {
   async #prepare(
     warm: WarmWorktree,
     { spec, onSetup, signal }: LeaseRequest,
-    isForTask: boolean,
+    purpose: Purpose | "task",
   ): Promise<Omit<CleanWorkspace, "inspect">> {
+    const isForTask = purpose === "task";
     const { checkout, logs } = this.#paths;
     const { folder } = warm.worktree;
     const copied = readCopiedFiles(checkout, spec.recipe.copy);
@@ -126,7 +132,10 @@ export class WorkspacePool {
     const sandbox = this.network.isolate(this.#sandbox(), rules);
     const withoutServices: Sandbox = { ...sandbox, run: (step) => sandbox.run({ ...step, withoutServices: true }) };
     const context = { checkout, logs, onSetup, signal, isForTask, copiedFingerprint: copied.fingerprint };
-    const prepared = await warm.prepare(spec, { ...context, sandbox: withoutServices }).then(
+    // The audit starts from nothing.
+    const sharedInstalls =
+      purpose === "audit" ? undefined : (recipe: string) => this.#installsFor(`${recipe} ${spec.recipe.generation}`);
+    const prepared = await warm.prepare(spec, { ...context, sharedInstalls, sandbox: withoutServices }).then(
       (isReused) => ({ isReused }),
       (error) => {
         if (!(error instanceof SetupFailure && error.isCausedByChange)) throw error;
@@ -142,6 +151,17 @@ export class WorkspacePool {
       hostPortsFor: (step) => this.network.hostPortsFor(this.#sandbox(), step, rules),
       findListenedPorts: (step) => this.network.findListenedPorts(this.#sandbox(), step, rules),
     };
+  }
+
+  /** Only those of the latest recipe are kept. */
+  #installsFor(key: string): SharedInstalls {
+    if (this.#shared?.key === key) return this.#shared.installs;
+    const folder = join(this.#paths.state, "installs");
+    this.#shared?.installs.close();
+    // A daemon that was killed leaves its archives behind.
+    if (!this.#shared) rmSync(folder, { recursive: true, force: true });
+    this.#shared = { key, installs: new SharedInstalls(folder) };
+    return this.#shared.installs;
   }
 
   #slotOf({ slot }: TaskRun): TaskWorktree {

@@ -1,8 +1,9 @@
 // What `setup` looked at, and so which changes can alter what it makes.
 
-import { lstatSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative } from "node:path";
 import PQueue from "p-queue";
+import { digest } from "../../common/digest.ts";
 import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import { type FileChange, MODES, type Objects } from "../git/objects.ts";
 import { consumeTrace, unescapePath } from "../process/trace.ts";
@@ -19,6 +20,8 @@ export interface SetupInputs {
   readGit: boolean;
   /** The programs outside the worktree that it ran or looked for, each with the version of its file. */
   programs: [path: string, version: string][];
+  /** A digest of the paths outside the worktree that it used and that still exist, apart from logs that it appended to. */
+  outside: string;
 }
 
 const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
@@ -26,6 +29,8 @@ const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
 const ARGUMENT = new RegExp(String.raw`(AT_FDCWD|\d+)<(/(?:[^>\\]|\\.)*)>(?:, ${QUOTED})?|${QUOTED}`, "g");
 /** Finding the repository, or setting a hook, reads none of these. */
 const GIT_CONTENT = /^\.git\/(index$|packed-refs$|objects\/.|refs\/.)/;
+
+const KERNEL_FILE = /^\/(proc|dev|sys)\//;
 
 /** Reading an install's trace takes tens of megabytes, and at the start of a night every lane has one. */
 const readings = new PQueue({ concurrency: 1 });
@@ -43,15 +48,20 @@ async function readTrace(traceFile: string, worktree: string, outputs: string[])
   const lookedUp = new Set<string>();
   const listed = new Set<string>();
   const programs = new Set<string>();
+  const outside = new Set<string>();
+  const logs = new Set<string>();
+  let isAppending = false;
   const note = (into: Set<string>, path: string) => {
     const found = locator.locate(path);
     if (found !== undefined) into.add(found);
+    else if (!contains(top, posix.normalize(path))) (isAppending ? logs : outside).add(posix.normalize(path));
   };
   // Older calls such as `access` do not show the working folder, so their paths count in every one that was seen.
   const folders = new Set([top]);
   const relativePaths = new Set<string>();
   const isTraced = await consumeTrace(traceFile, (line) => {
     const call = /^\d+ +(\w+)/.exec(line)?.[1] ?? "";
+    isAppending = line.includes("O_APPEND");
     for (const [, descriptor, opened, nameIn, nameAlone] of line.matchAll(ARGUMENT)) {
       const folder = opened && unescapePath(opened);
       const name = unescapePath(nameIn ?? nameAlone ?? "");
@@ -69,6 +79,7 @@ async function readTrace(traceFile: string, worktree: string, outputs: string[])
     }
   });
   if (!isTraced) return undefined;
+  const lasting = [...outside].filter((path) => !logs.has(path) && !KERNEL_FILE.test(path) && existsSync(path));
   for (const folder of folders) {
     // From inside an output, only a path that climbs out of it can name a tracked file.
     const isInTree = locator.locate(folder) !== undefined && !outputs.includes(relative(top, folder));
@@ -80,6 +91,7 @@ async function readTrace(traceFile: string, worktree: string, outputs: string[])
     listed: [...listed],
     readGit: all.some((path) => GIT_CONTENT.test(path)),
     programs: [...programs].map((path) => [path, versionOf(path)]),
+    outside: digest(lasting.sort()),
   };
 }
 

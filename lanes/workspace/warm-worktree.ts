@@ -10,7 +10,8 @@ import { copyInto } from "./copied-files.ts";
 import { removeAll, unlockFolders } from "./find.ts";
 import { wasBaseRead } from "./git-folder.ts";
 import { InstalledFiles } from "./installed-files.ts";
-import { type Installation, install, type SetupContext, SetupFailure } from "./setup.ts";
+import { type InstallContext, obtainInstallation } from "./obtain-installation.ts";
+import { type Installation, SetupFailure } from "./setup.ts";
 import { findChangedProgram, findSetupChange } from "./setup-inputs.ts";
 import { cacheMatcher, type Rewrite, type WorkspaceSpec } from "./workspace.ts";
 import type { Snapshot, Worktree } from "./worktree.ts";
@@ -23,7 +24,7 @@ interface Stamp {
   installation?: Installation;
 }
 
-export interface PrepareContext extends SetupContext {
+export interface PrepareContext extends Omit<InstallContext, "digested" | "reset"> {
   checkout: string;
   copiedFingerprint: string;
   /** For a builder or a job: HEAD is the base, the change is uncommitted, and `setup`'s edits are not part of it. */
@@ -154,15 +155,16 @@ export class WarmWorktree {
       this.#left = undefined;
       await this.#checkOut(spec, context);
     };
-    const installed = await install(worktree, spec, context, reset).catch(async (error) => {
+    const obtained = await obtainInstallation(worktree, spec, { ...context, digested, reset }).catch(async (error) => {
       if (error instanceof SetupFailure && context.isForTask) await reset();
       throw error;
     });
-    this.#updateStamp({ installation: { ...installed, recipe: digested } });
+    const installed = obtained.installation;
+    this.#updateStamp({ installation: installed });
     // A builder does not get the edits, and its `git status` does not show what was installed.
     if (context.isForTask && (installed.edits || installed.excludes.length > 0)) await reset();
     else if (installed.edits) this.#startedFrom = installed.edits.commit;
-    return false;
+    return obtained.copiedFrom !== undefined;
   }
 
   /** Leaves the commit's files, the installation, the caches and the copied files, and a `.git` to match. */

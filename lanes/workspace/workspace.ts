@@ -51,13 +51,15 @@ export interface Rewrite extends FileChange {
   isBySetup?: boolean;
 }
 
-/** One run of `setup`, for the ledger. */
+/** One run of `setup`, or a copy of what it made, for the ledger. */
 export interface SetupRun {
   tree: string;
   passed: boolean;
   commit: string;
   durationMs: number;
-  log: string;
+  log?: string;
+  /** The worktree whose installation was copied. */
+  copiedFrom?: string;
 }
 
 /** A lease on a checked-out tree with its dependencies, loopback and services. Builds, jobs, gates and deploys run in one. */

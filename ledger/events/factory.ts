@@ -56,7 +56,16 @@ export type FactoryEvent =
   | { kind: "head.moved"; branch: string; commit: string; from?: string }
   | { kind: "base.green"; commit: string }
   | { kind: "base.red"; commit: string; gate: string; reason: string; evidence: string; log: string }
-  | { kind: "setup.finished"; tree: string; passed: boolean; commit: string; durationMs: number; log: string }
+  /** With `copiedFrom` it did not run here, and what it made in that worktree was copied. */
+  | {
+      kind: "setup.finished";
+      tree: string;
+      passed: boolean;
+      commit: string;
+      durationMs: number;
+      log?: string;
+      copiedFrom?: string;
+    }
   /** A package manager made a conflicting lockfile again. `reason` says why the result was not used, if it was not. */
   | { kind: "lockfile.regenerated"; path: string; command: string; reason?: string; durationMs: number; log: string }
   | (GateRun & { kind: "gate.started"; log: string })

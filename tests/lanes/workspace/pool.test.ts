@@ -1,34 +1,10 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { parseConfig } from "../../../config/load.ts";
-import { readCheckout } from "../../../lanes/git/checkout.ts";
-import { Clone } from "../../../lanes/git/clone.ts";
-import { openSandbox } from "../../../lanes/sandbox/sandbox.ts";
-import { WorkspacePool } from "../../../lanes/workspace/pool.ts";
-import { recipeOf } from "../../../lanes/workspace/workspace.ts";
-import { newFactory } from "../../../ledger/records/factory.ts";
-import { commitFiles, git, scratchFolder } from "../../support/scratch.ts";
+import { expect, test } from "vitest";
+import { openPool } from "./fixture.ts";
 
 test("a gate gets the idle worktree that is set up for its commit", async () => {
-  const [checkout, state] = [scratchFolder(), scratchFolder()];
-  const paths = { checkout, state, trees: join(state, "trees"), logs: join(state, "logs") };
-  for (const folder of [paths.trees, paths.logs]) mkdirSync(folder);
-  git(checkout, "init");
-  const [first, second] = ["1", "2"].map((schema) => commitFiles(checkout, { ".gitignore": "client", schema }));
-  const clone = await Clone.open(join(state, "clone.git"), await readCheckout(checkout));
-  await clone.git.run(["fetch", checkout, "HEAD"]);
-  const sandbox = await openSandbox({ settings: "off", paths, runtimeFolder: state });
-  const pool = new WorkspacePool(clone, paths, () => sandbox);
-  onTestFinished(() => clone.objects.close());
-
-  const recipe = recipeOf(parseConfig("setup: cp schema client\ngates: { test: exit 0 }"), newFactory());
-  const setups = [];
-  const lease = (commit, use = async () => {}) => {
-    const request = { spec: { commit, base: commit, recipe }, signal: new AbortController().signal };
-    return pool.withClean("gate", { ...request, onSetup: (setup) => setups.push(setup.commit) }, use);
-  };
+  const { commits, setups, lease } = await openPool("setup: cp schema client");
+  const [first, second] = commits;
   await lease(first, () => lease(second));
   for (const commit of [second, first, second]) await lease(commit);
-  expect(setups).toEqual([first, second]);
+  expect(setups.map(({ commit }) => commit)).toEqual([first, second]);
 });
