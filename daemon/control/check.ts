@@ -99,8 +99,8 @@ async function gateNearestFirst(
   const target = { commit: stacked.commit, base: head, purpose: "dry-run" as const, members: [candidate] };
   const red = await nearestTests.findRed({ ...target, tip, task: candidate.id }, signal);
   if (red) return red;
-  const result = await queue.dryRun(candidate, { tip, head }, signal);
-  if (result.kind !== "conflict") nearestTests.lastFailures.noteGates(candidate.id, result);
+  const result = await queue.dryRun(candidate, stacked, head, signal);
+  nearestTests.lastFailures.noteGates(candidate.id, result);
   return result;
 }
 

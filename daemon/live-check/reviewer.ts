@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import { FIND, jsonSchemaOf } from "../../gates/review/prompts.ts";
 import { ask } from "../../lanes/agents/index.ts";
-import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { type LiveCall, type LiveCallResult, type LiveCheckNeeds, TRIAL_ID } from "./call.ts";
 
 const FILE = "double.js";

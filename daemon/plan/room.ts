@@ -27,5 +27,7 @@ export function hasRoom(world: World, draft: Draft): boolean {
 /** With a slow run on every core, one more would only hold up the others, and need a worktree with its own `setup`. */
 export function areCoresTaken(world: World, draft: Draft): boolean {
   const running = draft.steps.filter(runsGates).length;
-  return running >= world.host.cores && gatesMs(world) >= SLOW_GATES_MS && !hasRoom(world, draft);
+  if (running < world.host.cores || gatesMs(world) < SLOW_GATES_MS) return false;
+  // One measurement makes room for one run.
+  return !hasRoom(world, draft) || draft.plan.start.some(runsGates);
 }

@@ -1,7 +1,7 @@
 import type { Task } from "../../backlog/task.ts";
 import { listSome } from "../../common/format.ts";
 import { endOf } from "../../common/plain-text.ts";
-import type { Candidate } from "../../gates/land/candidate.ts";
+import type { Candidate, Stacked } from "../../gates/land/candidate.ts";
 import type { MergeQueue } from "../../gates/land/merge-queue.ts";
 import type { Prover } from "../../gates/proof/prover.ts";
 import type { Green } from "../../gates/run/gatekeeper.ts";
@@ -46,7 +46,7 @@ export async function precheck(
   if (skipsGates) return ledger.appendAll(toReview(record, []));
   // A change that is proved already is here for its review.
   const isGatedAlone = record.contract?.isGatedAlone !== false || record.proof !== undefined;
-  const green = isGatedAlone ? await gateAlone(needs, candidate, head, signal) : undefined;
+  const green = isGatedAlone ? await gateAlone(needs, candidate, stacked, head, signal) : undefined;
   if (isGatedAlone && !green) return;
 
   const startedAt = Date.now();
@@ -73,12 +73,13 @@ function toReview({ id: task, state }: TaskRecord, evidence: GateOutput[]): NewE
 async function gateAlone(
   needs: PrecheckNeeds,
   candidate: Candidate,
+  stacked: Stacked,
   head: string,
   signal: AbortSignal,
 ): Promise<Green | undefined> {
   const { ledger } = needs;
   const wasBaseRed = ledger.factory.redBase?.commit === head;
-  const result = await needs.queue.dryRun(candidate, { tip: head, head }, signal);
+  const result = await needs.queue.dryRun(candidate, stacked, head, signal);
   if (result.kind === "green") return result;
   if (result.kind === "could-not-run") throw new Error(result.reason);
   // If the base has turned green or moved meanwhile, it may have been the cause, and the change is gated again.

@@ -66,16 +66,9 @@ export class MergeQueue {
     this.batchSize.afterLanding(entries.length);
   }
 
-  /** Gates the commit that the queue would make of a candidate on `tip`, which is `head` or is stacked on it. It lands nothing. */
-  async dryRun(
-    candidate: Candidate,
-    { tip, head }: { tip: string; head: string },
-    signal: AbortSignal,
-  ): Promise<GateResult | Conflict> {
-    const stacked = await this.stackOn(candidate, tip, signal);
-    if (stacked.kind === "conflict") return stacked;
-    const { gatekeeper } = this.#parts;
-    return gatekeeper.gate({ commit: stacked.commit, base: head, purpose: "dry-run", members: [candidate] }, signal);
+  /** Gates the commit that `stackOn` made of a candidate, on `head` or above it. It lands nothing. */
+  dryRun(candidate: Candidate, { commit }: Stacked, head: string, signal: AbortSignal): Promise<GateResult> {
+    return this.#parts.gatekeeper.gate({ commit, base: head, purpose: "dry-run", members: [candidate] }, signal);
   }
 
   async #add(candidate: Candidate, signal: AbortSignal): Promise<Admission> {

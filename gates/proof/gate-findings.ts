@@ -21,6 +21,7 @@ export interface Findings {
   provenBy: string[];
   failures: ProofRun[];
   missing: string[];
+  retired: string[];
   doubts: string[];
 }
 
@@ -53,6 +54,7 @@ export async function runGates(experiment: Experiment, plan: GatePlan): Promise<
       provenBy: fresh?.provenBy ?? [],
       failures: old?.runs.filter((run) => !run.passed) ?? [],
       missing,
+      retired: findMissingTests(before, after),
       doubts: skipped.length > 0 ? [`It adds tests that do not run: ${listSome(skipped)}`] : [],
     });
   }
@@ -61,7 +63,7 @@ export async function runGates(experiment: Experiment, plan: GatePlan): Promise<
     ...(reportingGates.length > 0 ? [] : edits.skipped.map((path) => `those that ${path} skips or leaves out`)),
     ...(hasNames ? [] : edits.removed.map((path) => `what is taken out of ${path}`)),
   ];
-  return [...findings, { provenBy: [], failures: [], missing: guessed, doubts: [] }];
+  return [...findings, { provenBy: [], failures: [], missing: guessed, retired: [], doubts: [] }];
 }
 
 /** The gate's tests before and after the change: all of them if `run` names them, or else those of the changed files. */

@@ -7,6 +7,8 @@ import { type Findings, type GatePlan, runGates } from "./gate-findings.ts";
 import type { Sides } from "./sides.ts";
 
 const NAMES_MAX = 20;
+/** With more, the other changes in its batch are gated one by one. */
+const RETIRED_MAX = 500;
 const OUTPUT_CHARACTERS = 4000;
 
 export interface ProofPlan extends GatePlan {
@@ -47,6 +49,7 @@ export async function prove(experiment: Experiment, plan: ProofPlan): Promise<Pr
     ),
     output: output.join("\n") || undefined,
     missing: listFirst(all("missing")),
+    retired: all("retired").length > 0 ? all("retired").slice(0, RETIRED_MAX) : undefined,
     doubts: [...(provenBy.length === 0 ? doubtUnproven(experiment) : inert), ...edits.doubts, ...all("doubts")],
     hasComparedGates: isGatedAlone,
   };
@@ -54,7 +57,7 @@ export async function prove(experiment: Experiment, plan: ProofPlan): Promise<Pr
 
 /** That a check passes after the change is left to the gates, without which nothing lands. */
 async function runChecks({ hasSource, run }: Experiment, { checks, edits }: ProofPlan): Promise<Findings> {
-  const findings: Findings = { provenBy: [], failures: [], missing: [], doubts: [] };
+  const findings: Findings = { provenBy: [], failures: [], missing: [], retired: [], doubts: [] };
   for (const check of checks) {
     // With no change to the source, the new tests are themselves what the check asks for.
     if (!(await run(check, hasSource ? "newTests" : "before")).passed) findings.provenBy.push(check.name);

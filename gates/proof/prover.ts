@@ -87,13 +87,21 @@ export class Prover {
     return proof;
   }
 
-  /** Whether a test that ran on `base` did not run on `commit`. Both have been gated, so this seldom runs anything. */
+  /**
+   * Whether a test that ran on `base` did not run on `commit`, other than those that the tasks' proofs have accounted for.
+   * Both have been gated, so this seldom runs anything.
+   */
   async losesTests({ base, commit }: Work, tasks: string[], signal: AbortSignal): Promise<boolean> {
     const testsAt = async (gate: Gate, at: string, label: string) =>
       (await this.#runner.run(gate, { commit: at, base, label, tasks }, undefined, signal)).tests ?? [];
+    const retired = tasks.flatMap((id) => this.#parts.ledger.task(id)?.proof?.retired ?? []);
     for (const gate of this.#reportingGates()) {
       const before = await testsAt(gate, base, "before the change");
-      if (findMissingTests(before, await testsAt(gate, commit, "after the change")).length > 0) return true;
+      // Two tests may have one name, so each retired name accounts for one.
+      for (const name of findMissingTests(before, await testsAt(gate, commit, "after the change"))) {
+        if (!retired.includes(name)) return true;
+        retired.splice(retired.indexOf(name), 1);
+      }
     }
     return false;
   }

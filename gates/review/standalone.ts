@@ -1,7 +1,7 @@
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { makePrivateFolder } from "../../config/paths.ts";
-import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { openSandbox } from "../../lanes/sandbox/sandbox.ts";
 import type { ReviewCall, ReviewContext } from "./request.ts";
 

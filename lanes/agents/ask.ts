@@ -1,5 +1,6 @@
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import type { AdapterResult, AskCall } from "./agent.ts";
-import { type LaunchSpec, mergeAccess, runAgent, withEmptyFolder } from "./run.ts";
+import { type LaunchSpec, mergeAccess, runAgent } from "./run.ts";
 
 /** Runs the agent in an empty folder, or in the folder that it may read, and parses its answer. */
 export function askAgent(call: AskCall, launch: Omit<LaunchSpec, "cwd">): Promise<AdapterResult> {

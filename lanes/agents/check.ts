@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import type { Agent } from "../../config/config.ts";
 import { describeExit, succeeded } from "../process/exit-status.ts";
 import type { AgentCall, CliSetup } from "./agent.ts";
@@ -7,7 +8,6 @@ import { findUndecidedRoute } from "./gateways.ts";
 import { findLogin, isKeyringClosed } from "./login.ts";
 import { findPrice } from "./prices.ts";
 import { findProgram } from "./program.ts";
-import { withEmptyFolder } from "./run.ts";
 
 export interface AgentCheck {
   topic: "installed" | "version" | "login" | "billing" | "shell";

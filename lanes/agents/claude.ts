@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import { secretsInFile } from "../../common/secret-values.ts";
 import { addSecrets } from "../../common/secrets.ts";
 import type { Adapter, AgentCall, BuildCall } from "./agent.ts";
@@ -10,7 +11,7 @@ import { accountFile, CLOUDS, cliHome, findShellBan, readProvider, setup } from 
 import { prepareCliHome } from "./cli-files.ts";
 import { cloudAccess } from "./cloud-access.ts";
 import { findLogin, isSet, keyringAccess, namedVariables } from "./login.ts";
-import { type LaunchSpec, mergeAccess, notStarted, PROMPT_PREFIX, runAgent, withEmptyFolder } from "./run.ts";
+import { type LaunchSpec, mergeAccess, notStarted, PROMPT_PREFIX, runAgent } from "./run.ts";
 
 const READ_ONLY_ENTRIES = [
   "settings.json",

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE_MS } from "../../common/duration.ts";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import type { AdapterResult, AgentCall } from "./agent.ts";
 import { cliHome, readAuth, setup } from "./codex-setup.ts";
 import { findLogin } from "./login.ts";
-import { type LaunchSpec, notStarted, runAgent, withEmptyFolder } from "./run.ts";
+import { type LaunchSpec, notStarted, runAgent } from "./run.ts";
 
 /** Codex renews by itself once the access token has less than five minutes left. */
 const OWN_RENEWAL_MS = 6 * MINUTE_MS;

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import type { Adapter, AdapterResult, AgentCall, AskCall } from "./agent.ts";
 import { askAgent } from "./ask.ts";
 import { isCapped } from "./billing.ts";
@@ -12,7 +13,7 @@ import { withFreshLogin } from "./codex-renewal.ts";
 import type { Totals } from "./codex-rollout.ts";
 import { cliHome, findProvider, setup } from "./codex-setup.ts";
 import { findLogin, keyringAccess } from "./login.ts";
-import { type LaunchSpec, mergeAccess, parseJsonLines, runAgent, withEmptyFolder } from "./run.ts";
+import { type LaunchSpec, mergeAccess, parseJsonLines, runAgent } from "./run.ts";
 
 const INSTRUCTIONS = ["AGENTS.md", "AGENTS.override.md"];
 const READ_ONLY_ENTRIES = ["config.toml", ".env", "hooks.json", "rules", "prompts", "skills", "plugins", "packages"];

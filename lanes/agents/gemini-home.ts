@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import { findPaths, makePrivateFolder } from "../../config/paths.ts";
 import type { AgentCall, AskCall, BuildCall } from "./agent.ts";
 import { isCapped } from "./billing.ts";
@@ -9,7 +10,7 @@ import { undoLastRewind } from "./gemini-chat.ts";
 import { cliHome, LOGIN_FILES, readLoginType, readProject, setup } from "./gemini-setup.ts";
 import { followUsage, telemetryVariables } from "./gemini-usage.ts";
 import { findLogin, keyringAccess } from "./login.ts";
-import { type LaunchSpec, mergeAccess, withEmptyFolder } from "./run.ts";
+import { type LaunchSpec, mergeAccess } from "./run.ts";
 
 export { setup };
 

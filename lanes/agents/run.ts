@@ -1,6 +1,3 @@
-import { mkdtemp, realpath, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import type { Access, ProcessResult, SandboxedSpec } from "../process/process.ts";
 import type { AdapterResult, AgentCall } from "./agent.ts";
@@ -118,14 +115,4 @@ export function mergeAccess(...all: (Access | undefined)[]): Access {
     passEnv: joined("passEnv"),
     path: joined("path"),
   };
-}
-
-/** Its name is short, because a CLI may put a socket in it. */
-export async function withEmptyFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "nm-agent-")));
-  try {
-    return await use(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
 }

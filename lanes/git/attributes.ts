@@ -1,6 +1,6 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { devNull, tmpdir } from "node:os";
+import { devNull } from "node:os";
 import { join, posix } from "node:path";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import { ancestorsOf } from "../../common/relative-paths.ts";
 import type { Git } from "./git.ts";
 import { MODES, type Objects } from "./objects.ts";
@@ -28,8 +28,7 @@ export async function readAttributes(
   }
   if (!entries || paths.length === 0) return attributes;
   // Before git 2.40, `check-attr` can read a commit's attributes only from an index.
-  const folder = await mkdtemp(join(tmpdir(), "nightmill-attributes-"));
-  try {
+  return withEmptyFolder(async (folder) => {
     const env = { GIT_INDEX_FILE: join(folder, "index"), GIT_ATTR_NOSYSTEM: "1" };
     const flags = SETTINGS.flatMap((setting) => ["-c", setting]);
     await git.run([...flags, "update-index", "-z", "--index-info"], { env, input: entries });
@@ -40,7 +39,5 @@ export async function readAttributes(
       if (value !== "unspecified") attributes.set(path, { ...attributes.get(path), [name]: value });
     }
     return attributes;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

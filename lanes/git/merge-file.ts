@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import type { Git } from "./git.ts";
 
 /** The three sides of a merge. Ours is the branch, and theirs is the change that joins it. */
@@ -42,13 +42,10 @@ export async function splitConflicts(git: Git, texts: Sides<string>): Promise<Ch
   });
 }
 
-async function mergeFile(git: Git, texts: Sides<string>, options: string[]): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), "nightmill-merge-"));
-  try {
+function mergeFile(git: Git, texts: Sides<string>, options: string[]): Promise<string> {
+  return withEmptyFolder(async (folder) => {
     for (const [side, text] of Object.entries(texts)) writeFileSync(join(folder, side), text);
     const args = ["merge-file", "--stdout", ...options, "ours", "base", "theirs"];
     return (await git.run(args, { cwd: folder, okExitCodes: CONFLICT_COUNTS })).stdout;
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }

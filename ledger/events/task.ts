@@ -95,6 +95,8 @@ export interface Proof {
   output?: string;
   /** The tests that ran on the base, and no longer run. */
   missing: string[];
+  /** Every name that no longer runs, also of a test that was only renamed. Its batch may lose these. */
+  retired?: string[];
   /** What running could not settle, each as a sentence. */
   doubts: string[];
   /** Whether `missing` covers whole gates. If not, they are compared when the change lands. */

@@ -72,8 +72,8 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
     case "contract.warned":
       return { isWarned: true };
     case "proof.finished": {
-      const { provenBy, broken, output, missing, doubts, hasComparedGates } = event;
-      const proof = { provenBy, broken, output, missing, doubts, hasComparedGates };
+      const { provenBy, broken, output, missing, retired, doubts, hasComparedGates } = event;
+      const proof = { provenBy, broken, output, missing, retired, doubts, hasComparedGates };
       const needsFullReview = changesTestedBehaviour(proof) && !isFullyApproved(record);
       return { proof, ...(needsFullReview && { review: withoutPasses(record).review }) };
     }

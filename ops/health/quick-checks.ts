@@ -1,8 +1,8 @@
 import { type BacklogProblem, describeProblem } from "../../backlog/snapshot.ts";
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import { plural } from "../../common/format.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
-import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { readCheckout } from "../../lanes/git/checkout.ts";
 import { hasLanded } from "../../ledger/records/task.ts";
 import { withFacts } from "../status/facts.ts";

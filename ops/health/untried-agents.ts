@@ -1,8 +1,8 @@
+import { withEmptyFolder } from "../../common/empty-folder.ts";
 import type { Agent, Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { listAgentRoles, settingsDigest } from "../../daemon/live-check/call.ts";
 import { readAgentVersion } from "../../daemon/live-check/version.ts";
-import { withEmptyFolder } from "../../lanes/agents/run.ts";
 import { readLedger } from "../../ledger/reader.ts";
 import { type CheckResult, warning } from "./check-result.ts";
 import { checkSandbox } from "./machine.ts";

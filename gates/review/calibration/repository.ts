@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { withEmptyFolder } from "../../../lanes/agents/run.ts";
+import { withEmptyFolder } from "../../../common/empty-folder.ts";
 import { Git } from "../../../lanes/git/git.ts";
 import { Objects } from "../../../lanes/git/objects.ts";
 import type { ReviewRequest } from "../request.ts";

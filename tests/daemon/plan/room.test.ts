@@ -18,11 +18,11 @@ const SLOW_GATE = {
   tasks: [],
 };
 
-function checksOn(load) {
+function checksOn(load, running = []) {
   const agents = { haiku: { cli: "claude", model: "haiku" }, gpt: { command: "review", vendor: "openai" } };
   const config = { lanes: 8, agents, tiers: { T2: ["haiku"] }, review: { reviewers: ["gpt"] } };
   const events = [SLOW_GATE, needsReview("a"), needsReview("b"), unproven("c")];
-  const world = worldOf({ tasks: ["a", "b", "c"], events, config, load });
+  const world = worldOf({ tasks: ["a", "b", "c"], events, config, load, running });
   return plan({ ...world, host: { ...world.host, cores: 1 } }).start.map(({ kind, task, skipsGates }) =>
     [kind, task?.id, skipsGates && "without gates"].filter(Boolean).join(" "),
   );
@@ -30,7 +30,7 @@ function checksOn(load) {
 
 test.each([
   ["has not been measured, the rest wait", { hasRoomUntil: 0, busySamples: 0 }, ["measure-load"]],
-  ["has room, the rest start", { hasRoomUntil: NOW + 1, busySamples: 0 }, ["precheck b", "precheck c"]],
+  ["had room, the rest wait for the next measurement", { hasRoomUntil: NOW + 1, busySamples: 0 }, []],
   [
     "is busy, a short review goes ahead",
     { hasRoomUntil: 0, busySamples: 1 },
@@ -38,6 +38,11 @@ test.each([
   ],
 ])("with a check on each core of a machine that %s", (_, load, rest) => {
   expect(checksOn(load)).toEqual(["precheck a", ...rest]);
+});
+
+test("a machine that has room gets one more check than it has cores", () => {
+  const running = [{ kind: "precheck", task: { id: "a" } }];
+  expect(checksOn({ hasRoomUntil: NOW + 1, busySamples: 0 }, running)).toEqual(["precheck b"]);
 });
 
 test("a short review's approval does not cover tests that turn out to be missing", () => {

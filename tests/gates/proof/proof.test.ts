@@ -122,6 +122,24 @@ test("source that keeps tests from running is found in its batch, and the rest o
   expect((await site.tasks()).exits.reason).toContain("no longer run: gross, label");
 });
 
+test("a test that one change has renamed does not send the rest of its batch back to be gated alone", async () => {
+  const renamed = `${ADD_NET}sed -i 's/"label"/"prints cents"/' test/price.test.js`;
+  const gate = {
+    ...NODE_GATE,
+    run: `[ ! -e first.js ] || until [ -e $MARKS/go ]; do sleep 0.05; done; ${NODE_GATE.run}`,
+  };
+  const site = shop({
+    gate,
+    builders: { first: "touch first.js", renamed, other: "sleep 1; touch other.js" },
+    lanes: 3,
+  });
+  const running = site.run();
+  await eventually(() => site.events("review.skipped").length === 3);
+  site.setMark("go", "");
+  await running;
+  expect([site.landed().length, site.events("proof.wanted")]).toEqual([3, []]);
+});
+
 test("with `tests`, only the files concerned run, and what `nightmill check` ran is not run again", async () => {
   const gate = { ...NODE_GATE, tests: `echo {files} >> $MARKS/files; ${NODE_GATE.run} {files}` };
   const edit = append("test/price.test.js", 'test("half", () => assert.equal(price.half, 0.5));');

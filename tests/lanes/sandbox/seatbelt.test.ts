@@ -2,7 +2,7 @@
 import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
-import { withEmptyFolder } from "../../../lanes/agents/run.ts";
+import { withEmptyFolder } from "../../../common/empty-folder.ts";
 import { contains } from "../../../lanes/sandbox/mount-rules.ts";
 import { SandboxPolicy } from "../../../lanes/sandbox/policy.ts";
 import { buildSeatbeltProfile } from "../../../lanes/sandbox/seatbelt-profile.ts";
