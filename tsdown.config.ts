@@ -5,11 +5,13 @@ const program = defineConfig({
   platform: "node",
   target: "node20",
   dts: false,
+  // Its main entry is a UMD module, whose imports a bundler cannot follow.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   // Bundled, the libraries that every command needs load in a third of the time, and a builder's
   // `nightmill check` needs no node_modules inside the sandbox.
   deps: {
     alwaysBundle: [
-      /^(commander|zod|yaml|markdown-it|picomatch|env-paths|fastest-levenshtein|node-cron|p-queue|pretty-ms|string-width|proper-lockfile|simple-git|shell-quote|unbash|pino|diff)(\/|$)/,
+      /^(commander|zod|yaml|markdown-it|picomatch|env-paths|fastest-levenshtein|node-cron|p-queue|pretty-ms|string-width|proper-lockfile|simple-git|shell-quote|unbash|pino|diff|jsonc-parser)(\/|$)/,
     ],
     onlyBundle: false,
   },

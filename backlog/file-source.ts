@@ -1,8 +1,7 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { mergeWithBranch } from "./branch-merge.ts";
 import type { TaskFileFormat, TaskSource } from "./source.ts";
-import { readTaskFile } from "./task-file.ts";
+import { fileVersion, readTaskFile } from "./task-file.ts";
 
 /** The half of a task source that only reads. It is the same for every format that keeps its tasks in one file. */
 export function readsFromFile(
@@ -10,7 +9,7 @@ export function readsFromFile(
   name: string,
   format: TaskFileFormat,
 ): Pick<TaskSource, "name" | "format" | "read" | "version" | "watch"> {
-  const file = join(checkout, name);
+  const file = resolve(checkout, name);
   return {
     name,
     format,
@@ -20,10 +19,7 @@ export function readsFromFile(
       const parsed = branch ? mergeWithBranch(text ?? "", branch, format) : format.parse(text ?? "");
       return { ...parsed, file: name, tracked: branch !== undefined, text: text ?? branch?.head };
     },
-    version() {
-      const stats = statSync(file, { bigint: true, throwIfNoEntry: false });
-      return `${stats?.ino} ${stats?.size} ${stats?.ctimeNs}`;
-    },
+    version: () => fileVersion(file),
     watch: async (onChange) => (await import("./watch.ts")).watchFiles([file], onChange),
   };
 }

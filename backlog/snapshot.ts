@@ -55,7 +55,7 @@ export function snapshotOf(
     const task = byId.get(id);
     if (!task) continue;
     task.problem ??= message;
-    problems.push({ file: task.file, line: task.line, message });
+    problems.push({ file: task.file, fileInFolder: task.fileInFolder, line: task.line, message });
   }
   const open = all.filter(({ done }) => !done);
   const groups = [open.filter(({ file }) => file !== PARKING_FILE), open.filter(({ file }) => file === PARKING_FILE)];

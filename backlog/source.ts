@@ -24,8 +24,9 @@ export interface Proposal {
   origin: string;
 }
 
-/** How a task file is read, and how it is edited inside a commit. Every function is pure. */
+/** How a task file is read, and how it is edited inside a commit. No function writes anything. */
 export interface TaskFileFormat {
+  /** Throws a `UserError` if the text is not in this format at all. */
   parse(text: string): ParsedTasks;
   /** The same text if it has no such open task. */
   markDone(text: string, id: string): string;
@@ -33,11 +34,19 @@ export interface TaskFileFormat {
   completedBetween(before: string, after: string): string[] | undefined;
 }
 
+export interface SourceOptions {
+  checkout: string;
+  /** The path of the file or folder in the checkout. */
+  name: string;
+  /** Called before a task is added, since the file may have to be created. */
+  prepareFile(): Promise<unknown>;
+}
+
 /** A place where the owner lists tasks. */
 export interface TaskSource {
   /** How the owner knows it. For a file, its path in the repository. */
   readonly name: string;
-  /** Set if the source is a file, which the branch may track. */
+  /** Set if the source is a file or a folder, which the branch may track. */
   readonly format?: TaskFileFormat;
   /** Its tasks, open and done. */
   read(readBranchCopy: ReadBranchCopy): Promise<SourceReading>;
@@ -47,6 +56,8 @@ export interface TaskSource {
   watch(onChange: () => void): Promise<() => unknown>;
   /** Marks these tasks as done. */
   complete(ids: string[]): Promise<void>;
+  /** Adds the owner's text as one task, under an id that is not taken. Throws a `UserError` if it cannot be one. */
+  add(text: string, isTaken: (id: string) => boolean): Promise<TaskLine>;
   /** Resolves with the new task, or with nothing if the proposal is blank or already listed. */
   propose(proposal: Proposal): Promise<TaskLine | undefined>;
 }

@@ -37,8 +37,10 @@ export interface ResearchStep {
 /** A task as it is written in its source. */
 export interface TaskLine extends Task {
   line: number;
+  /** If its source is a folder, the file in it that `line` counts in. */
+  fileInFolder?: string;
   done: boolean;
-  /** Offset in the file's text of the one character between the brackets. */
+  /** Offset in the file's text of what says whether it is done: in Markdown, the character between the brackets. */
   boxAt: number;
   /** Why this line cannot be built as written; also among the file's problems, at its heading if that is the cause. */
   problem?: string;
@@ -46,6 +48,7 @@ export interface TaskLine extends Task {
 
 export interface Problem {
   line: number;
+  fileInFolder?: string;
   message: string;
 }
 
@@ -62,5 +65,5 @@ export const RESEARCH_FILE = "RESEARCH.md";
 export const LESSONS_FILE = "LESSONS.md";
 
 /** Everything that a line says, apart from its position. Two lines with the same meaning are built alike. */
-export const meaningOf = ({ contentHash, tier, priority, after, proposed, done }: TaskLine): string =>
-  [contentHash, tier, priority, after, proposed, done].join("|");
+export const meaningOf = ({ contentHash, tier, priority, after, proposed, done, problem }: TaskLine): string =>
+  [contentHash, tier, priority, after, proposed, done, problem !== undefined].join("|");

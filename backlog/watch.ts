@@ -10,7 +10,13 @@ const LINKS_MAX = 16;
  * Not a library, because both that were tried lose track of a symlinked file: chokidar 6 once the link's target is
  * removed and created again (as by `git checkout`), and watchpack 2 once the link points elsewhere.
  */
-export function watchFiles(files: string[], onChange: () => void): () => void {
+export const watchFiles = (files: string[], onChange: () => void): (() => void) => watchPaths(files, [], onChange);
+
+/** Like `watchFiles`, for these folders and whatever lies directly in them. */
+export const watchFolders = (folders: string[], onChange: () => void): (() => void) =>
+  watchPaths(folders, folders, onChange);
+
+function watchPaths(files: string[], folders: string[], onChange: () => void): () => void {
   const watchers: FSWatcher[] = [];
   let timer: NodeJS.Timeout | undefined;
 
@@ -29,6 +35,8 @@ export function watchFiles(files: string[], onChange: () => void): () => void {
     for (const file of files) {
       try {
         for (const path of pathsToWatch(resolve(file))) watchers.push(watchEntry(path, scheduleChange));
+        if (folders.includes(file) && existsSync(file))
+          watchers.push(watch(file, scheduleChange).on("error", scheduleChange));
       } catch (error) {
         // The path was removed after it was found and before it was watched.
         if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;

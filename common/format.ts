@@ -8,8 +8,10 @@ export function listSome(names: readonly string[], most = 5): string {
 
 export const shortCommit = (commit: string): string => commit.slice(0, 7);
 
-export const formatLocation = ({ file, line }: { file: string; line?: number }): string =>
-  line ? `${file}:${line}` : file;
+export function formatLocation(place: { file: string; fileInFolder?: string; line?: number }): string {
+  const file = place.fileInFolder ? `${place.file}/${place.fileInFolder}` : place.file;
+  return place.line ? `${file}:${place.line}` : file;
+}
 
 /** Removes line breaks and control characters, so that the text fits one line of a file or a commit's subject. */
 export const toOneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim();

@@ -196,7 +196,10 @@ const defaultLanes = () => Math.max(1, Math.min(availableParallelism(), Math.rou
 export const configSchema = z.strictObject({
   remote: text.optional().describe("The git remote to land on; by default `origin`, or the only one"),
   branch: text.optional().describe("The branch to land on; by default the remote's default branch"),
-  backlog: text.refine(insideRepository, OUTSIDE).default("BACKLOG.md").describe("The path of the Markdown task file"),
+  backlog: text
+    .refine(insideRepository, OUTSIDE)
+    .default("BACKLOG.md")
+    .describe("The path of the task list: Markdown, the JSON of ralph or task-master, or a Backlog.md folder"),
   rank: z
     .union([z.literal("file"), z.array(z.enum(TIERS))], "must be `file`, or a list of tiers such as [T3, T2, T1]")
     .default([...TIERS])

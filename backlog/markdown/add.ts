@@ -8,14 +8,19 @@ import { indentOf } from "./lines.ts";
 import { parseTaskFile } from "./parse.ts";
 
 /** Adds the owner's text as one task, with an `id:` that is neither in the file nor `taken`. */
-export function appendTask(file: string, text: string, taken: (id: string) => boolean): TaskLine {
+export function appendTask(
+  file: string,
+  text: string,
+  taken: (id: string) => boolean,
+  parse = parseTaskFile,
+): TaskLine {
   const [title, ...details] = splitTaskText(text);
   const withDetails = (first: string): string => [`- [ ] ${first}`, ...details].join("\n");
   const draft = parseDraft(withDetails(title));
   const hasOwnId = draft.id !== deriveId(draft.title);
   if (hasOwnId && taken(draft.id)) throw notAddedError(`The id "${draft.id}" is already in use. Choose another.`);
 
-  const task = append(file, (tasks) => {
+  const compose = (tasks: TaskLine[]) => {
     if (hasOwnId) return { id: draft.id, lines: withDetails(title) };
     const duplicate = tasks.find(({ contentHash, done }) => contentHash === draft.contentHash && !done);
     if (duplicate)
@@ -31,13 +36,14 @@ export function appendTask(file: string, text: string, taken: (id: string) => bo
       return read?.id === id && read.contentHash === draft.contentHash;
     });
     return { id, lines: lines ?? withDetails(`id:${id} ${title}`) };
-  });
+  };
+  const task = append(file, compose, parse);
   assert(task);
   return task;
 }
 
 /** Returns the first line without its bullet and checkbox, followed by the other lines, indented. */
-function splitTaskText(text: string): [string, ...string[]] {
+export function splitTaskText(text: string): [string, ...string[]] {
   const [first = "", ...others] = Buffer.from(text)
     .toString()
     .trim()
@@ -62,4 +68,4 @@ function parseDraft(lines: string): TaskLine {
   return task;
 }
 
-const notAddedError = (why: string): UserError => new UserError(`The task was not added. ${why}`);
+export const notAddedError = (why: string): UserError => new UserError(`The task was not added. ${why}`);

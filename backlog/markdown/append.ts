@@ -1,14 +1,12 @@
-import { appendFileSync, existsSync, mkdirSync, realpathSync } from "node:fs";
+import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import lockfile from "proper-lockfile";
 import { Failure, UserError } from "../../common/errors.ts";
+import { lock } from "../lock.ts";
 import type { ParsedTasks, TaskLine } from "../task.ts";
 import { readTaskFile, sleepSync, TASK_FILE_LIMIT } from "../task-file.ts";
 import { parseTaskFile } from "./parse.ts";
 
 const TRIES_MAX = 10;
-const LOCK_STALE_MS = 10_000;
-const LOCK_WAIT_MS = 30_000;
 
 /** The lines of one task, with `\n` between them. */
 interface Addition {
@@ -18,18 +16,22 @@ interface Addition {
 
 /**
  * Adds one task at the end of a task file, and never rewrites what is there.
- * `compose` is given the file's tasks. Other Nightmill processes cannot append until its result is written.
+ * `compose` is given the file's tasks and text. Other Nightmill processes cannot append until its result is written.
  */
-export function append(file: string, compose: (tasks: TaskLine[]) => Addition | undefined): TaskLine | undefined {
+export function append(
+  file: string,
+  compose: (tasks: TaskLine[], text: string) => Addition | undefined,
+  parse = parseTaskFile,
+): TaskLine | undefined {
   mkdirSync(dirname(file), { recursive: true });
   const unlock = lock(file);
   try {
     let text = readTaskFile(file) ?? "";
-    let parsed = parseTaskFile(text);
-    const addition = compose(parsed.tasks);
+    let parsed = parse(text);
+    const addition = compose(parsed.tasks, text);
     if (!addition) return undefined;
     for (let tries = 0; tries < TRIES_MAX; tries++) {
-      const { tail, task } = prepareAppend(file, text, addHeadingIfNeeded(addition, parsed));
+      const { tail, task } = prepareAppend(file, text, addHeadingIfNeeded(addition, parsed), parse);
       appendFileSync(file, tail);
       const expected = text + tail;
       text = readTaskFile(file) ?? "";
@@ -37,7 +39,7 @@ export function append(file: string, compose: (tasks: TaskLine[]) => Addition | 
       // An editor saved at the same moment, and its version may or may not have the new line.
       sleepSync(10);
       text = readTaskFile(file) ?? "";
-      parsed = parseTaskFile(text);
+      parsed = parse(text);
       const saved = parsed.tasks.find(({ id }) => id === addition.id);
       if (saved) return saved;
     }
@@ -58,7 +60,12 @@ function addHeadingIfNeeded({ id, lines }: Addition, { inactiveSectionLevel }: P
 }
 
 /** Parses the file as it would be after the append, so that nothing is written unless it will be read as this task. */
-function prepareAppend(file: string, text: string, { id, lines }: Addition): { tail: string; task: TaskLine } {
+function prepareAppend(
+  file: string,
+  text: string,
+  { id, lines }: Addition,
+  parse: typeof parseTaskFile,
+): { tail: string; task: TaskLine } {
   const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
   const atLineStart = /^\uFEFF?$/.test(text) || /[\r\n]/.test(text.slice(-1));
   const tail = `${atLineStart ? "" : "\n"}${lines}\n`.replaceAll("\n", lineEnd);
@@ -68,7 +75,7 @@ function prepareAppend(file: string, text: string, { id, lines }: Addition): { t
       `The task would take ${file} past the limit of ${megabytes} MB. Remove finished lines from it.`,
     );
   }
-  const { tasks, problems } = parseTaskFile(text + tail);
+  const { tasks, problems } = parse(text + tail);
   const task = tasks.at(-1);
   const added = task !== undefined && task.boxAt >= text.length;
   if (added && task.id === id && !task.problem) return { tail, task };
@@ -79,18 +86,4 @@ function prepareAppend(file: string, text: string, { id, lines }: Addition): { t
   throw new UserError(
     `${where}: The task was not added. ${cause?.message ?? "It would not be read at the end of this file."}`,
   );
-}
-
-function lock(file: string): () => void {
-  const target = existsSync(file) ? realpathSync(file) : file;
-  const deadline = Date.now() + LOCK_WAIT_MS;
-  while (Date.now() < deadline) {
-    try {
-      return lockfile.lockSync(target, { realpath: false, stale: LOCK_STALE_MS });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ELOCKED") throw error;
-      sleepSync(5);
-    }
-  }
-  throw new Failure(`${target}.lock is held by another process, and the task was not added. Try again.`);
 }

@@ -1,27 +1,34 @@
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { readsFromFile } from "../file-source.ts";
-import type { TaskSource } from "../source.ts";
+import type { SourceOptions, TaskSource } from "../source.ts";
+import { appendNumbered } from "../spec-kit/add.ts";
+import { isSpecKit } from "../spec-kit/parse.ts";
+import { refuseProposals } from "../structured/new-task.ts";
+import { readTaskFile } from "../task-file.ts";
+import { appendTask } from "./add.ts";
+import { backlogDialect } from "./dialect.ts";
 import { MarkdownFormat } from "./format.ts";
 import { appendProposal } from "./proposal.ts";
 import { tickInPlace } from "./tick.ts";
 
-export interface MarkdownSourceOptions {
-  checkout: string;
-  /** The file's path in the checkout. */
-  name: string;
-  /** Called before a line is added, since the file may have to be created. */
-  prepareFile(): Promise<unknown>;
-}
-
 /** A Markdown file with a checkbox for each task. */
-export function markdownSource({ checkout, name, prepareFile }: MarkdownSourceOptions): TaskSource {
-  const file = join(checkout, name);
+export function markdownSource({ checkout, name, prepareFile }: SourceOptions): TaskSource {
+  const file = resolve(checkout, name);
+  const dialect = backlogDialect(name);
   return {
-    ...readsFromFile(checkout, name, new MarkdownFormat()),
-    complete: async (ids) => tickInPlace(file, ids),
+    ...readsFromFile(checkout, name, new MarkdownFormat(dialect)),
+    complete: async (ids) => tickInPlace(file, ids, dialect),
+    async add(text, isTaken) {
+      await prepareFile();
+      const add = isSpecKit(readTaskFile(file) ?? "", name) ? appendNumbered : appendTask;
+      return add(file, text, isTaken, dialect.parse);
+    },
     async propose(proposal) {
       await prepareFile();
-      return appendProposal(file, proposal);
+      const text = readTaskFile(file) ?? "";
+      // Throws if the file is not Markdown.
+      dialect.parse(text);
+      return isSpecKit(text, name) ? refuseProposals(name)(proposal) : appendProposal(file, proposal);
     },
   };
 }

@@ -1,24 +1,25 @@
 import { closeSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
 import { Failure, UserError } from "../../common/errors.ts";
 import { readTaskFile, sleepSync } from "../task-file.ts";
-import { parseTaskFile } from "./parse.ts";
+import { type Dialect, PLAIN } from "./dialect.ts";
 
 const TRIES_MAX = 20;
 const SAVE_WAIT_MS = 10;
 /** How much text on each side of a checkbox must be unchanged just before the tick is written. */
 const CONTEXT_BYTES = 256;
 
-export const tickText = (text: string, boxAt: number): string => `${text.slice(0, boxAt)}x${text.slice(boxAt + 1)}`;
+export const tickText = (text: string, boxAt: number, tick = "x"): string =>
+  `${text.slice(0, boxAt)}${tick}${text.slice(boxAt + 1)}`;
 
 /**
  * Ticks these tasks by writing one byte for each. An id that is absent or done is skipped, and so is a line with a
  * problem: it may be a new line that repeats the one that landed.
  */
-export function tickInPlace(file: string, ids: string[]): void {
+export function tickInPlace(file: string, ids: string[], dialect = PLAIN): void {
   const wanted = new Set(ids);
   for (let tries = 1; tries <= TRIES_MAX; tries++) {
     try {
-      if (tryTicking(file, wanted)) return;
+      if (tryTicking(file, wanted, dialect)) return;
     } catch (error) {
       // Halfway through an editor's save, the file may be gone or end inside a character.
       const isTransient = error instanceof UserError || (error as NodeJS.ErrnoException).code === "ENOENT";
@@ -30,18 +31,18 @@ export function tickInPlace(file: string, ids: string[]): void {
 }
 
 /** True if the file now holds the ticks, and nobody else wrote it meanwhile. */
-function tryTicking(file: string, wanted: Set<string>): boolean {
+function tryTicking(file: string, wanted: Set<string>, dialect: Dialect): boolean {
   const text = readTaskFile(file) ?? "";
-  const found = parseTaskFile(text).tasks.filter(({ id }) => wanted.has(id));
+  const found = dialect.parse(text).tasks.filter(({ id }) => wanted.has(id));
   const boxes = found.filter(({ done, problem }) => !done && !problem).map(({ boxAt }) => boxAt);
-  const expected = boxes.length > 0 ? writeTicks(file, text, boxes) : text;
+  const expected = boxes.length > 0 ? writeTicks(file, text, boxes, dialect.tickIn(text)) : text;
   // A missing line may only mean that an editor has emptied the file to write it again.
   if (found.length < wanted.size) sleepSync(SAVE_WAIT_MS);
   return expected === (readTaskFile(file) ?? "");
 }
 
 /** Returns what the file should now hold, or undefined if it no longer holds `text`. */
-function writeTicks(file: string, text: string, boxes: number[]): string | undefined {
+function writeTicks(file: string, text: string, boxes: number[], tick: string): string | undefined {
   const bytes = Buffer.from(text);
   const seen = Buffer.alloc(2 * CONTEXT_BYTES);
   const handle = openSync(file, "r+");
@@ -56,8 +57,8 @@ function writeTicks(file: string, text: string, boxes: number[]): string | undef
       const context = bytes.subarray(start, position + CONTEXT_BYTES);
       const length = readSync(handle, seen, 0, context.length, start);
       if (context.compare(seen, 0, length) !== 0) return undefined;
-      writeSync(handle, "x", position);
-      bytes.write("x", position);
+      writeSync(handle, tick, position);
+      bytes.write(tick, position);
     }
     return bytes.toString();
   } finally {

@@ -1,5 +1,6 @@
 import type { BacklogTask } from "../../backlog/snapshot.ts";
 import type { Task } from "../../backlog/task.ts";
+import { formatLocation } from "../../common/format.ts";
 import type { Agent } from "../../config/config.ts";
 import type { Tier } from "../../config/tiers.ts";
 import { doubtOf } from "../../ledger/records/agents.ts";
@@ -66,7 +67,7 @@ export function readiness(
 ): Wait | { agent?: Agent; tier: Tier } {
   const { now, config } = facts;
   const line = "file" in task ? task : undefined;
-  if (line?.problem) return { cause: "no work", reason: line.problem, next: `Edit ${line.file}:${line.line}` };
+  if (line?.problem) return { cause: "no work", reason: line.problem, next: `Edit ${formatLocation(line)}` };
   if (task.proposed && !record?.proposalApproved)
     return { cause: "no work", reason: "The factory proposed it", next: `nightmill approve ${task.id}` };
   if (line?.startsAt && line.startsAt > now)

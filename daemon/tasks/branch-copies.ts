@@ -1,10 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ReadBranchCopy } from "../../backlog/source.ts";
-import { TASK_FILE_LIMIT } from "../../backlog/task-file.ts";
-import { UserError } from "../../common/errors.ts";
-import { decodeText } from "../../common/text-file.ts";
 import type { Paths } from "../../config/paths.ts";
+import { taskTextAt } from "../../gates/land/task-text.ts";
 import { Git } from "../../lanes/git/git.ts";
 import { Objects } from "../../lanes/git/objects.ts";
 
@@ -22,21 +20,12 @@ export async function withBranchCopies(
   let base: string | undefined;
   try {
     await use(async (file) => {
-      const atHead = await textAt(objects, head, file);
+      const atHead = await taskTextAt(objects, head, file);
       if (atHead === undefined) return undefined;
       base ??= await git.text(["merge-base", "HEAD", head], { okExitCodes: [1, 128] });
-      return { head: atHead, base: (base && (await textAt(objects, base, file))) ?? "" };
+      return { head: atHead, base: (base && (await taskTextAt(objects, base, file))) ?? "" };
     });
   } finally {
     await objects.close();
   }
-}
-
-async function textAt(objects: Objects, commit: string, file: string): Promise<string | undefined> {
-  const blob = await objects.info(`${commit}:${file}`);
-  if (blob?.type !== "blob") return undefined;
-  const { megabytes } = TASK_FILE_LIMIT;
-  if (blob.size > megabytes * 2 ** 20)
-    throw new UserError(`${file} on the branch is past the limit of ${megabytes} MB. Make it smaller.`);
-  return decodeText((await objects.read(blob.oid)) ?? Buffer.alloc(0), `${file} on the branch`);
 }

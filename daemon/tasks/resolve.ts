@@ -10,6 +10,9 @@ export function resolveTask(name: string, ledger: LedgerReader, backlog: Backlog
   if (backlog.byId.has(name) || ledger.task(name)) return name;
   if (backlog.research?.questions.has(name))
     throw new UserError(`"${name}" is a research question. See: nightmill verdict ${name}`);
+  // Another tool's number, such as US-001 or 4, means the task of the present plan, and not 40 or an earlier plan's.
+  const [numbered, another] = [...backlog.byId.keys()].filter((id) => id.startsWith(`${name.toLowerCase()}-`));
+  if (numbered && !another && /\d$/.test(name)) return numbered;
   const ids = new Set([...backlog.ranked.map(({ id }) => id), ...ledger.taskIds()]);
   return expandPrefix(name, [...ids], { what: "task", listedBy: "nightmill status" });
 }

@@ -1,9 +1,14 @@
 import { existsSync } from "node:fs";
-import { join, posix } from "node:path";
+import { extname, join, resolve } from "node:path";
+import { backlogMdSource, isBacklogMdFolder } from "../../backlog/backlog-md/source.ts";
+import { jsonSource } from "../../backlog/json/source.ts";
+import { MARKDOWN_NAME } from "../../backlog/markdown/dialect.ts";
 import { markdownSource } from "../../backlog/markdown/source.ts";
 import { type BacklogSnapshot, snapshotOf } from "../../backlog/snapshot.ts";
 import type { SourceReading, TaskSource } from "../../backlog/source.ts";
 import { PARKING_FILE, RESEARCH_FILE } from "../../backlog/task.ts";
+import { isFolder, sourceName } from "../../backlog/task-file.ts";
+import { unreadSource } from "../../backlog/unread.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { prepareTaskFile } from "../../lanes/git/untracked.ts";
@@ -18,17 +23,30 @@ export interface Backlog extends BacklogSnapshot {
   research?: Research;
 }
 
-/** The owner's backlog first, then the research questions and the parking lot. */
+/** The owner's backlog first, then the research questions and the parking lot. The backlog may be a folder. */
 export const taskFiles = (config: Config): string[] => [
-  ...new Set([posix.normalize(config.backlog), RESEARCH_FILE, PARKING_FILE]),
+  ...new Set([sourceName(config.backlog), RESEARCH_FILE, PARKING_FILE]),
 ];
 
-/** The repository's task sources, in the order of `taskFiles`. This is the only place that picks an implementation. */
-export function openSources({ checkout }: Paths, config: Config): TaskSource[] {
-  return taskFiles(config).map((name) =>
-    markdownSource({ checkout, name, prepareFile: () => prepare(checkout, name) }),
-  );
+/** The repository's task sources, in the order of `taskFiles`. */
+export const openSources = ({ checkout }: Paths, config: Config): TaskSource[] =>
+  taskFiles(config).map((name) => openSource(checkout, name));
+
+/** The source for a file or a folder. This is the only place that picks an implementation. */
+export function openSource(checkout: string, name: string): TaskSource {
+  const options = { checkout, name, prepareFile: () => prepare(checkout, name) };
+  if (isFolder(resolve(checkout, name))) {
+    if (isBacklogMdFolder(checkout, name)) return backlogMdSource(options);
+    return unreadSource(name, 'it is a folder, but not one of Backlog.md, which holds "config.yml" and "tasks"');
+  }
+  const extension = extname(name).toLowerCase();
+  if (extension === ".json") return jsonSource(options);
+  if (MARKDOWN_NAME.test(name) || extension === "" || extension === ".txt") return markdownSource(options);
+  return unreadSource(name, `a "${extension}" file is neither Markdown nor the JSON of ralph or task-master`);
 }
+
+/** Reads a source as it is on the disk, whatever the branch has. */
+export const readFromDisk = (source: TaskSource): Promise<SourceReading> => source.read(async () => undefined);
 
 async function prepare(checkout: string, name: string): Promise<void> {
   if (existsSync(join(checkout, name))) return;

@@ -37,6 +37,6 @@ export async function registerTaskSecrets({ tasks, problems }: ParsedTasks): Pro
     if (!isInId || task.problem) continue;
     task.problem =
       "Its title holds a secret, which would show in its id. Move the secret to an indented line below it.";
-    problems.push({ line: task.line, message: task.problem });
+    problems.push({ fileInFolder: task.fileInFolder, line: task.line, message: task.problem });
   }
 }

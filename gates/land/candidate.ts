@@ -1,7 +1,7 @@
 import type { Clone } from "../../lanes/git/clone.ts";
 import type { Origin, Resolution, Work } from "../../ledger/events/task.ts";
 import { hasBuilder } from "../../ledger/records/task.ts";
-import { completeInTree, mergeCompletions, type TaskFile } from "./completion.ts";
+import { completeInTree, holdsPath, mergeCompletions, type TaskFile } from "./completion.ts";
 import type { Merger } from "./merge/merger.ts";
 
 /** A change that asks to land. */
@@ -82,7 +82,7 @@ async function merge(
   const commits = { base: await clone.git.text(["merge-base", tip, work.commit]), ours: tip, theirs: work.commit };
   let { tree, conflicts, resolved } = await merger.resolve(await clone.merge(tip, work.commit), commits, signal);
   for (const path of conflicts) {
-    const file = taskFiles.find((taskFile) => taskFile.path === path);
+    const file = taskFiles.find((taskFile) => holdsPath(taskFile, path));
     const completed = file && (await mergeCompletions(clone.objects, tree, file, commits));
     if (!completed) return { kind: "conflict", files: conflicts };
     tree = completed;

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { Failure, UserError } from "../../common/errors.ts";
 import type { Work } from "../../ledger/events/task.ts";
 import type { Clone } from "./clone.ts";
+import { MODES } from "./objects.ts";
 import { porcelain } from "./porcelain.ts";
-import { replaceFileInTree } from "./tree-edits.ts";
+import { applyChanges, replaceFileInTree } from "./tree-edits.ts";
 
 /** Copies the owner's commits into the private clone, and returns what they add to `head`. */
 export async function fetchOwnerWork(clone: Clone, revision: string, head: string): Promise<Work> {
@@ -37,12 +38,14 @@ export async function snapshotCheckout(clone: Clone, head: string): Promise<Work
   }
 }
 
-/** The same work, with its changes to these files reverted. */
+/** The same work, with its changes to these files and folders reverted. */
 export async function revertFiles(clone: Clone, work: Work, files: string[]): Promise<Work> {
   let tree = await clone.objects.treeOf(work.commit);
   for (const file of files) {
-    const blob = await clone.objects.info(`${work.base}:${file}`);
-    if (blob?.type === "blob") tree = await replaceFileInTree(clone.objects, tree, file, blob.oid);
+    const old = await clone.objects.info(`${work.base}:${file}`);
+    if (old?.type === "blob") tree = await replaceFileInTree(clone.objects, tree, file, old.oid);
+    else if (old?.type === "tree")
+      tree = await applyChanges(clone.objects, tree, [{ path: file, after: { mode: MODES.folder, oid: old.oid } }]);
   }
   return clone.createWork(work.base, tree);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { isAmongTaskFiles } from "../../backlog/task-file.ts";
 import { listSome, plural } from "../../common/format.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import { taskFiles } from "../../daemon/tasks/sources.ts";
@@ -42,14 +43,14 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
 
   const readInPlace = [CONFIG_FILE, ...taskFiles(config)];
   const paths = changes.map((entry) => entry.slice(3));
-  const edited = paths.filter((path) => taskFiles(config).includes(path));
+  const edited = paths.filter((path) => isAmongTaskFiles(path, taskFiles(config)));
   warnAbout(
     "backlog",
     edited,
     "A line that the branch lacks is built but not ticked, and stops `git pull`",
     "Commit and push it.",
   );
-  const changed = paths.filter((path) => !readInPlace.includes(path));
+  const changed = paths.filter((path) => !isAmongTaskFiles(path, readInPlace));
   warnAbout(
     "checkout",
     changed,

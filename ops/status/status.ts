@@ -117,7 +117,7 @@ export function listBacklogProblems({ backlog, records }: Facts): BacklogSnapsho
   const reopened = backlog.ranked.flatMap((line) => {
     const record = records.task(line.id);
     return record && isOpenAgain(line, record)
-      ? [{ file: line.file, line: line.line, message: describeOpenAgain(record) }]
+      ? [{ file: line.file, fileInFolder: line.fileInFolder, line: line.line, message: describeOpenAgain(record) }]
       : [];
   });
   return [...backlog.problems, ...reopened];

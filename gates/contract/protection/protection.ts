@@ -1,7 +1,7 @@
-import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { createScopeMatcher } from "../../../backlog/scope.ts";
 import { LESSONS_FILE, PARKING_FILE, RESEARCH_FILE } from "../../../backlog/task.ts";
+import { isAmongTaskFiles, sourceName } from "../../../backlog/task-file.ts";
 import { CONFIG_FILE, type Config } from "../../../config/config.ts";
 import { MODES } from "../../../lanes/git/objects.ts";
 import { Tree } from "../../../lanes/git/tree.ts";
@@ -102,11 +102,13 @@ export async function findProtectedChanges(
 export const isConfigFile = (path: string): boolean => path.toLowerCase() === CONFIG_FILE;
 
 async function createKindLookup(config: Config, before: Tree): Promise<(path: string) => string | undefined> {
-  const taskFiles = [posix.normalize(config.backlog), PARKING_FILE, RESEARCH_FILE, LESSONS_FILE];
+  const taskFiles = [sourceName(config.backlog), PARKING_FILE, RESEARCH_FILE, LESSONS_FILE].map((file) =>
+    file.toLowerCase(),
+  );
   const isOwnerProtected = createScopeMatcher(config.protect);
   const byName = (path: string) => {
     if (isConfigFile(path)) return "Nightmill's config";
-    if (taskFiles.some((file) => file.toLowerCase() === path.toLowerCase())) return "a task file";
+    if (isAmongTaskFiles(path.toLowerCase(), taskFiles)) return "a task file";
     return isOwnerProtected(path) ? `under \`protect\` in ${CONFIG_FILE}` : builtInKind(path);
   };
   // CLAUDE.md is often a link to a page elsewhere, and that page is then what the agent reads.

@@ -1,5 +1,5 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
 import {
   type BacklogProblem,
   type BacklogSnapshot,
@@ -7,11 +7,12 @@ import {
   describeProblem,
   snapshotOf,
 } from "../../../backlog/snapshot.ts";
-import { readTaskFile } from "../../../backlog/task-file.ts";
+import { sourceName } from "../../../backlog/task-file.ts";
 import { UserError } from "../../../common/errors.ts";
-import { plural } from "../../../common/format.ts";
+import { listSome, plural } from "../../../common/format.ts";
 import { findPaths } from "../../../config/paths.ts";
 import { TIERS } from "../../../config/tiers.ts";
+import { openSource, readFromDisk } from "../../../daemon/tasks/sources.ts";
 import { hasLanded } from "../../../ledger/records/task.ts";
 import type { CommandHandler } from "../../cli/command.ts";
 import { warnOfProtectedFiles } from "../../health/protected-lines.ts";
@@ -22,7 +23,7 @@ type Listing = Pick<BacklogSnapshot, "ranked" | "problems"> & { done: number; wa
 
 export const run: CommandHandler = async ({ folder, args: [file], options }) => {
   const { ranked, problems, warnings, done } =
-    file === undefined ? await listRepository(folder) : await listFile(resolve(folder, file), file);
+    file === undefined ? await listRepository(folder) : await listFile(folder, file);
   for (const notes of [problems, warnings]) notes.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   if (options.json) {
     printJson({ tasks: ranked.map(({ boxAt, contentHash, done, tracked, ...task }) => task), problems, warnings });
@@ -42,10 +43,10 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
   return 0;
 };
 
-async function listFile(path: string, file: string): Promise<Listing> {
-  const text = readTaskFile(path);
-  if (text === undefined) throw new UserError(`${path} does not exist. Name a Markdown task list.`);
-  const backlog = snapshotOf([{ ...parseTaskFile(text), file, tracked: false }], TIERS, () => false);
+async function listFile(folder: string, file: string): Promise<Listing> {
+  const path = resolve(folder, file);
+  if (!existsSync(path)) throw new UserError(`${path} does not exist. Name a task file, or a Backlog.md folder.`);
+  const backlog = snapshotOf([await readFromDisk(openSource(folder, sourceName(file)))], TIERS, () => false);
   const warnings = await warnOfProtectedFiles(backlog.ranked);
   return { ...backlog, warnings, done: backlog.byId.size - backlog.ranked.length };
 }
@@ -76,7 +77,7 @@ function formatTags({
 }: BacklogTask): string {
   const tags = [
     priority !== 5 && `p:${priority}`,
-    after.length > 0 && `after:${after}`,
+    after.length > 0 && `after:${listSome(after).replaceAll(", ", ",")}`,
     scope.length > 0 && `scope:${scope}`,
     ...checks.map((check) => `check: ${check}`),
     ...artifacts.map((artifact) => `artifact: ${artifact}`),

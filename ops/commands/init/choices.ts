@@ -11,7 +11,7 @@ import type { Choices } from "./config-text.ts";
 import { readProject } from "./project.ts";
 import { gateWithProof } from "./proof/gate.ts";
 import { findRecipes } from "./recipes/recipes.ts";
-import { findTaskFile } from "./task-file.ts";
+import { chooseTaskFile } from "./task-file.ts";
 import { findZones } from "./zones.ts";
 
 export interface InitOptions {
@@ -65,6 +65,9 @@ export async function chooseSettings(checkout: Checkout, options: InitOptions): 
   ) {
     throw new UserError(`"${typed}" cannot be the name of a branch. Give one such as main or nightly.`);
   }
+  const backlog = options.backlog
+    ? { name: options.backlog, warnings: [] }
+    : await chooseTaskFile(checkout.folder, answer);
   const hasTests = Object.values(gates).some((gate) => runsTests(project, gate));
   const setup = options.setup ?? found.setup;
   const withProof = (run: string) => {
@@ -75,11 +78,11 @@ export async function chooseSettings(checkout: Checkout, options: InitOptions): 
   return {
     ...found,
     hasTests,
-    warnings: hasTests ? found.warnings : [...found.warnings, NO_TESTS],
+    warnings: [...found.warnings, ...backlog.warnings, ...(hasTests ? [] : [NO_TESTS])],
     remote: options.remote,
     branch: typed,
     landsOn: `${typed ?? usual} of ${where}`,
-    backlog: options.backlog ?? findTaskFile(checkout.folder) ?? "BACKLOG.md",
+    backlog: backlog.name,
     setup,
     gates: Object.fromEntries(Object.entries(gates).map(([name, run]) => [name, withProof(run)])),
     subject: await findSubjectRule(project, git),

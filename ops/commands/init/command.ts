@@ -12,7 +12,7 @@ export const init: Command = {
     "--gate <command...>": "the commands that must pass, instead of those found",
     "--setup <command>": "installs dependencies, instead of the command found",
     "--agent <command>": "the builder: claude, codex, gemini, or a command of your own",
-    "--backlog <file>": "the task list",
+    "--backlog <file>": "the task list, or a Backlog.md folder",
     "--no-sandbox": "run builders and gates with all of your rights",
   },
   run: lazy(() => import("./run.ts")),

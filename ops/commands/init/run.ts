@@ -30,7 +30,7 @@ export const run: CommandHandler<InitOptions> = async ({ folder, options }) => {
     if (!sandbox || Object.keys(settings).length > 0) {
       throw new UserError(`${file} exists, and \`init\` overwrites nothing. Edit it, or remove it and try again.`);
     }
-    const backlog = writeUntrackedFiles(checkout, loadConfig(checkout.folder));
+    const backlog = await writeUntrackedFiles(checkout, loadConfig(checkout.folder));
     if (json) printJson({ file, written: false });
     else
       print(
@@ -43,7 +43,7 @@ export const run: CommandHandler<InitOptions> = async ({ folder, options }) => {
   }
   const choices = await chooseSettings(checkout, options);
   const text = renderConfig(choices);
-  const backlog = writeUntrackedFiles(checkout, parseConfig(text));
+  const backlog = await writeUntrackedFiles(checkout, parseConfig(text));
   writeFileSync(file, text, { flag: "wx" });
   if (options.json) {
     const { setup = null, subject = null, services, ciFiles, leftOut, hasTests, warnings } = choices;
@@ -82,8 +82,8 @@ export const run: CommandHandler<InitOptions> = async ({ folder, options }) => {
 };
 
 /** The untracked files that go with a config, which a fresh clone lacks. */
-function writeUntrackedFiles(checkout: Checkout, config: Config): string {
-  const backlog = ensureTaskFile(checkout, config.backlog);
+async function writeUntrackedFiles(checkout: Checkout, config: Config): Promise<string> {
+  const backlog = await ensureTaskFile(checkout, config.backlog);
   const schema = join(checkout.folder, SCHEMA_FILE);
   keepUntracked(checkout.commonFolder, SCHEMA_FILE);
   // Removed first, so that a link of this name is not written through.

@@ -1,4 +1,5 @@
 import type { BacklogSnapshot } from "../../../backlog/snapshot.ts";
+import { formatLocation } from "../../../common/format.ts";
 import type { Paths } from "../../../config/paths.ts";
 import { daemonPid } from "../../../daemon/control/address.ts";
 import { type TaskStatus, taskStatusOf } from "../../../daemon/plan/task-status.ts";
@@ -23,9 +24,9 @@ export async function buildBacklogView(facts: LedgerFacts, paths: Paths): Promis
   const open = backlog.ranked.filter(({ id }) => !hasLanded(records.task(id)));
   return {
     file: config.backlog,
-    lines: open.slice(0, LINES_MAX).map(({ id, file, line, priority }) => ({
+    lines: open.slice(0, LINES_MAX).map(({ id, priority, ...place }) => ({
       ...taskStatusOf(id, records.task(id), facts, isDaemonUp),
-      location: `${file}:${line}`,
+      location: formatLocation(place),
       priority,
       actions: listActions(id, facts),
     })),

@@ -1,0 +1,78 @@
+import { deriveId } from "../ids.ts";
+import { parseTaskFile } from "../markdown/parse.ts";
+import { idInPlan } from "../plan-id.ts";
+import type { ParsedTasks, TaskLine } from "../task.ts";
+import { numberOf, orderTasks } from "./order.ts";
+import { describePhases } from "./phases.ts";
+
+const NUMBERED_BOX = /^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}/m;
+const PHASE_OR_MARKER = /^#{1,4} .{0,12}\bPhase\b|^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}\S* +\[(P|US\d+)\]/im;
+const FEATURE_FOLDER = /\bspecs\/([^/\s[\]`]+)\//;
+
+/** Characters for private use. Each takes the place of one other, so that offsets stay right. */
+const HIDDEN = { ":": "\uE000", "：": "\uE001", "(": "\uE002" };
+const NOT_A_TAG =
+  /(?<!\b(?:id|p|tier|after|scope))[:：](?=.)|[:：](?= )|\((?=depend|deps|blocked|after|needs|requires)/gi;
+
+const UNNUMBERED =
+  "The boxes here have no numbers such as T012, so they are taken for a checklist and not built. Number them, or add #skip to their heading.";
+
+/** spec-kit's list is known by its content, since it may be stored under any name. */
+export const isSpecKit = (text: string, path: string): boolean =>
+  NUMBERED_BOX.test(text) && (PHASE_OR_MARKER.test(text) || FEATURE_FOLDER.test(path));
+
+/** Reads spec-kit's tasks.md: Markdown in which the order counts, and no text is a command. */
+export function parseSpecKit(text: string, path: string): ParsedTasks {
+  const parsed = parseTaskFile(text.replace(/^[ \t*+-].*|^\d.*/gm, hidePunctuation));
+  const { tasks, problems } = parsed;
+  const feature = (FEATURE_FOLDER.exec(path) ?? FEATURE_FOLDER.exec(text.slice(0, tasks[0]?.boxAt)))?.[1];
+  const hasOwnId = new Set(tasks.filter(({ id, title }) => id !== deriveId(title)));
+  for (const problem of problems) problem.message = showPunctuation(problem.message);
+  for (const task of tasks) {
+    task.title = showPunctuation(task.title);
+    task.details = showPunctuation(task.details);
+    task.problem &&= showPunctuation(task.problem);
+  }
+  const reported = new Set(problems.map(({ line }) => line));
+  const numberedSections = new Set(tasks.filter(numberOf).map(({ section }) => section));
+  const checklists = new Set<string>();
+  const planned: TaskLine[] = [];
+  for (const task of tasks) {
+    // A problem that is reported at a heading is that of a section which is not work, and holds nothing up.
+    if (task.problem && !reported.has(task.line)) continue;
+    if (numberedSections.has(task.section)) planned.push(task);
+    else if (!task.done && !task.problem && !hasOwnId.has(task)) {
+      task.problem = UNNUMBERED;
+      if (!checklists.has(task.section)) problems.push({ line: task.line, message: UNNUMBERED });
+      checklists.add(task.section);
+    }
+  }
+  problems.sort((a, b) => a.line - b.line);
+  renameTasks(tasks, hasOwnId, feature);
+  orderTasks(planned, text);
+  describePhases(planned, text, feature);
+  return parsed;
+}
+
+/** A model wrote these lines. "Run the check: npm test" is a sentence in them, and Markdown's rules must not see it. */
+const hidePunctuation = (line: string): string =>
+  line.replace(NOT_A_TAG, (character) => HIDDEN[character as keyof typeof HIDDEN]);
+
+const showPunctuation = (text: string): string =>
+  Object.entries(HIDDEN).reduce((shown, [character, standIn]) => shown.replaceAll(standIn, character), text);
+
+/** Many features start with the very same line, so an id names the feature where that is known. */
+function renameTasks(tasks: TaskLine[], hasOwnId: Set<TaskLine>, feature: string | undefined): void {
+  const renamed = new Map<string, string>();
+  const taken = new Set([...hasOwnId].map(({ id }) => id));
+  for (const task of tasks) {
+    if (hasOwnId.has(task)) continue;
+    const derived = deriveId(task.title);
+    const choices = feature ? [idInPlan(numberOf(task) ?? derived, feature), idInPlan(derived, feature)] : [derived];
+    const id = choices.find((choice) => !taken.has(choice)) ?? task.id;
+    renamed.set(task.id, id);
+    taken.add(id);
+    task.id = id;
+  }
+  for (const task of tasks) task.after = task.after.map((id) => renamed.get(id) ?? id);
+}

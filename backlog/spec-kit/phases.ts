@@ -1,0 +1,19 @@
+import { toOneLine } from "../../common/format.ts";
+import type { TaskLine } from "../task.ts";
+
+const NOTE_LENGTH_MAX = 1000;
+
+/** Gives each open task the goal and the test of its phase, which stand above it and not on its line. */
+export function describePhases(tasks: TaskLine[], text: string, feature: string | undefined): void {
+  const notes = [...text.matchAll(/^(?:#{1,2} |\*\*(?:Purpose|Goal|Independent Test)[^*\n]*\*\*).*/gim)].reverse();
+  const specification = feature ? [`The feature is specified in specs/${feature}/.`] : [];
+  let phase: string[] = [];
+  for (const task of tasks) {
+    for (let note = notes.at(-1); note && note.index < task.boxAt; note = notes.at(-1)) {
+      phase = note[0].startsWith("#") ? [note[0].replace(/^#+ /, "")] : [...phase.slice(0, 3), note[0]];
+      notes.pop();
+    }
+    const context = phase.length > 1 ? phase.map((line) => toOneLine(line).slice(0, NOTE_LENGTH_MAX)) : [];
+    if (!task.done) task.details = [task.details, ...context, ...specification].filter(Boolean).join("\n");
+  }
+}
