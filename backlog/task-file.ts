@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { UserError } from "../common/errors.ts";
 import { readTextFile } from "../common/text-file.ts";
@@ -29,7 +29,7 @@ export function checkSize(bytes: number, name: string): void {
     throw new UserError(`${name} is past the limit of ${megabytes} MB. Make it smaller.`);
 }
 
-export const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
 /** Nothing if there is no such folder. */
 export const namesIn = (folder: string): string[] => (isFolder(folder) ? readdirSync(folder) : []);

@@ -9,7 +9,7 @@ import type { SourceOptions, TaskSource } from "../source.ts";
 import { applyEdit, idOf } from "../structured/item.ts";
 import { refuseProposals } from "../structured/new-task.ts";
 import { patchFile } from "../structured/patch-file.ts";
-import { fileVersion, listFolder, readTaskFile } from "../task-file.ts";
+import { fileVersion, isFolder, listFolder, readTaskFile, sourceName } from "../task-file.ts";
 import { addTaskFile } from "./add.ts";
 import { folderFormat } from "./format.ts";
 import { parseYaml, stringOf } from "./settings.ts";
@@ -21,7 +21,7 @@ const USUAL_FOLDERS = ["backlog", ".backlog"];
 /** The folders in which Backlog.md looks for this repository's tasks. */
 export function backlogMdFolders(checkout: string): string[] {
   const named = stringOf(parseYaml(readTaskFile(join(checkout, ROOT_CONFIG)) ?? "").get("backlog_directory"));
-  return named ? [named] : USUAL_FOLDERS;
+  return named ? [sourceName(named)] : USUAL_FOLDERS;
 }
 
 function readRootConfig(checkout: string, folder: string): string | undefined {
@@ -29,12 +29,13 @@ function readRootConfig(checkout: string, folder: string): string | undefined {
   return isFor ? readTaskFile(join(checkout, ROOT_CONFIG)) : undefined;
 }
 
-/** Whether the folder has Backlog.md's config, or a task of its kind. */
+/** Whether the folder has Backlog.md's config or a task of its kind, or is missing from where Backlog.md keeps it. */
 export function isBacklogMdFolder(checkout: string, name: string): boolean {
   const folder = resolve(checkout, name);
+  if (!isFolder(folder)) return !existsSync(folder) && backlogMdFolders(checkout).includes(name);
   const isOwn = (path: string): boolean =>
     path.endsWith(".md") || /^project_name:/m.test(readTaskFile(join(folder, path)) ?? "");
-  return listFolder(folder).some(isOwn) || (existsSync(folder) && readRootConfig(checkout, folder) !== undefined);
+  return listFolder(folder).some(isOwn) || readRootConfig(checkout, folder) !== undefined;
 }
 
 /** A Backlog.md folder, with one file for each task. */

@@ -22,11 +22,12 @@ const UNKNOWN_SHAPE = 'it is JSON, but has neither the "userStories" of ralph no
 /** A JSON task file. Its content says which tool it belongs to. */
 export function jsonSource({ checkout, name, prepareFile }: SourceOptions): TaskSource {
   const file = resolve(checkout, name);
+  const stateFile = stateFileOf(checkout, file);
   const empty = basename(file) === "tasks.json" ? EMPTY_TASKS : EMPTY_PRD;
   const planOf = (text: string): JsonPlan => {
     // A file that is missing, here or in a commit, is given as "".
     const document = new JsonDocument(text || empty, name);
-    const plan = readPrd(document) ?? readTaskMaster(document, () => currentTag(file));
+    const plan = readPrd(document) ?? readTaskMaster(document, () => currentTag(stateFile));
     if (!plan) throw unreadError(name, UNKNOWN_SHAPE);
     return plan;
   };
@@ -46,7 +47,8 @@ export function jsonSource({ checkout, name, prepareFile }: SourceOptions): Task
   const reads = readsFromFile(checkout, name, format);
   return {
     ...reads,
-    version: () => `${reads.version()} ${fileVersion(stateFileOf(file))}`,
+    version: () => `${reads.version()} ${fileVersion(stateFile)}`,
+    watch: async (onChange) => (await import("../watch.ts")).watchFiles([file, stateFile], onChange),
     complete: async (ids) => patch((text) => format.markAllDone(text, ids)),
     propose: refuseProposals(name),
     async add(words, isTaken) {
@@ -56,6 +58,7 @@ export function jsonSource({ checkout, name, prepareFile }: SourceOptions): Task
       let id: string | undefined;
       let added: TaskLine | undefined;
       patch((text) => {
+        // An editor may have emptied the file to write it again, and it must not be taken for a new one.
         const plan = planOf(text || " ");
         const { tasks } = plan.parse();
         added = tasks.find((task) => task.id === id && task.title === title);

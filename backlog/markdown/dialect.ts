@@ -17,11 +17,18 @@ export const MARKDOWN_NAME = /\.(md|markdown|mdx|mdown|mkd)$/i;
 /** The owner's backlog may be a spec-kit list, or no Markdown at all. That can change with any save. */
 export const backlogDialect = (name: string): Dialect => ({
   parse(text) {
-    if (/^\s*(\{\s*"|\[\s*[{["])/.test(text))
-      throw unreadError(name, 'it holds JSON, but its name does not end in ".json"');
-    if (!MARKDOWN_NAME.test(name) && !/\[\s?[xX]?\]/.test(text) && /^[^#\s]/m.test(text))
+    if (isJson(text)) throw unreadError(name, 'it holds JSON, but its name does not end in ".json"');
+    if (!MARKDOWN_NAME.test(name) && !/\s\[.\]/.test(text) && /^[^#\s]/m.test(text))
       throw unreadError(name, 'it is plain text with no "- [ ] " boxes');
     return isSpecKit(text, name) ? parseSpecKit(text, name) : parseTaskFile(text);
   },
   tickIn: (text) => (isSpecKit(text, name) ? "X" : "x"),
 });
+
+function isJson(text: string): boolean {
+  try {
+    return /^\s*[[{]/.test(text) && Boolean(JSON.parse(text.trim()));
+  } catch {
+    return false;
+  }
+}

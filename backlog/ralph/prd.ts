@@ -22,14 +22,16 @@ export function readPrd(document: JsonDocument): JsonPlan | undefined {
     items,
     parse() {
       const parsed = toTasks(items);
-      // ralph builds one story at a time, so a story may rest on any earlier one without saying so.
-      runInStages(parsed.tasks.map((task) => [task]));
+      // ralph builds one story at a time, so a story may rest on any earlier one, unless the file says on which.
+      if (!stories.some(({ story }) => field(story, "dependsOn"))) runInStages(parsed.tasks.map((task) => [task]));
       return parsed;
     },
     add({ title, description }, isTaken) {
       const used = items.map(({ number }) => number);
       const id = nextNumber(used, "US-000", (number) => isTaken(idOf({ number, plan })));
-      const priority = Math.floor(stories.findLast(({ rank }) => Number.isFinite(rank))?.rank ?? 0) + 1;
+      const lastRank = stories.at(-1)?.rank ?? 0;
+      // After a story with no priority, only another with none comes last.
+      const priority = Number.isFinite(lastRank) ? Math.floor(lastRank) + 1 : undefined;
       const story = { id, title, description, acceptanceCriteria: [], priority, passes: false, notes: "" };
       return { id: idOf({ number: id, plan }), edit: document.appendValue(list, story) };
     },

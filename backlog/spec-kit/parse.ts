@@ -4,18 +4,17 @@ import { idInPlan } from "../plan-id.ts";
 import type { ParsedTasks, TaskLine } from "../task.ts";
 import { numberOf, orderTasks } from "./order.ts";
 import { describePhases } from "./phases.ts";
+import { hideProse, showProse } from "./prose.ts";
 
 const NUMBERED_BOX = /^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}/m;
 const PHASE_OR_MARKER = /^#{1,4} .{0,12}\bPhase\b|^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}\S* +\[(P|US\d+)\]/im;
 const FEATURE_FOLDER = /\bspecs\/([^/\s[\]`]+)\//;
 
-/** Characters for private use. Each takes the place of one other, so that offsets stay right. */
-const HIDDEN = { ":": "\uE000", "：": "\uE001", "(": "\uE002" };
-const NOT_A_TAG =
-  /(?<!\b(?:id|p|tier|after|scope))[:：](?=.)|[:：](?= )|\((?=depend|deps|blocked|after|needs|requires)/gi;
-
 const UNNUMBERED =
   "The boxes here have no numbers such as T012, so they are taken for a checklist and not built. Number them, or add #skip to their heading.";
+
+const NOT_RUN =
+  'In a spec-kit list, a "check:" or "run:" line is given to the builder as text, and is not run. Make it a gate if it must pass.';
 
 /** spec-kit's list is known by its content, since it may be stored under any name. */
 export const isSpecKit = (text: string, path: string): boolean =>
@@ -23,16 +22,28 @@ export const isSpecKit = (text: string, path: string): boolean =>
 
 /** Reads spec-kit's tasks.md: Markdown in which the order counts, and no text is a command. */
 export function parseSpecKit(text: string, path: string): ParsedTasks {
-  const parsed = parseTaskFile(text.replace(/^[ \t*+-].*|^\d.*/gm, hidePunctuation));
+  const parsed = parseTaskFile(hideProse(text));
   const { tasks, problems } = parsed;
   const feature = (FEATURE_FOLDER.exec(path) ?? FEATURE_FOLDER.exec(text.slice(0, tasks[0]?.boxAt)))?.[1];
   const hasOwnId = new Set(tasks.filter(({ id, title }) => id !== deriveId(title)));
-  for (const problem of problems) problem.message = showPunctuation(problem.message);
+  for (const problem of problems) problem.message = showProse(problem.message);
   for (const task of tasks) {
-    task.title = showPunctuation(task.title);
-    task.details = showPunctuation(task.details);
-    task.problem &&= showPunctuation(task.problem);
+    task.title = showProse(task.title);
+    task.details = showProse(task.details);
+    task.problem &&= showProse(task.problem);
   }
+  const planned = setChecklistsAside(parsed, hasOwnId);
+  for (const { done, details, line } of tasks)
+    if (!done && /^(check|run): /m.test(details.split("```")[0] ?? "")) problems.push({ line, message: NOT_RUN });
+  problems.sort((a, b) => a.line - b.line);
+  renameTasks(tasks, hasOwnId, feature);
+  orderTasks(planned, text);
+  describePhases(planned, text, feature);
+  return parsed;
+}
+
+/** Flags the boxes that are no part of the plan, and returns those that are. */
+function setChecklistsAside({ tasks, problems }: ParsedTasks, hasOwnId: Set<TaskLine>): TaskLine[] {
   const reported = new Set(problems.map(({ line }) => line));
   const numberedSections = new Set(tasks.filter(numberOf).map(({ section }) => section));
   const checklists = new Set<string>();
@@ -47,19 +58,8 @@ export function parseSpecKit(text: string, path: string): ParsedTasks {
       checklists.add(task.section);
     }
   }
-  problems.sort((a, b) => a.line - b.line);
-  renameTasks(tasks, hasOwnId, feature);
-  orderTasks(planned, text);
-  describePhases(planned, text, feature);
-  return parsed;
+  return planned;
 }
-
-/** A model wrote these lines. "Run the check: npm test" is a sentence in them, and Markdown's rules must not see it. */
-const hidePunctuation = (line: string): string =>
-  line.replace(NOT_A_TAG, (character) => HIDDEN[character as keyof typeof HIDDEN]);
-
-const showPunctuation = (text: string): string =>
-  Object.entries(HIDDEN).reduce((shown, [character, standIn]) => shown.replaceAll(standIn, character), text);
 
 /** Many features start with the very same line, so an id names the feature where that is known. */
 function renameTasks(tasks: TaskLine[], hasOwnId: Set<TaskLine>, feature: string | undefined): void {

@@ -1,13 +1,15 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { JsonDocument, textField } from "../json/document.ts";
 import { readTaskFile } from "../task-file.ts";
 
-/** `.taskmaster/state.json`, for `.taskmaster/tasks/tasks.json`. */
-export const stateFileOf = (tasksFile: string): string => join(tasksFile, "..", "..", "state.json");
+/** Where task-master keeps its state. Early releases kept the tasks outside `.taskmaster`. */
+export function stateFileOf(checkout: string, tasksFile: string): string {
+  const home = join(tasksFile, "..", "..");
+  return join(basename(home) === ".taskmaster" ? home : join(checkout, ".taskmaster"), "state.json");
+}
 
 /** The tag that `task-master use-tag` chose, if any. */
-export function currentTag(tasksFile: string): string | undefined {
-  const file = stateFileOf(tasksFile);
-  const text = readTaskFile(file);
-  return (text && textField(new JsonDocument(text, file).root, "currentTag")) || undefined;
+export function currentTag(stateFile: string): string | undefined {
+  const text = readTaskFile(stateFile);
+  return (text && textField(new JsonDocument(text, stateFile).root, "currentTag")) || undefined;
 }

@@ -25,8 +25,9 @@ export function readTaskMaster(document: JsonDocument, chosenTag: () => string |
   });
   if (tags.length === 0) return undefined;
   const findCurrent = (): Tag | undefined => {
+    if (tags.length === 1) return tags[0];
     const name = chosenTag() ?? DEFAULT_TAG;
-    return tags.length === 1 ? tags[0] : tags.find((tag) => tag.name === name);
+    return tags.find((tag) => tag.name === name);
   };
   return {
     items: tags.flatMap(({ items }) => items),
@@ -46,7 +47,7 @@ export function readTaskMaster(document: JsonDocument, chosenTag: () => string |
       const number = nextNumber(used, "0", (number) => isTaken(idOf({ number, plan: tag.name })));
       const hasStringIds = field(elementsOf(tag.list).at(-1), "id")?.type === "string";
       const task = {
-        id: hasStringIds ? number : Number(number),
+        id: hasStringIds || /\D/.test(number) ? number : Number(number),
         title,
         // task-master takes an empty description for a fault.
         description: description || title,

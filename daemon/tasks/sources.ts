@@ -35,10 +35,9 @@ export const openSources = ({ checkout }: Paths, config: Config): TaskSource[] =
 /** The source for a file or a folder. This is the only place that picks an implementation. */
 export function openSource(checkout: string, name: string): TaskSource {
   const options = { checkout, name, prepareFile: () => prepare(checkout, name) };
-  if (isFolder(resolve(checkout, name))) {
-    if (isBacklogMdFolder(checkout, name)) return backlogMdSource(options);
+  if (isBacklogMdFolder(checkout, name)) return backlogMdSource(options);
+  if (isFolder(resolve(checkout, name)))
     return unreadSource(name, 'it is a folder, but not one of Backlog.md, which holds "config.yml" and "tasks"');
-  }
   const extension = extname(name).toLowerCase();
   if (extension === ".json") return jsonSource(options);
   if (MARKDOWN_NAME.test(name) || extension === "" || extension === ".txt") return markdownSource(options);

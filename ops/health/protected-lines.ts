@@ -28,12 +28,12 @@ export async function warnOfProtectedFiles(tasks: BacklogTask[], repository?: Re
   const [task] = tasks;
   if (!task || all.length === 0) return [];
   const found = (repository && (await findInRepository(all, task, repository))) ?? findBuiltIn(all);
-  return named.flatMap(({ task: { file, line, scope }, names }) => {
+  return named.flatMap(({ task: { file, fileInFolder, line, scope }, names }) => {
     const allowed = scope.map((path) => `/${posix.normalize(path)}/`);
     // A line may name a file by the end of its path, or by its folder.
     const isAllowed = (name: string) => !isConfigFile(name) && allowed.some((path) => path.includes(`/${name}/`));
     const files = names.filter((name) => !isAllowed(name)).flatMap((name) => found.get(name) ?? []);
-    return files.length > 0 ? [{ file, line, message: describe([...new Set(files)], scope) }] : [];
+    return files.length > 0 ? [{ file, fileInFolder, line, message: describe([...new Set(files)], scope) }] : [];
   });
 }
 

@@ -1,3 +1,4 @@
+import { formatLocation } from "../../common/format.ts";
 import type { TaskStatus } from "../../daemon/plan/task-status.ts";
 import { summarizeQuestion } from "../research/describe.ts";
 import type { QuestionView } from "../research/questions.ts";
@@ -53,8 +54,8 @@ export function listActionItems(
         next: view.next,
       }),
     ),
-    ...problems.map(({ file, line, message }): ActionItem => {
-      return { kind: "problem", task: null, title: message, reason: null, next: `Edit ${file}:${line}` };
+    ...problems.map(({ message, ...place }): ActionItem => {
+      return { kind: "problem", task: null, title: message, reason: null, next: `Edit ${formatLocation(place)}` };
     }),
     ...proposed.map((task) => ({ ...ofTask("proposal", task), reason: null })),
   ];

@@ -30,7 +30,7 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
     return 0;
   }
   const rows = ranked.map((line) => [
-    String(line.line),
+    oneLine(line.fileInFolder?.replace(/ - .*/, "") ?? String(line.line)),
     line.tier,
     oneLine(line.id),
     oneLine(`${truncate(line.title, 100)} ${formatTags(line)}`),

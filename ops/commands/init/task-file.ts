@@ -81,9 +81,7 @@ function listCandidates(checkout: string): string[] {
     ).map((name) => posix.join(folder, name)),
   );
   const features = namesIn(join(checkout, "specs")).map((feature) => `specs/${feature}/tasks.md`);
-  const folders = backlogMdFolders(checkout)
-    .map(sourceName)
-    .filter((name) => isFolder(join(checkout, name)));
+  const folders = backlogMdFolders(checkout).filter((name) => isFolder(join(checkout, name)));
   return [...markdown, ...folders, ...JSON_PATHS, ...features].filter((name) => existsSync(join(checkout, name)));
 }
 

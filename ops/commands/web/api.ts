@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
 import { Failure, messageOf, UserError } from "../../../common/errors.ts";
+import { formatLocation } from "../../../common/format.ts";
 import { PROGRAM } from "../../../common/package-files.ts";
 import type { Paths } from "../../../config/paths.ts";
 import { submit } from "../../../daemon/control/submit.ts";
@@ -75,6 +76,6 @@ export function createApi(paths: Paths): Hono {
 
 async function handleRequest(request: PageRequest, paths: Paths): Promise<Reply> {
   if (request.kind !== "add") return submit(paths, request, PROGRAM);
-  const { id, file, line, warnings } = await addTask(paths, request.text);
-  return { exit: 0, text: [`Added ${id} at ${file}:${line}.`, ...warnings].join(" ") };
+  const { id, warnings, ...place } = await addTask(paths, request.text);
+  return { exit: 0, text: [`Added ${id} at ${formatLocation(place)}.`, ...warnings].join(" ") };
 }

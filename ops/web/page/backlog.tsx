@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { formatLocation } from "../../../common/format.ts";
 import { formatClockTime } from "../../format/time.ts";
 import type { BacklogView } from "../views/backlog.ts";
 import { useView } from "./api-client.ts";
@@ -23,9 +24,9 @@ export function Backlog(): JSX.Element {
               <code>scope:src/**</code>
             </p>
           </Card>
-          {problems.map(({ file, line, message }) => (
-            <p key={`${file}:${line}:${message}`} class="callout">
-              <code>{`${file}:${line}`}</code> {message}
+          {problems.map(({ message, ...place }) => (
+            <p key={`${formatLocation(place)}:${message}`} class="callout">
+              <code>{formatLocation(place)}</code> {message}
             </p>
           ))}
           <Card title="Open lines">
