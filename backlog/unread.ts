@@ -1,7 +1,7 @@
 import { UserError } from "../common/errors.ts";
 import type { TaskSource } from "./source.ts";
 
-/** `cause` completes the sentence "It is not read, because". */
+/** For a file or folder in some other format. `cause` is a clause such as "it is plain text". */
 export const unreadError = (name: string, cause: string): UserError =>
   new UserError(
     `${name} is not read as tasks, and is never written to: ${cause}. To turn it into tasks, run: nightmill plan ${/^[\w./-]+$/.test(name) ? name : "<file>"}`,

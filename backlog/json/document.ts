@@ -10,10 +10,13 @@ export class JsonDocument {
   readonly root: Node;
   readonly #text: string;
   readonly #lines: Lines;
+  /** One level of the file's indent. */
+  readonly #indent: string;
 
   constructor(text: string, name: string) {
     this.#text = text;
     this.#lines = new Lines(text);
+    this.#indent = /\n([ \t]+)\S/.exec(text)?.[1] ?? "";
     const errors: ParseError[] = [];
     const root = parseShallowTree(text, errors, name);
     const [first] = errors;
@@ -51,10 +54,6 @@ export class JsonDocument {
     return this.#appendTo(array, (gap) =>
       gap.includes("\n") ? JSON.stringify(value, null, this.#indent).replaceAll("\n", gap) : JSON.stringify(value),
     );
-  }
-
-  get #indent(): string {
-    return /\n([ \t]+)\S/.exec(this.#text)?.[1] ?? "";
   }
 
   /** `print` is given the line end and indent that its text will follow. */

@@ -19,6 +19,9 @@ import { warnOfProtectedFiles } from "../../health/protected-lines.ts";
 import { colorize, oneLine, print, printJson } from "../../terminal/print.ts";
 import { table, truncate } from "../../terminal/table.ts";
 
+/** A task of spec-kit may wait for a whole phase. */
+const AFTER_SHOWN = 5;
+
 type Listing = Pick<BacklogSnapshot, "ranked" | "problems"> & { done: number; warnings: BacklogProblem[] };
 
 export const run: CommandHandler = async ({ folder, args: [file], options }) => {
@@ -30,6 +33,7 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
     return 0;
   }
   const rows = ranked.map((line) => [
+    // In a folder, the start of its name says where a task is.
     oneLine(line.fileInFolder?.replace(/ - .*/, "") ?? String(line.line)),
     line.tier,
     oneLine(line.id),
@@ -77,7 +81,7 @@ function formatTags({
 }: BacklogTask): string {
   const tags = [
     priority !== 5 && `p:${priority}`,
-    after.length > 0 && `after:${listSome(after).replaceAll(", ", ",")}`,
+    after.length > 0 && `after:${after.length > AFTER_SHOWN ? listSome(after, AFTER_SHOWN) : after}`,
     scope.length > 0 && `scope:${scope}`,
     ...checks.map((check) => `check: ${check}`),
     ...artifacts.map((artifact) => `artifact: ${artifact}`),
