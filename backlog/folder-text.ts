@@ -1,4 +1,6 @@
-/**
+import { UserError } from "../common/errors.ts";
+
+/*
  * A folder of tasks is handled as one text that holds its files. It is then read, compared with the branch and
  * edited in a commit just as a single file is.
  */
@@ -16,4 +18,10 @@ export const isReadFromFolder = (path: string): boolean =>
 export const packFolder = (files: FolderFiles): string =>
   JSON.stringify([...files].sort(([a], [b]) => (a < b ? -1 : 1)));
 
-export const unpackFolder = (text: string): FolderFiles => new Map(text === "" ? [] : JSON.parse(text));
+export function unpackFolder(text: string): FolderFiles {
+  try {
+    return new Map(text === "" ? [] : JSON.parse(text));
+  } catch {
+    throw new UserError("A single file was found where a Backlog.md folder should be. Put the folder back.");
+  }
+}

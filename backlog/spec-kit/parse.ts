@@ -6,9 +6,12 @@ import { numberOf, orderTasks } from "./order.ts";
 import { describePhases } from "./phases.ts";
 import { hideProse, showProse } from "./prose.ts";
 
-const NUMBERED_BOX = /^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}/m;
-const PHASE_OR_MARKER = /^#{1,4} .{0,12}\bPhase\b|^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}\S* +\[(P|US\d+)\]/im;
-const FEATURE_FOLDER = /\bspecs\/([^/\s[\]`]+)\//;
+const BOX = /^[-*+] +\[.\]/gm;
+const NUMBERED_BOX = /^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}/gm;
+const MARKED_BOX = /^[ \t]*[-*+] +\[.\] +[*_]*T\d{3}\S* +\[(P|US\d+)\]/m;
+const PHASE = /^#{1,4} .{0,12}\bPhase\b/im;
+const FOLDER_IN_PATH = /^(?:.*\/)?specs\/.+(?=\/)/;
+const FOLDER_IN_TEXT = /\bspecs\/[^/\s[\]`]+(?=\/)/;
 
 const UNNUMBERED =
   "The boxes here have no numbers such as T012, so they are taken for a checklist and not built. Number them, or add #skip to their heading.";
@@ -17,14 +20,19 @@ const NOT_RUN =
   'In a spec-kit list, a "check:" or "run:" line is given to the builder as text, and is not run. Make it a gate if it must pass.';
 
 /** spec-kit's list is known by its content, since it may be stored under any name. */
-export const isSpecKit = (text: string, path: string): boolean =>
-  NUMBERED_BOX.test(text) && (PHASE_OR_MARKER.test(text) || FEATURE_FOLDER.test(path));
+export function isSpecKit(text: string, path: string): boolean {
+  const numbered = text.match(NUMBERED_BOX)?.length ?? 0;
+  if (numbered === 0) return false;
+  if (FOLDER_IN_PATH.test(path) || MARKED_BOX.test(text)) return true;
+  // An ordinary backlog may have phases too, and a few numbered lines.
+  return PHASE.test(text) && 2 * numbered > (text.match(BOX)?.length ?? 0);
+}
 
 /** Reads spec-kit's tasks.md: Markdown in which the order counts, and no text is a command. */
 export function parseSpecKit(text: string, path: string): ParsedTasks {
   const parsed = parseTaskFile(hideProse(text));
   const { tasks, problems } = parsed;
-  const feature = (FEATURE_FOLDER.exec(path) ?? FEATURE_FOLDER.exec(text.slice(0, tasks[0]?.boxAt)))?.[1];
+  const folder = (FOLDER_IN_PATH.exec(path) ?? FOLDER_IN_TEXT.exec(text.slice(0, tasks[0]?.boxAt)))?.[0];
   const hasOwnId = new Set(tasks.filter(({ id, title }) => id !== deriveId(title)));
   for (const problem of problems) problem.message = showProse(problem.message);
   for (const task of tasks) {
@@ -36,9 +44,9 @@ export function parseSpecKit(text: string, path: string): ParsedTasks {
   for (const { done, details, line } of tasks)
     if (!done && /^(check|run): /m.test(details.split("```")[0] ?? "")) problems.push({ line, message: NOT_RUN });
   problems.sort((a, b) => a.line - b.line);
-  renameTasks(tasks, hasOwnId, feature);
+  renameTasks(tasks, hasOwnId, folder?.split("/").at(-1));
   orderTasks(planned, text);
-  describePhases(planned, text, feature);
+  describePhases(planned, text, folder);
   return parsed;
 }
 

@@ -4,9 +4,9 @@ import type { TaskLine } from "../task.ts";
 const NOTE_LENGTH_MAX = 1000;
 
 /** Gives each open task the goal and the test of its phase, which stand above it and not on its line. */
-export function describePhases(tasks: TaskLine[], text: string, feature: string | undefined): void {
+export function describePhases(tasks: TaskLine[], text: string, folder: string | undefined): void {
   const notes = [...text.matchAll(/^(?:#{1,2} |\*\*(?:Purpose|Goal|Independent Test)[^*\n]*\*\*).*/gim)].reverse();
-  const specification = feature ? [`The feature is specified in specs/${feature}/.`] : [];
+  const specification = folder ? [`The feature is specified in ${folder}/.`] : [];
   let phase: string[] = [];
   for (const task of tasks) {
     for (let note = notes.at(-1); note && note.index < task.boxAt; note = notes.at(-1)) {

@@ -44,6 +44,11 @@ describe("spec-kit", () => {
     expect(`${read.title} ${read.details}`).toContain(text.trim().replace("\u2028", " "));
   });
 
+  test("an ordinary backlog with a phase and one numbered line keeps its commands, and has no order", async () => {
+    const { read } = sourceWith({ "BACKLOG.md": "## Phase 1\n- [ ] T001 a\n- [ ] b\n  check: make\n" });
+    expect((await read()).ranked[1]).toMatchObject({ checks: ["make"], after: [] });
+  });
+
   test("a task has its phase's criteria, and an id that differs from another feature's", async () => {
     const under = async (feature) => {
       const text = `Input: /specs/${feature}/\n## Phase 3\n**Independent Test**: It lists\n### Code\n- [ ] T001 Set up\n`;
@@ -158,7 +163,7 @@ test.each([
 ])("%j is named as unread, and is not written to", async (files, cause, name = undefined) => {
   const { source, read, text } = sourceWith(files, name);
   await expect(read()).rejects.toThrow(cause);
-  await expect(source.add("More", () => false)).rejects.toThrow(`nightmill plan ${source.name}`);
+  await expect(source.add("More", () => false)).rejects.toThrow(`nightmill plan ${name ? "<file>" : source.name}`);
   await expect(source.complete(["x"])).rejects.toThrow(cause);
   for (const [path, before] of Object.entries(files)) expect(text(path)).toBe(before);
 });
