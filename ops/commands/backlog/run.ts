@@ -1,5 +1,5 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
 import {
   type BacklogProblem,
   type BacklogSnapshot,
@@ -7,29 +7,34 @@ import {
   describeProblem,
   snapshotOf,
 } from "../../../backlog/snapshot.ts";
-import { readTaskFile } from "../../../backlog/task-file.ts";
+import { sourceName } from "../../../backlog/task-file.ts";
 import { UserError } from "../../../common/errors.ts";
-import { plural } from "../../../common/format.ts";
+import { listSome, plural } from "../../../common/format.ts";
 import { findPaths } from "../../../config/paths.ts";
 import { TIERS } from "../../../config/tiers.ts";
+import { openSource, readFromDisk } from "../../../daemon/tasks/sources.ts";
 import { hasLanded } from "../../../ledger/records/task.ts";
 import type { CommandHandler } from "../../cli/command.ts";
 import { warnOfProtectedFiles } from "../../health/protected-lines.ts";
 import { colorize, oneLine, print, printJson } from "../../terminal/print.ts";
 import { table, truncate } from "../../terminal/table.ts";
 
+/** A task of spec-kit may wait for a whole phase. */
+const AFTER_SHOWN = 5;
+
 type Listing = Pick<BacklogSnapshot, "ranked" | "problems"> & { done: number; warnings: BacklogProblem[] };
 
 export const run: CommandHandler = async ({ folder, args: [file], options }) => {
   const { ranked, problems, warnings, done } =
-    file === undefined ? await listRepository(folder) : await listFile(resolve(folder, file), file);
+    file === undefined ? await listRepository(folder) : await listFile(folder, file);
   for (const notes of [problems, warnings]) notes.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   if (options.json) {
     printJson({ tasks: ranked.map(({ boxAt, contentHash, done, tracked, ...task }) => task), problems, warnings });
     return 0;
   }
   const rows = ranked.map((line) => [
-    String(line.line),
+    // In a folder, the start of its name says where a task is.
+    oneLine(line.fileInFolder?.replace(/ - .*/, "") ?? String(line.line)),
     line.tier,
     oneLine(line.id),
     oneLine(`${truncate(line.title, 100)} ${formatTags(line)}`),
@@ -42,10 +47,10 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
   return 0;
 };
 
-async function listFile(path: string, file: string): Promise<Listing> {
-  const text = readTaskFile(path);
-  if (text === undefined) throw new UserError(`${path} does not exist. Name a Markdown task list.`);
-  const backlog = snapshotOf([{ ...parseTaskFile(text), file, tracked: false }], TIERS, () => false);
+async function listFile(folder: string, file: string): Promise<Listing> {
+  const path = resolve(folder, file);
+  if (!existsSync(path)) throw new UserError(`${path} does not exist. Name a task file, or a Backlog.md folder.`);
+  const backlog = snapshotOf([await readFromDisk(openSource(folder, sourceName(file)))], TIERS, () => false);
   const warnings = await warnOfProtectedFiles(backlog.ranked);
   return { ...backlog, warnings, done: backlog.byId.size - backlog.ranked.length };
 }
@@ -76,7 +81,7 @@ function formatTags({
 }: BacklogTask): string {
   const tags = [
     priority !== 5 && `p:${priority}`,
-    after.length > 0 && `after:${after}`,
+    after.length > 0 && `after:${after.length > AFTER_SHOWN ? listSome(after, AFTER_SHOWN) : after}`,
     scope.length > 0 && `scope:${scope}`,
     ...checks.map((check) => `check: ${check}`),
     ...artifacts.map((artifact) => `artifact: ${artifact}`),
