@@ -2,6 +2,7 @@ import { formatLocation } from "../common/format.ts";
 import type { RankOrder } from "../config/tiers.ts";
 import { findDependencyProblems, rankTasks } from "./rank.ts";
 import type { SourceReading } from "./source.ts";
+import { joinSteps, rankStepsUnderLines } from "./steps.ts";
 import { PARKING_FILE, type Problem, type TaskLine } from "./task.ts";
 
 export interface BacklogTask extends TaskLine {
@@ -36,6 +37,7 @@ export function snapshotOf(
   order: RankOrder,
   isLanded: (id: string) => boolean,
 ): BacklogSnapshot {
+  joinSteps(readings);
   const byId = new Map<string, BacklogTask>();
   const problems: BacklogProblem[] = [];
   for (const { file, tracked, ...reading } of readings) {
@@ -59,7 +61,7 @@ export function snapshotOf(
   }
   const open = all.filter(({ done }) => !done);
   const groups = [open.filter(({ file }) => file !== PARKING_FILE), open.filter(({ file }) => file === PARKING_FILE)];
-  return { ranked: groups.flatMap((tasks) => rankTasks(tasks, order)), byId, problems };
+  return { ranked: rankStepsUnderLines(groups.flatMap((tasks) => rankTasks(tasks, order))), byId, problems };
 }
 
 export const describeProblem = (problem: BacklogProblem): string => `${formatLocation(problem)}: ${problem.message}`;

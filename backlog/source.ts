@@ -1,4 +1,4 @@
-import type { ParsedTasks, TaskLine } from "./task.ts";
+import type { ParsedTasks, PlannedTask, TaskLine } from "./task.ts";
 
 /** A file that the branch tracks: its text at the head, and at the commit that the checkout last shared with it. */
 export interface BranchCopy {
@@ -22,6 +22,12 @@ export interface SourceReading extends ParsedTasks {
 export interface Proposal {
   text: string;
   origin: string;
+}
+
+/** A planner's tasks, in order: the steps of the line `stepsOf`, or else lines of their own. */
+export interface Plan {
+  stepsOf?: string;
+  tasks: PlannedTask[];
 }
 
 /** How a task file is read, and how it is edited inside a commit. Every function is pure. */
@@ -49,4 +55,6 @@ export interface TaskSource {
   complete(ids: string[]): Promise<void>;
   /** Resolves with the new task, or with nothing if the proposal is blank or already listed. */
   propose(proposal: Proposal): Promise<TaskLine | undefined>;
+  /** Absent if the source can hold no plan. Resolves with false, and adds nothing, if it cannot hold this one. */
+  addPlan?(plan: Plan): Promise<boolean>;
 }

@@ -26,7 +26,21 @@ export interface Task {
   contentHash: string;
   /** Set on the tasks that a research question expands into. No tag can set it. */
   research?: ResearchStep;
+  /** It is split into steps before it is built (`#plan`). */
+  plan?: boolean;
+  /** For a step, the id of the line that it is listed under. That line may be a step itself. */
+  stepOf?: string;
+  /** For a step, the owner's line that it serves. */
+  goal?: Goal;
+  /** For a line that is split, the ids of its steps, open and done. */
+  steps?: string[];
 }
+
+/** The owner's line, as its steps know it. Its scope binds every step, and only it can allow a protected path. */
+export type Goal = Pick<Task, "id" | "title" | "details" | "scope" | "artifacts">;
+
+/** A task that a planner wrote. It can have no script. */
+export type PlannedTask = Pick<Task, "id" | "title" | "details" | "tier" | "after" | "scope" | "checks" | "proposed">;
 
 export interface ResearchStep {
   question: string;

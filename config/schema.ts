@@ -201,6 +201,10 @@ export const configSchema = z.strictObject({
     .union([z.literal("file"), z.array(z.enum(TIERS))], "must be `file`, or a list of tiers such as [T3, T2, T1]")
     .default([...TIERS])
     .describe("The order in which tiers are built, or `file` to ignore tiers and use the file's order"),
+  plan: z
+    .enum(["auto", "ask"])
+    .default("auto")
+    .describe("Whether the steps of a split line are built at once, or wait for one `approve`"),
   lanes: count(1, 64)
     .default(defaultLanes)
     .describe("How many builders run at once; by default one per 8 GB of memory, at most one per core"),

@@ -6,7 +6,7 @@ import { resourceShortage } from "./host/load.ts";
 import { WakeLock } from "./host/wake-lock.ts";
 import { lessonFrom, writeLesson } from "./lessons/learn.ts";
 import { plan } from "./plan/planner.ts";
-import { type Step, taskIdOf } from "./plan/step.ts";
+import { holdsLane, type Step, taskIdOf } from "./plan/step.ts";
 import type { Mode, Plan, World } from "./plan/world.ts";
 import type { Repository } from "./repository.ts";
 import { reportInfrastructureError, reportShortage } from "./retry/infrastructure-errors.ts";
@@ -179,7 +179,7 @@ export class Loop {
   /** New builds and jobs wait while memory or disk is short. */
   #withoutUnaffordable(steps: Step[]): Step[] {
     const { ledger, paths } = this.#repository;
-    const isNewWork = (step: Step) => step.kind === "build" || step.kind === "job";
+    const isNewWork = (step: Step) => holdsLane(step) || step.kind === "job";
     const known = ledger.factory.incidents.resources;
     if (known ? known.retryAt > Date.now() : !steps.some(isNewWork)) return steps;
     const shortage = resourceShortage(paths.state);
@@ -205,7 +205,7 @@ export class Loop {
     const pools = [...new Set(idle.pools)];
     const recorded = ledger.factory.idle;
     const isRecorded = recorded?.cause === idle.cause && String(recorded.pools) === String(pools);
-    const building = this.steps.all.filter(({ kind }) => kind === "build").length;
+    const building = this.steps.all.filter(holdsLane).length;
     if (this.#mode === "night" && building < lanes && !isRecorded)
       ledger.append({ kind: "lanes.idle", cause: idle.cause, pools });
   }

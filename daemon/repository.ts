@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { posix } from "node:path";
+import type { TaskSource } from "../backlog/source.ts";
 import { PARKING_FILE } from "../backlog/task.ts";
 import type { Config } from "../config/config.ts";
 import type { Paths } from "../config/paths.ts";
@@ -58,6 +59,7 @@ export interface Repository {
   readonly clone: Clone;
   readonly objects: Objects;
   readonly trunk: Trunk;
+  readonly sources: TaskSource[];
   readonly backlog: LiveBacklog;
   readonly parkingLot: ParkingLot;
   readonly workspaces: WorkspacePool;
@@ -110,6 +112,7 @@ export async function openRepository(options: RepositoryOptions): Promise<Reposi
 
   return {
     ...{ paths, ledger, checkout, clone, objects, trunk, backlog, workspaces, executor, gatekeeper, merger },
+    sources,
     prover: new Prover({ ledger, clone, gatekeeper, config }),
     parkingLot: new ParkingLot(ledger, parkingSource),
     queue: new MergeQueue({ clone, merger, gatekeeper, taskFiles, lander: new PushLander(ledger, clone, trunk) }),

@@ -48,7 +48,7 @@ export function append(file: string, compose: (tasks: TaskLine[]) => Addition | 
 }
 
 /** If the file ends in an inactive section such as "Someday", the task gets its own heading so that it is built. */
-function addHeadingIfNeeded({ id, lines }: Addition, { inactiveSectionLevel }: ParsedTasks): Addition {
+export function addHeadingIfNeeded({ id, lines }: Addition, { inactiveSectionLevel }: ParsedTasks): Addition {
   return {
     id,
     lines: inactiveSectionLevel
@@ -81,7 +81,7 @@ function prepareAppend(file: string, text: string, { id, lines }: Addition): { t
   );
 }
 
-function lock(file: string): () => void {
+export function lock(file: string): () => void {
   const target = existsSync(file) ? realpathSync(file) : file;
   const deadline = Date.now() + LOCK_WAIT_MS;
   while (Date.now() < deadline) {

@@ -2,6 +2,7 @@ import { type Checkbox, hasInlineCheckbox, isOpenCheckbox, parseCheckbox } from 
 import { COMMENT, FENCE, isHeading, type Outline } from "./outline.ts";
 import type { AddProblem } from "./problems.ts";
 import { type InactiveSection, isInactiveLabel, Sections } from "./sections.ts";
+import { StepLists, type StepOwner } from "./step-lists.ts";
 
 export const TASK_BYTES_MAX = 64 * 1024;
 
@@ -17,6 +18,8 @@ export interface Entry {
   bytes: number;
   /** Part of it is between git conflict markers. */
   conflicted: boolean;
+  /** Set if it is in a list of steps. */
+  stepOf?: StepOwner;
 }
 
 export interface BodyLine {
@@ -40,6 +43,7 @@ export function readEntries(
 ): InactiveSection | undefined {
   const { lines, itemEnds, blocks, blockEnds } = outline;
   const sections = new Sections(outline);
+  const stepLists = new StepLists();
   const lastConflictEnd = lines.text.lastIndexOf(">>>>>>>");
   let current: Entry | undefined;
   let conflicted = false;
@@ -64,6 +68,13 @@ export function readEntries(
       current = undefined;
     }
     if (current && conflicted) current.conflicted = true;
+    const indent = lines.indents[at] ?? 0;
+    const stepOf = current || block === COMMENT ? undefined : stepLists.ownerAt(indent);
+    if (stepLists.read(line, indent, current && { line: current.line, indent: lines.indents[current.line - 1] ?? 0 })) {
+      if (current) onEntry(current);
+      current = undefined;
+      continue;
+    }
     for (; current && block !== COMMENT && blanks > 0; blanks--) addLine(current, "", false);
 
     if (block === FENCE || block === COMMENT) {
@@ -81,6 +92,7 @@ export function readEntries(
       const inactive = sections.inactiveAt(at);
       const bytes = Buffer.byteLength(box.rest);
       current = { line: at + 1, box, boxAt, section: sections.heading, inactive, body: [], bytes, conflicted };
+      current.stepOf = stepOf;
       blanks = 0;
     } else if (/^\s*(check|run|artifact): *\S/.test(line)) {
       addProblem(at + 1, "This line belongs to no task. Indent it under its task.");

@@ -47,6 +47,8 @@ export function parseEntry({ line, box, boxAt, section, body, bytes, conflicted 
     boxAt,
   };
   if (tags.run !== undefined) task.run = tags.run;
+  if (tags.plan) task.plan = true;
+  if (task.plan && task.run) problems.push('A script cannot be split into steps. Remove "#plan" or "run:".');
   if (!task.done && problems.length > 0) task.problem = problems.slice(0, PROBLEMS_SHOWN).join(" ");
   task.contentHash = hashContent(task);
   return task;

@@ -8,6 +8,7 @@ import { parseEntry } from "./parse-entry.ts";
 import { flagPlaceholders } from "./placeholders.ts";
 import { type AddProblem, createProblemList } from "./problems.ts";
 import type { InactiveSection } from "./sections.ts";
+import { linkSteps, type StepOwner } from "./step-lists.ts";
 import { emptyTags } from "./tags.ts";
 import { detectNumbering, resolveNumbers } from "./task-numbers.ts";
 
@@ -22,6 +23,7 @@ export function parseTaskFile(text: string): ParsedTasks {
   const tasks: TaskLine[] = [];
   const taggedWanted = new Set<TaskLine>();
   const inactiveTasks = new Map<TaskLine, InactiveSection>();
+  const stepOwners = new Map<TaskLine, StepOwner>();
   let hasBoxes = false;
 
   const addEntry = (entry: Entry): void => {
@@ -35,6 +37,7 @@ export function parseTaskFile(text: string): ParsedTasks {
     }
     const tags = emptyTags(numbering);
     const task = parseEntry(entry, tags);
+    if (entry.stepOf !== undefined) stepOwners.set(task, entry.stepOf);
     if (task.done) {
       tasks.push(task);
     } else if (!tags.skip && (tags.wanted || !inactive?.skipped)) {
@@ -56,7 +59,7 @@ export function parseTaskFile(text: string): ParsedTasks {
   flagInactiveTasks(inactiveTasks, addProblem);
   const problems = listProblems();
   const parsed: ParsedTasks = {
-    tasks,
+    tasks: linkSteps(tasks, stepOwners),
     problems: hasBoxes || problems.length > 0 ? problems : explainNoCheckboxes(outline),
   };
   if (lastInactive) parsed.inactiveSectionLevel = lastInactive.level;

@@ -17,7 +17,7 @@ interface Proposal {
 export function appendProposal(file: string, { text, origin }: Proposal): TaskLine | undefined {
   const plain = truncate(toSafeLine(text), TITLE_LENGTH_MAX);
   if (normalizeTitle(plain) === "") return undefined;
-  const title = plain.replace(/[`"]/g, "'").split(" ").map(escapeWord).join(" ");
+  const title = escapeTitle(plain);
   // The parser reads no tags or commands from a block quote.
   const quotation = `  > From ${truncate(toSafeLine(origin), TITLE_LENGTH_MAX)}`;
 
@@ -29,7 +29,10 @@ export function appendProposal(file: string, { text, origin }: Proposal): TaskLi
   });
 }
 
-function toSafeLine(text: string): string {
+/** One line of a model's words, with nothing left in it that would be read as a tag. */
+export const escapeTitle = (line: string): string => line.replace(/[`"]/g, "'").split(" ").map(escapeWord).join(" ");
+
+export function toSafeLine(text: string): string {
   return text
     .replace(/[\s\p{Cc}\p{Cs}\p{Bidi_Control}]+/gu, " ")
     .replace(/<!-{2,}/g, "<!-")

@@ -23,5 +23,9 @@ export function markdownSource({ checkout, name, prepareFile }: MarkdownSourceOp
       await prepareFile();
       return appendProposal(file, proposal);
     },
+    async addPlan(plan) {
+      await prepareFile();
+      return (await import("./write-plan.ts")).writePlan(file, plan);
+    },
   };
 }

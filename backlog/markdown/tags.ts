@@ -16,6 +16,7 @@ export interface Tags {
   verify: boolean;
   proposed: boolean;
   repeatable: boolean;
+  plan: boolean;
   skip: boolean;
   wanted: boolean;
   problems: string[];
@@ -38,6 +39,7 @@ export const emptyTags = (numbering: Numbering): Tags => ({
   verify: false,
   proposed: false,
   repeatable: false,
+  plan: false,
   skip: false,
   wanted: false,
   problems: [],

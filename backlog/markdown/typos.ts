@@ -1,9 +1,9 @@
 import { distance } from "fastest-levenshtein";
 
 const KEYS = ["id", "p", "tier", "after", "scope", "artifact", "check", "run"];
-const FLAGS = ["verify", "proposed", "repeatable", "skip", "wanted"] as const;
-/** No typos are detected for these, because real words such as "#ship" and "#waited" are one edit away. */
-const EXACT_FLAGS = new Set(["skip", "wanted"]);
+const FLAGS = ["verify", "proposed", "repeatable", "plan", "skip", "wanted"] as const;
+/** No typos are detected for these, because real words such as "#play", "#ship" and "#waited" are one edit away. */
+const EXACT_FLAGS = new Set(["plan", "skip", "wanted"]);
 
 const SYNONYMS: [RegExp, string][] = [
   [/^(pri|prio|priority)$/, "p"],

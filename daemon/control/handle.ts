@@ -6,6 +6,8 @@ import { checkLive } from "../live-check/run.ts";
 import type { Loop } from "../loop.ts";
 import { type Step, taskIdOf } from "../plan/step.ts";
 import type { Repository } from "../repository.ts";
+import { approveProposedPlan } from "../split/answers.ts";
+import { allStepsOf } from "../split/stage.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { checkBase, checkCheckout } from "./check.ts";
 import { landBranch, NO_ANSWER, revertTask } from "./land.ts";
@@ -55,14 +57,16 @@ async function record(
   { steps }: Loop,
   command: LedgerCommand,
 ): Promise<Reply> {
-  const task = "task" in command ? resolveTask(command.task, ledger, backlog.snapshot) : undefined;
+  const isOfPlan = command.kind === "approve" && approveProposedPlan(command.task, ledger, backlog.snapshot);
+  const task = "task" in command && !isOfPlan ? resolveTask(command.task, ledger, backlog.snapshot) : undefined;
+  const tasks = task ? [task, ...allStepsOf(task, backlog.snapshot).map(({ id }) => id)] : [];
   // A cancel is then either in time or plainly too late.
-  if (task) await steps.untilNone((step) => step.kind === "land" && step.tasks.includes(task));
-  const { event, text, editFiles } = interpretCommand(command, ledger, backlog.snapshot, config);
+  await steps.untilNone((step) => step.kind === "land" && step.tasks.some((id) => tasks.includes(id)));
+  const { event, others = [], text, editFiles } = interpretCommand(command, ledger, backlog.snapshot, config);
   editFiles?.(paths.checkout);
-  ledger.append(event);
+  ledger.append(event, ...others);
   if (event.kind === "task.cancelled") {
-    const isOfTask = (step: Step) => taskIdOf(step) === task;
+    const isOfTask = (step: Step) => tasks.includes(taskIdOf(step) ?? "");
     steps.stop(isOfTask);
     // The reply waits, so that a `retry` which follows finds the work saved.
     await steps.untilNone(isOfTask);
@@ -79,7 +83,8 @@ async function runGateCommand(
   const { ledger, trunk, config, deployRequests } = repository;
   if (command.kind === "deploy" && !config.deploy)
     throw new UserError("nightmill.yaml has no `deploy`. Add one, such as `deploy: { run: ./deploy.sh }`.");
-  if (!(await trunk.sync()) && command.kind !== "check") throw new Failure(ledger.factory.incidents.remote?.reason);
+  const worksOffline = command.kind === "check" || command.kind === "propose" || command.kind === "triage";
+  if (!(await trunk.sync()) && !worksOffline) throw new Failure(ledger.factory.incidents.remote?.reason);
   switch (command.kind) {
     case "check":
       return checkCheckout(repository, signal);
@@ -87,6 +92,10 @@ async function runGateCommand(
       return checkBase(repository, signal);
     case "check-live":
       return checkLive(repository, command, signal);
+    case "propose":
+      return asJson(await (await import("../split/propose.ts")).propose(repository, command, signal));
+    case "triage":
+      return asJson(await (await import("../split/triage.ts")).triage(repository, command, signal));
     case "land":
       return landBranch(repository, command.branch ?? "HEAD", signal);
     case "revert":
@@ -102,3 +111,5 @@ async function runGateCommand(
     }
   }
 }
+
+const asJson = (result: unknown): Reply => ({ exit: 0, text: JSON.stringify(result) });

@@ -9,6 +9,8 @@ import { hasLanded, landingOf, newRecord } from "../../ledger/records/task.ts";
 import { activeStateOf } from "../../ledger/records/task-state.ts";
 import { reopenedBy } from "../research/proposals.ts";
 import { interpretVerdict } from "../research/verdict.ts";
+import { approveProposedPlan, cancelSteps, retrySteps } from "../split/answers.ts";
+import { awaitsApproval } from "../split/stage.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import type { Backlog } from "../tasks/sources.ts";
 import type { CommandResult } from "./command-result.ts";
@@ -27,6 +29,8 @@ export function interpretCommand(
     const text = "Paused. What is running finishes and lands; nothing new starts until: nightmill resume";
     return { event: { kind: "factory.paused" }, text };
   }
+  const ofPlan = command.kind === "approve" && approveProposedPlan(command.task, ledger, backlog);
+  if (ofPlan) return ofPlan;
   const task = resolveTask(command.task, ledger, backlog);
   const record = ledger.task(task) ?? newRecord(task);
   const line = backlog.byId.get(task);
@@ -48,12 +52,18 @@ export function interpretCommand(
     if (record.origin === "line" && line?.done !== false)
       throw new Failure(`${task} has no open line. Put the line back or untick it, and retry.`);
     const event: NewEvent = { kind: "task.retried", task, title, note: command.note, fresh: command.fresh };
-    return { event, text: `${task} will be tried again.`, needsDaemon: true };
+    return {
+      event,
+      others: retrySteps(task, ledger, backlog),
+      text: `${task} will be tried again.`,
+      needsDaemon: true,
+    };
   }
   if (command.kind === "cancel") {
     const kept = record.work || activeStateOf(state).kind === "building" ? " Its work is kept." : "";
-    const text = `Cancelled ${task}.${kept} To undo this: nightmill retry ${task}`;
-    return { event: { kind: "task.cancelled", task, title, reason: "You cancelled it" }, text };
+    const others = cancelSteps(task, ledger, backlog);
+    const text = `Cancelled ${task}${others.length > 0 ? " and its unfinished steps" : ""}.${kept} To undo this: nightmill retry ${task}`;
+    return { event: { kind: "task.cancelled", task, title, reason: "You cancelled it" }, others, text };
   }
   const question = line && !line.done && reopenedBy(line);
   if (question) return interpretVerdict({ question, verdict: "reopen" }, backlog);
@@ -68,5 +78,9 @@ export function interpretCommand(
   }
   if (line?.proposed && !record.proposalApproved)
     return { event, text: `Approved ${task}. It will be built.`, needsDaemon: true };
+  if (line && awaitsApproval(line, record, config)) {
+    const text = `Approved the plan of ${task}. Its steps will be built.`;
+    return { event: { kind: "split.approved", task, title }, text, needsDaemon: true };
+  }
   throw new Failure(`${task} is not waiting for approval. See: nightmill show ${task}`);
 }

@@ -18,9 +18,9 @@ export async function recordOffline(paths: Paths, command: LedgerCommand): Promi
     ledger = Ledger.open(paths.ledger);
     const isAboutTasks = command.kind !== "pause" && command.kind !== "resume";
     const backlog = isAboutTasks ? await readBacklog({ paths, config, ledger }) : EMPTY_BACKLOG;
-    const { event, text, needsDaemon, editFiles } = interpretCommand(command, ledger, backlog, config);
+    const { event, others = [], text, needsDaemon, editFiles } = interpretCommand(command, ledger, backlog, config);
     editFiles?.(paths.checkout);
-    ledger.append(event);
+    ledger.append(event, ...others);
     return { exit: 0, text: needsDaemon ? `${text} The daemon is not running: nightmill start` : text };
   } finally {
     ledger?.close();

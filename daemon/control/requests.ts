@@ -2,6 +2,7 @@ import * as z from "zod";
 
 const task = z.string();
 const note = z.string().optional();
+const terms = { agent: z.string(), capUsd: z.number().min(0) };
 
 /** These only record the owner's answer, so they also work while no daemon runs. */
 const ledgerCommand = z.discriminatedUnion("kind", [
@@ -13,7 +14,7 @@ const ledgerCommand = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal(["pause", "resume"]) }),
 ]);
 
-/** These use the gates or the merge queue. With no daemon running, one starts for that command alone. */
+/** These use the gates, the merge queue or an agent. With no daemon running, one starts for that command alone. */
 const gateCommand = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal(["check", "check-base", "deploy"]) }),
   z.object({
@@ -23,6 +24,8 @@ const gateCommand = z.discriminatedUnion("kind", [
     settings: z.string(),
     capUsd: z.number().min(0),
   }),
+  z.object({ kind: z.literal("propose"), text: z.string(), name: z.string(), ...terms }),
+  z.object({ kind: z.literal("triage"), ...terms }),
   z.object({ kind: z.literal("land"), branch: z.string().optional() }),
   z.object({ kind: z.literal("revert"), task }),
 ]);

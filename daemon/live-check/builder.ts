@@ -22,7 +22,15 @@ export async function tryBuilder(needs: LiveCheckNeeds, call: LiveCall): Promise
     attempt: 1,
     briefing: {
       ...{ task: taskFor(word), timeLimit: prettyMs(call.limits.totalMs, { verbose: true }), carried },
-      ...{ gates: [], protectedPaths: [], lessons: [], prerequisites: [], earlierRuns: [], ownerNotes: [] },
+      ...{
+        gates: [],
+        protectedPaths: [],
+        lessons: [],
+        prerequisites: [],
+        otherSteps: [],
+        earlierRuns: [],
+        ownerNotes: [],
+      },
       ...{ continues: false, reworded: false },
     },
     workspace: { commit: head, base: head, recipe: recipeOf(config, ledger.factory) },

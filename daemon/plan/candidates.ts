@@ -23,6 +23,9 @@ export function candidatesAmong(records: TaskRecord[], facts: Facts): Candidate[
     });
 }
 
+/** A planner wrote a step's checks. They must pass, but they prove nothing, so they cannot spare it a review. */
+export const provingChecksOf = ({ checks, goal }: Task): string[] => (goal ? [] : checks);
+
 export function candidateOf(
   record: TaskRecord,
   work: Work,

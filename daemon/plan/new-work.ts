@@ -7,14 +7,14 @@ import { freeSlots } from "../host/capacity.ts";
 import { backoffOf } from "../retry/policy.ts";
 import type { Draft } from "./draft.ts";
 import { factoryWait, readiness, taskOf } from "./readiness.ts";
-import type { Step, StepOf } from "./step.ts";
+import { holdsLane, type Step, type StepOf } from "./step.ts";
 import { closeOrphanedCalls, settleDoubts } from "./unsettled.ts";
 import type { Wait, World } from "./world.ts";
 
 /** A builder starts from a head that was seen at most this long ago. */
 const FRESH_MS = 5000;
 
-type Build = Pick<StepOf<"build">, "task" | "agent" | "tier">;
+type Build = Pick<StepOf<"build">, "task" | "agent" | "tier"> & { isSplit: boolean };
 
 /** Fills the free lanes and job slots, in rank order. */
 export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft): void {
@@ -23,7 +23,7 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
   closeOrphanedCalls(world, draft);
   // A worktree stays taken until the work in it is saved, also after a crash.
   const lanes = freeSlots(host.lanes, [
-    ...draft.stepsOf("build").map(({ lane }) => lane),
+    ...draft.steps.filter(holdsLane).map(({ lane }) => lane),
     ...unfinished.flatMap(({ state }) => (state.kind === "building" ? state.lane : [])),
   ]);
   const slots = freeSlots(host.jobSlots, [
@@ -38,11 +38,15 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
     draft,
   );
   // A task that is charged now may outrank these, so they wait for the next tick.
-  if (settleDoubts(builds, world, draft)) return;
+  const witnesses = builds.filter(({ isSplit }) => !isSplit);
+  if (settleDoubts(witnesses, world, draft)) return;
   const allowanceOf = allowances(builds, lanes.length, world);
   const steps: Step[] = [
     ...builds.map((build, at): Step => {
-      return { kind: "build", ...build, head, lane: lanes[at] ?? 0, allowanceUsd: allowanceOf(build) };
+      const { task, agent, tier } = build;
+      const inLane = { task, agent, head, lane: lanes[at] ?? 0 };
+      if (build.isSplit) return { kind: "split", ...inLane };
+      return { kind: "build", ...inLane, tier, allowanceUsd: allowanceOf(build) };
     }),
     ...scripts.map((task, at): Step => ({ kind: "job", task, head, slot: slots[at] ?? 0 })),
   ];
@@ -53,7 +57,7 @@ export function planNewWork(unfinished: TaskRecord[], world: World, draft: Draft
     if (!draft.has("sync")) draft.start({ kind: "sync" });
   } else if (!incidents.machine) for (const step of steps) draft.start(step);
   // While the machine is failing, one step at a time tests whether it works again.
-  else if (steps[0] && !draft.has("build")) draft.start(steps[0]);
+  else if (steps[0] && !draft.steps.some(holdsLane)) draft.start(steps[0]);
 }
 
 /** The tasks that fit in the free lanes and slots, and the most telling reason why others do not start. */
@@ -82,8 +86,9 @@ function pickTasks(
     if ("cause" in found) {
       if (found.until) draft.waitUntil(halt ? halt.until && Math.max(halt.until, found.until) : found.until);
       if (!wait || (found.pools && !wait.pools) || wait.cause === "no work") wait = found;
-    } else if (!found.agent) scripts.push(task);
-    else if (isBudgetReserved && world.host.isCapped(found.agent))
+    } else if (!found.agent) {
+      if (task.run) scripts.push(task);
+    } else if (isBudgetReserved && world.host.isCapped(found.agent))
       wait = { cause: "budget", reason: "The rest of the day's dollars is reserved for running builds" };
     else if (record?.conflicts?.some((path) => repaired.has(path))) continue;
     else {
@@ -93,7 +98,8 @@ function pickTasks(
       // A task that may be what took the agent out must not be the one that tests it, or no other would ever run.
       const doubt = doubtOf(world.records.factory, task.id);
       const isSuspect = doubt?.agent === found.agent.name && !doubt.hasAgentWorked;
-      (overlaps || isSuspect ? later : separate).push({ task, agent: found.agent, tier: found.tier });
+      const build = { task, agent: found.agent, tier: found.tier, isSplit: found.split !== undefined };
+      (overlaps || isSuspect ? later : separate).push(build);
       if (!overlaps && task.scope.length > 0) scopes.push(task.scope);
     }
   }

@@ -1,5 +1,6 @@
 import type { TaskRecord } from "../../ledger/records/task.ts";
 import { planResearch } from "../research/plan.ts";
+import { planSplits } from "../split/plan.ts";
 import { Draft } from "./draft.ts";
 import { planMergeQueue } from "./merge-queue.ts";
 import { planNewWork } from "./new-work.ts";
@@ -17,6 +18,7 @@ export function plan(world: World): Plan {
   const unfinished = world.records.unfinished().filter((record) => world.mode !== "command" || isOwners(record));
   planStartedTasks(unfinished, world, draft);
   planMergeQueue(unfinished, world, draft);
+  planSplits(unfinished, world, draft);
   if (world.mode === "night") planNewWork(unfinished, world, draft);
   planResearch(world, draft);
   planUpkeep(unfinished, world, draft);

@@ -7,6 +7,7 @@ import { hasLanded, type TaskRecord } from "../../ledger/records/task.ts";
 import { chooseAgent } from "../host/quota.ts";
 import { researchWait } from "../research/plan.ts";
 import { backoffOf, tierAfter } from "../retry/policy.ts";
+import { plannersFor, type SplitStage, splitStageOf, splitWait } from "../split/stage.ts";
 import { areOthersPushed } from "./blockers.ts";
 import { builderWait } from "./turns.ts";
 import type { Facts, Wait } from "./world.ts";
@@ -58,12 +59,12 @@ function hasRepairGivenUp({ records }: Facts): boolean {
   return state?.kind === "held" || (state?.kind === "cancelled" && !state.isWithdrawn);
 }
 
-/** For a task that is not in progress: what it waits for, or who builds it. A script has no agent. */
+/** For a task that is not in progress: what it waits for, or who works on it next. Only a model call has an agent. */
 export function readiness(
   task: Task | BacklogTask,
   record: TaskRecord | undefined,
   facts: Facts,
-): Wait | { agent?: Agent; tier: Tier } {
+): Wait | { agent?: Agent; tier: Tier; split?: SplitStage } {
   const { now, config } = facts;
   const line = "file" in task ? task : undefined;
   if (line?.problem) return { cause: "no work", reason: line.problem, next: `Edit ${line.file}:${line.line}` };
@@ -72,6 +73,7 @@ export function readiness(
   if (line?.startsAt && line.startsAt > now)
     return { cause: "no work", reason: "Starts within 10 s, in case you are still editing it", until: line.startsAt };
   const wait =
+    splitWait(task, record, facts) ??
     dependencyWait(task, facts) ??
     researchWait(task, facts) ??
     backoffWait(record, now) ??
@@ -79,7 +81,12 @@ export function readiness(
     (line && !hasRepairGivenUp(facts) ? redBaseWait(facts) : undefined);
   if (wait) return wait;
   const tier = tierAfter(task.tier, record?.sinceRetry.failures ?? []);
-  if (task.run) return { tier };
+  const split = splitStageOf(task, record);
+  if (split === "ask-planner") {
+    const planner = chooseAgent(plannersFor(record, config), facts.host, now);
+    return "agent" in planner ? { ...planner, tier: "T3", split } : planner;
+  }
+  if (split || task.run) return { tier, split };
   const choice = chooseAgent(task.research ? config.research.agents : config.tiers[tier], facts.host, now);
   if (!("agent" in choice)) return choice;
   return (line && builderWait(record, facts)) ?? { ...choice, tier };
@@ -91,14 +98,15 @@ function doubtWait({ id }: Task, { records }: Facts): Wait | undefined {
   return { cause: "trouble", reason: `It waits to see whether ${doubt.agent} fails another task too: ${doubt.reason}` };
 }
 
-function dependencyWait({ after }: Task, { backlog, records }: Facts): Wait | undefined {
+function dependencyWait({ after, steps }: Task, { backlog, records }: Facts): Wait | undefined {
   for (const id of after) {
     const record = records.task(id);
     const state = record?.state.kind;
     if (hasLanded(record) || (state !== "reverted" && backlog.byId.get(id)?.done)) continue;
+    const reason = `It waits for ${steps?.includes(id) ? "its step " : ""}${id}`;
     if (state === "held" || state === "cancelled" || state === "reverted")
-      return { cause: "dependencies", reason: `It waits for ${id}, which is ${state}`, next: `nightmill show ${id}` };
-    return { cause: "dependencies", reason: `It waits for ${id}` };
+      return { cause: "dependencies", reason: `${reason}, which is ${state}`, next: `nightmill show ${id}` };
+    return { cause: "dependencies", reason };
   }
   return undefined;
 }

@@ -49,7 +49,7 @@ const needsOnlyBriefReview = (record: TaskRecord, task: Task, { config }: World)
 function withdraw({ id, origin, state, work }: TaskRecord, { backlog }: World, draft: Draft): void {
   if (origin === "line" && draft.isBusy(id)) {
     // A script is left to finish. A line that is being moved is gone for a moment, so a model is not stopped at once.
-    const callsModel = state.kind === "building" || state.kind === "reviewing";
+    const callsModel = state.kind === "planning" || state.kind === "building" || state.kind === "reviewing";
     if (!callsModel || !draft.isDue(backlog.removalsCountAt ?? 0)) return;
   }
   const what = backlog.byId.has(id) ? "was ticked by hand" : "has gone, or has another title";
@@ -71,6 +71,7 @@ function advance(record: TaskRecord, task: Task | undefined, world: World, draft
     if (backoff) draft.waitUntil(backoff.until);
     else draft.start({ kind: "save-work", id });
   } else if (state.kind === "ready") return undefined;
+  else if (state.kind === "planning") draft.record({ kind: "split.finished", task: id });
   else if (task && task.contentHash !== record.line?.contentHash) {
     // An edit that is undone within a few seconds costs no model call.
     const startsAt = world.backlog.byId.get(id)?.startsAt ?? 0;

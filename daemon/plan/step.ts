@@ -16,6 +16,9 @@ export interface ShadowReview {
 type TaskStep =
   /** `allowanceUsd` is what the run may cost. There is none on a subscription. */
   | { kind: "build"; task: Task; head: string; lane: number; agent: Agent; tier: Tier; allowanceUsd?: number }
+  /** Has a planner split the task into steps. */
+  | { kind: "split"; task: Task; head: string; lane: number; agent: Agent }
+  | { kind: "write-steps"; task: Task }
   | { kind: "job"; task: Task; head: string; slot: number }
   /** Saves what a crash left in a worktree. */
   | { kind: "save-work"; id: string }
@@ -49,6 +52,8 @@ export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
 
 export const taskIdOf = (step: Step): string | undefined =>
   "task" in step ? step.task.id : "id" in step ? step.id : undefined;
+
+export const holdsLane = (step: Step): step is StepOf<"build" | "split"> => "lane" in step;
 
 /** These change the merge queue's stack, so only one of them runs at a time. */
 export const changesStack = ({ kind }: Step): boolean => kind === "restack" || kind === "land";

@@ -33,6 +33,8 @@ export interface TaskStatus {
   /** When a wait ends by itself, in epoch milliseconds. */
   until: number | null;
   tier: Tier | null;
+  /** For a step, the line that it is listed under. */
+  stepOf: string | null;
   agent: string | null;
   lane: number | null;
   /** When it last changed. */
@@ -61,6 +63,7 @@ export function taskStatusOf(
 ): TaskStatus {
   const line = facts.backlog.byId.get(id);
   const { state, reason, next, until } = explain(line, record, facts, isDaemonUp);
+  const stored = record?.state;
   return {
     id,
     title: (hasLanded(record) ? record?.title : line?.title) ?? record?.title ?? id,
@@ -74,8 +77,9 @@ export function taskStatusOf(
     commit: landingOf(record)?.commit ?? null,
     until: until ?? null,
     tier: line?.tier ?? record?.line?.tier ?? null,
-    agent: record?.builder?.agent ?? null,
-    lane: record?.state.kind === "building" ? record.state.lane : null,
+    stepOf: line?.stepOf ?? null,
+    agent: (stored?.kind === "planning" ? stored.agent : record?.builder?.agent) ?? null,
+    lane: stored && "lane" in stored ? stored.lane : null,
     since: record?.updatedAt ?? null,
   };
 }
@@ -136,6 +140,7 @@ function explainInProgress(
   const incident = state === "queued" ? (gatingIncident(record, facts) ?? pushIncident(factory)) : undefined;
   if (incident) return { state, reason: incident.reason, next: incident.next };
   if (!isDaemonUp) return { state, reason: "The daemon stopped here; the work is kept", next: "nightmill start" };
+  if (active.kind === "planning") return { state, reason: "A planner is splitting it into steps" };
   if (active.kind === "building") return { state, reason: "A builder is at work" };
   const turn = "isRunning" in active && active.isRunning ? undefined : repairWait(record, facts);
   if (turn) return { state: active.kind === "queued" ? state : "waiting", reason: turn.reason };
@@ -169,6 +174,8 @@ function nextForHeld(record: TaskRecord, { cause }: Held, line: BacklogTask | un
     return `nightmill approve ${id}${needsSubject ? ' --subject "<the subject>"' : ""}`;
   }
   if (cause === "question") return `nightmill retry ${id} --note "<your answer>"`;
+  if (cause === "plan")
+    return `Reword its line or split it yourself, then: nightmill retry ${id} --note "<how to split it>"`;
   if (cause === "unfinished")
     return `Tick, split or reword its line, then if needed: nightmill retry ${id} --note "<what to do>"`;
   if (origin === "owner" || origin === "revert")

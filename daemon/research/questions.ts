@@ -71,12 +71,15 @@ function researchOf(lines: TaskLine[], text: string, config: Config, ledger: Led
   return { questions: new Map(questions), starts: starts.sort((a, b) => a - b) };
 }
 
-function obstacle({ run, scope, checks, artifacts, verify, proposed }: TaskLine, config: Config): string | undefined {
+function obstacle(
+  { run, scope, checks, artifacts, verify, proposed, plan }: TaskLine,
+  config: Config,
+): string | undefined {
   if (config.sandbox === "off")
     return "Research needs the sandbox, as nothing else can hide the data. Remove `sandbox: off` from nightmill.yaml.";
   if (config.research.data.length === 0)
     return "Name the outcome data in nightmill.yaml, as in `research: { data: [data/outcomes] }`, so that it is hidden.";
-  if (run !== undefined || verify || proposed || [...scope, ...checks, ...artifacts].length > 0)
+  if (run !== undefined || verify || proposed || plan || [...scope, ...checks, ...artifacts].length > 0)
     return "A question takes only id:, p: and after:. Remove its other tags and commands.";
   return undefined;
 }

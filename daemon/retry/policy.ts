@@ -10,11 +10,14 @@ import type { HoldCause } from "../../ledger/events/task.ts";
 import type { FactoryRecord, Outage } from "../../ledger/records/factory.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
 import { describeTaskCap } from "../host/budget.ts";
+import { canBeSplit, splitStageOf } from "../split/stage.ts";
 
 const FAILURES_PER_TIER = 2;
 const CONFLICTS_MAX = 8;
 /** A builder that says `partial` is resumed until it has said so this often, or has made no progress. */
 const PARTIAL_RUNS_MAX = 3;
+/** A plan that is refused goes back to the planner twice. */
+export const PLANNER_TRIES_MAX = 3;
 const INFRASTRUCTURE_ERRORS_MAX = 5;
 /** Infrastructure errors on this many tasks in a row are an incident of the machine. */
 const TASKS_IN_A_ROW = 3;
@@ -67,6 +70,20 @@ export function holdFor(
   if (badSubject) return { cause: "subject", reason: `It is ready to land. ${badSubject}` };
   if (state.kind !== "ready" || !task) return undefined;
   const { reason } = state;
+  const { split, origin } = record;
+  const stage = origin === "line" ? splitStageOf(task, record) : undefined;
+  // These call no model, and what has been paid for is not held back by a cap.
+  if (stage === "write-steps" || stage === "complete") return undefined;
+  if (split?.isTooBig && (origin !== "line" || !canBeSplit(task)))
+    return { cause: "unfinished", reason: `${reason}, and it cannot be split further`, details: record.summary };
+  if (stage && (split?.refusals?.length ?? 0) >= PLANNER_TRIES_MAX) {
+    const last = split?.refusals?.at(-1)?.reason;
+    return {
+      cause: "plan",
+      reason: `It could not be split in ${PLANNER_TRIES_MAX} tries. ${last}`,
+      details: record.summary,
+    };
+  }
   if (feedback?.kind === "partial" && partials.length > 0) {
     const isStuck = partials.at(-1) === (partials.at(-2) ?? work?.base);
     const why = isStuck ? "its last run changed nothing" : `it has had ${PARTIAL_RUNS_MAX} runs`;

@@ -12,6 +12,7 @@ import type { TaskRecord } from "../../ledger/records/task.ts";
 import { lessonsFor } from "../lessons/lessons-file.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
+import { otherStepsOf } from "../split/goal-briefing.ts";
 
 const PREREQUISITES_MAX = 10;
 const EARLIER_EVENTS_MAX = 10;
@@ -38,15 +39,18 @@ export async function briefingFor(
   const baseFailure = record.origin === "repair" && redBase ? { kind: "failure" as const, ...redBase } : undefined;
   const feedback = record.feedback ?? baseFailure;
   const { subject } = config.commit;
+  const otherSteps = otherStepsOf(task, needs.facts());
+  const waitedFor = task.after.filter((id) => !otherSteps.some((step) => step.id === id));
   return {
     task,
+    otherSteps: otherSteps.map((step) => ({ ...step, summary: step.summary && shorten(step.summary) })),
     gates: config.gates,
     setup: config.setup,
     timeLimit: prettyMs(config.limits.build, { verbose: true }),
     protectedPaths: await listProtectedHere({ objects: clone.objects, base: head, config, task }),
     subjectRule: subject && describeSubjectRule(subject),
     lessons: lessonsFor(needs.paths.checkout, task),
-    prerequisites: task.after.slice(-PREREQUISITES_MAX).map((id) => {
+    prerequisites: waitedFor.slice(-PREREQUISITES_MAX).map((id) => {
       const done = ledger.task(id);
       const title = needs.facts().backlog.byId.get(id)?.title ?? done?.title ?? id;
       return { title, summary: done?.summary && shorten(done.summary) };

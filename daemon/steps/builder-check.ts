@@ -11,7 +11,7 @@ import { changesTestedBehaviour, describeProof, isProven } from "../../ledger/re
 import { newRecord } from "../../ledger/records/task.ts";
 import { type CheckNeeds, checkCandidate } from "../control/check.ts";
 import { isBaseGated } from "../plan/blockers.ts";
-import { candidateOf } from "../plan/candidates.ts";
+import { candidateOf, provingChecksOf } from "../plan/candidates.ts";
 import type { Facts } from "../plan/world.ts";
 import { maskTokens } from "../tasks/task-secrets.ts";
 import { checkWork } from "./contract.ts";
@@ -56,7 +56,7 @@ export async function checkBuildersWork(
   const standing =
     passed &&
     (await needs.prover
-      .prove({ ...passed, isGatedAlone }, signal)
+      .prove({ ...passed, candidate: { ...passed.candidate, checks: provingChecksOf(task) }, isGatedAlone }, signal)
       .then(describeStanding, (error) => [`The proof could not run: ${messageOf(error)}`]));
   if (contract.protectedEdits && !signal.aborted) ledger.append({ kind: "contract.warned", task: task.id });
   const lines = [

@@ -15,6 +15,7 @@ import type { NewEvent } from "../../ledger/events/event.ts";
 import { isWorthTelling } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { isFullyApproved, type TaskRecord, workOf } from "../../ledger/records/task.ts";
+import { provingChecksOf } from "../plan/candidates.ts";
 import { researchRule } from "../research/contract-rule.ts";
 import { failureEvent } from "../retry/failures.ts";
 import { mayWaitForProtected } from "../retry/policy.ts";
@@ -75,9 +76,9 @@ export async function runContractCheck(needs: ContractNeeds, task: Task, record:
   const sides = await splitIntoSides(needs.objects, work);
   const hasRuns = sides.tests.length > 0 || record.origin === "repair";
   const isSettled = isFullyApproved(record) && !contract.protectedEdits;
-  const withoutRuns =
-    hasRuns || (task.checks.length > 0 && work.commit !== work.base) ? undefined : proofWithoutRuns(sides);
-  const proof = record.proof ?? needs.prover.recall({ work, checks: task.checks }) ?? withoutRuns;
+  const checks = provingChecksOf(task);
+  const withoutRuns = hasRuns || (checks.length > 0 && work.commit !== work.base) ? undefined : proofWithoutRuns(sides);
+  const proof = record.proof ?? needs.prover.recall({ work, checks }) ?? withoutRuns;
   const checked = { ...record, contract, proof };
   // Work that was red before, or that a gate is likely to rewrite, is gated alone first, so that it spoils no batch.
   const mayBeRewritten = config.gates.some(({ name }) => ledger.factory.gates[name]?.rewrites);

@@ -18,6 +18,10 @@ export async function perform(repository: Repository, step: Step, signal: AbortS
   switch (step.kind) {
     case "build":
       return build(repository, step, signal);
+    case "split":
+      return (await import("../split/run.ts")).split(repository, step, recordOf(step.task), signal);
+    case "write-steps":
+      return (await import("../split/run.ts")).writeSteps(repository, step.task, recordOf(step.task));
     case "job":
       return runJob(repository, step, signal);
     case "save-work":

@@ -9,7 +9,7 @@ import type { NewEvent } from "../../ledger/events/event.ts";
 import type { GateOutput } from "../../ledger/events/task.ts";
 import { changesTestedBehaviour, describeProof } from "../../ledger/records/evidence.ts";
 import { type TaskRecord, workOf } from "../../ledger/records/task.ts";
-import { candidateOf } from "../plan/candidates.ts";
+import { candidateOf, provingChecksOf } from "../plan/candidates.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { Facts } from "../plan/world.ts";
 import { recordMerge } from "../retry/conflicts.ts";
@@ -50,8 +50,10 @@ export async function precheck(
   if (isGatedAlone && !green) return;
 
   const startedAt = Date.now();
-  const known = [record.proof, prover.recall(candidate)].find((one) => one?.hasComparedGates);
-  const proof = known ?? (await prover.prove({ candidate, base: head, commit: stacked.commit, isGatedAlone }, signal));
+  const toProve = { ...candidate, checks: provingChecksOf(task) };
+  const known = [record.proof, prover.recall(toProve)].find((one) => one?.hasComparedGates);
+  const proof =
+    known ?? (await prover.prove({ candidate: toProve, base: head, commit: stacked.commit, isGatedAlone }, signal));
   const checked = { ...record, proof };
   const scrutiny = scrutinyOf(checked, task, facts.config);
   if (scrutiny !== "none" && scrutiny !== "brief" && !green) return ledger.append({ kind: "proof.wanted", task: id });

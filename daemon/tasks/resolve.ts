@@ -11,7 +11,9 @@ export function resolveTask(name: string, ledger: LedgerReader, backlog: Backlog
   if (backlog.research?.questions.has(name))
     throw new UserError(`"${name}" is a research question. See: nightmill verdict ${name}`);
   const ids = new Set([...backlog.ranked.map(({ id }) => id), ...ledger.taskIds()]);
-  return expandPrefix(name, [...ids], { what: "task", listedBy: "nightmill status" });
+  // A step's id starts like that of its line, and the start alone means the line.
+  const isMeant = (id: string): boolean => name.includes(".") || !backlog.byId.get(id)?.goal?.id.startsWith(name);
+  return expandPrefix(name, [...ids].filter(isMeant), { what: "task", listedBy: "nightmill status" });
 }
 
 export function findQuestion(name: string, { research }: Backlog): ResearchQuestion {

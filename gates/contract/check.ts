@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { createScopeMatcher } from "../../backlog/scope.ts";
-import type { Task } from "../../backlog/task.ts";
+import type { Goal, Task } from "../../backlog/task.ts";
 import { Tree } from "../../lanes/git/tree.ts";
 import type { LeftOut } from "../../ledger/events/task.ts";
 import { checkLinks } from "./additions/links.ts";
@@ -21,7 +21,8 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
   const changedFiles = changes.map(({ path }) => path);
   const protectedChanges = await findProtectedChanges(input, changedFiles, before, after);
   const contents = await checkContents(input, changes);
-  const namedPaths = new Set(task.scope.map((path) => posix.normalize(path)));
+  // A planner wrote a step's scope, so only the owner's own line can allow a protected path.
+  const namedPaths = namedPathsOf(task.goal ?? task);
   const isNamed = ({ path }: ProtectedChange) => namedPaths.has(path) && !isConfigFile(path);
   const isAllowed = (change: ProtectedChange) => isNamed(change) || change.goesWith !== undefined;
   const contentOf = new Map(changes.map(({ path, after }) => [path, after && `${after.mode} ${after.oid}`]));
@@ -30,15 +31,15 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
   const forOwner = protectedChanges.filter((change) => !isAllowed(change));
   const refused = forOwner.filter((change) => !isApproved(change));
   const pathsForOwner = new Set(forOwner.map(({ path }) => path));
-  const isInScope = task.scope.length > 0 ? createScopeMatcher([...task.scope, ...task.artifacts]) : () => true;
+  const scopeChecks = [task, ...(task.goal ? [task.goal] : [])].map(createScopeCheck);
 
   const violations = [
     ...(input.leftOut ?? []).flatMap(toTooLargeViolation),
     ...(changes.length === 0 && !task.verify && task.run === undefined ? [noChangeViolation(input.leftOut)] : []),
     ...refused.map(toProtectedViolation),
     ...changedFiles
-      .filter((path) => !namedPaths.has(path) && !pathsForOwner.has(path) && !isInScope(path))
-      .map((path) => toScopeViolation(path, task)),
+      .filter((path) => !pathsForOwner.has(path))
+      .flatMap((path) => scopeChecks.flatMap((check) => check(path)).slice(0, 1)),
     ...(await checkArtifacts(task, after)),
     ...((await input.extraRule?.(input, changedFiles, before, after)) ?? []),
     ...(await checkEnvFiles(changes, before, after)),
@@ -86,6 +87,15 @@ export async function checkContract(input: ContractInput): Promise<ContractResul
   };
 }
 
+export const namedPathsOf = ({ scope }: Goal): Set<string> => new Set(scope.map((path) => posix.normalize(path)));
+
+function createScopeCheck(line: Goal): (path: string) => Violation[] {
+  if (line.scope.length === 0) return () => [];
+  const named = namedPathsOf(line);
+  const isInScope = createScopeMatcher([...line.scope, ...line.artifacts]);
+  return (path) => (named.has(path) || isInScope(path) ? [] : [toScopeViolation(path, line)]);
+}
+
 function noChangeViolation(leftOut: LeftOut[] = []): Violation {
   const named = leftOut.slice(0, 5).map(({ path, reason }) => ` ${path} is left out: ${reason}.`);
   const message = `No file was changed.${named.join("")} Do the task; if it needs no change, the owner can mark its line #verify.`;
@@ -103,7 +113,7 @@ function toProtectedViolation({ path, reason }: ProtectedChange): Violation {
   return { rule: "protected", path, message: `${reason}, so it is protected. ${advice}` };
 }
 
-const toScopeViolation = (path: string, { scope }: Task): Violation => ({
+const toScopeViolation = (path: string, { scope }: Goal): Violation => ({
   rule: "scope",
   path,
   message: `is outside the task's scope (${scope.join(", ")}). Undo that change; if the task needs it, the owner can widen \`scope:\`.`,

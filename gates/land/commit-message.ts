@@ -44,7 +44,7 @@ export function commitMessage(record: TaskRecord, task: Task | undefined, config
   return `${paragraphs.filter(Boolean).join("\n\n")}\n`;
 }
 
-const defuse = (text: string): string => text.replace(CI_SWITCH, "($1$2)").replace(CLOSES_ISSUE, "$1($2)");
+export const defuse = (text: string): string => text.replace(CI_SWITCH, "($1$2)").replace(CLOSES_ISSUE, "$1($2)");
 
 const wrap = (text: string): string =>
   text

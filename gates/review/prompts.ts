@@ -10,7 +10,7 @@ export interface Prompt<Answer> {
   answer: z.ZodType<Answer>;
 }
 
-export function jsonSchemaOf({ answer }: Prompt<unknown>): Record<string, unknown> {
+export function jsonSchemaOf({ answer }: Pick<Prompt<unknown>, "answer">): Record<string, unknown> {
   // Not every CLI's validator knows the draft that `$schema` names.
   const { $schema: _, ...schema } = z.toJSONSchema(answer);
   return schema;

@@ -10,14 +10,16 @@ const AGENT_SETTINGS =
   /^((agents?|claude|gemini)(\.\w+)?\.md|\.(agents?|claude|codex|gemini|cursor|git|env|mcp\.json|geminiignore))$/i;
 const UNSAFE = /^\.\.?$|[/\\]/;
 
+type Source = Pick<ReviewRequest, "objects" | "commit">;
+
 /** Copies of the reviewed tree for `tools: read`, each made when first asked for. */
 export class TreeExport {
-  readonly #request: ReviewRequest;
+  readonly #request: Source;
   readonly #blanked: Map<string, string>;
   readonly #folders = new Map<View, Promise<string>>();
   readonly #made: string[] = [];
 
-  constructor(request: ReviewRequest, files: ChangedFile[]) {
+  constructor(request: Source, files: ChangedFile[]) {
     this.#request = request;
     this.#blanked = new Map(
       files.flatMap(({ path, now }) => (now && now.blanked !== now.written ? [[path, now.blanked]] : [])),

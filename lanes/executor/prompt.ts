@@ -26,6 +26,8 @@ export interface Briefing {
   lessons: string[];
   /** The tasks that this one waited for, with what their builders said. */
   prerequisites: { title: string; summary?: string }[];
+  /** If it is part of a split line, that line's other steps. */
+  otherSteps: { id: string; title: string; isLanded: boolean; summary?: string }[];
   /** What happened in the task's earlier runs, oldest first. */
   earlierRuns: string[];
   /** Whether the worktree holds earlier work. */
@@ -50,6 +52,7 @@ const RULES = `You are a builder in an unattended factory. Do the one task below
 - CI, git hooks, agent instructions, the backlog, and the configs of test runners, linters and type checkers are protected. Change one only if the task cannot be done otherwise, and say why: the change then waits for the owner.
 - Stay on the task. Park a side finding with \`nightmill note "<one line>"\`.
 - For a script that runs for many minutes, call \`nightmill job "<command>"\` and end your turn. You are resumed with its result.
+- If the task is too big for one commit, say so early with the status too-big, and name its parts. It is then split into steps.
 - Giving up honestly is welcome, and costs you nothing. Work that only looks done is the worst result.
 
 Your last message goes to the owner and into the commit. Say in a few sentences what the whole change does, and what it leaves undone. End it with these lines:
@@ -68,9 +71,9 @@ const FEEDBACK_HEADINGS: Record<Feedback["kind"], string> = {
   partial: "The last run left the task partly done. Go on with the rest",
 };
 
-const section = (heading: string, lines: string[]): string[] =>
+export const section = (heading: string, lines: string[]): string[] =>
   lines.length > 0 ? [`## ${heading}\n${lines.join("\n")}`] : [];
-const bullets = (items: string[]): string[] => items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`);
+export const bullets = (items: string[]): string[] => items.map((item) => `- ${item.replaceAll("\n", "\n  ")}`);
 
 /** The whole prompt, for a new conversation. */
 export function builderPrompt(briefing: Briefing): string {
@@ -81,10 +84,8 @@ export function builderPrompt(briefing: Briefing): string {
     ...section("This repository", bullets(describeRepository(briefing))),
     ...section("Lessons from earlier tasks", bullets(lessons)),
     ...taskSections(briefing.task),
-    ...section(
-      "Done already, by the tasks that this one waited for",
-      bullets(prerequisites.map(({ title, summary }) => (summary ? `${title}\n${summary}` : title))),
-    ),
+    ...goalSections(briefing),
+    ...section("Done already, by the tasks that this one waited for", listWithSummaries(prerequisites)),
     ...section("What was tried before", bullets(earlierRuns)),
     ...section("Earlier work", continues ? ["The worktree holds unfinished work on this task: see `git status`."] : []),
     ...updates(briefing),
@@ -116,6 +117,21 @@ function taskSections({ title, details, section: heading, scope, checks, artifac
   ];
   const task = [title, details, heading && `(Listed under: ${heading})`].filter(Boolean);
   return [...section("Task", task), ...section("Contract", bullets(contract))];
+}
+
+const listWithSummaries = (tasks: Briefing["prerequisites"]): string[] =>
+  bullets(tasks.map(({ title, summary }) => (summary ? `${title}\n${summary}` : title)));
+
+function goalSections({ task: { goal }, otherSteps }: Briefing): string[] {
+  const scope = goal?.scope.length ? `Every step stays inside: ${[...goal.scope, ...goal.artifacts].join(", ")}` : "";
+  return [
+    ...section(
+      "The whole goal, of which your task is one step",
+      goal ? [goal.title, goal.details, scope].filter(Boolean) : [],
+    ),
+    ...section("Steps that have landed", listWithSummaries(otherSteps.filter(({ isLanded }) => isLanded))),
+    ...section("Steps that other builders do", listWithSummaries(otherSteps.filter(({ isLanded }) => !isLanded))),
+  ];
 }
 
 export const pointToLog = (file: string | undefined): string[] => (file ? [`The full log: ${file}`] : []);

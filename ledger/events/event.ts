@@ -2,9 +2,10 @@ import { maskSecrets } from "../../common/secrets.ts";
 import type { AgentEvent } from "./agent.ts";
 import type { FactoryEvent } from "./factory.ts";
 import type { ResearchEvent } from "./research.ts";
+import type { SplitEvent } from "./split.ts";
 import type { TaskEvent } from "./task.ts";
 
-export type NewEvent = TaskEvent | FactoryEvent | AgentEvent | ResearchEvent;
+export type NewEvent = TaskEvent | FactoryEvent | AgentEvent | ResearchEvent | SplitEvent;
 export type EventKind = NewEvent["kind"];
 
 /** An event as stored. `at` is in epoch milliseconds. */

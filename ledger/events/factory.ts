@@ -103,7 +103,7 @@ export type FactoryEvent =
   | { kind: "push.started"; commit: string; tasks: string[] }
   /** `refused` names the tasks in it if the server was reached, and turned the push down. */
   | { kind: "push.failed"; commit: string; reason: string; refused?: string[] }
-  /** A reviewer's model call, or one of `doctor --live`. `task` is absent for the owner's own commands. */
+  /** A model call that builds nothing: a reviewer's, a planner's, or one of `doctor --live`. `task` is absent for the owner's own commands. */
   | (AgentRun & {
       kind: "review.called";
       task?: string;

@@ -125,6 +125,8 @@ export type HoldCause =
   | "job"
   /** The builder says that it is not done, or that there is nothing to do. */
   | "unfinished"
+  /** Its planner gave no plan that can be used. */
+  | "plan"
   | "subject";
 
 export type TaskEvent = { task: string } & (

@@ -25,7 +25,7 @@ const BUILD_EVENTS = "'build.started', 'work.kept'";
 const BY_LANE = `events INDEXED BY events_by_lane WHERE kind IN (${BUILD_EVENTS})`;
 /** The owner can record these while no daemon runs, so they do not show that one was alive. */
 const OWNER_EVENTS =
-  "'task.retried', 'task.cancelled', 'task.approved', 'task.rated', 'research.judged', 'factory.paused', 'factory.resumed'";
+  "'task.retried', 'task.cancelled', 'task.approved', 'split.approved', 'task.rated', 'research.judged', 'factory.paused', 'factory.resumed'";
 const NO_WORK: LaneSpan["idle"] = { cause: "no work", pools: [] };
 
 /** Time in which no daemon ran is left out. A daemon that was killed counts as running until its last event. */

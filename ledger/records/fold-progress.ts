@@ -3,10 +3,16 @@ import { taskUsd } from "../events/agent-run.ts";
 import type { Event } from "../events/event.ts";
 import type { Work } from "../events/task.ts";
 import { changesTestedBehaviour } from "./evidence.ts";
-import { isFullyApproved, NO_CLOSING_MESSAGE, type RetryHistory, type TaskRecord, withSubject } from "./task.ts";
-import { type ActiveState, type Building, type Held, isBuilt } from "./task-state.ts";
-
-type Progress = Partial<Omit<TaskRecord, "state">> & { state?: ActiveState | Held };
+import { foldSplit } from "./fold-split.ts";
+import {
+  isFullyApproved,
+  NO_CLOSING_MESSAGE,
+  type Progress,
+  type RetryHistory,
+  type TaskRecord,
+  withSubject,
+} from "./task.ts";
+import { type ActiveState, type Building, isBuilt } from "./task-state.ts";
 
 const CHECKING: ActiveState = { kind: "checking", isRunning: false };
 
@@ -131,6 +137,12 @@ export function foldProgress(record: TaskRecord, state: ActiveState, event: Even
       const { cause, reason, details } = event;
       return { state: { kind: "held", cause, reason, details, interrupted: state } };
     }
+    case "split.started":
+    case "split.finished":
+    case "split.written":
+    case "split.approved":
+    case "split.completed":
+      return foldSplit(record, event);
     case "note.parked":
       return { totals: { ...totals, notes: totals.notes + 1 } };
     default:
@@ -180,14 +192,15 @@ function afterBuild(record: TaskRecord, building: Building, saved: Work | undefi
   if (!isFinished || !saved) return { builtBy, totals: uncharged, state: { kind: "ready" } };
 
   const finished = { builtBy, feedback: undefined, sinceRetry: { ...record.sinceRetry, infrastructureErrors: 0 } };
-  const holdFor = (cause: Held["cause"], reason: string): Progress => ({
-    ...finished,
-    totals: uncharged,
-    state: { kind: "held", cause, reason, details: record.summary, interrupted: { kind: "ready" } },
-  });
-  if (question) return holdFor("question", question);
+  if (question) {
+    const held = { kind: "held", cause: "question", reason: question, details: record.summary } as const;
+    return { ...finished, totals: uncharged, state: { ...held, interrupted: { kind: "ready" } } };
+  }
   if (job) return { ...finished, state: { kind: "job", job } };
-  if (status === "too-big") return holdFor("unfinished", "The builder says that it is too big for one change");
+  if (status === "too-big") {
+    const state = { kind: "ready", reason: "The builder says that it is too big for one change" } as const;
+    return { ...finished, totals: uncharged, state, split: { ...record.split, isTooBig: true } };
+  }
   if (status !== "partial") return { ...finished, state: CHECKING };
   const reason = "The builder says that it is only partly done";
   return {

@@ -1,11 +1,12 @@
 import { shortCommit } from "../../common/format.ts";
 import type { Event } from "../events/event.ts";
 import { foldProgress } from "./fold-progress.ts";
+import { splitAfterRetry } from "./fold-split.ts";
 import {
   hasBuilder,
   landingOf,
-  NO_CLOSING_MESSAGE,
   NO_RETRIES,
+  NO_WORK,
   newRecord,
   type OwnerNote,
   type TaskRecord,
@@ -93,21 +94,11 @@ function replaceActiveState(state: TaskState, next: ActiveState | Held): TaskSta
 
 function afterRetry(record: TaskRecord, event: Event<"task.retried">): Change {
   const ownerNotes = event.note ? [...(record.ownerNotes ?? []), noteOn(record.state, event.note)] : record.ownerNotes;
-  const reset = { sinceRetry: NO_RETRIES, ownerNotes, contract: undefined, proof: undefined };
+  const isFresh = event.fresh === true || record.state.kind === "reverted";
+  const split = splitAfterRetry(record, isFresh);
+  const reset = { sinceRetry: NO_RETRIES, ownerNotes, split, contract: undefined, proof: undefined };
   if (!hasBuilder(record)) return { ...reset, state: { kind: "queued" } };
-  if (event.fresh || record.state.kind === "reverted") {
-    const dropped = { work: undefined, builder: undefined, feedback: undefined, review: undefined };
-    return {
-      ...reset,
-      ...dropped,
-      ...NO_CLOSING_MESSAGE,
-      approvedEdits: undefined,
-      conflicts: undefined,
-      lastFailure: undefined,
-      builtBy: [],
-      state: { kind: "ready" },
-    };
-  }
+  if (isFresh) return { ...reset, ...NO_WORK, state: { kind: "ready" } };
   return {
     ...reset,
     state: stateAfterRetry(record.state, event),

@@ -7,6 +7,13 @@ export interface Ready {
   reason?: string;
 }
 
+/** A planner is splitting it, and holds a lane. */
+export interface Planning {
+  kind: "planning";
+  lane: number;
+  agent: string;
+}
+
 /** It holds a lane until its work is saved, which may be after a crash. */
 export interface Building {
   kind: "building";
@@ -53,7 +60,7 @@ export interface Queued extends Built {
   kind: "queued";
 }
 
-export type ActiveState = Ready | Building | InJob | Checking | Reviewing | Queued;
+export type ActiveState = Ready | Planning | Building | InJob | Checking | Reviewing | Queued;
 
 /** It needs the owner. `interrupted` is where a retry can pick it up. */
 export interface Held {
@@ -95,7 +102,16 @@ export interface Reverted {
 export type TaskState = ActiveState | Held | Cancelled | Landed | Reverted;
 export type StateKind = TaskState["kind"];
 
-export const UNFINISHED: readonly StateKind[] = ["ready", "building", "job", "checking", "reviewing", "queued", "held"];
+export const UNFINISHED: readonly StateKind[] = [
+  "ready",
+  "planning",
+  "building",
+  "job",
+  "checking",
+  "reviewing",
+  "queued",
+  "held",
+];
 export const ENDED: readonly StateKind[] = ["landed", "verified", "cancelled", "reverted"];
 
 export const hasEnded = (state: string): boolean => ENDED.some((kind) => kind === state);

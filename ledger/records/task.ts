@@ -13,7 +13,8 @@ import type {
   Resolution,
   Work,
 } from "../events/task.ts";
-import type { Landing, TaskState } from "./task-state.ts";
+import type { Split } from "./split.ts";
+import type { ActiveState, Held, Landing, TaskState } from "./task-state.ts";
 
 /** What the builder is told when it next runs. */
 export interface Feedback {
@@ -56,6 +57,7 @@ export interface TaskRecord {
   /** The backlog line as it was when the last run started. */
   line?: { contentHash: string; tier: Tier };
   proposalApproved?: boolean;
+  split?: Split;
 
   /** `attempts` includes one that is in progress. `runs` counts builders and jobs, charged or not. */
   totals: { attempts: number; failures: number; runs: number; notes: number };
@@ -110,6 +112,9 @@ export interface TaskRecord {
   lesson?: string;
 }
 
+/** What an event of one of the task's own steps changes. */
+export type Progress = Partial<Omit<TaskRecord, "state">> & { state?: ActiveState | Held };
+
 export const NO_RETRIES: RetryHistory = {
   failures: [],
   conflicts: 0,
@@ -120,6 +125,21 @@ export const NO_RETRIES: RetryHistory = {
 };
 
 export const NO_CLOSING_MESSAGE = { summary: undefined, builderStatus: undefined, subjects: undefined };
+
+/** Forgets a change, with who wrote it and what it has passed. */
+export const NO_WORK: Progress = {
+  ...NO_CLOSING_MESSAGE,
+  work: undefined,
+  builder: undefined,
+  builtBy: [],
+  feedback: undefined,
+  contract: undefined,
+  proof: undefined,
+  review: undefined,
+  approvedEdits: undefined,
+  conflicts: undefined,
+  lastFailure: undefined,
+};
 
 const SUBJECTS_KEPT = 3;
 

@@ -2,7 +2,7 @@ import type { Command } from "../cli/command.ts";
 
 export const approve: Command<{ subject?: string }> = {
   usage: "approve <task>",
-  description: "let a change land on your own review, or a proposed line be built",
+  description: "let a change land on your own review, or a proposed line or a plan be built",
   example: "approve coupons",
   options: { "--subject <text>": "the commit's subject, for a change that waits for one" },
   async run({ folder, args: [task = ""], options: { subject } }) {

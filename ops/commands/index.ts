@@ -15,6 +15,7 @@ import { land } from "./land.ts";
 import { logs } from "./logs/command.ts";
 import { note } from "./note.ts";
 import { pause } from "./pause.ts";
+import { plan } from "./plan/command.ts";
 import { rate } from "./rate/command.ts";
 import { reload } from "./reload/command.ts";
 import { report } from "./report/command.ts";
@@ -34,7 +35,7 @@ import { web } from "./web/command.ts";
 
 /** Every command, under its heading in `--help`. */
 export const COMMANDS: Record<string, Command[]> = {
-  "In the evening": [demo, init, doctor, add, backlog, completions(listCommands)],
+  "In the evening": [demo, init, doctor, add, plan, backlog, completions(listCommands)],
   "The daemon": [run, start, stop, pause, resume, reload, service],
   "In the morning": [report, status, stats, rate, web, show, logs],
   Answers: [retry, cancel, approve, revert, verdict],

@@ -28,12 +28,13 @@ export async function warnOfProtectedFiles(tasks: BacklogTask[], repository?: Re
   const [task] = tasks;
   if (!task || all.length === 0) return [];
   const found = (repository && (await findInRepository(all, task, repository))) ?? findBuiltIn(all);
-  return named.flatMap(({ task: { file, line, scope }, names }) => {
+  return named.flatMap(({ task: { file, line, goal, ...own }, names }) => {
+    const { scope } = goal ?? own;
     const allowed = scope.map((path) => `/${posix.normalize(path)}/`);
     // A line may name a file by the end of its path, or by its folder.
     const isAllowed = (name: string) => !isConfigFile(name) && allowed.some((path) => path.includes(`/${name}/`));
     const files = names.filter((name) => !isAllowed(name)).flatMap((name) => found.get(name) ?? []);
-    return files.length > 0 ? [{ file, line, message: describe([...new Set(files)], scope) }] : [];
+    return files.length > 0 ? [{ file, line, message: describe([...new Set(files)], scope, goal?.id) }] : [];
   });
 }
 
@@ -84,11 +85,11 @@ function createNameLookup(tracked: string[]): (name: string) => string {
   return (name) => paths.get(name) ?? name;
 }
 
-function describe(files: Protected[], scope: string[]): string {
+function describe(files: Protected[], scope: string[], goal?: string): string {
   const what = files.map(({ path, reason }) => `${path} ${reason}`).join("; ");
   if (files.some(({ path }) => isConfigFile(path)))
     return `${what}. No builder may change the config: edit it yourself.`;
   const paths = [...files.map(({ path }) => path), ...(scope.length > 0 ? scope : ["**"])];
   const it = files.length > 1 ? "them" : "it";
-  return `${what}. A change to ${it} will wait for \`nightmill approve\`, unless the line gets scope:${paths}`;
+  return `${what}. A change to ${it} will wait for \`nightmill approve\`, unless the line ${goal ? `${goal} ` : ""}gets scope:${paths}`;
 }

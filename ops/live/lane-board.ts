@@ -1,6 +1,7 @@
 import logUpdate from "log-update";
 import { plural } from "../../common/format.ts";
 import type { DaemonView } from "../../daemon/daemon.ts";
+import { holdsLane } from "../../daemon/plan/step.ts";
 import { formatElapsed } from "../format/time.ts";
 import { oneLine } from "../terminal/print.ts";
 import { truncate } from "../terminal/table.ts";
@@ -20,7 +21,7 @@ export function showLanes(daemon: DaemonView): Record<"draw" | "hide" | "close",
 
 function renderBoard(daemon: DaemonView): string[] {
   const { host, records: ledger } = daemon.facts();
-  const builds = daemon.runningSteps().filter((step) => step.kind === "build");
+  const builds = daemon.runningSteps().filter(holdsLane);
   const lanes = Array.from({ length: host.lanes }, (_, index) => {
     const build = builds.find(({ lane }) => lane === index + 1);
     const doing =

@@ -80,7 +80,7 @@ export interface Report {
 }
 
 const LANDINGS_MAX = 1000;
-const TO_DO: TaskStatus["state"][] = ["building", "checking", "reviewing", "queued", "waiting", "ready"];
+const TO_DO: TaskStatus["state"][] = ["planning", "building", "checking", "reviewing", "queued", "waiting", "ready"];
 
 export const resolveReportPeriod = ({ records, now }: LedgerFacts, options: PeriodOptions): Period =>
   resolvePeriod(options, now, (to) => findLastNight(records, to).from);

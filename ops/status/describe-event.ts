@@ -6,6 +6,7 @@ import { describeProof } from "../../ledger/records/evidence.ts";
 import { formatRunCost } from "../format/figures.ts";
 import { formatClockTime, formatDuration } from "../format/time.ts";
 import { describeResearchEvent } from "../research/describe.ts";
+import { describeSplitEvent } from "./describe-split.ts";
 
 const GATE_PURPOSES: Record<GatePurpose, string> = {
   landing: "landing",
@@ -73,7 +74,7 @@ export function describeEvent(event: Event): string | undefined {
     case "review.started":
       return `review round ${event.round} started`;
     case "review.called":
-      return `${event.role} ${event.agent} ${event.answered ? "answered" : "gave no verdict"} in ${formatDuration(event.durationMs)}, ${formatRunCost(event)}`;
+      return `${event.role} ${event.agent} ${event.answered ? "answered" : event.role === "planner" ? "gave no plan" : "gave no verdict"} in ${formatDuration(event.durationMs)}, ${formatRunCost(event)}`;
     case "review.finished":
       if (event.verdict === "none")
         return event.retryAt ? `review waits until ${formatClockTime(event.retryAt)}: ${event.reason}` : undefined;
@@ -118,7 +119,7 @@ export function describeEvent(event: Event): string | undefined {
     case "lesson.written":
       return `left a lesson: ${event.text}`;
     default:
-      return describeResearchEvent(event) ?? describeFactoryEvent(event);
+      return describeResearchEvent(event) ?? describeSplitEvent(event) ?? describeFactoryEvent(event);
   }
 }
 

@@ -4,6 +4,7 @@ import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import { daemonPid } from "../../daemon/control/address.ts";
 import { type TaskStatus, taskStatusOf } from "../../daemon/plan/task-status.ts";
+import { allStepsOf } from "../../daemon/split/stage.ts";
 import { resolveTask } from "../../daemon/tasks/resolve.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { Blocker, Work } from "../../ledger/events/task.ts";
@@ -21,6 +22,8 @@ export interface TaskHistory extends TaskStatus {
   /** What running its tests and checks has shown, a sentence for each finding. */
   proof: string[];
   blockers: Blocker[];
+  /** If its line is split: each step, and where it is. */
+  planSteps: TaskStatus[];
 }
 
 export interface StepLog {
@@ -34,8 +37,10 @@ export async function readTaskHistory(name: string, facts: LedgerFacts, paths: P
   const record = records.task(id);
   const commit = record?.state.kind === "landed" && record.origin !== "owner" && record.state.landing.commit;
   const landed = commit && { base: `${commit}^`, commit };
+  const isDaemonUp = (await daemonPid(paths)) !== undefined;
   return {
-    ...taskStatusOf(id, record, facts, (await daemonPid(paths)) !== undefined),
+    ...taskStatusOf(id, record, facts, isDaemonUp),
+    planSteps: allStepsOf(id, backlog).map((step) => taskStatusOf(step.id, records.task(step.id), facts, isDaemonUp)),
     events: records.eventsOfTask(id),
     work: landed || record?.work || null,
     lastFailure: (record?.feedback?.kind !== "partial" && record?.feedback?.evidence) || null,
@@ -63,9 +68,11 @@ export async function readPatch(
 export function listStepLogs(events: Event[]): StepLog[] {
   return events.flatMap((event) => {
     if (event.kind === "build.started") return [{ step: `attempt ${event.attempt}, ${event.agent}`, file: event.log }];
+    if (event.kind === "split.started") return [{ step: `planner, ${event.agent}`, file: event.log }];
     if (event.kind === "job.started") return [{ step: `job: ${event.job.command}`, file: event.log }];
     if (event.kind === "gate.started")
       return [{ step: `${event.gate} (${describeGatePurpose(event.purpose)})`, file: event.log }];
-    return event.kind === "review.called" ? [{ step: `${event.role}, ${event.agent}`, file: event.log }] : [];
+    const isReviewer = event.kind === "review.called" && event.role !== "planner";
+    return isReviewer ? [{ step: `${event.role}, ${event.agent}`, file: event.log }] : [];
   });
 }

@@ -137,3 +137,23 @@ export const LONG_GATE =
   'test ! -e greeting || grep -qx hello greeting || { echo "ONLY-IN-LOG-$((6 * 7))"; seq 100000 101500; exit 1; }';
 
 export const logNamedIn = (request: string): string => /The full log: (\S+?\.log)(?!s)/.exec(request)[1];
+
+/** How a model on this CLI gives an answer that has a schema. */
+export const answerFrom = (cli, input) =>
+  cli === "claude" ? { tool: "StructuredOutput", input } : { say: JSON.stringify(input) };
+
+/** The tools that each CLI offers for a folder that it may only read, and how a model reads a file with them. */
+export const READS = {
+  claude: {
+    tools: ["Glob", "Grep", "Read", "StructuredOutput"],
+    step: (file_path) => ({ tool: "Read", input: { file_path } }),
+  },
+  codex: {
+    tools: ["exec_command", "write_stdin"],
+    step: (file) => ({ tool: "exec_command", input: { cmd: `touch wrote; cat ${file}` } }),
+  },
+  gemini: {
+    tools: ["glob", "grep_search", "list_directory", "read_file"],
+    step: (file_path) => ({ tool: "read_file", input: { file_path } }),
+  },
+};

@@ -2,12 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { writeFiles } from "../support/scratch.ts";
-import { CLIS, tokensOf } from "./clis.ts";
+import { answerFrom, CLIS, READS, tokensOf } from "./clis.ts";
 import { createCliFixture } from "./fixture.ts";
 
 const REVIEW_VERDICT = { findings: ["An off-by-one"] };
-const verdictFrom = (cli) =>
-  cli === "claude" ? { tool: "StructuredOutput", input: REVIEW_VERDICT } : { say: JSON.stringify(REVIEW_VERDICT) };
+const verdictFrom = (cli) => answerFrom(cli, REVIEW_VERDICT);
 const SKILL = "---\nname: deploy\ndescription: PLANTED-SUMMARY\n---\nPLANTED-SKILL";
 
 /** Instruction files, skills, hooks and servers, wherever one of the CLIs looks for them. */
@@ -41,21 +40,6 @@ function toolsOffered({ text }) {
   const flatten = (tool) => (tool.functionDeclarations ?? tool.tools)?.flatMap(flatten) ?? [tool.name ?? tool.type];
   return [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap(flatten).sort();
 }
-
-const READS = {
-  claude: {
-    tools: ["Glob", "Grep", "Read", "StructuredOutput"],
-    step: (file_path) => ({ tool: "Read", input: { file_path } }),
-  },
-  codex: {
-    tools: ["exec_command", "write_stdin"],
-    step: (file) => ({ tool: "exec_command", input: { cmd: `touch wrote; cat ${file}` } }),
-  },
-  gemini: {
-    tools: ["glob", "grep_search", "list_directory", "read_file"],
-    step: (file_path) => ({ tool: "read_file", input: { file_path } }),
-  },
-};
 
 describe.each(CLIS)("%s as a reviewer", (cli) => {
   test("is sent the request as it is, and no tool, instruction file, skill or mentioned file", async () => {

@@ -45,7 +45,8 @@ export async function listProtectedHere(input: ProtectionInput): Promise<string[
     const text = section && ((await before.text(path)) ?? "");
     const value = section ? section.read(text ?? "") : await before.entry(path);
     const exists = Array.isArray(value) ? value.length > 0 : value !== undefined;
-    if (exists && !input.task.scope.includes(path)) names.push(section ? `${section.name} in ${path}` : path);
+    if (exists && !(input.task.goal ?? input.task).scope.includes(path))
+      names.push(section ? `${section.name} in ${path}` : path);
   }
   return [...new Set(names)];
 }

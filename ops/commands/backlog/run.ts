@@ -25,14 +25,18 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
     file === undefined ? await listRepository(folder) : await listFile(resolve(folder, file), file);
   for (const notes of [problems, warnings]) notes.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   if (options.json) {
-    printJson({ tasks: ranked.map(({ boxAt, contentHash, done, tracked, ...task }) => task), problems, warnings });
+    printJson({
+      tasks: ranked.map(({ boxAt, contentHash, done, tracked, goal, ...task }) => task),
+      problems,
+      warnings,
+    });
     return 0;
   }
   const rows = ranked.map((line) => [
     String(line.line),
     line.tier,
     oneLine(line.id),
-    oneLine(`${truncate(line.title, 100)} ${formatTags(line)}`),
+    stepIndent(line) + oneLine(`${truncate(line.title, 100)} ${formatTags(line)}`),
   ]);
   if (rows.length > 0) print(table([["LINE", "TIER", "ID", "TASK"], ...rows], "").join("\n"), "");
   const notes = [...problems.map(describeProblem), ...warnings.map((one) => `Warning: ${describeProblem(one)}`)];
@@ -63,6 +67,8 @@ async function listRepository(folder: string): Promise<Listing> {
   });
 }
 
+const stepIndent = ({ stepOf, goal }: BacklogTask): string => (stepOf ? (stepOf === goal?.id ? "- " : "  - ") : "");
+
 function formatTags({
   priority,
   after,
@@ -72,16 +78,20 @@ function formatTags({
   run,
   verify,
   proposed,
+  plan,
+  steps = [],
   problem,
 }: BacklogTask): string {
+  const waitsFor = after.filter((id) => !steps.includes(id));
   const tags = [
     priority !== 5 && `p:${priority}`,
-    after.length > 0 && `after:${after}`,
+    waitsFor.length > 0 && `after:${waitsFor}`,
     scope.length > 0 && `scope:${scope}`,
     ...checks.map((check) => `check: ${check}`),
     ...artifacts.map((artifact) => `artifact: ${artifact}`),
     run && `run: ${run}`,
-    verify && "#verify",
+    steps.length > 0 ? plural(steps.length, "step") : plan && "#plan",
+    verify && steps.length === 0 && "#verify",
     proposed && "#proposed",
     problem && "not built: see below",
   ].filter(Boolean);

@@ -25,9 +25,11 @@ export async function printDryRun(paths: Paths): Promise<number> {
       const step = starts.get(id);
       const line = facts.backlog.byId.get(id);
       if (step?.kind === "build") return `starts in lane ${step.lane} with ${step.agent.name}`;
+      if (step?.kind === "split") return `is split in lane ${step.lane} by ${step.agent.name}`;
       if (step?.kind === "job") return "starts as a job";
       const ready = state === "ready" && line && readiness(line, facts.records.task(id), facts);
       if (!ready || "cause" in ready) return `${state}: ${reason}`;
+      if (ready.split) return ready.agent ? `then, is split by ${ready.agent.name}` : "goes on with no model";
       return ready.agent ? `then, with ${ready.agent.name}` : "then, as a job";
     };
     const { remote = "this repository", branch = facts.records.factory.branch } = resolveTarget(checkout, config);

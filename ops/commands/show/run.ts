@@ -32,6 +32,10 @@ export const run: CommandHandler<{ diff?: boolean }> = async ({ folder, args: [n
       colorize("bold", oneLine(title)),
       oneLine(`${id} is ${state}${evidence ? `, ${evidence}` : ""}${reason ? `: ${reason}` : ""}`),
       ...(next ? [`→ ${oneLine(next)}`] : []),
+      ...block(
+        "Its steps",
+        history.planSteps.map((step) => oneLine(`${step.id} is ${step.state}: ${step.title}`)).join("\n"),
+      ),
       ...block("To decide by", details),
       ...block("The builder's summary", summary && !details?.includes(summary) ? summary : null),
       ...block("Proof", proof.join("\n")),

@@ -13,6 +13,7 @@ import { table, truncate } from "../../terminal/table.ts";
 
 const ORDER: StatusState[] = [
   "held",
+  "planning",
   "building",
   "checking",
   "reviewing",
@@ -89,7 +90,7 @@ function taskRows({
   if (state === "ready" && attempts === 0) return [first];
   const why =
     lane && !next
-      ? `lane ${lane}, ${agent}, attempt ${attempts}, for ${formatElapsed(since)}`
+      ? `lane ${lane}, ${agent}${state === "planning" ? "" : `, attempt ${attempts}`}, for ${formatElapsed(since)}`
       : `${reason ?? ""}${until ? `, until ${formatClockTime(until)}` : ""}`;
   const below = [truncate(oneLine(why), 300), next && next !== "nightmill start" ? `→ ${oneLine(next)}` : ""];
   return [first, ...below.filter(Boolean).map((text) => ["", colorize("dim", text)])];

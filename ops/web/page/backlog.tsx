@@ -31,7 +31,7 @@ export function Backlog(): JSX.Element {
           <Card title="Open lines">
             {lines.length === 0 && <p class="empty">There is nothing left to build.</p>}
             <ol class="rows">
-              {lines.map(({ id, title, state, reason, until, tier, priority, location, actions }) => (
+              {lines.map(({ id, title, state, reason, until, tier, priority, stepOf, location, actions }) => (
                 <li key={id}>
                   <State state={state} />
                   <div>
@@ -39,7 +39,9 @@ export function Backlog(): JSX.Element {
                       <TaskLink task={id}>{title}</TaskLink>
                     </strong>
                     <p>{`${reason ?? ""}${until ? `, until ${formatClockTime(until)}` : ""}`}</p>
-                    <small>{[id, tier, `p:${priority}`, location].join(" · ")}</small>
+                    <small>
+                      {[id, ...(stepOf ? [`step of ${stepOf}`] : []), tier, `p:${priority}`, location].join(" · ")}
+                    </small>
                   </div>
                   {(state === "held" || actions.includes("approve")) && <TaskActions task={id} actions={actions} />}
                 </li>

@@ -18,7 +18,7 @@ export function Lanes(): JSX.Element {
           ))}
           <div class="pair">
             {lanes.map((activity, index) => (
-              <Card key={index} title={`Lane ${index + 1}`} aside={<State state={activity ? "building" : "idle"} />}>
+              <Card key={index} title={`Lane ${index + 1}`} aside={<State state={activity?.task.state ?? "idle"} />}>
                 {activity ? <ActivityDetails {...activity} /> : <p class="empty">Idle: {idleCause}</p>}
               </Card>
             ))}

@@ -5,7 +5,7 @@ import { formatClockTime } from "../../format/time.ts";
 import type { TaskView } from "../views/task.ts";
 import { useView } from "./api-client.ts";
 import { TaskActions } from "./controls.tsx";
-import { Card, Heading, Loaded, Log, State } from "./parts.tsx";
+import { Card, Heading, Loaded, Log, State, TaskLink } from "./parts.tsx";
 
 export function Task({ id }: { id: string }): JSX.Element {
   return <Loaded {...useView<TaskView>("task", { id }, 2000)}>{(task) => <TaskHistory {...task} />}</Loaded>;
@@ -38,6 +38,18 @@ function TaskHistory(task: TaskView): JSX.Element {
         </Card>
       )}
       <Prose title="What was asked" text={asked} />
+      {task.planSteps.length > 0 && (
+        <Card title="Its steps">
+          <ol class="rows">
+            {task.planSteps.map((step) => (
+              <li key={step.id}>
+                <State state={step.state} />
+                <TaskLink task={step.id}>{step.title}</TaskLink>
+              </li>
+            ))}
+          </ol>
+        </Card>
+      )}
       <Prose title="The builder's summary" text={summary && !details?.includes(summary) ? summary : ""} />
       <Prose title="Proof" text={proof.join("\n")} />
       <Card title="What happened">

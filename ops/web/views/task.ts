@@ -16,6 +16,8 @@ export interface TaskView extends TaskStatus {
   /** The text under its line. */
   asked: string;
   proof: string[];
+  /** If its line is split: each step, and where it is. */
+  planSteps: TaskStatus[];
   actions: Action[];
   worthIt: boolean | null;
   steps: { seq: number; at: number; text: string; tone: "good" | "bad" | null; evidence: string | null }[];

@@ -59,7 +59,6 @@ test("partial work goes on at no cost in attempts, and waits once it has had thr
 test.each([
   ["nothing-to-do", say("Commit 1a2b3c did this.", "STATUS: nothing-to-do")],
   ["nothing-to-do, and leaves a file", `touch scratch; ${say("Commit 1a2b3c did this.", "STATUS: nothing-to-do")}`],
-  ["too-big", `touch start; ${say("Commit 1a2b3c did this.", "STATUS: too-big")}`],
   ["why it changed nothing", say("Commit 1a2b3c did this.")],
 ])("a builder that says %s waits for the owner after one run, and a retry builds again", async (_, a) => {
   const site = night({ backlog: linesFor("a"), builders: { a } });

@@ -12,7 +12,7 @@ const EARLY = /Only the tests nearest to the change were run.*exit 1/s;
 
 /** Runs one builder on a project whose gate has passed, and is on record as taking `gateMs`. */
 async function build(builder, { gateMs = HOUR, gate = {}, ...options } = {}) {
-  const builders = { a: `${builder}echo "STATUS: too-big"` };
+  const builders = { a: `${builder}echo "STATUS: nothing-to-do"` };
   const site = shop({ builders, backlog: "", gate: { ...NODE_GATE, tests: TESTS, ...gate }, ...options });
   await site.cli("check");
   const ledger = Ledger.open(join(site.state, "ledger.db"));

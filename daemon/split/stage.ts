@@ -1,0 +1,74 @@
+// What splitting does next for a line, and what it makes a line or a step wait for.
+import type { BacklogSnapshot, BacklogTask } from "../../backlog/snapshot.ts";
+import type { Task } from "../../backlog/task.ts";
+import { plural } from "../../common/format.ts";
+import type { Agent, Config } from "../../config/config.ts";
+import { hasLanded, type TaskRecord } from "../../ledger/records/task.ts";
+import type { Facts, Wait } from "../plan/world.ts";
+
+/** Only `ask-planner` calls a model. */
+export type SplitStage = "ask-planner" | "write-steps" | "complete";
+
+/** A line is split once, and each of its steps once more. */
+export const canBeSplit = ({ steps, stepOf, goal, research }: Task): boolean =>
+  !steps && !research && stepOf === goal?.id;
+
+/** Nothing for a task that is a builder's or a script's to do. */
+export function splitStageOf(task: Task, record: TaskRecord | undefined): SplitStage | undefined {
+  const split = record?.split;
+  const isReworded = record?.line !== undefined && record.line.contentHash !== task.contentHash;
+  if (split?.unwritten && (task.steps || !isReworded)) return "write-steps";
+  if (task.steps) {
+    // No step was planned for a line's new words, so a builder sees to those.
+    if (isReworded || task.run) return undefined;
+    const isChecked = split?.completed && (record?.builder || task.steps.every((id) => split.completed?.includes(id)));
+    return isChecked ? undefined : "complete";
+  }
+  return (task.plan || split?.isTooBig) && canBeSplit(task) ? "ask-planner" : undefined;
+}
+
+/** The top tier's agents. One that has given no plan at all goes last. */
+export function plannersFor(record: TaskRecord | undefined, { tiers }: Config): Agent[] {
+  const failures = (agent: Agent): number =>
+    record?.split?.refusals?.filter((refusal) => refusal.agent === agent.name && !refusal.output).length ?? 0;
+  return tiers.T3.toSorted((a, b) => failures(a) - failures(b));
+}
+
+/** One `approve` of the owner's line covers all its steps, and theirs. */
+export const awaitsApproval = (line: Task, record: TaskRecord | undefined, { plan }: Config): boolean =>
+  plan === "ask" && line.steps !== undefined && !line.goal && !record?.split?.isApproved;
+
+/** The steps under a line, and the steps of those. */
+export const allStepsOf = (id: string, backlog: BacklogSnapshot): BacklogTask[] =>
+  (backlog.byId.get(id)?.steps ?? []).flatMap((step) =>
+    [backlog.byId.get(step) ?? [], allStepsOf(step, backlog)].flat(),
+  );
+
+export function splitWait(task: Task, record: TaskRecord | undefined, facts: Facts): Wait | undefined {
+  const { id, steps } = task;
+  if (record?.split?.isWritten && !steps) {
+    const next = `Put them back or tick the line. To start it over: nightmill retry ${id}`;
+    return { cause: "no work", reason: "Its steps have gone from the task file", next };
+  }
+  if (steps && awaitsApproval(task, record, facts.config)) {
+    const reason = `Its plan of ${plural(steps.length, "step")} waits for your approval`;
+    return { cause: "no work", reason, next: `nightmill approve ${id}` };
+  }
+  return lineWait(task, facts);
+}
+
+/** Whatever stops a line stops its steps. */
+function lineWait({ stepOf }: Task, facts: Facts): Wait | undefined {
+  const line = stepOf === undefined ? undefined : facts.backlog.byId.get(stepOf);
+  if (!line) return undefined;
+  const record = facts.records.task(line.id);
+  const waitFor = (what: string, next = `nightmill show ${line.id}`): Wait => {
+    return { cause: "dependencies", reason: `It is a step of ${line.id}, which ${what}`, next };
+  };
+  if (line.problem) return waitFor("cannot be built as written");
+  if (hasLanded(record)) return waitFor("has landed already");
+  if (record?.state.kind === "cancelled") return waitFor("is cancelled");
+  if ((line.proposed && !record?.proposalApproved) || awaitsApproval(line, record, facts.config))
+    return waitFor("waits for your approval", `nightmill approve ${line.id}`);
+  return lineWait(line, facts);
+}
