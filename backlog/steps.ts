@@ -29,13 +29,17 @@ export function joinSteps(readings: SourceReading[]): void {
 function adopt(line: TaskLine, lineWaitsFor: string[], step: TaskLine): void {
   step.goal = line.goal ?? goalOf(line);
   step.after = [...new Set([...lineWaitsFor, ...step.after])];
-  line.steps = [...(line.steps ?? []), step.id];
-  line.after = [...line.after, step.id];
-  // The steps may leave nothing for the line itself to change.
-  line.verify = true;
+  if (!line.steps) {
+    line.steps = [];
+    line.after = [...lineWaitsFor];
+    // The steps may leave nothing for the line itself to change.
+    line.verify = true;
+  }
+  line.steps.push(step.id);
+  line.after.push(step.id);
 }
 
-export const goalOf = ({ id, title, details, scope, artifacts }: Goal): Goal => ({
+const goalOf = ({ id, title, details, scope, artifacts }: Goal): Goal => ({
   id,
   title,
   details,
@@ -46,8 +50,11 @@ export const goalOf = ({ id, title, details, scope, artifacts }: Goal): Goal => 
 /** Ranks each line's steps right after it, so that they are built in its turn and listed under it. */
 export function rankStepsUnderLines<T extends TaskLine>(ranked: T[]): T[] {
   const stepsByLine = new Map<string, T[]>();
-  for (const task of ranked)
-    if (task.stepOf !== undefined) stepsByLine.set(task.stepOf, [...(stepsByLine.get(task.stepOf) ?? []), task]);
+  for (const task of ranked) {
+    if (task.stepOf === undefined) continue;
+    if (!stepsByLine.has(task.stepOf)) stepsByLine.set(task.stepOf, []);
+    stepsByLine.get(task.stepOf)?.push(task);
+  }
   if (stepsByLine.size === 0) return ranked;
   const withSteps = (task: T): T[] => [task, ...(stepsByLine.get(task.id) ?? []).flatMap(withSteps)];
   return ranked.filter(({ stepOf }) => stepOf === undefined).flatMap(withSteps);

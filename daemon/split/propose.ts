@@ -41,14 +41,16 @@ export async function propose(
   const rules = rulesFor(needs, request);
   const name = rules.stem;
   const calls: CallMade[] = [];
-  let { capUsd } = request;
+  let spentUsd = 0;
   let refusal: PlanRefusal | undefined;
-  for (let attempt = 1; attempt <= PLANNER_TRIES_MAX && capUsd > 0; attempt++) {
+  for (let attempt = 1; attempt <= PLANNER_TRIES_MAX; attempt++) {
+    const capUsd = request.capUsd - spentUsd;
+    if (spentUsd > 0 && capUsd <= 0) break;
     const material = describeRequest(needs, request.text, refusal);
     const question = { prompt: PROPOSE_LINES, material, commit: needs.trunk.requireHead(), attempt };
     const { answer, made } = await askForCommand(needs, { agent: request.agent, capUsd }, question, signal);
     calls.push(made);
-    capUsd -= meteredUsd(made.usage);
+    spentUsd += meteredUsd(made.usage);
     if (planAnswer.safeParse(answer).data?.steps.length === 0) return { name, tasks: [], calls };
     const verdict = await checkPlan(answer, request.agent, rules);
     refusal = verdict.refusal;

@@ -1,3 +1,4 @@
+import { deriveId } from "../../backlog/ids.ts";
 import type { Task } from "../../backlog/task.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
@@ -30,7 +31,8 @@ export async function split(
   if (call.outcome.kind !== "finished") return ledger.append(call, ...withoutAnswer(id, agent.name, call.outcome));
   const verdict = await checkPlan(answer, agent.name, {
     stepsMax: STEPS_MAX,
-    stem: id,
+    // The hash of a derived id would only make the steps' ids hard to read.
+    stem: id === deriveId(task.title) ? id.slice(0, id.lastIndexOf("-")) : id,
     tier: task.tier,
     proposed: false,
     isTaken: (other) => isIdTaken(needs, other),

@@ -39,10 +39,13 @@ export const awaitsApproval = (line: Task, record: TaskRecord | undefined, { pla
   plan === "ask" && line.steps !== undefined && !line.goal && !record?.split?.isApproved;
 
 /** The steps under a line, and the steps of those. */
-export const allStepsOf = (id: string, backlog: BacklogSnapshot): BacklogTask[] =>
-  (backlog.byId.get(id)?.steps ?? []).flatMap((step) =>
-    [backlog.byId.get(step) ?? [], allStepsOf(step, backlog)].flat(),
-  );
+export function allStepsOf(line: string, backlog: BacklogSnapshot): BacklogTask[] {
+  return (backlog.byId.get(line)?.steps ?? []).flatMap((id) => {
+    const step = backlog.byId.get(id);
+    // The id of a step that repeats another line's finds that line.
+    return step?.stepOf === line ? [step, ...allStepsOf(id, backlog)] : [];
+  });
+}
 
 export function splitWait(task: Task, record: TaskRecord | undefined, facts: Facts): Wait | undefined {
   const { id, steps } = task;

@@ -29,7 +29,7 @@ async function nightWith(cli, settings) {
 }
 
 test("one #plan line becomes a feature of several commits, planned and built by Claude Code", async () => {
-  const { site, model } = await nightWith("claude");
+  const { site, model } = await nightWith("claude", { review: { unproven: false } });
   const builders = Object.fromEntries(
     Object.entries(WORK).map(([id, shell]) => [id, inSequence([{ shell }, { say: `Wrote ${id}.\nSTATUS: done` }])]),
   );

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { parseTaskFile } from "../../../backlog/markdown/parse.ts";
 import { writePlan } from "../../../backlog/markdown/write-plan.ts";
 import { snapshotOf } from "../../../backlog/snapshot.ts";
+import { allStepsOf } from "../../../daemon/split/stage.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
 function read(backlog, parking = "") {
@@ -45,6 +46,11 @@ test.each([
 ])("an open step whose line %s is a problem, and is not built", (what, text) => {
   const { ranked, problems } = read(text, `- #steps of a\n${box("b", 2)}`);
   expect([ranked, problems]).toMatchObject([[], [{ line: 2, message: expect.stringContaining(what) }]]);
+});
+
+test("a step that repeats its line's id is a problem, and not a step of itself", () => {
+  const backlog = read(box("a"), `- #steps of a\n${box("a", 2)}`);
+  expect([allStepsOf("a", backlog), backlog.problems[0].message]).toEqual([[], expect.stringContaining("repeats")]);
 });
 
 test("a script cannot be split", () => {
