@@ -51,7 +51,7 @@ function landingRow(landing: ReportedLanding): Row {
       title,
       verified ? "verified" : shortCommit(commit),
       verified || !size ? "" : `+${size.added} -${size.removed}${only}`,
-      model ?? (landing.origin === "line" ? "script" : ""),
+      model ?? (landing.origin === "line" && !verified ? "script" : ""),
       attempts > 0 ? `try ${attempts}` : "",
       landing.changedTests ? "changed tests" : evidence !== "unproven" || lacksProof(landing) ? evidence : "",
       reviewer ? `review: ${approver}` : "no review",
