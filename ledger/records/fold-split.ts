@@ -33,7 +33,7 @@ export function foldSplit(record: TaskRecord, event: Event<SplitEvent["kind"]>):
         line: { contentHash: event.wording, tier: event.lineTier },
         work: { base: event.commit, commit: event.commit },
         builtAt: event.at,
-        split: { ...split, completed: event.steps },
+        split: { ...split, isTooBig: undefined, completed: event.steps },
       };
   }
 }

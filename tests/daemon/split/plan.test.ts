@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { plan } from "../../../daemon/plan/planner.ts";
 import { taskStatusOf } from "../../../daemon/plan/task-status.ts";
-import { built, byOwner, landed, NOW } from "../../support/events.ts";
+import { built, byOwner, failed, landed, NOW } from "../../support/events.ts";
 import { worldOf } from "../../support/world.ts";
 
 const started = { kind: "split.started", task: "a", title: "a", wording: "current", agent: "opus", lane: 1 };
@@ -62,4 +62,10 @@ test("approving a proposed line does not approve its plan", () => {
   const events = [byOwner("task.approved", "a"), written];
   const world = worldOf({ tasks: [WITH_STEP.replace("#plan", "#proposed")], events, config: { plan: "ask" } });
   expect(taskStatusOf("b", undefined, world, true)).toMatchObject({ state: "waiting", next: "nightmill approve a" });
+});
+
+test("a line that was too big, and that the owner split, is mended if its checks fail", () => {
+  const completed = { kind: "split.completed", task: "a", title: "a", wording: "current", steps: ["b"] };
+  const events = [tooBig("a"), landed("b"), completed, failed("a", "red")];
+  expect(movesOf({ tasks: [WITH_STEP], events })).toEqual(["build a sonnet"]);
 });
