@@ -50,7 +50,7 @@ export function append(
 }
 
 /** If the file ends in an inactive section such as "Someday", the task gets its own heading so that it is built. */
-function addHeadingIfNeeded({ id, lines }: Addition, { inactiveSectionLevel }: ParsedTasks): Addition {
+export function addHeadingIfNeeded({ id, lines }: Addition, { inactiveSectionLevel }: ParsedTasks): Addition {
   return {
     id,
     lines: inactiveSectionLevel

@@ -15,6 +15,13 @@ import { tickInPlace } from "./tick.ts";
 export function markdownSource({ checkout, name, prepareFile }: SourceOptions): TaskSource {
   const file = resolve(checkout, name);
   const dialect = backlogDialect(name);
+  /** Throws if the file is not Markdown. */
+  const takesProposals = async (): Promise<boolean> => {
+    await prepareFile();
+    const text = readTaskFile(file) ?? "";
+    dialect.parse(text);
+    return !isSpecKit(text, name);
+  };
   return {
     ...readsFromFile(checkout, name, new MarkdownFormat(dialect)),
     complete: async (ids) => tickInPlace(file, ids, dialect),
@@ -24,11 +31,10 @@ export function markdownSource({ checkout, name, prepareFile }: SourceOptions): 
       return add(file, text, isTaken, dialect.parse);
     },
     async propose(proposal) {
-      await prepareFile();
-      const text = readTaskFile(file) ?? "";
-      // Throws if the file is not Markdown.
-      dialect.parse(text);
-      return isSpecKit(text, name) ? refuseProposals(name)(proposal) : appendProposal(file, proposal);
+      return (await takesProposals()) ? appendProposal(file, proposal) : refuseProposals(name)(proposal);
+    },
+    async addPlan(plan) {
+      return (await takesProposals()) && (await import("./write-plan.ts")).writePlan(file, plan);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { patchFile } from "../../backlog/structured/patch-file.ts";
+import { patchFile } from "../../backlog/patch-file.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { json, prd, sourceWith, story, task, taskFile } from "./plans.ts";
 

@@ -12,8 +12,8 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { Failure, UserError } from "../../common/errors.ts";
-import { checkSize, fileVersion, readTaskFile, sleepSync } from "../task-file.ts";
+import { Failure, UserError } from "../common/errors.ts";
+import { checkSize, fileVersion, readTaskFile, sleepSync } from "./task-file.ts";
 
 const TRIES_MAX = 20;
 const SAVE_WAIT_MS = 10;
