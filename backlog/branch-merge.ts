@@ -1,25 +1,48 @@
+import { plural } from "../common/format.ts";
 import type { BranchCopy, TaskFileFormat } from "./source.ts";
-import { meaningOf, type ParsedTasks, type TaskLine } from "./task.ts";
+import type { ParsedTasks, Problem, TaskLine } from "./task.ts";
+import { matchVersions, mergeVersions, type Versions } from "./versions.ts";
 
-/** A three-way merge by task: the checkout's lines, with what was added, changed, ticked or removed on the branch. */
+/**
+ * A three-way merge by task: the checkout's lines, with what was added, changed, ticked or removed on the branch.
+ * While the owner has edits in the file, its lines are ticked in place, since a tick on the branch would stop `git pull`.
+ */
 export function mergeWithBranch(text: string, branch: BranchCopy, format: Pick<TaskFileFormat, "parse">): ParsedTasks {
-  if (branch.head === branch.base) return format.parse(text);
-  const head = format.parse(branch.head);
-  if (text === branch.base) return head;
+  const isEdited = !isSameText(text, branch.base);
+  if (!isEdited && (!branch.checkedOut || branch.head === branch.base)) return format.parse(branch.head);
   const own = format.parse(text);
-  const atBase = byId(format.parse(branch.base));
-  const atHead = byId(head);
-  const inCheckout = byId(own);
-  const kept = own.tasks.flatMap((task) => {
-    const before = atBase.get(task.id);
-    const theirs = atHead.get(task.id);
-    if (!before) return [task];
-    if (!theirs) return [];
-    if (meaningOf(task) === meaningOf(before)) return [{ ...theirs, line: task.line }];
-    return [{ ...task, done: task.done || (theirs.done && !before.done) }];
+  if (branch.head === branch.base && !branch.checkedOut) {
+    for (const task of own.tasks) task.isTickedInPlace = true;
+    return own;
+  }
+  const head = format.parse(branch.head);
+  const rows = matchVersions({ base: format.parse(branch.base).tasks, own: own.tasks, theirs: head.tasks });
+  const tasks = rows.flatMap((row): TaskLine | [] => {
+    const task = mergeVersions(row);
+    // A tick in another branch's copy might never reach this branch.
+    const ticked = branch.checkedOut ? (row.theirs ?? row.own) : (row.own ?? row.theirs);
+    return task ? { ...task, idInFile: ticked?.id, isTickedInPlace: ticked === row.own } : [];
   });
-  const added = head.tasks.filter(({ id }) => !atBase.has(id) && !inCheckout.has(id));
-  return { tasks: [...kept, ...added], problems: own.problems };
+  return {
+    tasks,
+    problems: [...own.problems, ...nameOtherBranchLines(rows, branch)],
+    isConflicted: own.isConflicted || head.isConflicted,
+    overwritten: rows.flatMap((row) => (isOverwritten(row) && row.theirs?.title) || []),
+  };
 }
 
-const byId = ({ tasks }: ParsedTasks): Map<string, TaskLine> => new Map(tasks.map((task) => [task.id, task]));
+/** Whether the owner changed or removed a line without having seen that the branch has ticked it. */
+export const isOverwritten = ({ base, own, theirs }: Versions): boolean =>
+  !own && base?.done === false && theirs?.done === true;
+
+/** git may check a file out with other line endings than it stores. */
+const isSameText = (one: string, other: string): boolean =>
+  one === other || one.replaceAll("\r\n", "\n") === other.replaceAll("\r\n", "\n");
+
+function nameOtherBranchLines(rows: Versions[], { checkedOut }: BranchCopy): Problem[] {
+  const leftOut = rows.flatMap((row) => (row.own && !row.own.done && !mergeVersions(row) ? row.own : []));
+  const [first] = leftOut;
+  if (!checkedOut || !first) return [];
+  const message = `Left out: ${plural(leftOut.length, "open line")} that ${checkedOut} has, and the branch that work lands on does not. To have such a line built, add it on that branch.`;
+  return [{ line: first.line, message }];
+}

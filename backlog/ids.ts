@@ -6,6 +6,8 @@ const REFUSED_BY_GIT_OR_WINDOWS = /\.\.|\.$|\.lock$|^(con|prn|aux|nul|com\d|lpt\
 const SLUG_WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]{0,23}/gu;
 const STOP_WORDS = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and"]);
 
+export const isStopWord = (word: string): boolean => STOP_WORDS.has(word);
+
 export const ID_RULE = `Use up to ${ID_LENGTH_MAX} letters and digits, with "-", "_" or "." between them, and no name that git or Windows reserves.`;
 
 export const isValidId = (id: string): boolean =>
@@ -43,6 +45,12 @@ export function deriveId(title: string): string {
   return `${slugify(normalized)}-${base36Hash(normalized)}`;
 }
 
+/** Whether the id was written, and not derived from the title. */
+export const hasOwnId = ({ id, title }: { id: string; title: string }): boolean => id !== deriveId(title);
+
+/** The id of the second or a later task whose line gives itself the same id. No written or derived id has an `@`. */
+export const reusedId = (id: string, count: number | ""): string => `${id}@${count}`;
+
 /** A short id with no hash. A number is appended if the id is taken or not valid. */
 export function findFreeId(title: string, taken: (id: string) => boolean): string {
   const slug = slugify(normalizeTitle(title));
@@ -55,7 +63,7 @@ function slugify(normalized: string): string {
   const words = normalized.slice(0, 200).match(SLUG_WORD) ?? [];
   let slug = "";
   for (const word of words) {
-    if (STOP_WORDS.has(word)) continue;
+    if (isStopWord(word)) continue;
     if (slug && slug.length + word.length >= 28) break;
     slug += slug ? `-${word}` : word;
   }

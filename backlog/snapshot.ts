@@ -7,7 +7,7 @@ import { PARKING_FILE, type Problem, type TaskLine } from "./task.ts";
 export interface BacklogTask extends TaskLine {
   /** The name of its source. */
   file: string;
-  /** Whether the branch tracks the file, which is then ticked in the landing commit and not in the checkout. */
+  /** Whether it is ticked in the landing commit, and not in the checkout. */
   tracked: boolean;
   /** A line that was just edited does not start before this time, in case the owner is still typing. */
   startsAt?: number;
@@ -43,7 +43,7 @@ export function snapshotOf(
     for (const task of reading.tasks) {
       const other = byId.get(task.id);
       // Assigned in place: each reading is fresh, and a copy of every task would double its memory.
-      if (!other) byId.set(task.id, Object.assign(task, { file, tracked }));
+      if (!other) byId.set(task.id, Object.assign(task, { file, tracked: tracked && !task.isTickedInPlace }));
       else if (!task.done) {
         const message = `This repeats ${formatLocation(other)}, and is not built. Remove one, or give it its own id.`;
         problems.push({ file, line: task.line, message });

@@ -4,6 +4,8 @@ import type { ParsedTasks, TaskLine } from "./task.ts";
 export interface BranchCopy {
   head: string;
   base: string;
+  /** Set while the owner is on some other branch, which it names. `base` is then that branch's copy, so only uncommitted edits count. */
+  checkedOut?: string;
 }
 
 /** Nothing if the branch does not track the file. */

@@ -10,6 +10,8 @@ export interface Task {
   details: string;
   /** The nearest heading above. */
   section: string;
+  /** The text under that heading which belongs to no task. */
+  sectionText?: string;
   tier: Tier;
   priority: number;
   after: string[];
@@ -40,6 +42,10 @@ export interface TaskLine extends Task {
   done: boolean;
   /** Offset in the file's text of the one character between the brackets. */
   boxAt: number;
+  /** The id by which it is ticked, where a correction or a reused id makes that another than the task's. */
+  idInFile?: string;
+  /** It is ticked in the checkout, although the branch tracks its file. */
+  isTickedInPlace?: boolean;
   /** Why this line cannot be built as written; also among the file's problems, at its heading if that is the cause. */
   problem?: string;
 }
@@ -53,6 +59,10 @@ export interface ParsedTasks {
   /** Open and done, in file order, with unique ids. */
   tasks: TaskLine[];
   problems: Problem[];
+  /** The file has git's conflict markers. */
+  isConflicted?: boolean;
+  /** The titles of the lines that the owner replaced or removed without having seen the branch's tick. */
+  overwritten?: string[];
   /** Set if the file ends in a section that is not built: the level of the heading that would end it, or over 6 for any. */
   inactiveSectionLevel?: number;
 }

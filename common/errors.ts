@@ -3,6 +3,9 @@ import { distance } from "fastest-levenshtein";
 /** Bad usage, config or input (exit 2). The message says where, what, and what to do. */
 export class UserError extends Error {}
 
+/** Input past a stated limit. */
+export class PastLimit extends UserError {}
+
 /** The request was valid, but carrying it out failed (exit 1). */
 export class Failure extends Error {}
 

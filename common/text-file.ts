@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { UserError } from "./errors.ts";
+import { PastLimit, UserError } from "./errors.ts";
 
 /** Reads a file that the owner wrote. A byte-order mark is kept, so that offsets match the file. */
 export function readTextFile(file: string, limit: { megabytes: number; what: string }): string | undefined {
@@ -7,7 +7,7 @@ export function readTextFile(file: string, limit: { megabytes: number; what: str
   if (!stats) return undefined;
   if (!stats.isFile()) throw new UserError(`${file} is not a file. Name ${limit.what}.`);
   if (stats.size > limit.megabytes * 2 ** 20) {
-    throw new UserError(`${file} is past the limit of ${limit.megabytes} MB for ${limit.what}. Make it smaller.`);
+    throw new PastLimit(`${file} is past the limit of ${limit.megabytes} MB for ${limit.what}. Make it smaller.`);
   }
   return decodeText(readFileSync(file), file);
 }

@@ -1,4 +1,4 @@
-import { deriveId } from "../ids.ts";
+import { hasOwnId } from "../ids.ts";
 import type { TaskLine } from "../task.ts";
 import { quoted } from "./excerpt.ts";
 
@@ -16,7 +16,7 @@ export function makeIdsUnique(tasks: TaskLine[]): void {
     }
     const group = groups.get(first) ?? {
       count: 1,
-      what: first.id === deriveId(first.title) ? "title" : `id ${quoted(first.id)}`,
+      what: hasOwnId(first) ? `id ${quoted(first.id)}` : "title",
     };
     groups.set(first, group);
     if (!task.done) task.problem ??= group.message ??= describeDuplicate(group.what, first);

@@ -8,6 +8,8 @@ export const TASK_BYTES_MAX = 64 * 1024;
 /** A checkbox, and the lines that belong to it. */
 export interface Entry {
   line: number;
+  /** The line after its last one. */
+  end: number;
   box: Checkbox;
   boxAt: number;
   section: string;
@@ -25,6 +27,7 @@ export interface BodyLine {
 }
 
 const CONFLICT_MARKER = /^(<{7}|>{7}|\|{7})( |$)/;
+export const CONFLICT_PROBLEM = "This is a git conflict marker. Resolve the conflict.";
 const NOT_AN_ITEM = "Markdown does not read this box as a list item. Remove its indent, or put a blank line above it.";
 const STRAY_BOX = 'A box inside a line is not read. Start a line with "- [ ] ", or put the box in backticks.';
 const UNDER_DONE = "This open box is under a finished task, so it is not built. Remove its indent to make it a task.";
@@ -46,14 +49,14 @@ export function readEntries(
   // Blank lines are added to a task only if more of its text follows them.
   let blanks = 0;
 
-  for (let at = 0; at < lines.count; at++) {
+  for (let at = outline.firstLine; at < lines.count; at++) {
     const line = lines.at(at);
     if (line.trim() === "") {
       blanks++;
       continue;
     }
     if (CONFLICT_MARKER.test(line) || (conflicted && line === "=======")) {
-      if (!conflicted) addProblem(at + 1, "This is a git conflict marker. Resolve the conflict.");
+      if (!conflicted) addProblem(at + 1, CONFLICT_PROBLEM);
       conflicted = !line.startsWith(">") && (lines.starts[at] ?? 0) < lastConflictEnd;
       continue;
     }
@@ -80,7 +83,17 @@ export function readEntries(
       const boxAt = (lines.starts[at] ?? 0) + box.column;
       const inactive = sections.inactiveAt(at);
       const bytes = Buffer.byteLength(box.rest);
-      current = { line: at + 1, box, boxAt, section: sections.heading, inactive, body: [], bytes, conflicted };
+      current = {
+        line: at + 1,
+        end: at + 2,
+        box,
+        boxAt,
+        section: sections.heading,
+        inactive,
+        body: [],
+        bytes,
+        conflicted,
+      };
       blanks = 0;
     } else if (/^\s*(check|run|artifact): *\S/.test(line)) {
       addProblem(at + 1, "This line belongs to no task. Indent it under its task.");
@@ -88,6 +101,7 @@ export function readEntries(
       sections.read(at, line);
       if (hasInlineCheckbox(line) && !sections.inactiveAt(at)) addProblem(at + 1, STRAY_BOX);
     }
+    if (current) current.end = at + 2;
   }
   if (current) onEntry(current);
   return sections.inactiveAt(lines.count);

@@ -1,9 +1,12 @@
 import MarkdownIt, { type StateBlock, type Token } from "markdown-it";
+import { frontMatterLength } from "./front-matter.ts";
 import { Lines } from "./lines.ts";
 
 /** The Markdown structure of a task file, by line. */
 export interface Outline {
   lines: Lines;
+  /** The first line after any front matter. */
+  firstLine: number;
   /** For a line that starts a list item, the line after that item; otherwise 0. */
   itemEnds: Int32Array;
   /** What starts on a line: a heading's level, `FENCE`, `COMMENT`, or 0. */
@@ -34,12 +37,13 @@ export function parseOutline(text: string): Outline {
   const lines = new Lines(text);
   const outline = {
     lines,
+    firstLine: frontMatterLength(lines),
     itemEnds: new Int32Array(lines.count),
     blocks: new Uint8Array(lines.count),
     blockEnds: new Int32Array(lines.count),
   };
   const state = new OutlineState(outline);
-  markdown.block.tokenize(state, 0, lines.count);
+  markdown.block.tokenize(state, outline.firstLine, lines.count);
   state.recordLastToken();
   return outline;
 }

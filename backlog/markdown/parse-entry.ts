@@ -1,5 +1,7 @@
-import { base36Hash, deriveId, MAY_NEED_NORMALIZING } from "../ids.ts";
+import { hashContent } from "../content-hash.ts";
+import { deriveId } from "../ids.ts";
 import type { TaskLine } from "../task.ts";
+import { parseCheckbox } from "./checkbox.ts";
 import { consumeDependencies } from "./dependencies.ts";
 import { readDetails } from "./details.ts";
 import { type Entry, TASK_BYTES_MAX } from "./entries.ts";
@@ -8,6 +10,7 @@ import type { Tags } from "./tags.ts";
 import { readTitle } from "./title.ts";
 
 const PROBLEMS_SHOWN = 3;
+const STEPS_DONE = "Every box under this line is ticked, so it may be done. Tick it, or add #wanted to have it built.";
 /** Frozen, because all tasks share it. */
 const EMPTY_LIST: string[] = [];
 Object.freeze(EMPTY_LIST);
@@ -24,6 +27,7 @@ export function parseEntry({ line, box, boxAt, section, body, bytes, conflicted 
   );
   const details = tooLarge || body.length === 0 ? "" : readDetails(body, tags);
   const title = words || (tags.run ?? "");
+  if (!tags.wanted && hasOnlyTickedBoxes(body)) problems.push(STEPS_DONE);
   if (title === "") problems.push("This task has no title. Say what is wanted after the box.");
 
   const onlySubtracts = tags.scope.length > 0 && tags.scope.every((glob) => glob.startsWith("!"));
@@ -52,14 +56,10 @@ export function parseEntry({ line, box, boxAt, section, body, bytes, conflicted 
   return task;
 }
 
-/** Saves memory: an array that was pushed to keeps spare capacity, and most of a task's lists are empty. */
-const compact = (list: string[]): string[] => (list.length === 0 ? EMPTY_LIST : list.slice());
-
-/** Ticking a step under the task, or rewrapping its text, does not change the hash. */
-function hashContent({ title, details, scope, checks, artifacts, run, verify }: TaskLine): string {
-  const text = `${normalizeText(title)}\0${details && normalizeText(details.replace(/\[[xX]\]/g, "[ ]"))}`;
-  return base36Hash(JSON.stringify([text, scope, checks, artifacts, run, verify]));
+function hasOnlyTickedBoxes(body: Entry["body"]): boolean {
+  const marks = body.flatMap(({ text, fenced }) => (fenced ? [] : (parseCheckbox(text)?.mark ?? [])));
+  return marks.length > 0 && marks.every((mark) => mark.toLowerCase() === "x");
 }
 
-const normalizeText = (text: string): string =>
-  MAY_NEED_NORMALIZING.test(text) ? text.normalize().replace(/\s+/g, " ") : text;
+/** Saves memory: an array that was pushed to keeps spare capacity, and most of a task's lists are empty. */
+const compact = (list: string[]): string[] => (list.length === 0 ? EMPTY_LIST : list.slice());

@@ -1,4 +1,4 @@
-import { deriveId } from "../ids.ts";
+import { hasOwnId } from "../ids.ts";
 import type { TaskLine } from "../task.ts";
 
 const PLACEHOLDER = new RegExp(
@@ -36,6 +36,5 @@ export function flagPlaceholders(tasks: TaskLine[], taggedWanted: Set<TaskLine>)
   });
   if (unfilled <= tasks.length / 2) return;
   // A line with an `id:` tag, such as `nightmill add` writes, did not come from a template.
-  for (const task of tasks)
-    if (mayBePlaceholder(task) && task.id === deriveId(task.title)) task.problem ??= IN_TEMPLATE;
+  for (const task of tasks) if (mayBePlaceholder(task) && !hasOwnId(task)) task.problem ??= IN_TEMPLATE;
 }

@@ -9,6 +9,8 @@ export interface InactiveSection {
   level: number;
   /** It is marked `#skip`, so its tasks are left out and no problem is listed. */
   skipped: boolean;
+  /** Its boxes are criteria for some other task. */
+  isChecklist: boolean;
 }
 
 interface Section {
@@ -22,32 +24,37 @@ const NAME_LENGTH_MAX = 200;
 const LABEL_LEVEL = 7;
 const BULLET_LEVEL = 8;
 
-const NOT_NOW = `some ?day( maybe)?|maybe( later)?|later|not now|ice ?box|ideas|wish ?list|nice to haves?|deferred|postponed
-  |on hold|blocked|shelved`;
+const NOT_NOW = `some ?day( maybe)?|maybe( later)?|later|not now|ice ?box|ideas?|wish ?list|nice to haves?|deferred|postponed
+  |on hold|blocked|shelved|future|parking lot|parked|stretch goals?`;
 const NEVER = `(wont|will not) (do|fix|have|implement)|wontfix|not (doing|planned|in scope)|out of scope|non goals
   |cancell?ed|rejected|dropped|abandoned|obsolete|archived?|done|completed`;
-const CHECKLIST = `definition of (done|ready)|dod|done when|(acceptance|success|exit|completion) criteria|quality gates
+const CHECKLIST = `definition of (done|ready)|dod|done when|(acceptance|success|exit|completion) (criteria|criterion)|acceptance|quality gates
   |(final|review|pr|pull request|release|merge|qa|completion|validation|verification) checklist
   |before (merging|you merge)|(task )?template|legend`;
-const INACTIVE_NAME = new RegExp(
-  `^(${[NOT_NOW, NEVER, CHECKLIST].join("|").replace(/\n +/g, "")})( (items|tasks|ideas|work|list|for .*))?$`,
-);
+/** Words before and after a name that leave its meaning as it is: "Possible future improvements". */
+const BEFORE = "the|our|my|other|more|some|misc|random|possible|potential|future|maybe|for|long term|recently";
+const AFTER = "items|tasks|ideas|work|list|checklist|stuff|plans?|features|improvements|enhancements|for .*";
+
+const namePattern = (...kinds: string[]): RegExp =>
+  new RegExp(`^((${BEFORE}) ){0,2}(${kinds.join("|").replace(/\n +/g, "")})( (${AFTER}))?$`);
+const INACTIVE_NAME = namePattern(NOT_NOW, NEVER, CHECKLIST);
+const CHECKLIST_NAME = namePattern(CHECKLIST);
 
 /** A line in bold, one that ends in a colon, or a `<summary>`. `</details>` counts as a label with no name. */
-const LABEL = /^\s*(?:(\*\*|__).*\1:?|.*:|(?:<details[^>]*>\s*)?<summary>.*|<\/details>)\s*$/;
+const LABEL = /^\s*(?:(\*\*|__).*\1 ?:?|.*:|(?:<details[^>]*>\s*)?<summary>.*|<\/details>)\s*$/;
 
 /** A whole part of the name must match: "Phase 3: Later" does, and "Deferred loading" does not. */
-function isInactiveName(name: string): boolean {
+function isNamed(pattern: RegExp, name: string): boolean {
   return name
     .toLowerCase()
     .replace(/['’]/g, "")
     .replace(/(?<=\p{L})-(?=\p{L})/gu, " ")
     .split(/[^\p{L} ]+| and | or /u)
-    .some((part) => INACTIVE_NAME.test(part.trim()));
+    .some((part) => pattern.test(part.trim()));
 }
 
 export const isInactiveLabel = (line: string): boolean =>
-  line.length <= NAME_LENGTH_MAX && LABEL.test(line) && isInactiveName(line);
+  line.length <= NAME_LENGTH_MAX && LABEL.test(line) && isNamed(INACTIVE_NAME, line);
 
 /** Tracks the headings and labels of a file from top to bottom. */
 export class Sections {
@@ -92,9 +99,15 @@ export class Sections {
     while (level < BULLET_LEVEL && level <= (this.#open.at(-1)?.level ?? 0)) this.#open.pop();
     const outer = this.inactiveAt(at);
     const mark = /(?:^|\s)#(skip|wanted)\b(?!-)/i.exec(name)?.[1]?.toLowerCase();
-    const own = { line: at + 1, name, level: outer?.level ?? level, skipped: mark === "skip" };
+    const own = {
+      line: at + 1,
+      name,
+      level: outer?.level ?? level,
+      skipped: mark === "skip",
+      isChecklist: isNamed(CHECKLIST_NAME, name),
+    };
     const inactive =
-      mark === "skip" ? own : mark ? undefined : (outer ?? (name && isInactiveName(name) ? own : undefined));
+      mark === "skip" ? own : mark ? undefined : (outer ?? (name && isNamed(INACTIVE_NAME, name) ? own : undefined));
     this.#open.push({ level, end, inactive });
   }
 }

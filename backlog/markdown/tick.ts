@@ -1,4 +1,4 @@
-import { closeSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
+import { closeSync, ftruncateSync, openSync, readFileSync, readSync, writeSync } from "node:fs";
 import { Failure, UserError } from "../../common/errors.ts";
 import { readTaskFile, sleepSync } from "../task-file.ts";
 import { parseTaskFile } from "./parse.ts";
@@ -47,6 +47,7 @@ function writeTicks(file: string, text: string, boxes: number[]): string | undef
   const handle = openSync(file, "r+");
   try {
     if (!readFileSync(handle).equals(bytes)) return undefined;
+    if (boxes.some((boxAt) => text[boxAt] !== " ")) return rewriteWithTicks(handle, text, boxes);
     let position = 0;
     let previous = 0;
     for (const boxAt of boxes) {
@@ -63,4 +64,11 @@ function writeTicks(file: string, text: string, boxes: number[]): string | undef
   } finally {
     closeSync(handle);
   }
+}
+
+/** A no-break or wide space takes more bytes than the tick, so what follows it has to move. */
+function rewriteWithTicks(handle: number, text: string, boxes: number[]): string {
+  const ticked = boxes.reduce(tickText, text);
+  ftruncateSync(handle, writeSync(handle, ticked, 0));
+  return ticked;
 }

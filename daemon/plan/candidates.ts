@@ -31,13 +31,15 @@ export function candidateOf(
 ): Candidate {
   const { id, origin } = record;
   const line = origin === "line" ? backlog.byId.get(id) : undefined;
+  const taskFile = line?.tracked ? line.file : undefined;
   return {
     id,
     origin,
     work,
     checks: task?.checks ?? [],
-    key: [id, work.base, work.commit, record.line?.contentHash, record.totals.runs].join(" "),
+    key: [id, work.base, work.commit, record.line?.contentHash, record.totals.runs, taskFile].join(" "),
     message: () => commitMessage(record, task, config),
-    taskFile: line?.tracked ? line.file : undefined,
+    taskFile,
+    idInFile: line?.idInFile,
   };
 }

@@ -42,10 +42,12 @@ export function interpretVerdict(
     needsDaemon: !closes(verdict),
     editFiles(checkout) {
       const file = join(checkout, RESEARCH_FILE);
-      if (!existsSync(file)) throw new Failure(`${RESEARCH_FILE} is only on the branch so far. First run: git pull`);
+      if (!existsSync(file))
+        throw new Failure(`${RESEARCH_FILE} is only on the branch so far. First run: nightmill pull`);
       if (isFinal) tickInPlace(file, [id]);
       logVerdict(file, id, verdict);
-      for (const line of answered) if (!line.tracked) tickInPlace(join(checkout, line.file), [line.id]);
+      for (const line of answered)
+        if (!line.tracked) tickInPlace(join(checkout, line.file), [line.idInFile ?? line.id]);
     },
   };
 }

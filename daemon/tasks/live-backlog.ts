@@ -1,22 +1,21 @@
 import PQueue from "p-queue";
 import { type BacklogTask, EMPTY_BACKLOG } from "../../backlog/snapshot.ts";
 import type { TaskSource } from "../../backlog/source.ts";
-import { meaningOf } from "../../backlog/task.ts";
 import { messageOf } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
 import type { Config } from "../../config/config.ts";
 import type { Paths } from "../../config/paths.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
+import { headVersion } from "../../lanes/git/git-folder.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import { endIncident, reportIncident } from "../../ledger/incidents.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { hasLanded, isWithdrawn, landingOf } from "../../ledger/records/task.ts";
 import { checkDataIsHidden } from "../research/data.ts";
+import { delayEdits, followClock } from "./edit-delays.ts";
+import { correctionOf } from "./known-tasks.ts";
 import { type Backlog, readBacklog } from "./sources.ts";
-
-/** An edit takes effect after this long, in case the owner is still typing. */
-const EDIT_DELAY_MS = 10_000;
 
 export interface LiveBacklogParts {
   sources: TaskSource[];
@@ -46,6 +45,7 @@ export class LiveBacklog {
   }
 
   get snapshot(): Backlog {
+    followClock(this.#snapshot);
     return this.#snapshot;
   }
 
@@ -67,8 +67,9 @@ export class LiveBacklog {
   /** Reads the sources again if they have changed. After the first time, an unreadable source is an incident. */
   refresh(): Promise<void> {
     return this.#reads.add(async () => {
-      const { ledger, sources } = this.#parts;
-      const versions = sources.map((source) => source.version()).join();
+      const { ledger, paths, sources } = this.#parts;
+      // git writes the files of another branch before it moves HEAD, so a reading in between is taken again.
+      const versions = [headVersion(paths.checkout), ...sources.map((source) => source.version())].join();
       const context = this.#context;
       if (versions === this.#sourcesRead && !this.isStale && !ledger.factory.incidents["queue-file"]) return;
       const isFirst = this.#sourcesRead === undefined;
@@ -96,12 +97,16 @@ export class LiveBacklog {
   /** Marks landed tasks as done in their sources. That happens once, so a line that the owner unticks stays open. */
   async completeLanded(): Promise<void> {
     const { ledger, sources } = this.#parts;
+    // By now the id may stand for another line, and the file may have a conflict.
+    if (this.hasTasksToComplete) await this.refresh();
     const tasks = [...this.#toComplete].flatMap((id) => this.#snapshot.byId.get(id) ?? []).filter(needsCompleting);
     this.#toComplete.clear();
     for (const source of sources) {
-      const ids = tasks.filter(({ file }) => file === source.name).map(({ id }) => id);
-      if (ids.length > 0) await source.complete(ids);
-      ledger.appendAll(ids.map((task) => ({ kind: "task.ticked", task })));
+      const lines = tasks.filter(({ file }) => file === source.name);
+      // The next good reading finds them again.
+      if (lines.length === 0 || this.#snapshot.unreadable?.includes(source.name)) continue;
+      await source.complete(lines.map(({ id, idInFile }) => idInFile ?? id));
+      ledger.appendAll(lines.map(({ id }) => ({ kind: "task.ticked", task: id })));
     }
   }
 
@@ -120,32 +125,22 @@ export class LiveBacklog {
     const { ledger, paths, clone, sources, trunk } = this.#parts;
     const config = this.#parts.config();
     await checkDataIsHidden({ config, paths, clone }, trunk.head);
-    const next = await readBacklog({ paths, config, ledger }, sources, trunk.head);
+    const next = await readBacklog({ paths, config, ledger, savesReading: true }, sources, trunk.head);
     const previous = this.#snapshot;
-    const restored: NewEvent[] = [];
+    if (!isFirst) delayEdits(previous, next, ({ id }) => !hasLanded(ledger.task(id)));
+    const events: NewEvent[] = [];
     for (const task of next.ranked) {
       const record = ledger.task(task.id);
-      if (isUnedited(task, previous, next)) task.startsAt = previous.byId.get(task.id)?.startsAt;
-      else if (!isFirst) task.startsAt = Date.now() + EDIT_DELAY_MS;
-      if (isWithdrawn(record)) restored.push({ kind: "task.restored", task: task.id });
+      const correction = correctionOf(task, record);
+      if (correction) events.push(correction);
+      if (isWithdrawn(record)) events.push({ kind: "task.restored", task: task.id });
       if (hasLanded(record) && !landingOf(record)?.isTicked && needsCompleting(task)) this.#toComplete.add(task.id);
     }
-    const hasGone = ({ id }: BacklogTask) => next.byId.get(id)?.done !== false && !hasLanded(ledger.task(id));
-    next.removalsCountAt = previous.ranked.some(hasGone) ? Date.now() + EDIT_DELAY_MS : previous.removalsCountAt;
     this.#snapshot = next;
     log.debug({ open: next.ranked.length, problems: next.problems.length }, "backlog read");
-    ledger.appendAll(restored);
+    ledger.appendAll(events);
   }
 }
 
 /** A tracked line is completed by its landing commit, and a research step has no line. */
 const needsCompleting = ({ tracked, done, research }: BacklogTask): boolean => !tracked && !done && !research;
-
-/** A question's steps come and go with nobody typing, so for them it is the question's own line that counts. */
-function isUnedited({ id, research }: BacklogTask, previous: Backlog, next: Backlog): boolean {
-  const lineIn = (backlog: Backlog) =>
-    research ? backlog.research?.questions.get(research.question)?.line : backlog.byId.get(id);
-  const before = lineIn(previous);
-  const now = lineIn(next);
-  return before !== undefined && now !== undefined && meaningOf(before) === meaningOf(now);
-}

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
+import { identifyLines } from "../../backlog/identity.ts";
 import { markdownSource } from "../../backlog/markdown/source.ts";
 import { type BacklogSnapshot, snapshotOf } from "../../backlog/snapshot.ts";
 import type { SourceReading, TaskSource } from "../../backlog/source.ts";
@@ -11,11 +12,14 @@ import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/records/task.ts";
 import { expandQuestions, type Research } from "../research/questions.ts";
 import { withBranchCopies } from "./branch-copies.ts";
-import { registerTaskSecrets } from "./task-secrets.ts";
+import { readSource } from "./good-readings.ts";
+import { knownTasksOf } from "./known-tasks.ts";
 
 export interface Backlog extends BacklogSnapshot {
   /** Absent if there is no RESEARCH.md. Its questions are among the tasks, as their steps. */
   research?: Research;
+  /** The sources that cannot be read now, and stand as they were last read. */
+  unreadable?: string[];
 }
 
 /** The owner's backlog first, then the research questions and the parking lot. */
@@ -39,16 +43,22 @@ async function prepare(checkout: string, name: string): Promise<void> {
 
 /** Reads every source, with the changes that the branch has made to it up to `head`. */
 export async function readBacklog(
-  { paths, config, ledger }: { paths: Paths; config: Config; ledger: LedgerReader },
+  {
+    paths,
+    config,
+    ledger,
+    savesReading = false,
+  }: { paths: Paths; config: Config; ledger: LedgerReader; savesReading?: boolean },
   sources = openSources(paths, config),
   head = ledger.factory.head,
 ): Promise<Backlog> {
   const readings: SourceReading[] = [];
   let research: Research | undefined;
-  await withBranchCopies(paths, head, async (readBranchCopy) => {
+  const unreadable: string[] = [];
+  await withBranchCopies(paths, { ...ledger.factory, head }, async (readBranchCopy) => {
     for (const [index, source] of sources.entries()) {
-      const reading = await source.read(readBranchCopy);
-      await registerTaskSecrets(reading);
+      const reading = await readSource(source, readBranchCopy, { paths, savesReading });
+      if (reading.isEarlier) unreadable.push(source.name);
       const exists = !source.format || reading.text !== undefined;
       if (index === 0 && !exists)
         reading.problems.unshift({ line: 1, message: 'There is no such file. Start it with: nightmill add "<task>"' });
@@ -57,5 +67,10 @@ export async function readBacklog(
       readings.push(expanded ? expanded.steps : reading);
     }
   });
-  return { ...snapshotOf(readings, config.rank, (id) => hasLanded(ledger.task(id))), research };
+  // A research step has no line, and an id that says what it is.
+  identifyLines(
+    readings.filter(({ tasks }) => !tasks[0]?.research),
+    knownTasksOf(ledger),
+  );
+  return { ...snapshotOf(readings, config.rank, (id) => hasLanded(ledger.task(id))), research, unreadable };
 }

@@ -14,6 +14,11 @@ async function findTokens(text: string): Promise<string[]> {
   return (await import("../../gates/contract/additions/secrets.ts")).findSecretValues(text);
 }
 
+const findSecrets = async (text: string): Promise<string[]> => [
+  ...(MAY_NAME_SECRET.test(text) ? secretsInProse(text) : []),
+  ...(await findTokens(text)),
+];
+
 /** A builder's words go into the commit, so what looks like a token is taken out of them. */
 export async function maskTokens(text: string): Promise<string> {
   const withoutKeys = text.replace(PRIVATE_KEY_BLOCK, MASK);
@@ -25,10 +30,12 @@ export async function maskTokens(text: string): Promise<string> {
  * a title would carry the start of one into commits and logs, so such a line gets a problem.
  */
 export async function registerTaskSecrets({ tasks, problems }: ParsedTasks): Promise<void> {
+  const sectionTexts = new Set(tasks.flatMap(({ sectionText }) => sectionText ?? []));
+  for (const text of sectionTexts) addSecrets(await findSecrets(text));
   for (const task of tasks) {
     if (task.done) continue;
     const text = [task.title, task.details, task.run, ...task.checks].join("\n");
-    const secrets = [...(MAY_NAME_SECRET.test(text) ? secretsInProse(text) : []), ...(await findTokens(text))];
+    const secrets = await findSecrets(text);
     addSecrets(secrets);
     const letters = (words: string) => words.toLowerCase().replace(/[^a-z\d]/g, "");
     const isInId = secrets.some(

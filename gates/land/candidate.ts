@@ -15,6 +15,8 @@ export interface Candidate {
   message: () => string;
   /** The task file in which the landing commit marks it as done, if the branch tracks that file. */
   taskFile?: string;
+  /** Its id in that file, if that is another. */
+  idInFile?: string;
 }
 
 export interface Stacked {
@@ -58,7 +60,7 @@ export async function stackCandidate(
   if (files.length > 0) return { kind: "conflict", files, reason };
   const tipTree = await clone.objects.treeOf(tip);
   const taskFile = taskFiles.find(({ path }) => path === candidate.taskFile);
-  const completed = taskFile ? await completeInTree(clone.objects, tree, taskFile, id) : tree;
+  const completed = taskFile ? await completeInTree(clone.objects, tree, taskFile, candidate.idInFile ?? id) : tree;
   const commit = completed === tipTree ? tip : await clone.commit(completed, [tip], candidate.message());
   const altered = altersChange && hasBuilder(candidate) ? await clone.createWork(tip, tree) : undefined;
   return { kind: "stacked", commit, empty: tree === tipTree, resolved, altered };

@@ -29,6 +29,10 @@ export function commitMessage(record: TaskRecord, task: Task | undefined, config
   const reviewer = record.review?.approvedBy;
   const trailers = [
     `Nightmill-Task: ${record.id}`,
+    // Folded as git folds a trailer. It lets any clone tell this task from a later one with the same id.
+    ...(task && record.origin === "line"
+      ? [wrap(`Nightmill-Line: ${task.contentHash} ${title}`).replaceAll("\n", "\n ")]
+      : []),
     ...(record.reverts ? [`Nightmill-Revert: ${record.reverts}`] : []),
     ...(record.contract?.size.files === 0 ? ["Nightmill-Outcome: verified"] : []),
     ...record.builtBy.map(({ agent, model }) => `Nightmill-Builder: ${model ?? agent}`),

@@ -1,9 +1,17 @@
+import { toOneLine } from "../../common/format.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
 
-type Claim = { task: string } & ({ kind: "landed" | "verified" } | { kind: "reverted"; byHand: boolean });
-export type HistoryEntry = Claim & { commit: string; title: string };
+/** What a landed line said. The commits of release 0.1.0 do not have it. */
+interface Line {
+  title: string;
+  contentHash: string;
+}
 
-const CLAIM = /^(?:Nightmill-(Task|Revert): (\S+)\s*$|This reverts commit ([0-9a-f]{7,64})\b)/gm;
+type Claim = { task: string; line?: Line } & ({ kind: "landed" | "verified" } | { kind: "reverted"; byHand: boolean });
+export type HistoryEntry = Claim & { commit: string; subject: string };
+
+const CLAIM =
+  /^(?:Nightmill-(Task|Revert): (\S+)(?:\r?\nNightmill-Line: (\S+)(.*(?:\r?\n .+)*))?\s*$|This reverts commit ([0-9a-f]{7,64})\b)/gm;
 const REVERTS_DEEP_MAX = 20;
 
 /** What the commits after `since` say has landed or was taken back, oldest first. */
@@ -13,8 +21,8 @@ export async function readHistory(clone: Clone, since: string | undefined, head:
   const log = await clone.git.text(["log", "--reverse", "--topo-order", "-z", "--format=%H%n%B", ...filters, range]);
   const entries: HistoryEntry[] = [];
   for (const text of log.split("\0").filter(Boolean)) {
-    const [commit = "", title = "", ...lines] = text.split("\n");
-    for (const claim of await claimsOf(clone, lines.join("\n"))) entries.push({ ...claim, commit, title });
+    const [commit = "", subject = "", ...lines] = text.split("\n");
+    for (const claim of await claimsOf(clone, lines.join("\n"))) entries.push({ ...claim, commit, subject });
   }
   return entries;
 }
@@ -26,11 +34,12 @@ export async function readHistory(clone: Clone, since: string | undefined, head:
 async function claimsOf(clone: Clone, message: string, depth = 0): Promise<Claim[]> {
   const kind = /^Nightmill-Outcome: verified$/m.test(message) ? "verified" : "landed";
   const byHand = !/^Nightmill-Revert: /m.test(message);
-  const opposite = ({ kind, task }: Claim): Claim =>
-    kind === "reverted" ? { kind: "landed", task } : { kind: "reverted", task, byHand };
+  const opposite = ({ kind, task, line }: Claim): Claim =>
+    kind === "reverted" ? { kind: "landed", task, line } : { kind: "reverted", task, line, byHand };
   const claims: Claim[] = [];
-  for (const [, trailer, task, reverted] of message.matchAll(CLAIM)) {
-    if (task) claims.push(trailer === "Task" ? { kind, task } : { kind: "reverted", task, byHand });
+  for (const [, trailer, task, contentHash, title = "", reverted] of message.matchAll(CLAIM)) {
+    const line = contentHash ? { title: toOneLine(title), contentHash } : undefined;
+    if (task) claims.push(trailer === "Task" ? { kind, task, line } : { kind: "reverted", task, byHand });
     if (!reverted || depth === REVERTS_DEEP_MAX) continue;
     const undone = await claimsOf(clone, String((await clone.objects.read(reverted)) ?? ""), depth + 1);
     claims.push(...undone.reverse().map(opposite));

@@ -5,7 +5,7 @@ import { hasLanded } from "../../ledger/records/task.ts";
 import { readHistory } from "./history.ts";
 
 /** The branch moved from `since`, if that is known, to `head`. */
-interface Move {
+export interface Move {
   since: string | undefined;
   head: string;
 }
@@ -31,21 +31,10 @@ export async function findLandings(
     if (wasLanded) return [];
     // A task that comes back because its revert was reverted was not built again, so it has no duration.
     const durationMs = record?.builtAt && !("landing" in record.state) ? Date.now() - record.builtAt : undefined;
-    return [{ kind: `task.${entry.kind}`, task, commit, title: record?.title ?? entry.title, found: true, durationMs }];
+    // The commit's own words come first: another clone may have landed another task under this id.
+    const title = entry.line?.title ?? record?.title ?? entry.subject;
+    return [
+      { kind: `task.${entry.kind}`, task, commit, title, wording: entry.line?.contentHash, found: true, durationMs },
+    ];
   });
-}
-
-/** The tasks whose commits were taken off the branch, unless their changes are still there, as after a squash. */
-export async function findResets(records: Records, clone: Clone, { since, head }: Move): Promise<NewEvent[]> {
-  if (!since || !(await clone.objects.info(since)) || (await clone.isAncestor(since, head))) return [];
-  const events: NewEvent[] = [];
-  const headTree = await clone.objects.treeOf(head);
-  for (const { kind, task, commit } of await readHistory(clone, head, since)) {
-    if (kind !== "landed" || records.task(task)?.state.kind !== "landed") continue;
-    const parent = await clone.objects.info(`${commit}^`);
-    const replayed = parent && (await clone.replay({ base: parent.oid, commit }, head));
-    if (replayed && replayed.conflicts.length === 0 && replayed.tree !== headTree)
-      events.push({ kind: "task.reverted", task, commit: head, byHand: true });
-  }
-  return events;
 }

@@ -4,7 +4,8 @@ import type { Clone } from "../../lanes/git/clone.ts";
 import { type Remote, RemoteFailure } from "../../lanes/git/remote.ts";
 import { endIncident, reportIncident } from "../../ledger/incidents.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { findLandings, findResets } from "./reconcile.ts";
+import { findLandings } from "./reconcile.ts";
+import { findRewinds } from "./rewinds.ts";
 
 const TAGS_FRESH_MS = 60_000;
 const DENIED =
@@ -136,11 +137,11 @@ export class Trunk {
     const isFresh = isKnown && Date.now() < this.#fetchedAt + TAGS_FRESH_MS;
     const head = isFresh ? known : await this.#remote.fetch(source);
     if (!isFresh) this.#fetchedAt = Date.now();
-    if (head !== known || branch !== ledger.factory.branch) {
+    if (head !== known || branch !== ledger.factory.branch || (upstream ?? branch) !== ledger.factory.defaultBranch) {
       ledger.appendAll([
-        { kind: "head.moved", branch, commit: head },
+        { kind: "head.moved", branch, commit: head, defaultBranch: upstream ?? branch },
         ...(await findLandings(ledger, clone, { since: known, head }, [])),
-        ...(await findResets(ledger, clone, { since: known, head })),
+        ...(await findRewinds(ledger, clone, { since: known, head })),
       ]);
     }
     if (head !== this.#head) this.#taskFilesVersion += 1;

@@ -107,7 +107,16 @@ function describeRepository({ setup, setupOutput, timeLimit, protectedPaths, sub
   ];
 }
 
-function taskSections({ title, details, section: heading, scope, checks, artifacts, verify }: Task): string[] {
+function taskSections({
+  title,
+  details,
+  section: heading,
+  sectionText,
+  scope,
+  checks,
+  artifacts,
+  verify,
+}: Task): string[] {
   const contract = [
     ...(scope.length > 0 ? [`Change only: ${[...scope, ...artifacts].join(", ")}`] : []),
     ...checks.map((check) => `This must pass: ${check}`),
@@ -115,7 +124,11 @@ function taskSections({ title, details, section: heading, scope, checks, artifac
     ...(verify ? ["If all is well already, change nothing."] : []),
   ];
   const task = [title, details, heading && `(Listed under: ${heading})`].filter(Boolean);
-  return [...section("Task", task), ...section("Contract", bullets(contract))];
+  return [
+    ...section("Task", task),
+    ...section("The text under that heading", sectionText ? [sectionText] : []),
+    ...section("Contract", bullets(contract)),
+  ];
 }
 
 export const pointToLog = (file: string | undefined): string[] => (file ? [`The full log: ${file}`] : []);

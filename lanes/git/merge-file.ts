@@ -32,6 +32,9 @@ export const mapSides = <From, To>({ base, ours, theirs }: Sides<From>, map: (va
 /** What git's `union` driver makes of a file. */
 export const mergeByUnion = (git: Git, texts: Sides<string>): Promise<string> => mergeFile(git, texts, ["--union"]);
 
+/** What git makes of a file by default: where both sides changed it, both versions between markers. */
+export const mergeWithMarkers = (git: Git, texts: Sides<string>): Promise<string> => mergeFile(git, texts, []);
+
 /** Merges texts that end in a newline, and returns the clean parts and the conflicts in their order. */
 export async function splitConflicts(git: Git, texts: Sides<string>): Promise<Chunk[]> {
   const merged = await mergeFile(git, texts, ["--diff3", `--marker-size=${MARKER_SIZE}`]);

@@ -53,7 +53,7 @@ export type FactoryEvent =
   | (Incident & { kind: "trouble.began" | "trouble.persists" })
   | { kind: "trouble.ended"; cause: IncidentCause }
   /** `from` is set when the factory pushed it, and so gated it. */
-  | { kind: "head.moved"; branch: string; commit: string; from?: string }
+  | { kind: "head.moved"; branch: string; commit: string; from?: string; defaultBranch?: string }
   | { kind: "base.green"; commit: string }
   | { kind: "base.red"; commit: string; gate: string; reason: string; evidence: string; log: string }
   | { kind: "setup.finished"; tree: string; passed: boolean; commit: string; durationMs: number; log: string }

@@ -238,6 +238,8 @@ export type TaskEvent = { task: string } & (
   /** Its gates failed on a base that is red itself, so it waits for another base. */
   | { kind: "task.parked"; commit: string }
   | { kind: "task.reworded" }
+  /** Its title's spelling was corrected. `wording` is the line's new content hash, if nothing else changed. */
+  | { kind: "task.corrected"; title: string; lineId: string; wording?: string }
   /** Its line has gone or was ticked by hand, or the base that it repairs is green. It goes on if that changes. */
   | { kind: "task.withdrawn"; reason: string }
   | { kind: "task.restored" }
@@ -255,10 +257,12 @@ export type TaskEvent = { task: string } & (
       cached?: boolean;
       /** Learned from a trailer on the branch. With no duration either, it landed before this ledger began. */
       found?: boolean;
+      /** The content hash of its line, as that commit gives it. */
+      wording?: string;
     }
   /** Its box was ticked in the checkout, which happens once. */
   | { kind: "task.ticked" }
-  | { kind: "task.reverted"; commit: string; byHand: boolean }
+  | { kind: "task.reverted"; commit: string; byHand: boolean; isRewound?: boolean }
   | { kind: "task.rated"; worthIt: boolean }
   | { kind: "note.parked"; proposal: string; text: string }
   | { kind: "lesson.written"; topic: string; text: string }

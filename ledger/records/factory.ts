@@ -56,6 +56,8 @@ export interface FactoryRecord extends AgentRecords {
   /** The tasks that met an infrastructure error since a lane or the gates last worked. */
   erroredTasks: string[];
   branch?: string;
+  /** The remote's default branch, which `branch` follows if it is another. */
+  defaultBranch?: string;
   head?: string;
   /** The latest head that is known to pass the gates. */
   gatedHead?: string;

@@ -14,7 +14,8 @@ export function foldBranch(factory: FactoryRecord, event: Event): Change | undef
     isCheck(gate) ? {} : { gates: { ...factory.gates, [gate]: { ...factory.gates[gate], ...note } } };
   switch (event.kind) {
     case "head.moved": {
-      const moved = { branch: event.branch, head: event.commit, headMovedAt: event.at };
+      const { branch, defaultBranch = factory.defaultBranch } = event;
+      const moved = { branch, defaultBranch, head: event.commit, headMovedAt: event.at };
       if (!event.from) return { ...moved, races: { ...races, isOn: false, lost: races.lost + Number(races.isOn) } };
       const deploys = { good: event.from, ...factory.deploys };
       return { ...moved, gatedHead: event.commit, redBase: undefined, races: NO_RACES, deploys };

@@ -39,6 +39,10 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
     }
     case "task.restored":
       return state.kind === "cancelled" && state.isWithdrawn ? { state: state.interrupted } : {};
+    case "task.corrected": {
+      const { line } = record;
+      return { lineId: event.lineId, line: line && { ...line, contentHash: event.wording ?? line.contentHash } };
+    }
     case "task.retried":
       return afterRetry(record, event);
     case "task.approved": {
@@ -57,10 +61,13 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
     case "task.landed":
     case "task.verified": {
       const kind = event.kind === "task.landed" ? "landed" : "verified";
-      return { state: { kind, landing: { ...landingOf(record), commit: event.commit } }, feedback: undefined };
+      const landing = { ...landingOf(record), commit: event.commit, contentHash: event.wording };
+      return { state: { kind, landing }, feedback: undefined };
     }
     case "task.reverted": {
-      const reason = `Reverted${event.byHand ? " by hand" : ""} in ${shortCommit(event.commit)}`;
+      const reason = event.isRewound
+        ? "Its commit is no longer on the branch"
+        : `Reverted${event.byHand ? " by hand" : ""} in ${shortCommit(event.commit)}`;
       return "landing" in state ? { state: { kind: "reverted", reason, landing: state.landing } } : {};
     }
     case "task.ticked":

@@ -75,6 +75,8 @@ export interface Cancelled {
 
 export interface Landing {
   commit: string;
+  /** The content hash of its line, for a landing that was learned from the commit. */
+  contentHash?: string;
   /** Its box was ticked in the checkout, which happens once. */
   isTicked?: boolean;
   worthIt?: boolean;

@@ -55,6 +55,8 @@ export interface TaskRecord {
   updatedAt: number;
   /** The backlog line as it was when the last run started. */
   line?: { contentHash: string; tier: Tier };
+  /** The id that its title gives, since that was corrected. */
+  lineId?: string;
   proposalApproved?: boolean;
 
   /** `attempts` includes one that is in progress. `runs` counts builders and jobs, charged or not. */

@@ -5,12 +5,12 @@ import type { TaskLine } from "../../backlog/task.ts";
 import { didYouMean } from "../../common/errors.ts";
 import type { Paths } from "../../config/paths.ts";
 import { sendToDaemon } from "../../daemon/control/address.ts";
-import { isTracked, prepareTaskFile } from "../../lanes/git/untracked.ts";
+import { prepareTaskFile } from "../../lanes/git/untracked.ts";
 import { withFacts } from "../status/facts.ts";
 
 export interface AddedTask extends TaskLine {
   file: string;
-  /** What the owner must still do for the task to be built and ticked. */
+  /** What the owner must still do for the task to be built. */
   warnings: string[];
 }
 
@@ -30,8 +30,6 @@ export async function addTask(paths: Paths, text: string): Promise<AddedTask> {
       (id) =>
         `"after:${id}" names no task, so this one is not built until there is one.${didYouMean(id, backlog.byId.keys())}`,
     );
-    if (await isTracked(paths.checkout, name))
-      warnings.push(`git tracks ${name}. Commit and push the line, or it is built but not ticked.`);
     return { ...line, file: name, warnings };
   });
   // The line is saved; a daemon that misses this message only starts the task a little later.

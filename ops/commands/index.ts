@@ -15,6 +15,7 @@ import { land } from "./land.ts";
 import { logs } from "./logs/command.ts";
 import { note } from "./note.ts";
 import { pause } from "./pause.ts";
+import { pull } from "./pull/command.ts";
 import { rate } from "./rate/command.ts";
 import { reload } from "./reload/command.ts";
 import { report } from "./report/command.ts";
@@ -36,7 +37,7 @@ import { web } from "./web/command.ts";
 export const COMMANDS: Record<string, Command[]> = {
   "In the evening": [demo, init, doctor, add, backlog, completions(listCommands)],
   "The daemon": [run, start, stop, pause, resume, reload, service],
-  "In the morning": [report, status, stats, rate, web, show, logs],
+  "In the morning": [report, pull, status, stats, rate, web, show, logs],
   Answers: [retry, cancel, approve, revert, verdict],
   "Gates and reviewers": [check, land, deploy, review, calibrate],
   "For builders": [note, job],

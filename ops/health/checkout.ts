@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname, posix, resolve } from "node:path";
 import { listSome, plural } from "../../common/format.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import { taskFiles } from "../../daemon/tasks/sources.ts";
@@ -40,16 +40,9 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
     if (names.length > 0) results.push(warning(topic, `${detail}: ${listSome(names)}`, fix));
   };
 
-  const readInPlace = [CONFIG_FILE, ...taskFiles(config)];
-  const paths = changes.map((entry) => entry.slice(3));
-  const edited = paths.filter((path) => taskFiles(config).includes(path));
-  warnAbout(
-    "backlog",
-    edited,
-    "A line that the branch lacks is built but not ticked, and stops `git pull`",
-    "Commit and push it.",
-  );
-  const changed = paths.filter((path) => !readInPlace.includes(path));
+  const isReadInPlace = (path: string) =>
+    [CONFIG_FILE, ...taskFiles(config)].some((name) => `${path}/`.startsWith(posix.join(name, "/")));
+  const changed = changes.map((entry) => entry.slice(3)).filter((path) => !isReadInPlace(path));
   warnAbout(
     "checkout",
     changed,

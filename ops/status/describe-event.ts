@@ -112,7 +112,7 @@ export function describeEvent(event: Event): string | undefined {
     case "task.verified":
       return "verified: nothing needed to change";
     case "task.reverted":
-      return `reverted in ${shortCommit(event.commit)}`;
+      return event.isRewound ? "taken off the branch" : `reverted in ${shortCommit(event.commit)}`;
     case "note.parked":
       return `parked a note: ${event.text}`;
     case "lesson.written":

@@ -25,7 +25,10 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
     file === undefined ? await listRepository(folder) : await listFile(resolve(folder, file), file);
   for (const notes of [problems, warnings]) notes.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   if (options.json) {
-    printJson({ tasks: ranked.map(({ boxAt, contentHash, done, tracked, ...task }) => task), problems, warnings });
+    const tasks = ranked.map(
+      ({ boxAt, contentHash, done, tracked, isTickedInPlace, idInFile, sectionText, ...task }) => task,
+    );
+    printJson({ tasks, problems, warnings });
     return 0;
   }
   const rows = ranked.map((line) => [

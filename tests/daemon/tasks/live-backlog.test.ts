@@ -60,10 +60,7 @@ describe("the backlog", () => {
   test("`add` says what is left to do, and refuses what is open already", async () => {
     const site = night({ backlog: linesFor("coupons"), tracked: true });
     const { warnings } = await site.json("add", "Print receipts after:coupon");
-    expect(warnings).toEqual([
-      expect.stringContaining('Did you mean "coupons"'),
-      expect.stringContaining("Commit and push"),
-    ]);
+    expect(warnings).toEqual([expect.stringContaining('Did you mean "coupons"')]);
     expect(await site.cli("add", "Print receipts [T1]")).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("Line 2"),
@@ -71,13 +68,15 @@ describe("the backlog", () => {
     expect((await site.cli("add", "Print receipts id:again")).code).toBe(0);
   });
 
-  test("an uncommitted line in a tracked backlog counts", async () => {
+  test("a tracked backlog with edits is ticked in place, so that git still pulls", async () => {
     const site = night({ backlog: linesFor("a"), tracked: true });
     site.setBacklog(linesFor("a", "saved"));
     await site.run();
     await site.run();
     expect(site.calls().toSorted()).toEqual(["a", "saved"]);
-    expect(site.read("BACKLOG.md")).toBe(linesFor("a", "saved"));
+    git(site.checkout, "pull", "--ff-only");
+    expect(site.onBranch("BACKLOG.md")).toBe(linesFor("a").trimEnd());
+    expect(site.read("BACKLOG.md")).toBe(linesFor("a", "saved").replaceAll("[ ]", "[x]"));
   });
 });
 

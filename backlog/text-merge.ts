@@ -1,0 +1,83 @@
+import { UserError } from "../common/errors.ts";
+import { isOverwritten } from "./branch-merge.ts";
+import { LIKENESS } from "./likeness.ts";
+import { type KeyedLine, mergeLines } from "./line-merge.ts";
+import type { TaskFileFormat } from "./source.ts";
+import { meaningOf, type TaskLine } from "./task.ts";
+import { TitleIndex } from "./title-index.ts";
+import { type Copies, isChanged, matchVersions, mergeVersions, type Versions } from "./versions.ts";
+
+const mapCopies = <To>(map: (copy: keyof Versions) => To): Copies<To> => ({
+  base: map("base"),
+  own: map("own"),
+  theirs: map("theirs"),
+});
+
+/**
+ * Merges the owner's text of a task file with the branch's. Ticks never conflict, and neither do changes to lines that
+ * are next to each other. The result is read back, and there is none unless it has exactly the tasks that it should.
+ */
+export function mergeByTask(texts: Copies<string>, format: TaskFileFormat): string | undefined {
+  const tasks = mapCopies((copy) => readTasks(texts[copy], format));
+  if (!tasks.base || !tasks.own || !tasks.theirs) return undefined;
+  const rows = matchVersions({ base: tasks.base, own: tasks.own, theirs: tasks.theirs });
+  if (mayRepeatTickedTask(rows)) return undefined;
+
+  const lines = mapCopies((copy) => keyedLines(withTicks(texts[copy], copy, rows, format), copy, rows, format));
+  const lineEnd = /\r\n?|\n/.exec(texts.own)?.[0] ?? "\n";
+  const start = texts.own.startsWith("\uFEFF") ? "\uFEFF" : "";
+  const end = /[\r\n]$/.test(texts.own) || /[\r\n]$/.test(texts.theirs) ? lineEnd : "";
+  return mergeLines(lines)
+    .map((merged) => start + merged.join(lineEnd) + end)
+    .find((text) => hasMergedTasks(readTasks(text, format), rows));
+}
+
+function readTasks(text: string, format: TaskFileFormat): TaskLine[] | undefined {
+  try {
+    return text === "" ? [] : format.parse(text).tasks;
+  } catch (error) {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  }
+}
+
+/** Once merged, nothing would show that the owner's new line was written over one that has been built since. */
+function mayRepeatTickedTask(rows: Versions[]): boolean {
+  const overwritten = new TitleIndex(rows.flatMap((row) => (isOverwritten(row) && row.base) || []));
+  const added = rows.flatMap(({ base, own }) => (!base && own?.done === false ? own : []));
+  return added.some(({ id, title }) =>
+    overwritten.near(title).some(({ entry, likeness }) => entry.id === id || likeness >= LIKENESS.similar),
+  );
+}
+
+/** Ticks a task in every copy if it ends up ticked or gone, so that no tick counts as a change. */
+function withTicks(text: string, copy: keyof Versions, rows: Versions[], format: TaskFileFormat): string {
+  const endsTicked = (row: Versions) => mergeVersions(row)?.done ?? (row.own?.done || row.theirs?.done);
+  const open = rows.flatMap((row) => (row[copy]?.done === false && endsTicked(row) ? row[copy].id : []));
+  return open.reduce((ticked, id) => format.markDone(ticked, id), text);
+}
+
+/** A task's first line has the same key in every copy. Any other line is known by its text. */
+function keyedLines(text: string, copy: keyof Versions, rows: Versions[], format: TaskFileFormat): KeyedLine[] {
+  const rowById = new Map(rows.map((row, at) => [row[copy]?.id, at]));
+  // A tick may add a line, so the lines are counted anew.
+  const keys = new Map(readTasks(text, format)?.map(({ id, line }) => [line, `\0${rowById.get(id)}`]));
+  const lines = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/);
+  if (lines.at(-1) === "") lines.pop();
+  return lines.map((line, at) => ({ text: line, key: keys.get(at + 1) ?? line }));
+}
+
+/** A task that both sides changed has the changes of both, so only its tick can be checked. */
+function hasMergedTasks(tasks: TaskLine[] | undefined, rows: Versions[]): boolean {
+  const byId = new Map(tasks?.map((task) => [task.id, task]));
+  const kept = rows.filter(mergeVersions);
+  const isRight = (row: Versions): boolean => {
+    const { base, own, theirs } = row;
+    const expected = mergeVersions(row);
+    const found = byId.get(expected?.id ?? "");
+    const isChangedByBoth = base && own && theirs && isChanged(base, own) && isChanged(base, theirs);
+    if (!expected || !found) return false;
+    return isChangedByBoth ? found.done === expected.done : meaningOf(found) === meaningOf(expected);
+  };
+  return tasks?.length === kept.length && kept.every(isRight);
+}

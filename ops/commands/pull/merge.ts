@@ -1,0 +1,17 @@
+import type { TaskFileFormat } from "../../../backlog/source.ts";
+import { mergeByTask } from "../../../backlog/text-merge.ts";
+import type { Copies } from "../../../backlog/versions.ts";
+import type { Git } from "../../../lanes/git/git.ts";
+import { mergeWithMarkers } from "../../../lanes/git/merge-file.ts";
+
+/** Merges by task. What cannot be merged so is left to git, which marks the lines that both sides changed. */
+export async function mergeTaskFile(
+  git: Git,
+  texts: Copies<string>,
+  format: TaskFileFormat | undefined,
+): Promise<{ text: string; hasConflicts: boolean }> {
+  const merged = texts.own === texts.theirs ? texts.own : format && mergeByTask(texts, format);
+  if (merged !== undefined) return { text: merged, hasConflicts: false };
+  const text = await mergeWithMarkers(git, { base: texts.base, ours: texts.own, theirs: texts.theirs });
+  return { text, hasConflicts: /^<{7} /m.test(text) };
+}
