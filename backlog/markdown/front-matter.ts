@@ -1,8 +1,8 @@
 import type { Lines } from "./lines.ts";
 
 const FENCE = /^(---|\.\.\.)\s*$/;
-/** A key, a comment, or what is indented under a key. */
-const YAML_LINE = /^([\w"'][^:]*:(\s|$)|[\s#]|$)/;
+/** A key, a comment, or what is listed under a key. A box at the margin is a task. */
+const YAML_LINE = /^([\w"'][^:]*:(\s|$)|[\s#]|- (?!\[.\])|$)/;
 
 /** How many lines of YAML front matter the file starts with. Tasks between two rules are not front matter. */
 export function frontMatterLength(lines: Lines): number {
@@ -10,7 +10,7 @@ export function frontMatterLength(lines: Lines): number {
   for (let at = 1; at < lines.count; at++) {
     const line = lines.at(at);
     if (FENCE.test(line)) return at + 1;
-    if (!YAML_LINE.test(line) && !line.startsWith("- ")) break;
+    if (!YAML_LINE.test(line)) break;
   }
   return 0;
 }

@@ -25,7 +25,7 @@ const LABEL_LEVEL = 7;
 const BULLET_LEVEL = 8;
 
 const NOT_NOW = `some ?day( maybe)?|maybe( later)?|later|not now|ice ?box|ideas?|wish ?list|nice to haves?|deferred|postponed
-  |on hold|blocked|shelved|future|parking lot|parked|stretch goals?`;
+  |on hold|blocked|shelved|future|stretch goals?`;
 const NEVER = `(wont|will not) (do|fix|have|implement)|wontfix|not (doing|planned|in scope)|out of scope|non goals
   |cancell?ed|rejected|dropped|abandoned|obsolete|archived?|done|completed`;
 const CHECKLIST = `definition of (done|ready)|dod|done when|(acceptance|success|exit|completion) (criteria|criterion)|acceptance|quality gates

@@ -125,27 +125,68 @@ describe("structure", () => {
     for (const { boxAt } of parsed.tasks) expect(text.slice(boxAt - 1, boxAt + 2)).toBe("[ ]");
   });
 
+  test("front matter holds no tasks, and two rules around a list are not front matter", () => {
+    expect(parseLines("---", "tags:", "  - [ ] a", "---", "- [ ] b")).toMatchObject({
+      tasks: [{ title: "b" }],
+      problems: [],
+    });
+    expect(titles(parseLines("---", "- [ ] a", "---", "- [ ] b"))).toEqual(["a", "b"]);
+    expect(titles(parseLines("---", "Today:", "- [ ] a", "", "---"))).toEqual(["a"]);
+  });
+
+  test("an open line whose boxes are all ticked is asked about", () => {
+    const parsed = parseLines(
+      "- [ ] a",
+      "  - [x] 1",
+      "- [ ] b",
+      "  - [x] 1",
+      "  - [ ] 2",
+      "- [ ] c #wanted",
+      "  - [x] 1",
+    );
+    expect(buildableTitles(parsed)).toEqual(["b", "c"]);
+    expect(parsed.problems).toEqual([{ line: 1, message: expect.stringContaining("Tick it") }]);
+  });
+
+  test("a task has the text of its section, without the other tasks", () => {
+    const { tasks } = parseLines(
+      "Intro",
+      "- [ ] a",
+      "# One",
+      "Above",
+      "- [ ] b",
+      "  Own",
+      "- [ ] c",
+      "",
+      "Below",
+      "# Two",
+      "- [ ] d",
+    );
+    expect(tasks.map(({ sectionText }) => sectionText)).toEqual([
+      undefined,
+      "Above\n\nBelow",
+      "Above\n\nBelow",
+      undefined,
+    ]);
+  });
+
+  test.each(["- [ ] a\n", " 1. [x] a\n"])("more than 20,000 of %j are refused", (line) => {
+    expect(() => parseTaskFile(line.repeat(20_001))).toThrow("20,000 tasks");
+  });
+
   test("fences and comments hide boxes; plain bullets and <details> do not", () => {
     const text = "```\n- [ ] a\n```\n<!--\n- [ ] b\n\n-->\n<details>\n- [ ] c\n</details>\n\n- Group\n  - [ ] d";
     expect(parseTaskFile(text)).toMatchObject({ tasks: [{ title: "c", details: "" }, { title: "d" }], problems: [] });
   });
 
-  test.each([
-    "- [-] b",
-    "- [✓] b",
-    "-[ ] b",
-    "- [] b",
-    "- [ ]b",
-    "[ ] b",
-    "> - [ ] b",
-    "☐ b",
-    "- [\u00A0] b",
-    "- [ ] ~~b~~",
-  ])("reports %j and leaves it out", (line) => {
-    const parsed = parseLines("- [ ] a", line, "  - [ ] its step", "- [ ] c");
-    expect(titles(parsed)).toEqual(["a", "c"]);
-    expect(parsed.problems.map((problem) => problem.line)).toEqual([2]);
-  });
+  test.each(["- [-] b", "- [✓] b", "-[ ] b", "- [] b", "- [ ]b", "[ ] b", "> - [ ] b", "☐ b", "- [ ] ~~b~~"])(
+    "reports %j and leaves it out",
+    (line) => {
+      const parsed = parseLines("- [ ] a", line, "  - [ ] its step", "- [ ] c");
+      expect(titles(parsed)).toEqual(["a", "c"]);
+      expect(parsed.problems.map((problem) => problem.line)).toEqual([2]);
+    },
+  );
 
   test.each([
     ["- milk\n- eggs", "no boxes"],

@@ -12,6 +12,9 @@ describe("inactive sections", () => {
     "## Definition of Done (DoD)",
     "## Quality Gates\n### Code quality",
     "## Done",
+    "## Future Ideas",
+    "## Possible future improvements",
+    "**Acceptance :**",
     "**Out of scope**",
     "Acceptance criteria:",
     "<details><summary>Icebox</summary>\n",
@@ -20,6 +23,14 @@ describe("inactive sections", () => {
     expect(buildableTitles(parsed)).toEqual(["a", "e"]);
     expect(parsed.tasks).toHaveLength(5);
     expect(parsed.problems).toEqual([{ line: 3, message: expect.stringMatching(/#skip.*#wanted/) }]);
+  });
+
+  test("a document with a checklist under each heading queues nothing, and offers to plan it", () => {
+    const parsed = parseLines(
+      ...["Search", "Export", "Print"].map((name) => `## ${name}\n**Acceptance:**\n- [ ] ${name} works`),
+    );
+    expect(buildableTitles(parsed)).toEqual([]);
+    expect(parsed.problems).toEqual([{ line: 2, message: expect.stringContaining("nightmill plan <file>") }]);
   });
 
   test.each(["Deferred loading", "Cancelled orders", "Parking lot", "Future versions", "Someday #wanted"])(

@@ -41,6 +41,12 @@ test("a tick changes nothing but its box", () => {
   fc.assert(property, { seed: 1, numRuns: 400 });
 });
 
+test("a box with a no-break or wide space is open, and is ticked", () => {
+  const file = createTaskFile("- [\u00A0] é id:a\r\n- [ ] b id:b\r\n- [\u3000] c id:c\r\n");
+  tickInPlace(file, ["a", "b", "c"]);
+  expect(textOf(file)).toBe("- [x] é id:a\r\n- [x] b id:b\r\n- [x] c id:c\r\n");
+});
+
 test("a tick finds its line by id, and keeps the symlink and the file mode", () => {
   const file = createTaskFile("- [ ] 新しい\r\n- [ ] a id:a\r\n- [ ] b id:b");
   symlinkSync(file, `${file}.link`);

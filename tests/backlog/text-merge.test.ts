@@ -1,0 +1,51 @@
+import { expect, test } from "vitest";
+import { MarkdownFormat } from "../../backlog/markdown/format.ts";
+import { mergeByTask } from "../../backlog/text-merge.ts";
+
+/** `a` is an open task, `+a` a ticked one, and `>a` an indented line. */
+const textOf = (list) =>
+  list
+    .split(", ")
+    .filter(Boolean)
+    .map(
+      (line) =>
+        `${line
+          .replace(/^(?![+>])/, "- [ ] ")
+          .replace(/^\+/, "- [x] ")
+          .replace(/^>/, "  ")}\n`,
+    )
+    .join("");
+const merge = (base, own, theirs) => mergeByTask({ base, own, theirs }, new MarkdownFormat());
+
+test.each([
+  ["a line added below a tick", "a", "a, b", "+a", "+a, b"],
+  ["lines added by both", "a", "a, b", "a, c", "a, c, b"],
+  ["the same line added by both", "a", "a, +b, d", "a, b, c", "a, +b, c, d"],
+  ["details stay with their line", "a", "a, >note", "a, c", "a, >note, c"],
+  ["alike details of two new lines", "a", "a, b, >note", "a, c, >note", "a, c, >note, b, >note"],
+  ["a correction of a ticked line", "Raise prcies", "Raise prices", "+Raise prcies", "+Raise prices"],
+  ["a tick of a corrected line", "Raise prcies", "+Raise prcies", "Raise prices", "+Raise prices"],
+  ["edits to neighbours", "a, b", "a p:1, b", "a, b p:2", "a p:1, b p:2"],
+  ["a tag and details for one task", "a", "a p:1", "a, >note", "a p:1, >note"],
+  ["a moved line that was ticked", "a, b, c", "c, a, b", "a, b, +c", "+c, a, b"],
+  ["removals beside ticks", "a, b, c", "+b, c", "+a, +c", "+c"],
+  ["an edit of a removed line", "a, b", "a p:1, b", "b", "a p:1, b"],
+  ["an untick", "+a", "a", "+a, b", "a, b"],
+  ["a new list under the old ids", "Search id:1", "Export id:1", "+Search id:1", "Export id:1"],
+  ["a file that both created", "", "a", "b", "b, a"],
+])("%s", (_, base, own, theirs, merged) => {
+  expect(merge(textOf(base), textOf(own), textOf(theirs))).toBe(textOf(merged));
+});
+
+test.each([
+  ["two edits of one line", "a", "a p:1", "a p:2"],
+  ["two edits of one line of details", "a, >old", "a, >mine", "a, >yours"],
+  ["one id for two new tasks", "", "Search id:x", "Export id:x"],
+  ["a rewording of a line that has been built", "Add coupons", "Add coupons to the cart", "+Add coupons"],
+])("%s is left to the owner", (_, ...copies) => {
+  expect(merge(...copies.map(textOf))).toBeUndefined();
+});
+
+test("the owner's line endings and byte-order mark are kept", () => {
+  expect(merge("- [ ] a\n", "\ufeff- [ ] a\r\n- [ ] b", "- [x] a\n")).toBe("\ufeff- [x] a\r\n- [ ] b\r\n");
+});
