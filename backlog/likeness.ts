@@ -8,7 +8,7 @@ export const LIKENESS = {
   related: 1,
   /** They share more than two thirds. */
   similar: 2,
-  /** One only adds or moves words. */
+  /** One only adds, moves or respells words. */
   reworded: 3,
   /** One letter differs, which may be a typo or make another word: "cart" and "card". */
   nearlySame: 4,
@@ -23,7 +23,7 @@ export type Likeness = (typeof LIKENESS)[keyof typeof LIKENESS];
 const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{sc=Latin}\p{M}\p{N}]+|[\p{L}\p{M}]+|[\p{S}#%]/gu;
 const ARTICLES = new Set(["a", "an", "the"]);
-const LONG_WORD = 5;
+const LONG_WORD_LETTERS = 5;
 const WORDS_MAX = 200;
 
 export const wordsOf = (title: string): string[] =>
@@ -33,17 +33,16 @@ export function compareTitles(one: string, other: string): Likeness {
   if (one === other || normalizeTitle(one) === normalizeTitle(other)) return LIKENESS.same;
   const first = wordsOf(one);
   const second = wordsOf(other);
+  if (hasOtherLabel(first, second) && hasOtherLabel(second, first)) return LIKENESS.different;
+  if (differOnlyBy(isTypo, first, second)) return LIKENESS.corrected;
+  if (differOnlyBy(isOneSlipApart, first, second)) return LIKENESS.nearlySame;
+
   const firstContent = contentOf(first);
   const secondContent = contentOf(second);
   const removed = firstContent.filter((word) => !secondContent.includes(word));
   const added = secondContent.filter((word) => !firstContent.includes(word));
-  // "Step 1" and "Step 2", or "plan A" and "plan B".
-  if (removed.some(isLabel) && added.some(isLabel)) return LIKENESS.different;
-  if (differOnlyBy(isTypo, first, second)) return LIKENESS.corrected;
-  if (differOnlyBy(isOneSlipApart, first, second)) return LIKENESS.nearlySame;
-
   const kept =
-    firstContent.length - removed.filter((word) => !added.some((other) => isOneSlipApart(word, other))).length;
+    firstContent.length - removed.filter((word) => !added.some((other) => mayBeMisspelt(word, other))).length;
   const share = kept / Math.max(firstContent.length, secondContent.length, 1);
   if (share < 1 / 2) return LIKENESS.different;
   if (kept >= Math.min(firstContent.length, secondContent.length)) return LIKENESS.reworded;
@@ -55,6 +54,12 @@ const contentOf = (words: string[]): string[] =>
   words.filter((word, at) => at === words.length - 1 || !isStopWord(word));
 
 const isLabel = (word: string): boolean => /\p{N}|^[a-z\p{S}#%]$/u.test(word);
+
+/** Labels tell "step 1" from "step 2", and "plan A" from "plan B". They are counted, since "a" is also an article. */
+function hasOtherLabel(words: string[], others: string[]): boolean {
+  const count = (label: string, among: string[]) => among.filter((word) => word === label).length;
+  return words.some((word) => isLabel(word) && count(word, words) > count(word, others));
+}
 
 function differOnlyBy(isAlike: (one: string, other: string) => boolean, first: string[], second: string[]): boolean {
   const isWordForWord = (one: string[], other: string[]): boolean =>
@@ -72,13 +77,17 @@ function differOnlyBy(isAlike: (one: string, other: string) => boolean, first: s
 /** One wrong letter often makes another word if the word is short or starts with it: "header" and "reader". */
 const isTypo = (one: string, other: string): boolean =>
   isOneSlipApart(one, other) &&
-  (isSwap(one, other) || (one[0] === other[0] && Math.min(one.length, other.length) >= LONG_WORD));
+  (isSwap(one, other) || (one[0] === other[0] && Math.min(one.length, other.length) >= LONG_WORD_LETTERS));
 
 /** One letter is wrong, missing or extra, or two are swapped. */
 function isOneSlipApart(one: string, other: string): boolean {
   if (Math.max(one.length, other.length) < 3 || isLabel(one) || isLabel(other)) return false;
   return distance(one, other) === 1 || isSwap(one, other);
 }
+
+/** A long word can take two slips, but so do "encoder" and "decoder". */
+const mayBeMisspelt = (one: string, other: string): boolean =>
+  isOneSlipApart(one, other) || (one.length > LONG_WORD_LETTERS + 1 && !isLabel(one) && distance(one, other) === 2);
 
 function isSwap(one: string, other: string): boolean {
   const at = one.split("").findIndex((letter, index) => letter !== other[index]);

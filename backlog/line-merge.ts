@@ -11,6 +11,8 @@ export interface KeyedLine {
 interface Changes {
   kept: (string | undefined)[];
   added: KeyedLine[][];
+  /** For a removed line, the lines that took the place of it and its neighbours, up to the first new task. */
+  replacements: Map<number, string>;
 }
 
 type Join = (own: KeyedLine[], theirs: KeyedLine[]) => KeyedLine[];
@@ -32,16 +34,8 @@ export function mergeLines(copies: Copies<KeyedLine[]>): string[][] {
   for (const [at, { key, text }] of base.entries()) {
     const ownText = own.kept[at];
     const theirText = theirs.kept[at];
-    const isRemovedByBoth = ownText === undefined && theirText === undefined;
-    const isRewritten = (side: Changes) => side.added[at + 1]?.some((line) => line.key === line.text);
-    if (
-      isRemovedByBoth &&
-      key === text &&
-      isRewritten(own) &&
-      isRewritten(theirs) &&
-      !isSame(own.added[at + 1], theirs.added[at + 1])
-    )
-      return [];
+    const isPlainLine = key === text;
+    if (isPlainLine && areRivals(own.replacements.get(at), theirs.replacements.get(at))) return [];
     if (ownText && theirText && new Set([text, ownText, theirText]).size === 3) return [];
     const merged = ownText === text ? theirText : ownText;
     kept.push(merged === undefined ? [] : [merged]);
@@ -57,18 +51,31 @@ export function mergeLines(copies: Copies<KeyedLine[]>): string[][] {
 const diffLines = (before: KeyedLine[], after: KeyedLine[]) =>
   diffArrays(before, after, { comparator: (one, other) => one.key === other.key });
 
-const isSame = (one: KeyedLine[] = [], other: KeyedLine[] = []): boolean =>
-  diffLines(one, other).every(({ added, removed }) => !added && !removed);
+const areRivals = (own?: string, theirs?: string): boolean => Boolean(own && theirs && own !== theirs);
 
 /** Of a line that both have, the second's text is kept. */
 const union = (first: KeyedLine[], second: KeyedLine[]): KeyedLine[] =>
   diffLines(first, second).flatMap(({ value }) => value);
 
 function changesOf(base: KeyedLine[], side: KeyedLine[]): Changes {
-  const changes: Changes = { kept: [], added: Array.from({ length: base.length + 1 }, () => []) };
+  const changes: Changes = {
+    kept: [],
+    added: Array.from({ length: base.length + 1 }, () => []),
+    replacements: new Map(),
+  };
+  const { kept, replacements } = changes;
   for (const { added, removed, value } of diffLines(base, side)) {
-    if (added) changes.added[changes.kept.length] = value;
-    else for (const { text } of value) changes.kept.push(removed ? undefined : text);
+    if (!added) {
+      for (const { text } of value) kept.push(removed ? undefined : text);
+      continue;
+    }
+    changes.added[kept.length] = value;
+    const firstTask = value.findIndex(({ key, text }) => key !== text);
+    const replacement = value
+      .slice(0, firstTask < 0 ? undefined : firstTask)
+      .map(({ text }) => text)
+      .join("\n");
+    for (let at = kept.length - 1; at >= 0 && kept[at] === undefined; at--) replacements.set(at, replacement);
   }
   return changes;
 }

@@ -9,3 +9,7 @@ export const readTaskFile = (file: string): string | undefined => readTextFile(f
 export function sleepSync(milliseconds: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 }
+
+/** Whether a path in the repository is this source's file, or lies in its folder. */
+export const isWithin = (source: string, path: string): boolean =>
+  `${path}/`.startsWith(`${source.replace(/\/$/, "")}/`);

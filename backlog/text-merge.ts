@@ -7,6 +7,8 @@ import { meaningOf, type TaskLine } from "./task.ts";
 import { TitleIndex } from "./title-index.ts";
 import { type Copies, isChanged, matchVersions, mergeVersions, type Versions } from "./versions.ts";
 
+export type MergedFormat = Pick<TaskFileFormat, "parse" | "markDone">;
+
 const mapCopies = <To>(map: (copy: keyof Versions) => To): Copies<To> => ({
   base: map("base"),
   own: map("own"),
@@ -17,7 +19,7 @@ const mapCopies = <To>(map: (copy: keyof Versions) => To): Copies<To> => ({
  * Merges the owner's text of a task file with the branch's. Ticks never conflict, and neither do changes to lines that
  * are next to each other. The result is read back, and there is none unless it has exactly the tasks that it should.
  */
-export function mergeByTask(texts: Copies<string>, format: TaskFileFormat): string | undefined {
+export function mergeByTask(texts: Copies<string>, format: MergedFormat): string | undefined {
   const tasks = mapCopies((copy) => readTasks(texts[copy], format));
   if (!tasks.base || !tasks.own || !tasks.theirs) return undefined;
   const rows = matchVersions({ base: tasks.base, own: tasks.own, theirs: tasks.theirs });
@@ -32,7 +34,7 @@ export function mergeByTask(texts: Copies<string>, format: TaskFileFormat): stri
     .find((text) => hasMergedTasks(readTasks(text, format), rows));
 }
 
-function readTasks(text: string, format: TaskFileFormat): TaskLine[] | undefined {
+function readTasks(text: string, format: MergedFormat): TaskLine[] | undefined {
   try {
     return text === "" ? [] : format.parse(text).tasks;
   } catch (error) {
@@ -51,14 +53,14 @@ function mayRepeatTickedTask(rows: Versions[]): boolean {
 }
 
 /** Ticks a task in every copy if it ends up ticked or gone, so that no tick counts as a change. */
-function withTicks(text: string, copy: keyof Versions, rows: Versions[], format: TaskFileFormat): string {
+function withTicks(text: string, copy: keyof Versions, rows: Versions[], format: MergedFormat): string {
   const endsTicked = (row: Versions) => mergeVersions(row)?.done ?? (row.own?.done || row.theirs?.done);
   const open = rows.flatMap((row) => (row[copy]?.done === false && endsTicked(row) ? row[copy].id : []));
   return open.reduce((ticked, id) => format.markDone(ticked, id), text);
 }
 
 /** A task's first line has the same key in every copy. Any other line is known by its text. */
-function keyedLines(text: string, copy: keyof Versions, rows: Versions[], format: TaskFileFormat): KeyedLine[] {
+function keyedLines(text: string, copy: keyof Versions, rows: Versions[], format: MergedFormat): KeyedLine[] {
   const rowById = new Map(rows.map((row, at) => [row[copy]?.id, at]));
   // A tick may add a line, so the lines are counted anew.
   const keys = new Map(readTasks(text, format)?.map(({ id, line }) => [line, `\0${rowById.get(id)}`]));

@@ -1,7 +1,8 @@
 import { hashContent } from "../../backlog/content-hash.ts";
-import type { KnownTask, KnownTasks } from "../../backlog/identity.ts";
+import type { KnownTasks } from "../../backlog/identity.ts";
 import { deriveId } from "../../backlog/ids.ts";
 import { compareTitles, LIKENESS } from "../../backlog/likeness.ts";
+import type { KnownTask } from "../../backlog/relation.ts";
 import type { BacklogTask } from "../../backlog/snapshot.ts";
 import { shortCommit } from "../../common/format.ts";
 import { maskSecrets } from "../../common/secrets.ts";

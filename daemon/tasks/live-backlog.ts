@@ -113,7 +113,15 @@ export class LiveBacklog {
   /** What the snapshot depends on, beside the sources. */
   get #context(): string {
     const { rank, research, sandbox } = this.#parts.config();
-    return [this.#parts.trunk.taskFilesVersion, this.#researchEvents, rank, research.data, sandbox === "off"].join();
+    const { trunk, ledger } = this.#parts;
+    return [
+      trunk.taskFilesVersion,
+      ledger.factory.defaultBranch,
+      this.#researchEvents,
+      rank,
+      research.data,
+      sandbox === "off",
+    ].join();
   }
 
   #noteLanding(id: string): void {

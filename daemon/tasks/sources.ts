@@ -41,14 +41,17 @@ async function prepare(checkout: string, name: string): Promise<void> {
   prepareTaskFile(await readCheckout(checkout), name);
 }
 
+interface ReadingNeeds {
+  paths: Paths;
+  config: Config;
+  ledger: LedgerReader;
+  /** Set by the daemon, which alone writes to the state folder. */
+  savesReading?: boolean;
+}
+
 /** Reads every source, with the changes that the branch has made to it up to `head`. */
 export async function readBacklog(
-  {
-    paths,
-    config,
-    ledger,
-    savesReading = false,
-  }: { paths: Paths; config: Config; ledger: LedgerReader; savesReading?: boolean },
+  { paths, config, ledger, savesReading = false }: ReadingNeeds,
   sources = openSources(paths, config),
   head = ledger.factory.head,
 ): Promise<Backlog> {
@@ -68,9 +71,11 @@ export async function readBacklog(
     }
   });
   // A research step has no line, and an id that says what it is.
-  identifyLines(
-    readings.filter(({ tasks }) => !tasks[0]?.research),
-    knownTasksOf(ledger),
-  );
-  return { ...snapshotOf(readings, config.rank, (id) => hasLanded(ledger.task(id))), research, unreadable };
+  const ofLines = readings.filter(({ tasks }) => !tasks[0]?.research);
+  identifyLines(ofLines, knownTasksOf(ledger));
+  const isLanded = (id: string) => hasLanded(ledger.task(id));
+  // An earlier reading lacks the ticks since, and its lines must not look as if the owner had unticked them.
+  for (const { file, tasks } of readings)
+    if (unreadable.includes(file)) for (const task of tasks) task.done ||= isLanded(task.id);
+  return { ...snapshotOf(readings, config.rank, isLanded), research, unreadable };
 }

@@ -44,7 +44,9 @@ export function formatIntroduction(request: ReviewRequest, framing: Framing, vie
   const { task, reasons, gateEvidence, proof, earlier, isBrief } = request;
   const { files, shown, notes, reader } = framing;
   const taskLines = [
-    ...[task.title, task.details].filter(Boolean),
+    ...[task.title, task.details, task.sectionText ? `The text under its heading:\n${task.sectionText}` : ""].filter(
+      Boolean,
+    ),
     ...task.scope.map((glob) => `May change: ${glob}`),
     ...task.checks.map((check) => `Must pass: ${check}`),
     ...task.artifacts.map((path) => `Must exist: ${path}`),

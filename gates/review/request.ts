@@ -16,7 +16,7 @@ export interface ReviewRequest {
   git: Git;
   base: string;
   commit: string;
-  task: Pick<Task, "id" | "title" | "details" | "scope" | "checks" | "artifacts">;
+  task: Pick<Task, "id" | "title" | "details" | "sectionText" | "scope" | "checks" | "artifacts">;
   reasons: ReviewReason[];
   /** What running the tests on both sides of the change has shown. */
   proof?: Proof;

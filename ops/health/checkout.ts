@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, posix, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
+import { isWithin } from "../../backlog/task-file.ts";
 import { listSome, plural } from "../../common/format.ts";
 import { CONFIG_FILE, type Config } from "../../config/config.ts";
 import { taskFiles } from "../../daemon/tasks/sources.ts";
@@ -40,8 +41,7 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
     if (names.length > 0) results.push(warning(topic, `${detail}: ${listSome(names)}`, fix));
   };
 
-  const isReadInPlace = (path: string) =>
-    [CONFIG_FILE, ...taskFiles(config)].some((name) => `${path}/`.startsWith(posix.join(name, "/")));
+  const isReadInPlace = (path: string) => [CONFIG_FILE, ...taskFiles(config)].some((name) => isWithin(name, path));
   const changed = changes.map((entry) => entry.slice(3)).filter((path) => !isReadInPlace(path));
   warnAbout(
     "checkout",

@@ -40,6 +40,7 @@ test.each([
 test.each([
   ["two edits of one line", "a", "a p:1", "a p:2"],
   ["two edits of one line of details", "a, >old", "a, >mine", "a, >yours"],
+  ["overlapping edits of details", "a, >one, >two", "a, >mine, >too", "a, >yours, >two"],
   ["one id for two new tasks", "", "Search id:x", "Export id:x"],
   ["a rewording of a line that has been built", "Add coupons", "Add coupons to the cart", "+Add coupons"],
 ])("%s is left to the owner", (_, ...copies) => {

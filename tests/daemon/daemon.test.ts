@@ -16,7 +16,7 @@ describe("a night", () => {
     const { easy } = await site.tasks();
     expect(easy).toMatchObject({ state: "landed", attempts: 1 });
     expect(git(site.remote, "log", "-1", "--format=%an%n%B", easy.commit)).toBe(
-      "Owner\nEasy\n\nKeep it short.\n\nNightmill-Task: easy\nNightmill-Builder: scripted\nNightmill-Evidence: unproven\nNightmill-Gates: test",
+      "Owner\nEasy\n\nKeep it short.\n\nNightmill-Task: easy\nNightmill-Line: j7krvzbz Easy\nNightmill-Builder: scripted\nNightmill-Evidence: unproven\nNightmill-Gates: test",
     );
 
     const gateRuns = site.events("gate.started").length;

@@ -1,5 +1,4 @@
-import type { TaskFileFormat } from "../../../backlog/source.ts";
-import { mergeByTask } from "../../../backlog/text-merge.ts";
+import { type MergedFormat, mergeByTask } from "../../../backlog/text-merge.ts";
 import type { Copies } from "../../../backlog/versions.ts";
 import type { Git } from "../../../lanes/git/git.ts";
 import { mergeWithMarkers } from "../../../lanes/git/merge-file.ts";
@@ -8,7 +7,7 @@ import { mergeWithMarkers } from "../../../lanes/git/merge-file.ts";
 export async function mergeTaskFile(
   git: Git,
   texts: Copies<string>,
-  format: TaskFileFormat | undefined,
+  format: MergedFormat | undefined,
 ): Promise<{ text: string; hasConflicts: boolean }> {
   const merged = texts.own === texts.theirs ? texts.own : format && mergeByTask(texts, format);
   if (merged !== undefined) return { text: merged, hasConflicts: false };

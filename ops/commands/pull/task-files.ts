@@ -1,5 +1,5 @@
-import { posix } from "node:path";
-import type { TaskFileFormat } from "../../../backlog/source.ts";
+import { isWithin } from "../../../backlog/task-file.ts";
+import type { MergedFormat } from "../../../backlog/text-merge.ts";
 import type { Config } from "../../../config/config.ts";
 import type { Paths } from "../../../config/paths.ts";
 import { openSources } from "../../../daemon/tasks/sources.ts";
@@ -11,15 +11,21 @@ export interface TaskFiles {
   /** The sources' paths. */
   names: string[];
   /** Nothing if the path is not a task file. */
-  formatOf(path: string): TaskFileFormat | undefined;
+  formatOf(path: string): MergedFormat | undefined;
 }
+
+/** One file of a folder is one task, and no list of them, so it is merged by its lines alone. */
+const PLAIN_LINES: MergedFormat = { parse: () => ({ tasks: [], problems: [] }), markDone: (text) => text };
 
 export function taskFilesOf(git: Git, paths: Paths, config: Config): TaskFiles {
   const sources = openSources(paths, config).filter(({ format }) => format);
   return {
     git,
     names: sources.map(({ name }) => name),
-    formatOf: (path) => sources.find(({ name }) => `${path}/`.startsWith(posix.join(name, "/")))?.format,
+    formatOf(path) {
+      const source = sources.find(({ name }) => isWithin(name, path));
+      return source && (source.name === path ? source.format : PLAIN_LINES);
+    },
   };
 }
 
