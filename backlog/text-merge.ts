@@ -9,6 +9,8 @@ import { type Copies, isChanged, matchVersions, mergeVersions, type Versions } f
 
 export type MergedFormat = Pick<TaskFileFormat, "parse" | "markDone">;
 
+type Meaning = typeof meaningOf;
+
 const mapCopies = <To>(map: (copy: keyof Versions) => To): Copies<To> => ({
   base: map("base"),
   own: map("own"),
@@ -29,9 +31,11 @@ export function mergeByTask(texts: Copies<string>, format: MergedFormat): string
   const lineEnd = /\r\n?|\n/.exec(texts.own)?.[0] ?? "\n";
   const start = texts.own.startsWith("\uFEFF") ? "\uFEFF" : "";
   const end = /[\r\n]$/.test(texts.own) || /[\r\n]$/.test(texts.theirs) ? lineEnd : "";
-  return mergeLines(lines)
-    .map((merged) => start + merged.join(lineEnd) + end)
-    .find((text) => hasMergedTasks(readTasks(text, format), rows));
+  const results = mergeLines(lines).map((merged) => start + merged.join(lineEnd) + end);
+  const findRight = (meaning: Meaning) =>
+    results.find((text) => hasMergedTasks(readTasks(text, format), rows, meaning));
+  // In some formats each task waits for the one above it, which may be another one after the merge.
+  return findRight(meaningOf) ?? findRight((task) => meaningOf({ ...task, after: [] }));
 }
 
 function readTasks(text: string, format: MergedFormat): TaskLine[] | undefined {
@@ -70,7 +74,7 @@ function keyedLines(text: string, copy: keyof Versions, rows: Versions[], format
 }
 
 /** A task that both sides changed has the changes of both, so only its tick can be checked. */
-function hasMergedTasks(tasks: TaskLine[] | undefined, rows: Versions[]): boolean {
+function hasMergedTasks(tasks: TaskLine[] | undefined, rows: Versions[], meaning: Meaning): boolean {
   const byId = new Map(tasks?.map((task) => [task.id, task]));
   const kept = rows.filter(mergeVersions);
   const isRight = (row: Versions): boolean => {
@@ -79,7 +83,7 @@ function hasMergedTasks(tasks: TaskLine[] | undefined, rows: Versions[]): boolea
     const found = byId.get(expected?.id ?? "");
     const isChangedByBoth = base && own && theirs && isChanged(base, own) && isChanged(base, theirs);
     if (!expected || !found) return false;
-    return isChangedByBoth ? found.done === expected.done : meaningOf(found) === meaningOf(expected);
+    return isChangedByBoth ? found.done === expected.done : meaning(found) === meaning(expected);
   };
   return tasks?.length === kept.length && kept.every(isRight);
 }

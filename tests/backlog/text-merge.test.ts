@@ -50,3 +50,16 @@ test.each([
 test("the owner's line endings and byte-order mark are kept", () => {
   expect(merge("- [ ] a\n", "\ufeff- [ ] a\r\n- [ ] b", "- [x] a\n")).toBe("\ufeff- [x] a\r\n- [ ] b\r\n");
 });
+
+test("lines added by both are merged in a format where each task waits for the one above", () => {
+  const markdown = new MarkdownFormat();
+  const chained = {
+    markDone: (text, id) => markdown.markDone(text, id),
+    parse(text) {
+      const { tasks } = markdown.parse(text);
+      return { tasks: tasks.map((task, at) => ({ ...task, after: at > 0 ? [tasks[at - 1].id] : [] })), problems: [] };
+    },
+  };
+  const texts = { base: textOf("a"), own: textOf("a, b"), theirs: textOf("+a, c") };
+  expect(mergeByTask(texts, chained)).toBe(textOf("+a, c, b"));
+});
