@@ -9,7 +9,7 @@ import { matchVersions, mergeVersions, type Versions } from "./versions.ts";
  */
 export function mergeWithBranch(text: string, branch: BranchCopy, format: Pick<TaskFileFormat, "parse">): ParsedTasks {
   const isEdited = !isSameText(text, branch.base);
-  if (!isEdited && (!branch.checkedOut || branch.head === branch.base)) return format.parse(branch.head);
+  if (!isEdited && !branch.checkedOut) return { ...format.parse(branch.head), isUpToDate: branch.head === branch.base };
   const own = format.parse(text);
   if (branch.head === branch.base && !branch.checkedOut) {
     for (const task of own.tasks) task.isTickedInPlace = true;

@@ -61,6 +61,8 @@ export interface ParsedTasks {
   problems: Problem[];
   /** The file has git's conflict markers. */
   isConflicted?: boolean;
+  /** The checkout has the file exactly as the branch has it, and is on that branch. */
+  isUpToDate?: boolean;
   /** The titles of the lines that the owner replaced or removed without having seen the branch's tick. */
   overwritten?: string[];
   /** Set if the file ends in a section that is not built: the level of the heading that would end it, or over 6 for any. */

@@ -99,7 +99,9 @@ export class LiveBacklog {
     const { ledger, sources } = this.#parts;
     // By now the id may stand for another line, and the file may have a conflict.
     if (this.hasTasksToComplete) await this.refresh();
-    const tasks = [...this.#toComplete].flatMap((id) => this.#snapshot.byId.get(id) ?? []).filter(needsCompleting);
+    const tasks = [...this.#toComplete]
+      .flatMap((id) => this.#snapshot.byId.get(id) ?? [])
+      .filter((task) => this.#needsCompleting(task));
     this.#toComplete.clear();
     for (const source of sources) {
       const lines = tasks.filter(({ file }) => file === source.name);
@@ -126,7 +128,18 @@ export class LiveBacklog {
 
   #noteLanding(id: string): void {
     const task = this.#snapshot.byId.get(id);
-    if (task && needsCompleting(task)) this.#toComplete.add(id);
+    if (task && this.#needsCompleting(task)) this.#toComplete.add(id);
+  }
+
+  /**
+   * A tracked line is completed by its landing commit, and a research step has no line. The owner may push a line whose
+   * commit left the tick, before that was written. It is then written once the checkout is level with the branch.
+   */
+  #needsCompleting({ id, file, tracked, done, research }: BacklogTask): boolean {
+    if (done || research) return false;
+    return (
+      !tracked || Boolean(landingOf(this.#parts.ledger.task(id))?.leavesTick && this.#snapshot.upToDate?.includes(file))
+    );
   }
 
   async #read(isFirst: boolean): Promise<void> {
@@ -136,19 +149,17 @@ export class LiveBacklog {
     const next = await readBacklog({ paths, config, ledger, savesReading: true }, sources, trunk.head);
     const previous = this.#snapshot;
     if (!isFirst) delayEdits(previous, next, ({ id }) => !hasLanded(ledger.task(id)));
+    this.#snapshot = next;
     const events: NewEvent[] = [];
     for (const task of next.ranked) {
       const record = ledger.task(task.id);
       const correction = correctionOf(task, record);
       if (correction) events.push(correction);
       if (isWithdrawn(record)) events.push({ kind: "task.restored", task: task.id });
-      if (hasLanded(record) && !landingOf(record)?.isTicked && needsCompleting(task)) this.#toComplete.add(task.id);
+      if (hasLanded(record) && !landingOf(record)?.isTicked && this.#needsCompleting(task))
+        this.#toComplete.add(task.id);
     }
-    this.#snapshot = next;
     log.debug({ open: next.ranked.length, problems: next.problems.length }, "backlog read");
     ledger.appendAll(events);
   }
 }
-
-/** A tracked line is completed by its landing commit, and a research step has no line. */
-const needsCompleting = ({ tracked, done, research }: BacklogTask): boolean => !tracked && !done && !research;

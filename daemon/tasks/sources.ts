@@ -20,6 +20,8 @@ export interface Backlog extends BacklogSnapshot {
   research?: Research;
   /** The sources that cannot be read now, and stand as they were last read. */
   unreadable?: string[];
+  /** The sources that the checkout has exactly as the branch has them. */
+  upToDate?: string[];
 }
 
 /** The owner's backlog first, then the research questions and the parking lot. */
@@ -77,5 +79,6 @@ export async function readBacklog(
   // An earlier reading lacks the ticks since, and its lines must not look as if the owner had unticked them.
   for (const { file, tasks } of readings)
     if (unreadable.includes(file)) for (const task of tasks) task.done ||= isLanded(task.id);
-  return { ...snapshotOf(readings, config.rank, isLanded), research, unreadable };
+  const upToDate = readings.flatMap(({ file, isUpToDate }) => (isUpToDate ? file : []));
+  return { ...snapshotOf(readings, config.rank, isLanded), research, unreadable, upToDate };
 }

@@ -78,10 +78,11 @@ export class PushLander implements Lander {
 
   #landingEvents({ entries, green }: GatedBatch): NewEvent[] {
     const gates = { gateMs: green.durationMs, cached: green.evidence.every((gate) => gate.cached) };
-    return entries.flatMap(({ candidate: { id: task }, commit, empty }): NewEvent[] => {
+    return entries.flatMap(({ candidate: { id: task, origin, taskFile }, commit, empty }): NewEvent[] => {
       const { title = task, builtAt = Date.now(), reverts } = this.#ledger.task(task) ?? {};
       const kind = empty ? "task.verified" : "task.landed";
-      const landing: NewEvent = { kind, task, title, commit, durationMs: Date.now() - builtAt, ...gates };
+      const leavesTick = origin === "line" && !taskFile;
+      const landing: NewEvent = { kind, task, title, commit, durationMs: Date.now() - builtAt, ...gates, leavesTick };
       // The change was gone already, so no commit says that it was reverted.
       return empty && reverts ? [landing, { kind: "task.reverted", task: reverts, commit, byHand: true }] : [landing];
     });

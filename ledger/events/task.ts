@@ -255,6 +255,8 @@ export type TaskEvent = { task: string } & (
       durationMs?: number;
       gateMs?: number;
       cached?: boolean;
+      /** The commit does not tick its line, so that is left to do in the checkout. */
+      leavesTick?: boolean;
       /** Learned from a trailer on the branch. With no duration either, it landed before this ledger began. */
       found?: boolean;
       /** The content hash of its line, as that commit gives it. */

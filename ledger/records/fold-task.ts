@@ -61,7 +61,12 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
     case "task.landed":
     case "task.verified": {
       const kind = event.kind === "task.landed" ? "landed" : "verified";
-      const landing = { ...landingOf(record), commit: event.commit, contentHash: event.wording };
+      const landing = {
+        ...landingOf(record),
+        commit: event.commit,
+        contentHash: event.wording,
+        leavesTick: event.leavesTick,
+      };
       return { state: { kind, landing }, feedback: undefined };
     }
     case "task.reverted": {

@@ -77,6 +77,8 @@ export interface Landing {
   commit: string;
   /** The content hash of its line, for a landing that was learned from the commit. */
   contentHash?: string;
+  /** The commit left its box to be ticked in the checkout. */
+  leavesTick?: boolean;
   /** Its box was ticked in the checkout, which happens once. */
   isTicked?: boolean;
   worthIt?: boolean;

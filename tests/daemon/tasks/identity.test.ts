@@ -77,6 +77,21 @@ describe("what counts as work", () => {
     expect(site.read("BACKLOG.md")).toBe("- [x] Do a id:a\n");
   });
 
+  test("a tick that had to wait is written, also if the owner has pushed the line since", async () => {
+    const site = night({ backlog: "", tracked: true });
+    site.setBacklog(linesFor("a"));
+    await site.cli("pause");
+    await site.run();
+    site.setBacklog(`<<<<<<< ours\n${linesFor("a")}=======\n>>>>>>> theirs\n`);
+    await site.cli("resume");
+    await site.run();
+    git(site.checkout, "pull", "--ff-only");
+    commitFiles(site.checkout, { "BACKLOG.md": linesFor("a") });
+    git(site.checkout, "push");
+    await site.run();
+    expect([site.calls(), site.read("BACKLOG.md")]).toEqual([["a"], "- [x] Do a id:a\n"]);
+  });
+
   test("a builder can read the section that its box stands for", async () => {
     const site = night({
       backlog: "## 12.13 Coupons\nA code takes 10% off.\n\n- [ ] COMPLETE id:a\n## Next\nOther text\n",
