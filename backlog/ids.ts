@@ -1,10 +1,13 @@
 import { hash } from "node:crypto";
+import type { Task } from "./task.ts";
 
 const ID_LENGTH_MAX = 64;
 const ID = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}._-]*$/u;
 const REFUSED_BY_GIT_OR_WINDOWS = /\.\.|\.$|\.lock$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 const SLUG_WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]{0,23}/gu;
 const STOP_WORDS = new Set(["a", "an", "the", "to", "of", "in", "on", "for", "and"]);
+
+export const isStopWord = (word: string): boolean => STOP_WORDS.has(word);
 
 export const ID_RULE = `Use up to ${ID_LENGTH_MAX} letters and digits, with "-", "_" or "." between them, and no name that git or Windows reserves.`;
 
@@ -43,6 +46,12 @@ export function deriveId(title: string): string {
   return `${slugify(normalized)}-${base36Hash(normalized)}`;
 }
 
+/** Whether the id was written, and not derived from the title. */
+export const hasOwnId = ({ id, title }: { id: string; title: string }): boolean => id !== deriveId(title);
+
+/** The id of the second or a later task whose line gives itself the same id. No written or derived id has an `@`. */
+export const reusedId = (id: string, count: number | ""): string => `${id}@${count}`;
+
 /** A short id with no hash. A number is appended if the id is taken or not valid. */
 export function findFreeId(title: string, taken: (id: string) => boolean): string {
   const slug = slugify(normalizeTitle(title));
@@ -55,9 +64,17 @@ function slugify(normalized: string): string {
   const words = normalized.slice(0, 200).match(SLUG_WORD) ?? [];
   let slug = "";
   for (const word of words) {
-    if (STOP_WORDS.has(word)) continue;
+    if (isStopWord(word)) continue;
     if (slug && slug.length + word.length >= 28) break;
     slug += slug ? `-${word}` : word;
   }
   return slug || "task";
+}
+
+/** Makes the tasks name each other by their new ids. */
+export function renameReferences(tasks: Pick<Task, "after" | "stepOf">[], renamed: Map<string, string>): void {
+  for (const task of tasks) {
+    task.after = task.after.map((id) => renamed.get(id) ?? id);
+    task.stepOf &&= renamed.get(task.stepOf) ?? task.stepOf;
+  }
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { UserError } from "../common/errors.ts";
+import { PastLimit } from "../common/errors.ts";
 import { readTextFile } from "../common/text-file.ts";
 import { isReadFromFolder, packFolder, SUBFOLDERS } from "./folder-text.ts";
 
@@ -26,7 +26,7 @@ export function readTaskFile(file: string): string | undefined {
 export function checkSize(bytes: number, name: string): void {
   const { megabytes } = TASK_FILE_LIMIT;
   if (bytes > megabytes * 2 ** 20)
-    throw new UserError(`${name} is past the limit of ${megabytes} MB. Make it smaller.`);
+    throw new PastLimit(`${name} is past the limit of ${megabytes} MB. Make it smaller.`);
 }
 
 export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();

@@ -2,6 +2,7 @@ import { type FolderFiles, packFolder, unpackFolder } from "../folder-text.ts";
 import { type StructuredFormat, structuredFormat } from "../structured/format.ts";
 import { applyEdit, toTasks } from "../structured/item.ts";
 import type { Problem } from "../task.ts";
+import { checkTaskCount } from "../task-limit.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import { type FolderItem, readTask } from "./task.ts";
 
@@ -20,6 +21,7 @@ export function folderFormat(rootConfig: () => string | undefined): FolderFormat
 
   const read = (packed: string): { items: FolderItem[]; problems: Problem[] } => {
     const files = unpackFolder(packed);
+    checkTaskCount([...files.keys()].filter((path) => path.endsWith(".md")).length);
     const settings = settingsOf(files);
     const key = JSON.stringify(settings);
     const items: FolderItem[] = [];

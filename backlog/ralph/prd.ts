@@ -3,6 +3,7 @@ import type { JsonPlan } from "../json/plan.ts";
 import { runInStages } from "../stages.ts";
 import { type Item, idOf, labelled, toTasks } from "../structured/item.ts";
 import { nextNumber } from "../structured/new-task.ts";
+import { checkTaskCount } from "../task-limit.ts";
 
 export const EMPTY_PRD = '{\n  "userStories": []\n}\n';
 
@@ -12,6 +13,7 @@ const PRIORITY_WORDS = ["critical", "high", "medium", "low"];
 export function readPrd(document: JsonDocument): JsonPlan | undefined {
   const list = field(document.root, "userStories");
   if (list?.type !== "array") return undefined;
+  checkTaskCount(elementsOf(list).length);
   const plan = textField(document.root, "branchName").replace(/^ralph\//, "");
   const section = textField(document.root, "description");
   const stories = elementsOf(list)

@@ -1,4 +1,4 @@
-import { deriveId } from "../ids.ts";
+import { deriveId, renameReferences } from "../ids.ts";
 import { parseTaskFile } from "../markdown/parse.ts";
 import { idInPlan } from "../plan-id.ts";
 import type { ParsedTasks, TaskLine } from "../task.ts";
@@ -38,6 +38,7 @@ export function parseSpecKit(text: string, path: string): ParsedTasks {
   for (const task of tasks) {
     task.title = showProse(task.title);
     task.details = showProse(task.details);
+    task.sectionText &&= showProse(task.sectionText);
     task.problem &&= showProse(task.problem);
   }
   const planned = setChecklistsAside(parsed, hasOwnId);
@@ -82,5 +83,5 @@ function renameTasks(tasks: TaskLine[], hasOwnId: Set<TaskLine>, feature: string
     taken.add(id);
     task.id = id;
   }
-  for (const task of tasks) task.after = task.after.map((id) => renamed.get(id) ?? id);
+  renameReferences(tasks, renamed);
 }

@@ -2,6 +2,9 @@ import { toOneLine } from "../../common/format.ts";
 import type { TaskLine } from "../task.ts";
 
 const NOTE_LENGTH_MAX = 1000;
+/** spec-kit's template puts a story's tests before its code. */
+const TESTS_FIRST =
+  "No task lands with a failing test. If yours asks for tests that fail until a later task, mark them as expected to fail. If yours makes such tests pass, remove those marks.";
 
 /** Gives each open task the goal and the test of its phase, which stand above it and not on its line. */
 export function describePhases(tasks: TaskLine[], text: string, folder: string | undefined): void {
@@ -14,6 +17,6 @@ export function describePhases(tasks: TaskLine[], text: string, folder: string |
       notes.pop();
     }
     const context = phase.length > 1 ? phase.map((line) => toOneLine(line).slice(0, NOTE_LENGTH_MAX)) : [];
-    if (!task.done) task.details = [task.details, ...context, ...specification].filter(Boolean).join("\n");
+    if (!task.done) task.details = [task.details, ...context, ...specification, TESTS_FIRST].filter(Boolean).join("\n");
   }
 }

@@ -1,5 +1,5 @@
 import { toOneLine } from "../../common/format.ts";
-import { base36Hash, normalizeTitle } from "../ids.ts";
+import { hashContent } from "../content-hash.ts";
 import { TASK_BYTES_MAX } from "../markdown/entries.ts";
 import { idInPlan } from "../plan-id.ts";
 import type { ParsedTasks, Problem, TaskLine } from "../task.ts";
@@ -71,24 +71,18 @@ function toTask(item: Item, byNumber: Map<string, Item>): TaskLine {
     .filter((part) => part.trim() !== "")
     .join("\n\n")
     .replace(/[^\P{Cc}\n\t]/gu, "");
-  // Ticking a criterion, or rewrapping the text, does not change the hash.
-  const wording = [normalizeTitle(title), toOneLine(details).replace(/\[[xX]\]/g, "[ ]")];
+  const content = { title, details, scope: [], checks: [], artifacts: [], verify: item.hasSubtasks ?? false };
   const awaited = item.dependencies.flatMap((number) => byNumber.get(number) ?? []);
   return {
     id: idOf(item),
-    title,
-    details,
+    ...content,
     section: toOneLine(item.section),
     tier: "T2",
     priority: item.priority,
     after: [...new Set(awaited.filter(({ state }) => state !== "left-out").map(idOf))],
-    scope: [],
-    checks: [],
-    artifacts: [],
-    verify: item.hasSubtasks ?? false,
     proposed: false,
     repeatable: false,
-    contentHash: base36Hash(JSON.stringify(wording)),
+    contentHash: hashContent(content),
     line: item.line,
     fileInFolder: item.fileInFolder,
     done: item.state === "done",

@@ -4,6 +4,7 @@ import type { JsonPlan } from "../json/plan.ts";
 import { notAddedError } from "../markdown/add.ts";
 import { type Item, idOf, toTasks } from "../structured/item.ts";
 import { nextNumber } from "../structured/new-task.ts";
+import { checkTaskCount } from "../task-limit.ts";
 import { readTask } from "./task.ts";
 
 export const EMPTY_TASKS = '{\n  "master": {\n    "tasks": []\n  }\n}\n';
@@ -20,6 +21,7 @@ interface Tag {
 /** Reads task-master's tasks.json, of which only the current tag is built. Nothing if the document is something else. */
 export function readTaskMaster(document: JsonDocument, chosenTag: () => string | undefined): JsonPlan | undefined {
   const tags = findLists(document.root).map(([name, list]): Tag => {
+    checkTaskCount(elementsOf(list).length);
     const items = elementsOf(list).flatMap((task) => readTask(document, task, name));
     return { name, list, items };
   });

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { extname, join, resolve } from "node:path";
 import { backlogMdSource, isBacklogMdFolder } from "../../backlog/backlog-md/source.ts";
+import { identifyLines } from "../../backlog/identity.ts";
 import { jsonSource } from "../../backlog/json/source.ts";
 import { MARKDOWN_NAME } from "../../backlog/markdown/dialect.ts";
 import { markdownSource } from "../../backlog/markdown/source.ts";
@@ -16,11 +17,16 @@ import type { LedgerReader } from "../../ledger/reader.ts";
 import { hasLanded } from "../../ledger/records/task.ts";
 import { expandQuestions, type Research } from "../research/questions.ts";
 import { withBranchCopies } from "./branch-copies.ts";
-import { registerTaskSecrets } from "./task-secrets.ts";
+import { readSource } from "./good-readings.ts";
+import { knownTasksOf } from "./known-tasks.ts";
 
 export interface Backlog extends BacklogSnapshot {
   /** Absent if there is no RESEARCH.md. Its questions are among the tasks, as their steps. */
   research?: Research;
+  /** The sources that cannot be read now, and stand as they were last read. */
+  unreadable?: string[];
+  /** The sources that the checkout has exactly as the branch has them. */
+  upToDate?: string[];
 }
 
 /** The owner's backlog first, then the research questions and the parking lot. The backlog may be a folder. */
@@ -54,18 +60,27 @@ async function prepare(checkout: string, name: string): Promise<void> {
   prepareTaskFile(await readCheckout(checkout), name);
 }
 
+interface ReadingNeeds {
+  paths: Paths;
+  config: Config;
+  ledger: LedgerReader;
+  /** Set by the daemon, which alone writes to the state folder. */
+  savesReading?: boolean;
+}
+
 /** Reads every source, with the changes that the branch has made to it up to `head`. */
 export async function readBacklog(
-  { paths, config, ledger }: { paths: Paths; config: Config; ledger: LedgerReader },
+  { paths, config, ledger, savesReading = false }: ReadingNeeds,
   sources = openSources(paths, config),
   head = ledger.factory.head,
 ): Promise<Backlog> {
   const readings: SourceReading[] = [];
   let research: Research | undefined;
-  await withBranchCopies(paths, head, async (readBranchCopy) => {
+  const unreadable: string[] = [];
+  await withBranchCopies(paths, { ...ledger.factory, head }, async (readBranchCopy) => {
     for (const [index, source] of sources.entries()) {
-      const reading = await source.read(readBranchCopy);
-      await registerTaskSecrets(reading);
+      const reading = await readSource(source, readBranchCopy, { paths, savesReading });
+      if (reading.isEarlier) unreadable.push(source.name);
       const exists = !source.format || reading.text !== undefined;
       if (index === 0 && !exists)
         reading.problems.unshift({ line: 1, message: 'There is no such file. Start it with: nightmill add "<task>"' });
@@ -74,5 +89,13 @@ export async function readBacklog(
       readings.push(expanded ? expanded.steps : reading);
     }
   });
-  return { ...snapshotOf(readings, config.rank, (id) => hasLanded(ledger.task(id))), research };
+  // A research step has no line, and an id that says what it is.
+  const ofLines = readings.filter(({ tasks }) => !tasks[0]?.research);
+  identifyLines(ofLines, knownTasksOf(ledger));
+  const isLanded = (id: string) => hasLanded(ledger.task(id));
+  // An earlier reading lacks the ticks since, and its lines must not look as if the owner had unticked them.
+  for (const { file, tasks } of readings)
+    if (unreadable.includes(file)) for (const task of tasks) task.done ||= isLanded(task.id);
+  const upToDate = readings.flatMap(({ file, isUpToDate }) => (isUpToDate ? file : []));
+  return { ...snapshotOf(readings, config.rank, isLanded), research, unreadable, upToDate };
 }

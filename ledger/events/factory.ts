@@ -53,7 +53,7 @@ export type FactoryEvent =
   | (Incident & { kind: "trouble.began" | "trouble.persists" })
   | { kind: "trouble.ended"; cause: IncidentCause }
   /** `from` is set when the factory pushed it, and so gated it. */
-  | { kind: "head.moved"; branch: string; commit: string; from?: string }
+  | { kind: "head.moved"; branch: string; commit: string; from?: string; defaultBranch?: string }
   | { kind: "base.green"; commit: string }
   | { kind: "base.red"; commit: string; gate: string; reason: string; evidence: string; log: string }
   /** With `copiedFrom` it did not run here, and what it made in that worktree was copied. */

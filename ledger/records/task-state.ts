@@ -82,6 +82,10 @@ export interface Cancelled {
 
 export interface Landing {
   commit: string;
+  /** The content hash of its line, for a landing that was learned from the commit. */
+  contentHash?: string;
+  /** The commit left its box to be ticked in the checkout. */
+  leavesTick?: boolean;
   /** Its box was ticked in the checkout, which happens once. */
   isTicked?: boolean;
   worthIt?: boolean;

@@ -5,12 +5,11 @@ import { didYouMean } from "../../common/errors.ts";
 import type { Paths } from "../../config/paths.ts";
 import { sendToDaemon } from "../../daemon/control/address.ts";
 import { openSource } from "../../daemon/tasks/sources.ts";
-import { isTracked } from "../../lanes/git/untracked.ts";
 import { withFacts } from "../status/facts.ts";
 
 export interface AddedTask extends TaskLine {
   file: string;
-  /** What the owner must still do for the task to be built and ticked. */
+  /** What the owner must still do for the task to be built. */
   warnings: string[];
 }
 
@@ -27,8 +26,6 @@ export async function addTask(paths: Paths, text: string): Promise<AddedTask> {
     );
     if (hasUnreadTags(line))
       warnings.push(`Its tags or commands are not read in ${name}, and were kept as plain text.`);
-    if (await isTracked(paths.checkout, name))
-      warnings.push(`git tracks ${name}. Commit and push the line, or it is built but not ticked.`);
     return { ...line, file: name, warnings };
   });
   // The line is saved; a daemon that misses this message only starts the task a little later.

@@ -42,15 +42,7 @@ export async function checkCheckout(checkout: Checkout, config: Config): Promise
   };
 
   const readInPlace = [CONFIG_FILE, ...taskFiles(config)];
-  const paths = changes.map((entry) => entry.slice(3));
-  const edited = paths.filter((path) => isAmongTaskFiles(path, taskFiles(config)));
-  warnAbout(
-    "backlog",
-    edited,
-    "A line that the branch lacks is built but not ticked, and stops `git pull`",
-    "Commit and push it.",
-  );
-  const changed = paths.filter((path) => !isAmongTaskFiles(path, readInPlace));
+  const changed = changes.map((entry) => entry.slice(3)).filter((path) => !isAmongTaskFiles(path, readInPlace));
   warnAbout(
     "checkout",
     changed,

@@ -29,11 +29,10 @@ export const run: CommandHandler = async ({ folder, args: [file], options }) => 
     file === undefined ? await listRepository(folder) : await listFile(folder, file);
   for (const notes of [problems, warnings]) notes.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
   if (options.json) {
-    printJson({
-      tasks: ranked.map(({ boxAt, contentHash, done, tracked, goal, ...task }) => task),
-      problems,
-      warnings,
-    });
+    const tasks = ranked.map(
+      ({ boxAt, contentHash, done, tracked, isTickedInPlace, idInFile, sectionText, goal, ...task }) => task,
+    );
+    printJson({ tasks, problems, warnings });
     return 0;
   }
   const rows = ranked.map((line) => [
