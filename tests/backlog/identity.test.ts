@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { mergeWithBranch } from "../../backlog/branch-merge.ts";
 import { identifyLines } from "../../backlog/identity.ts";
+import { PLAIN } from "../../backlog/markdown/dialect.ts";
 import { MarkdownFormat } from "../../backlog/markdown/format.ts";
 
-const format = new MarkdownFormat();
+const format = new MarkdownFormat(PLAIN);
 
 /** What becomes of the open line `now`, once `before` has landed. If `isStale`, it replaces `before` in an unpulled copy. */
 function fateOf(before, now, { isStale = false, landing = {} } = {}) {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { PLAIN } from "../../backlog/markdown/dialect.ts";
 import { MarkdownFormat } from "../../backlog/markdown/format.ts";
 import { mergeByTask } from "../../backlog/text-merge.ts";
 
@@ -15,7 +16,7 @@ const textOf = (list) =>
           .replace(/^>/, "  ")}\n`,
     )
     .join("");
-const merge = (base, own, theirs) => mergeByTask({ base, own, theirs }, new MarkdownFormat());
+const merge = (base, own, theirs) => mergeByTask({ base, own, theirs }, new MarkdownFormat(PLAIN));
 
 test.each([
   ["a line added below a tick", "a", "a, b", "+a", "+a, b"],
@@ -52,7 +53,7 @@ test("the owner's line endings and byte-order mark are kept", () => {
 });
 
 test("lines added by both are merged in a format where each task waits for the one above", () => {
-  const markdown = new MarkdownFormat();
+  const markdown = new MarkdownFormat(PLAIN);
   const chained = {
     markDone: (text, id) => markdown.markDone(text, id),
     parse(text) {
