@@ -59,7 +59,7 @@ export async function askReadOnly(
       readFolder: await tree?.folder("written"),
       logFile: log,
       limits: { totalMs: config.limits.build, silenceMs: config.limits.silence },
-      onUsage: task ? onUsage : undefined,
+      onUsage,
     });
     return { answer, call: { ...who, ...usage, model, outcome, quota, durationMs, answered: answer !== undefined } };
   } finally {
