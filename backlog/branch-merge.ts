@@ -27,13 +27,15 @@ export function mergeWithBranch(text: string, branch: BranchCopy, format: Pick<T
     tasks,
     problems: [...own.problems, ...nameOtherBranchLines(rows, branch)],
     isConflicted: own.isConflicted || head.isConflicted,
-    overwritten: rows.flatMap((row) => (isOverwritten(row) && row.theirs?.title) || []),
+    overwritten: rows.flatMap((row) => findOverwritten(row)?.title ?? []),
   };
 }
 
-/** Whether the owner changed or removed a line without having seen that the branch has ticked it. */
-export const isOverwritten = ({ base, own, theirs }: Versions): boolean =>
-  !own && base?.done === false && theirs?.done === true;
+/** The ticked line, if one side has ticked it and the other, not having seen that, has changed or removed it. */
+export function findOverwritten({ base, own, theirs }: Versions): TaskLine | undefined {
+  const remaining = own && theirs ? undefined : (own ?? theirs);
+  return base?.done === false && remaining?.done ? remaining : undefined;
+}
 
 /** git may check a file out with other line endings than it stores. */
 const isSameText = (one: string, other: string): boolean =>

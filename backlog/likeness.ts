@@ -10,7 +10,7 @@ export const LIKENESS = {
   similar: 2,
   /** One only adds, moves or respells words. */
   reworded: 3,
-  /** One letter differs, which may be a typo or make another word: "cart" and "card". */
+  /** One letter differs, which may be a typo or make another word, as in "cart" and "card"; or code in them differs. */
   nearlySame: 4,
   /** They differ only in spelling, punctuation or articles. */
   corrected: 5,
@@ -22,6 +22,9 @@ export type Likeness = (typeof LIKENESS)[keyof typeof LIKENESS];
 /** A script without spaces has a word for each character. A sign such as `+` or `<` is a word too. */
 const WORD =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{sc=Latin}\p{M}\p{N}]+|[\p{L}\p{M}]+|[\p{S}#%]/gu;
+const QUOTED_CODE = /`([^`]+)`/g;
+/** An option, a negative number, or dashes by themselves. */
+const DASHED = /(?<![\p{L}\p{N}-])-+[\p{L}\p{N}]*/gu;
 const ARTICLES = new Set(["a", "an", "the"]);
 const LONG_WORD_LETTERS = 5;
 const WORDS_MAX = 200;
@@ -30,7 +33,21 @@ export const wordsOf = (title: string): string[] =>
   normalizeTitle(title).replace(/[`'’]/g, "").match(WORD)?.slice(0, WORDS_MAX) ?? [];
 
 export function compareTitles(one: string, other: string): Likeness {
-  if (one === other || normalizeTitle(one) === normalizeTitle(other)) return LIKENESS.same;
+  if (one === other) return LIKENESS.same;
+  const likeness = compareWords(one, other);
+  return likeness > LIKENESS.nearlySame && hasOtherCode(one, other) ? LIKENESS.nearlySame : likeness;
+}
+
+/** In code every character counts: `-v` is not `-V`, and 1 is not -1. */
+function hasOtherCode(one: string, other: string): boolean {
+  const lacksQuoted = (title: string, text: string) =>
+    [...title.matchAll(QUOTED_CODE)].some(([, code = ""]) => !text.includes(code));
+  const dashed = (title: string) => String(title.match(DASHED) ?? []);
+  return lacksQuoted(one, other) || lacksQuoted(other, one) || dashed(one) !== dashed(other);
+}
+
+function compareWords(one: string, other: string): Likeness {
+  if (normalizeTitle(one) === normalizeTitle(other)) return LIKENESS.same;
   const first = wordsOf(one);
   const second = wordsOf(other);
   if (hasOtherLabel(first, second) && hasOtherLabel(second, first)) return LIKENESS.different;

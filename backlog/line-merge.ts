@@ -5,6 +5,8 @@ import type { Copies } from "./versions.ts";
 export interface KeyedLine {
   key: string;
   text: string;
+  /** Set if the owner has to choose: what each side has in this line's place. */
+  conflict?: Record<"own" | "theirs", string>;
 }
 
 /** What one side did to the base: each line's new text, or none if it was removed, and the lines added before it. */
@@ -25,26 +27,24 @@ const JOINS: Join[] = [
   (own, theirs) => [...own, ...theirs],
 ];
 
-/** The possible three-way merges, likeliest first. None if both sides changed one line, each in its own way. */
-export function mergeLines(copies: Copies<KeyedLine[]>): string[][] {
+/** The possible three-way merges, likeliest first. None if both sides changed a task's details, each in its own way. */
+export function mergeLines(copies: Copies<KeyedLine[]>): KeyedLine[][] {
   const { base } = copies;
   const own = changesOf(base, copies.own);
   const theirs = changesOf(base, copies.theirs);
-  const kept: string[][] = [];
+  const kept: KeyedLine[][] = [];
   for (const [at, { key, text }] of base.entries()) {
     const ownText = own.kept[at];
     const theirText = theirs.kept[at];
     const isPlainLine = key === text;
     if (isPlainLine && areRivals(own.replacements.get(at), theirs.replacements.get(at))) return [];
-    if (ownText && theirText && new Set([text, ownText, theirText]).size === 3) return [];
+    const isContested = ownText && theirText && new Set([text, ownText, theirText]).size === 3;
+    const conflict = isContested ? { own: ownText, theirs: theirText } : undefined;
     const merged = ownText === text ? theirText : ownText;
-    kept.push(merged === undefined ? [] : [merged]);
+    kept.push(merged === undefined ? [] : [{ key, text: merged, conflict }]);
   }
   return JOINS.map((join) =>
-    own.added.flatMap((added, at) => [
-      ...join(added, theirs.added[at] ?? []).map(({ text }) => text),
-      ...(kept[at] ?? []),
-    ]),
+    own.added.flatMap((added, at) => [...join(added, theirs.added[at] ?? []), ...(kept[at] ?? [])]),
   );
 }
 

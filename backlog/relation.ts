@@ -12,7 +12,7 @@ export interface KnownTask {
   /** Set also if it was reverted since. */
   landing?: {
     commit: string;
-    /** What its line said in all, if that is known only from the commit. */
+    /** What its line said in all. Absent once it is reverted, since the line may be reworded for another try. */
     contentHash?: string;
     /** Only the commit's subject is known, which may or may not be the line's title. */
     isTitleUnsure: boolean;
@@ -30,8 +30,8 @@ export function relationOf(line: TaskLine, task: KnownTask, ofTitles: Likeness, 
   const { landing } = task;
   const hasItsId = task.id === line.id || task.id.startsWith(reusedId(line.id, ""));
   if (!landing) return ofTitles >= LIKENESS.corrected ? "same" : "new";
-  // A derived id holds a hash of the title.
-  const likeness = hasItsId && !hasOwnId(line) ? LIKENESS.same : ofTitles;
+  // A derived id holds a hash of the title, but not of its case.
+  const likeness = hasItsId && !hasOwnId(line) && ofTitles !== LIKENESS.nearlySame ? LIKENESS.same : ofTitles;
   if (likeness >= LIKENESS.corrected) {
     const isSameText = (landing.contentHash ?? line.contentHash) === line.contentHash;
     const hasOtherDetails = likeness === LIKENESS.same && !isSameText && !line.done;

@@ -4,6 +4,8 @@ import type { ParsedTasks, PlannedTask, TaskLine } from "./task.ts";
 export interface BranchCopy {
   head: string;
   base: string;
+  /** The branch had the file, and no longer has. */
+  isRemoved?: boolean;
   /** Set while the owner is on some other branch, which it names. `base` is then that branch's copy, so only uncommitted edits count. */
   checkedOut?: string;
 }

@@ -80,7 +80,7 @@ export interface ParsedTasks {
   isConflicted?: boolean;
   /** The checkout has the file exactly as the branch has it, and is on that branch. */
   isUpToDate?: boolean;
-  /** The titles of the lines that the owner replaced or removed without having seen the branch's tick. */
+  /** The titles of the lines that were replaced or removed by someone who had not seen their tick. */
   overwritten?: string[];
   /** Set if the file ends in a section that is not built: the level of the heading that would end it, or over 6 for any. */
   inactiveSectionLevel?: number;

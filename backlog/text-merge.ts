@@ -1,5 +1,5 @@
 import { UserError } from "../common/errors.ts";
-import { isOverwritten } from "./branch-merge.ts";
+import { findOverwritten } from "./branch-merge.ts";
 import { LIKENESS } from "./likeness.ts";
 import { type KeyedLine, mergeLines } from "./line-merge.ts";
 import type { TaskFileFormat } from "./source.ts";
@@ -8,6 +8,11 @@ import { TitleIndex } from "./title-index.ts";
 import { type Copies, isChanged, matchVersions, mergeVersions, type Versions } from "./versions.ts";
 
 export type MergedFormat = Pick<TaskFileFormat, "parse" | "markDone">;
+
+export interface MergedText {
+  text: string;
+  hasConflicts: boolean;
+}
 
 type Meaning = typeof meaningOf;
 
@@ -20,23 +25,37 @@ const mapCopies = <To>(map: (copy: keyof Versions) => To): Copies<To> => ({
 /**
  * Merges the owner's text of a task file with the branch's. Ticks never conflict, and neither do changes to lines that
  * are next to each other. The result is read back, and there is none unless it has exactly the tasks that it should.
+ * A line about which the owner has to choose is put between conflict markers by itself.
  */
-export function mergeByTask(texts: Copies<string>, format: MergedFormat): string | undefined {
+export function mergeByTask(texts: Copies<string>, format: MergedFormat): MergedText | undefined {
   const tasks = mapCopies((copy) => readTasks(texts[copy], format));
   if (!tasks.base || !tasks.own || !tasks.theirs) return undefined;
   const rows = matchVersions({ base: tasks.base, own: tasks.own, theirs: tasks.theirs });
-  if (mayRepeatTickedTask(rows)) return undefined;
-
   const lines = mapCopies((copy) => keyedLines(withTicks(texts[copy], copy, rows, format), copy, rows, format));
+  for (const { row, ticked } of findPossibleRepeats(rows)) {
+    const isOwn = row.own !== undefined;
+    const added = lines[isOwn ? "own" : "theirs"].find(({ key }) => key === keyOf(rows.indexOf(row)));
+    const rival = lines[isOwn ? "theirs" : "own"].find(({ key }) => key === keyOf(rows.indexOf(ticked)));
+    // In JSON a task's first line says nothing of it.
+    if (!added || !rival || added.text === rival.text) return undefined;
+    added.conflict = isOwn ? { own: added.text, theirs: rival.text } : { own: rival.text, theirs: added.text };
+  }
   const lineEnd = /\r\n?|\n/.exec(texts.own)?.[0] ?? "\n";
   const start = texts.own.startsWith("\uFEFF") ? "\uFEFF" : "";
   const end = /[\r\n]$/.test(texts.own) || /[\r\n]$/.test(texts.theirs) ? lineEnd : "";
-  const results = mergeLines(lines).map((merged) => start + merged.join(lineEnd) + end);
+  const toText = (merged: string[]) => start + merged.join(lineEnd) + end;
+  const results = mergeLines(lines);
   const findRight = (meaning: Meaning) =>
-    results.find((text) => hasMergedTasks(readTasks(text, format), rows, meaning));
+    results.find((merged) => hasMergedTasks(readTasks(toText(merged.map(({ text }) => text)), format), rows, meaning));
   // In some formats each task waits for the one above it, which may be another one after the merge.
-  return findRight(meaningOf) ?? findRight((task) => meaningOf({ ...task, after: [] }));
+  const right = findRight(meaningOf) ?? findRight((task) => meaningOf({ ...task, after: [] }));
+  return right && { text: toText(right.flatMap(withMarkers)), hasConflicts: right.some(({ conflict }) => conflict) };
 }
+
+const withMarkers = ({ text, conflict }: KeyedLine): string[] =>
+  conflict ? ["<<<<<<< yours", conflict.own, "=======", conflict.theirs, ">>>>>>> the branch"] : [text];
+
+const keyOf = (row: number | undefined): string => `\0${row}`;
 
 function readTasks(text: string, format: MergedFormat): TaskLine[] | undefined {
   try {
@@ -47,13 +66,20 @@ function readTasks(text: string, format: MergedFormat): TaskLine[] | undefined {
   }
 }
 
-/** Once merged, nothing would show that the owner's new line was written over one that has been built since. */
-function mayRepeatTickedTask(rows: Versions[]): boolean {
-  const overwritten = new TitleIndex(rows.flatMap((row) => (isOverwritten(row) && row.base) || []));
-  const added = rows.flatMap(({ base, own }) => (!base && own?.done === false ? own : []));
-  return added.some(({ id, title }) =>
-    overwritten.near(title).some(({ entry, likeness }) => entry.id === id || likeness >= LIKENESS.similar),
+/** The new lines that may have been written over one that was built since. Once merged, nothing would show that. */
+function findPossibleRepeats(rows: Versions[]): { row: Versions; ticked: Versions }[] {
+  const overwritten = new TitleIndex(
+    rows.flatMap((row) => (findOverwritten(row) && row.base ? { ...row.base, row } : [])),
   );
+  return rows.flatMap((row) => {
+    const added = row.base || (row.own && row.theirs) ? undefined : (row.own ?? row.theirs);
+    if (!added || added.done) return [];
+    const match = overwritten
+      .near(added.title)
+      .filter(({ entry }) => !entry.row.own === !row.theirs)
+      .find(({ entry, likeness }) => entry.id === added.id || likeness >= LIKENESS.similar);
+    return match ? { row, ticked: match.entry.row } : [];
+  });
 }
 
 /** Ticks a task in every copy if it ends up ticked or gone, so that no tick counts as a change. */
@@ -67,7 +93,7 @@ function withTicks(text: string, copy: keyof Versions, rows: Versions[], format:
 function keyedLines(text: string, copy: keyof Versions, rows: Versions[], format: MergedFormat): KeyedLine[] {
   const rowById = new Map(rows.map((row, at) => [row[copy]?.id, at]));
   // A tick may add a line, so the lines are counted anew.
-  const keys = new Map(readTasks(text, format)?.map(({ id, line }) => [line, `\0${rowById.get(id)}`]));
+  const keys = new Map(readTasks(text, format)?.map(({ id, line }) => [line, keyOf(rowById.get(id))]));
   const lines = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/);
   if (lines.at(-1) === "") lines.pop();
   return lines.map((line, at) => ({ text: line, key: keys.get(at + 1) ?? line }));

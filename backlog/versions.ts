@@ -1,3 +1,4 @@
+import { hashContent } from "./content-hash.ts";
 import { hasOwnId } from "./ids.ts";
 import { compareTitles, LIKENESS } from "./likeness.ts";
 import { meaningOf, type TaskLine } from "./task.ts";
@@ -20,6 +21,9 @@ export function matchVersions(copies: Copies<TaskLine[]>): Versions[] {
   const ownAdded = unpaired(copies.own, ownOf);
   const theirsAdded = unpaired(copies.theirs, theirsOf);
   const addedByBoth = pairLines(ownAdded, theirsAdded);
+  // Two people may give different tasks one title.
+  for (const [own, theirs] of addedByBoth)
+    if (hashContent({ ...own, title: theirs.title }) !== hashContent(theirs)) addedByBoth.delete(own);
   for (const own of ownAdded) rows.push({ own, theirs: addedByBoth.get(own) });
   for (const theirs of unpaired(theirsAdded, addedByBoth)) rows.push({ theirs });
 

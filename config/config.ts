@@ -11,6 +11,8 @@ export interface Agent extends Omit<AgentSettings, "cli" | "vendor" | "pool"> {
   cli: NonNullable<AgentSettings["cli"]> | "command";
   vendor: string;
   pool: string;
+  /** The owner's checkout, in which the CLI's own settings may choose a gateway. */
+  checkout?: string;
 }
 
 export type Gate = Settings["gates"][string] & { name: string };

@@ -24,7 +24,9 @@ const LIKELY_CAUSES: [RegExp, string][] = [
 export function loadConfig(checkout: string): Config {
   const text = readTextFile(join(checkout, CONFIG_FILE), { megabytes: 1, what: "a config" });
   if (text === undefined) throw new UserError(`There is no ${CONFIG_FILE} in ${checkout}. Run: nightmill init`);
-  return parseConfig(text);
+  const config = parseConfig(text);
+  for (const agent of Object.values(config.agents)) agent.checkout = checkout;
+  return config;
 }
 
 export function parseConfig(saved: string): Config {

@@ -4,7 +4,7 @@ import type { Tier } from "../../config/tiers.ts";
 import { titleOf } from "../../gates/land/commit-message.ts";
 import { findSubjectProblem } from "../../gates/land/subject.ts";
 import { type Evidence, evidenceOf } from "../../ledger/records/evidence.ts";
-import { hasLanded, isWithdrawn, landingOf, type TaskRecord } from "../../ledger/records/task.ts";
+import { hasLanded, isWithdrawn, landingOf, owesTick, type TaskRecord } from "../../ledger/records/task.ts";
 import type { ActiveState, Held, Ready, StateKind } from "../../ledger/records/task-state.ts";
 import { gatingIncident, isBaseGated, isParked, pushIncident } from "./blockers.ts";
 import { backoffWait, factoryWait, readiness, redBaseWait, taskOf } from "./readiness.ts";
@@ -160,9 +160,9 @@ function explainInProgress(
   return { state: "waiting", reason: `It is built, and waits for ${awaited}` };
 }
 
-/** Whether the owner has unticked the line of a task that has landed. */
+/** Whether the owner has unticked, or typed again, the line of a task that has landed. */
 export const isOpenAgain = (line: BacklogTask | undefined, record: TaskRecord | undefined): boolean =>
-  hasLanded(record) && line?.done === false && (line.tracked || landingOf(record)?.isTicked === true);
+  hasLanded(record) && line?.done === false && !line.research && (line.tracked || !owesTick(record));
 
 export const describeOpenAgain = (record: TaskRecord): string =>
   `${record.id} has landed already, in ${shortCommit(landingOf(record)?.commit ?? "")}, and is not built again. Tick the line, or give it a new id to have it built.`;

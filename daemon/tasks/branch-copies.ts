@@ -17,7 +17,12 @@ export async function withBranchCopies(
   { head, branch, defaultBranch }: Pick<FactoryRecord, "head" | "branch" | "defaultBranch">,
   use: (read: ReadBranchCopy) => Promise<void>,
 ): Promise<void> {
-  if (existsSync(setAsideFile(paths.checkout))) return use(() => Promise.reject(new UserError(BEING_PULLED)));
+  if (existsSync(setAsideFile(paths.checkout))) {
+    return use(async (file) => {
+      if (existsSync(join(paths.checkout, file))) throw new UserError(BEING_PULLED);
+      return undefined;
+    });
+  }
   if (!head || !existsSync(paths.clone)) return use(async () => undefined);
   // The checkout may not have fetched the head yet. Borrowing the clone's objects writes nothing to it.
   const git = new Git(paths.checkout);
@@ -33,11 +38,23 @@ export async function withBranchCopies(
       current ??= await git.text(["branch", "--show-current"]);
       if (defaultBranch && current !== branch && current !== defaultBranch)
         return { head: atHead ?? "", base: atCheckout ?? "", checkedOut: current || "the checked-out commit" };
-      if (atHead === undefined) return undefined;
-      base ??= await git.text(["merge-base", "HEAD", head], { okExitCodes: [1, 128] });
-      return { head: atHead, base: (base && (await taskTextAt(objects, base, file))) ?? "" };
+      base ??= await findLastPulled(git, head, current === branch);
+      const atBase = base ? await taskTextAt(objects, base, file) : undefined;
+      if (atHead === undefined && atBase === undefined) return undefined;
+      return { head: atHead ?? "", base: atBase ?? "", isRemoved: atHead === undefined };
     });
   } finally {
     await objects.close();
   }
+}
+
+/** The last commit that the checkout had from the branch. After a force push, the branch may no longer have it. */
+async function findLastPulled(git: Git, head: string, isOnBranch: boolean): Promise<string> {
+  const mergeBase = (...args: string[]) => git.text(["merge-base", ...args], { okExitCodes: [1, 128] });
+  const [shared, forkPoint] = await Promise.all([
+    mergeBase("HEAD", head),
+    isOnBranch ? mergeBase("--fork-point", "@{upstream}", "HEAD") : "",
+  ]);
+  const isRewritten = forkPoint && forkPoint !== shared && (await mergeBase(forkPoint, shared)) === shared;
+  return isRewritten ? forkPoint : shared;
 }

@@ -28,7 +28,8 @@ export async function readSource(
   try {
     const reading = await source.read(readBranchCopy);
     checkTaskCount(reading.tasks.length);
-    if (reading.isConflicted && existsSync(file)) return load(file, "The file has a git conflict. Resolve it.");
+    if (reading.isConflicted && existsSync(file))
+      return load(file, "The file has a git conflict. Resolve it, or try: nightmill pull.");
     await registerTaskSecrets(reading);
     if (savesReading && !reading.isConflicted) save(file, reading);
     return reading;

@@ -8,7 +8,7 @@ import { shortCommit } from "../../common/format.ts";
 import { maskSecrets } from "../../common/secrets.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { LedgerReader } from "../../ledger/reader.ts";
-import { landingOf, type TaskRecord } from "../../ledger/records/task.ts";
+import { hasLanded, landingOf, type TaskRecord } from "../../ledger/records/task.ts";
 import { ENDED } from "../../ledger/records/task-state.ts";
 
 /** How many ended tasks of each state a line with another id is compared with. */
@@ -32,13 +32,14 @@ function knownTaskOf(record: TaskRecord): KnownTask {
   const { id, title, lineId, line } = record;
   const landing = landingOf(record);
   if (!landing) return { id, title, lineId };
-  const { commit, contentHash, isTicked } = landing;
+  const { commit, contentHash } = landing;
+  const landedAs = hasLanded(record) ? (contentHash ?? line?.contentHash) : undefined;
   const isTitleUnsure = !line && !contentHash;
   return {
     id,
     title,
     lineId,
-    landing: { commit: shortCommit(commit), contentHash: isTicked ? undefined : contentHash, isTitleUnsure },
+    landing: { commit: shortCommit(commit), contentHash: landedAs, isTitleUnsure },
   };
 }
 

@@ -11,7 +11,7 @@ import { headVersion } from "../../lanes/git/git-folder.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import { endIncident, reportIncident } from "../../ledger/incidents.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { hasLanded, isWithdrawn, landingOf } from "../../ledger/records/task.ts";
+import { hasLanded, isWithdrawn, owesTick } from "../../ledger/records/task.ts";
 import { checkDataIsHidden } from "../research/data.ts";
 import { delayEdits, followClock } from "./edit-delays.ts";
 import { correctionOf } from "./known-tasks.ts";
@@ -107,7 +107,8 @@ export class LiveBacklog {
       const lines = tasks.filter(({ file }) => file === source.name);
       // The next good reading finds them again.
       if (lines.length === 0 || this.#snapshot.unreadable?.includes(source.name)) continue;
-      await source.complete(lines.map(({ id, idInFile }) => idInFile ?? id));
+      const open = lines.flatMap(({ id, idInFile, done }) => (done ? [] : (idInFile ?? id)));
+      if (open.length > 0) await source.complete(open);
       ledger.appendAll(lines.map(({ id }) => ({ kind: "task.ticked", task: id })));
     }
   }
@@ -127,8 +128,7 @@ export class LiveBacklog {
   }
 
   #noteLanding(id: string): void {
-    const task = this.#snapshot.byId.get(id);
-    if (task && this.#needsCompleting(task)) this.#toComplete.add(id);
+    if (owesTick(this.#parts.ledger.task(id))) this.#toComplete.add(id);
   }
 
   /**
@@ -136,10 +136,9 @@ export class LiveBacklog {
    * commit left the tick, before that was written. It is then written once the checkout is level with the branch.
    */
   #needsCompleting({ id, file, tracked, done, research }: BacklogTask): boolean {
-    if (done || research) return false;
-    return (
-      !tracked || Boolean(landingOf(this.#parts.ledger.task(id))?.leavesTick && this.#snapshot.upToDate?.includes(file))
-    );
+    if (research || !owesTick(this.#parts.ledger.task(id))) return false;
+    // A tick that is there already is only recorded.
+    return done || !tracked || Boolean(this.#snapshot.upToDate?.includes(file));
   }
 
   async #read(isFirst: boolean): Promise<void> {
@@ -156,8 +155,7 @@ export class LiveBacklog {
       const correction = correctionOf(task, record);
       if (correction) events.push(correction);
       if (isWithdrawn(record)) events.push({ kind: "task.restored", task: task.id });
-      if (hasLanded(record) && !landingOf(record)?.isTicked && this.#needsCompleting(task))
-        this.#toComplete.add(task.id);
+      if (owesTick(record) && this.#needsCompleting(task)) this.#toComplete.add(task.id);
     }
     log.debug({ open: next.ranked.length, problems: next.problems.length }, "backlog read");
     ledger.appendAll(events);

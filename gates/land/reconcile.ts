@@ -33,8 +33,9 @@ export async function findLandings(
     const durationMs = record?.builtAt && !("landing" in record.state) ? Date.now() - record.builtAt : undefined;
     // The commit's own words come first: another clone may have landed another task under this id.
     const title = entry.line?.title ?? record?.title ?? entry.subject;
-    return [
-      { kind: `task.${entry.kind}`, task, commit, title, wording: entry.line?.contentHash, found: true, durationMs },
-    ];
+    const wording = entry.line?.contentHash;
+    // Only work that was built here is surely that of the open line here.
+    const leavesTick = durationMs !== undefined && (wording ?? record?.line?.contentHash) === record?.line?.contentHash;
+    return [{ kind: `task.${entry.kind}`, task, commit, title, wording, found: true, durationMs, leavesTick }];
   });
 }

@@ -100,7 +100,7 @@ export interface CliSetup {
   /** The variables that can carry a credential, in the CLI's order of preference, and whether each is billed by use. */
   credentialVariables: Record<string, boolean>;
   /** The credential that the CLI has stored, if any. */
-  findStoredLogin(agent?: Agent): Login | undefined;
+  findStoredLogin(agent: Partial<Agent>): Login | undefined;
   /** The model to look up in the price table before a run. Nothing if the CLI picks it, or reports its own cost. */
   findModelToPrice(agent: Agent): string | undefined;
   /** Why the CLI's settings would leave a builder in this folder without a shell. */

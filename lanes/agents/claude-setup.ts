@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Agent } from "../../config/config.ts";
 import type { CliSetup, Login } from "./agent.ts";
 import { readJson } from "./cli-files.ts";
 import type { Cloud } from "./cloud-access.ts";
@@ -41,7 +42,7 @@ function readSettings(folder?: string): { file: string; settings: Settings }[] {
 /** The variables and the settings with which the owner, or the project in `folder`, chooses a provider. */
 export function readProvider(folder?: string): { env: Record<string, string>; settings: Record<string, unknown> } {
   const all = readSettings(folder).map(({ settings }) => settings);
-  const variables = all
+  const variables = [readJson<Settings>(accountFile()) ?? {}, ...all]
     .flatMap(({ env }) => Object.entries(env ?? {}))
     .filter(([name]) => PROVIDER_VARIABLE.test(name));
   return {
@@ -62,8 +63,8 @@ export function findShellBan(folder: string): string | undefined {
   return undefined;
 }
 
-function findStoredLogin(): Login | undefined {
-  const { env, settings } = readProvider();
+function findStoredLogin({ checkout }: Partial<Agent>): Login | undefined {
+  const { env, settings } = readProvider(checkout);
   const provider = METERED_VARIABLES.find((name) => isSet(env[name])) ?? (settings.apiKeyHelper && "apiKeyHelper");
   if (provider) return { source: `${provider} in Claude Code's settings`, metered: true, isProvider: true };
 

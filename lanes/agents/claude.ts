@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withEmptyFolder } from "../../common/empty-folder.ts";
 import { secretsInFile } from "../../common/secret-values.ts";
@@ -53,9 +53,7 @@ export const claude: Adapter = {
       ...["--no-session-persistence", "--tools", call.readFolder ? "Read,Glob,Grep" : ""],
       ...["--system-prompt", call.instructions, "--json-schema", JSON.stringify(call.schema)],
     ];
-    // A reviewer loads no settings file, but must not send the code past the owner's gateway.
-    const { env, settings } = readProvider(call.checkout);
-    const request = { args, settings, env: { ...env, CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }, prompt: call.material };
+    const request = { args, env: { CLAUDE_CODE_DISABLE_ATTACHMENTS: "1" }, prompt: call.material };
     return withLaunchSpec(call, request, (launch) => askAgent(call, launch));
   },
   listIsolationGaps: () => [],
@@ -70,7 +68,6 @@ const permissionArgs = ({ sandbox }: BuildCall): string[] =>
 
 interface Request extends Pick<LaunchSpec, "args" | "env"> {
   prompt: string;
-  settings?: object;
   stopsItself?: boolean;
 }
 
@@ -80,26 +77,39 @@ function withLaunchSpec<Result>(
   use: (launch: Omit<LaunchSpec, "cwd">) => Promise<Result>,
 ): Promise<Result> {
   const content = PROMPT_PREFIX + request.prompt;
-  return withEmptyFolder((temp) =>
-    use({
+  // A reviewer loads no settings, and a worktree lacks the untracked ones. Neither may go past the owner's gateway.
+  const provider = readProvider(call.checkout);
+  return withEmptyFolder((temp) => {
+    // In a file, since any user of the machine can read a command line.
+    const settingsFile = join(temp, "settings.json");
+    writeFileSync(settingsFile, JSON.stringify({ ...provider.settings, ...buildSettings(call, provider.env) }));
+    return use({
       args: [
         ...["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"],
         ...["--input-format", "stream-json", "--strict-mcp-config"],
-        ...["--settings", JSON.stringify({ ...request.settings, ...buildSettings(call) })],
+        ...["--settings", settingsFile],
         ...(call.agent.model ? ["--model", call.agent.model] : []),
         ...request.args,
       ],
       // With `client_composed` the text is sent as it is, and `@path` mentions are not expanded.
       input: `${JSON.stringify({ type: "user", client_composed: true, message: { role: "user", content } })}\n`,
-      // On macOS, Claude Code and zsh's here-documents use /tmp whatever TMPDIR says, and the sandbox closes that.
-      env: { ...request.env, DISABLE_AUTOUPDATER: "1", CLAUDE_CODE_TMPDIR: temp, TMPPREFIX: join(temp, "zsh") },
-      access: mergeAccess(prepareAccess(call), { writable: [temp] }),
+      env: {
+        ...provider.env,
+        ...request.env,
+        // No updates and no telemetry, which would also carry a gateway's key to Anthropic.
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+        DISABLE_AUTOUPDATER: "1",
+        // On macOS, Claude Code and zsh's here-documents use /tmp whatever TMPDIR says, and the sandbox closes that.
+        CLAUDE_CODE_TMPDIR: temp,
+        TMPPREFIX: join(temp, "zsh"),
+      },
+      access: mergeAccess(prepareAccess(call, provider.env), { writable: [temp], readable: [settingsFile] }),
       createParser: (recorder) => createParser(call, recorder, request.stopsItself),
-    }),
-  );
+    });
+  });
 }
 
-function buildSettings({ limits: { totalMs, silenceMs } }: AgentCall): object {
+function buildSettings({ limits: { totalMs, silenceMs } }: AgentCall, providerEnv: Record<string, string>): object {
   const shellMs = Math.min(totalMs, Math.round((silenceMs ?? Number.POSITIVE_INFINITY) * SHELL_SHARE_OF_SILENCE));
   return {
     disableAllHooks: true,
@@ -107,6 +117,7 @@ function buildSettings({ limits: { totalMs, silenceMs } }: AgentCall): object {
     // The CLI's sandbox cannot start inside Nightmill's, and would close the socket of `nightmill check`.
     sandbox: { enabled: false },
     env: {
+      ...providerEnv,
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
       BASH_DEFAULT_TIMEOUT_MS: String(shellMs),
       BASH_MAX_TIMEOUT_MS: String(totalMs),
@@ -114,9 +125,8 @@ function buildSettings({ limits: { totalMs, silenceMs } }: AgentCall): object {
   };
 }
 
-function prepareAccess(call: AgentCall): LaunchSpec["access"] {
-  // From the owner's checkout, because a builder could write settings that ask for a cloud's credentials.
-  const { env } = readProvider(call.checkout);
+/** `env` is from the owner's checkout, because a builder could write settings that ask for a cloud's credentials. */
+function prepareAccess(call: AgentCall, env: Record<string, string>): LaunchSpec["access"] {
   addSecrets(secretsInFile("settings.json", JSON.stringify(env)));
   const given = { ...namedVariables(call.agent), ...env };
   const clouds = Object.entries(CLOUDS).filter(([name]) => isSet(given[name]));

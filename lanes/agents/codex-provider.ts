@@ -3,8 +3,14 @@ import type { Agent } from "../../config/config.ts";
 import { findCommandProvider, type Provider, readSettings } from "./codex-setup.ts";
 import { listPassedVariables } from "./gateways.ts";
 
-/** The settings that say where requests go, and how the login is found. */
-const ROUTE_SETTINGS = ["openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store", "forced_login_method"];
+/** The settings that say where requests go, how the login is found, and whether usage is reported to OpenAI. */
+const ROUTE_SETTINGS = [
+  "analytics",
+  "openai_base_url",
+  "chatgpt_base_url",
+  "cli_auth_credentials_store",
+  "forced_login_method",
+];
 
 /**
  * A reviewer loads no config.toml, but must not send the code past the owner's gateway. These are that file's

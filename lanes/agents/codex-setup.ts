@@ -47,16 +47,16 @@ export function readSettings(): Settings {
 export const findCommandProvider = ({ command = "" }: Partial<Agent> = {}): string | undefined =>
   /\bmodel_provider\s*=\s*\\?["']?([\w-]+)/.exec(command)?.[1] ?? /\s--(oss)\b/.exec(command)?.[1];
 
-export const findProvider = (agent?: Agent, settings = readSettings()): string =>
+export const findProvider = (agent: Partial<Agent>, settings = readSettings()): string =>
   findCommandProvider(agent) ?? settings.model_provider ?? "openai";
 
-function findStoredLogin(agent?: Agent): Login | undefined {
+function findStoredLogin(agent: Partial<Agent>): Login | undefined {
   const settings = readSettings();
   const provider = findProvider(agent, settings);
   const usesOwnLogin =
     provider === "openai" ||
     settings.model_providers?.[provider]?.requires_openai_auth ||
-    /requires_openai_auth\s*=\s*true/.test(agent?.command ?? "");
+    /requires_openai_auth\s*=\s*true/.test(agent.command ?? "");
   if (!usesOwnLogin) return { source: `the provider ${provider}`, metered: true, isProvider: true };
 
   const auth = readAuth();

@@ -1,7 +1,7 @@
 // Code, and a key that is meant for a gateway, must not go to the vendor's own address past the owner's gateway.
 import type { Agent } from "../../config/config.ts";
 import type { Refusal } from "./agent.ts";
-import { CLOUDS, setup as claude } from "./claude-setup.ts";
+import { CLOUDS, setup as claude, readProvider } from "./claude-setup.ts";
 import { findLogin, isSet } from "./login.ts";
 
 const ANTHROPIC = ["ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"];
@@ -46,14 +46,22 @@ export function listPassedVariables({ cli, env, gateway }: Pick<Agent, "cli" | "
  * could leak: the code to the vendor, or the login to the gateway.
  */
 export function findUndecidedRoute(agent: Agent): Refusal | undefined {
-  if (agent.cli !== "claude" || agent.gateway === false || findLogin(agent, claude)?.isProvider) return undefined;
+  if (agent.cli !== "claude") return undefined;
   const credentials = keepSet(CLAUDE_CREDENTIALS);
-  const unnamed = credentials.find(leadsElsewhere);
-  if (!unnamed || [...credentials, ...findGateways([unnamed])].some((name) => agent.env.includes(name)))
+  const [first] = credentials;
+  if (!first || [...credentials, ...findGateways(credentials)].some((name) => agent.env.includes(name)))
     return undefined;
+  if (findLogin(agent, claude)?.isProvider) return undefined;
+  const useIt = (name: string) => `Under agents.${agent.name}, set \`env: [${name}]\` to go the same way`;
+  if (readProvider(agent.checkout).env.ANTHROPIC_BASE_URL) {
+    const detail = `Your own Claude Code sends ${first} to the gateway in its settings, but this agent would send your Claude login there`;
+    return { detail, fix: `${useIt(first)}.` };
+  }
+  const unnamed = agent.gateway === false ? undefined : credentials.find(leadsElsewhere);
+  if (!unnamed) return undefined;
   const route = [unnamed, ...findGateways([unnamed])].join(" and ");
   return {
     detail: `Your own Claude Code is sent elsewhere by ${route}, but this agent would send your code straight to Anthropic`,
-    fix: `Under agents.${agent.name}, set \`env: [${unnamed}]\` to go the same way, or \`gateway: false\` to use your Claude login.`,
+    fix: `${useIt(unnamed)}, or \`gateway: false\` to use your Claude login.`,
   };
 }

@@ -40,7 +40,7 @@ export function withGeminiHome<Result>(
     const files = { chats: join(folder, "tmp"), responses: join(home, "responses.json"), telemetry };
     const args = hasCap(call) ? ["--record-responses", files.responses] : [];
     const env = {
-      ...readProject(),
+      ...readProject(call.checkout),
       ...telemetryVariables(telemetry),
       GEMINI_CLI_HOME: home,
       // The relaunch only raises the heap limit, and costs a second start.

@@ -1,7 +1,9 @@
 // Where Gemini CLI keeps its login, and which kind it is.
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import type { Agent } from "../../config/config.ts";
+import { isFile } from "../process/programs.ts";
 import type { CliSetup, Login } from "./agent.ts";
 import { GOOGLE_PROJECT_VARIABLES } from "./cloud-access.ts";
 
@@ -20,9 +22,18 @@ function readHomeFile(name: string): string {
 export const readLoginType = (): string | undefined =>
   /^(?!\s*\/\/).*"selectedType"\s*:\s*"([^"]+)"/m.exec(readHomeFile("settings.json"))?.[1];
 
-/** The Google Cloud project, location and gateway, from the environment or else from Gemini's `.env`, which a run does not load. */
-export function readProject(): Record<string, string> {
-  const dotenv = readHomeFile(".env");
+/** The one `.env` file that Gemini would load if the owner started it in this folder. */
+function findDotenv(folder = homedir()): string | undefined {
+  const folders = [resolve(folder)];
+  for (let last = resolve(folder); dirname(last) !== last; last = dirname(last)) folders.push(dirname(last));
+  const candidates = [...folders, dirname(cliHome())].flatMap((one) => [join(one, ".gemini/.env"), join(one, ".env")]);
+  return candidates.find(isFile);
+}
+
+/** The Google Cloud project, location and gateway, from the environment or else from that file, which a run does not load. */
+export function readProject(checkout?: string): Record<string, string> {
+  const file = findDotenv(checkout);
+  const dotenv = file ? readFileSync(file, "utf8") : "";
   const entries = [...GOOGLE_PROJECT_VARIABLES, "GOOGLE_CLOUD_LOCATION", ...ADDRESS_VARIABLES].flatMap((name) => {
     const value = process.env[name] || new RegExp(`^(?:export )?${name}=["']?([^\\s"'#]+)`, "m").exec(dotenv)?.[1];
     return value ? [[name, value]] : [];
@@ -30,7 +41,7 @@ export function readProject(): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-function findStoredLogin(): Login | undefined {
+function findStoredLogin({ checkout }: Partial<Agent>): Login | undefined {
   const type = readLoginType();
   const has = (name: string): boolean => existsSync(join(cliHome(), name));
   const source = `the stored ${type} login`;
@@ -50,7 +61,7 @@ function findStoredLogin(): Login | undefined {
     const keyringFix = "Unset GEMINI_FORCE_ENCRYPTED_FILE_STORAGE, and log in again with `gemini`.";
     if (!has("gemini-credentials.json")) Object.assign(login, { inKeyring: true, keyringFix });
   }
-  if (GOOGLE_PROJECT_VARIABLES.some((name) => readProject()[name])) return login;
+  if (GOOGLE_PROJECT_VARIABLES.some((name) => readProject(checkout)[name])) return login;
   const fix = `Set GOOGLE_CLOUD_PROJECT where Nightmill is started, or in ${join(cliHome(), ".env")}.`;
   return { ...login, problem: { detail: "a Google login needs a Google Cloud project, and none is set", fix } };
 }

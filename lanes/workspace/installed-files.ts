@@ -22,7 +22,7 @@ export class InstalledFiles {
 
   /** Lists them on disk, since there may be 100,000, and returns the list. */
   async record(): Promise<string[]> {
-    const paths = await this.#find();
+    const paths = (await this.#find()).sort();
     writeFileSync(this.#listFile, paths.join("\0"));
     return paths;
   }

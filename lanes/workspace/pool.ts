@@ -129,7 +129,7 @@ export class WorkspacePool {
     const { folder } = warm.worktree;
     const copied = readCopiedFiles(checkout, spec.recipe.copy);
     const rules = { ...spec.recipe, checkout, copied: copied.texts };
-    const sandbox = this.network.isolate(this.#sandbox(), rules);
+    const sandbox = withOwnEnvironments(this.network.isolate(this.#sandbox(), rules), warm.worktree);
     const withoutServices: Sandbox = { ...sandbox, run: (step) => sandbox.run({ ...step, withoutServices: true }) };
     const context = { checkout, logs, onSetup, signal, isForTask, copiedFingerprint: copied.fingerprint };
     // The audit starts from nothing.
@@ -173,4 +173,15 @@ export class WorkspacePool {
   #open(name: string): WarmWorktree {
     return new WarmWorktree(new Worktree(this.#clone, this.#paths.trees, name));
   }
+}
+
+/** Poetry and Pipenv would otherwise find the environment of an earlier commit, with packages that have been removed since. */
+function withOwnEnvironments(sandbox: Sandbox, { environments }: Worktree): Sandbox {
+  const run: Sandbox["run"] = ({ env, access, ...spec }) =>
+    sandbox.run({
+      ...spec,
+      env: { POETRY_VIRTUALENVS_PATH: environments, WORKON_HOME: environments, ...env },
+      access: { ...access, writable: [...(access?.writable ?? []), environments] },
+    });
+  return { ...sandbox, run };
 }

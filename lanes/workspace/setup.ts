@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { ancestorsOf, withAncestors } from "../../common/relative-paths.ts";
 import type { Work } from "../../ledger/events/task.ts";
@@ -34,6 +34,8 @@ export interface Installation {
   /** The folders from which those edits removed a file, and that it left in place. git would remove them if empty. */
   emptied?: string[];
   gitConfig?: string;
+  /** It made a virtual environment in the worktree's folder for those. */
+  hasEnvironments?: boolean;
 }
 
 export interface SetupContext {
@@ -104,7 +106,9 @@ export async function install(
   const unignored = itemize(await worktree.listUnignored(), files);
   const excludes = unignored.map(literalPattern);
   const additions = await storeFiles(worktree, unignored);
-  const installation = { commit, inputs, roots, excludes, additions, gitConfig: readGitConfig(worktree.folder) };
+  const gitConfig = readGitConfig(worktree.folder);
+  const hasEnvironments = readdirSync(worktree.environments).length > 0;
+  const installation = { commit, inputs, roots, excludes, additions, gitConfig, hasEnvironments };
   if (edits.commit === commit) return installation;
   const removed = (await clone.objects.changes(commit, edits.commit)).filter(({ after }) => !after);
   const folders = new Set(removed.flatMap(({ path }) => ancestorsOf(path)));

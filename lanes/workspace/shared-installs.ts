@@ -6,7 +6,7 @@ import PQueue from "p-queue";
 import { digest } from "../../common/digest.ts";
 import { messageOf } from "../../common/errors.ts";
 import { log } from "../../common/log.ts";
-import { packInstallation, unpackInstallation } from "./install-archive.ts";
+import { digestContents, packInstallation, unpackInstallation } from "./install-archive.ts";
 import type { Installation } from "./setup.ts";
 import { findChangedProgram, findSetupChange, type SetupInputs } from "./setup-inputs.ts";
 import type { WorkspaceSpec } from "./workspace.ts";
@@ -34,12 +34,14 @@ interface Archive {
   worktree: string;
   installation: Installation;
   setupMs: number;
+  /** Of its contents and of the outside paths that it used. Taken only while no two runs have agreed. */
+  fingerprint?: string;
 }
 
 /**
  * Lets worktrees copy what one `setup` command made elsewhere from the same files. That is sound only if the result does
- * not depend on the worktree's path. Its own files are searched for that path. State that it keeps elsewhere under a
- * name made from the path, as Poetry does, shows when runs in two worktrees use different files outside them.
+ * not depend on the worktree's path. So its files are searched for that path, and first the runs in two worktrees must
+ * agree: in what they make, and in the files that they use outside, where state may be kept under a name made from the path.
  */
 export class SharedInstalls {
   readonly #folder: string;
@@ -120,9 +122,14 @@ export class SharedInstalls {
     const installation = await request.runSetup();
     if (this.#isClosed) return installation;
     const file = join(this.#folder, `${randomUUID()}.tar`);
-    const archive = { file, worktree: worktree.name, installation, setupMs: performance.now() - startedAt };
+    const archive: Archive = { file, worktree: worktree.name, installation, setupMs: performance.now() - startedAt };
     mkdirSync(this.#folder, { recursive: true });
-    const obstacle = await packInstallation(worktree, installation, spec.recipe, file, signal).catch(messageOf);
+    const pack = async () => {
+      const obstacle = await packInstallation(worktree, installation, spec.recipe, file, signal);
+      if (obstacle || this.#isAgreed(installation.inputs)) return obstacle;
+      archive.fingerprint = digest(installation.inputs?.outside, await digestContents(file));
+    };
+    const obstacle = await pack().catch(messageOf);
     if (obstacle && !signal.aborted) this.close(obstacle);
     if (obstacle || this.#isClosed) rmSync(file, { force: true });
     else await this.#decisions.add(() => this.#store(archive, request));
@@ -133,14 +140,15 @@ export class SharedInstalls {
     const { inputs } = archive.installation;
     const fitting = await this.#listFitting(request);
     const twins = fitting.filter(({ worktree }) => worktree !== archive.worktree);
-    const agrees = twins.some(({ installation }) => installation.inputs?.outside === inputs?.outside);
-    if (agrees) this.#agreed.add(programsOf(inputs));
-    else if (twins.length > 0) this.#disagreements += 1;
+    if (!this.#isAgreed(inputs) && twins.length > 0) {
+      if (twins.some(({ fingerprint }) => fingerprint === archive.fingerprint)) this.#agreed.add(programsOf(inputs));
+      else this.#disagreements += 1;
+    }
     const kept = [archive, ...this.#archives.filter((other) => !fitting.includes(other))].slice(0, ARCHIVES_MAX);
     for (const { file } of this.#archives.filter((other) => !kept.includes(other))) rmSync(file, { force: true });
     this.#archives = kept;
     if (this.#isClosed || this.#disagreements > DISAGREEMENTS_MAX)
-      this.close("it uses other files outside the worktree for each worktree");
+      this.close("it makes or uses other files in each worktree");
   }
 
   /** False if it failed, and so `setup` has to run. */

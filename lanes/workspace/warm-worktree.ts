@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../../common/digest.ts";
 import { messageOf } from "../../common/errors.ts";
@@ -173,7 +173,10 @@ export class WarmWorktree {
     const head = isForTask ? base : commit;
     const { needsCleaning = true, tree } = this.#left ?? {};
     const isEmpty = !worktree.exists;
-    const { roots = [], gitConfig } = this.#stamp.installation ?? {};
+    const { roots = [], gitConfig, hasEnvironments } = this.#stamp.installation ?? {};
+    mkdirSync(worktree.environments, { recursive: true });
+    for (const name of hasEnvironments ? [] : readdirSync(worktree.environments))
+      await removeAll(join(worktree.environments, name));
     if (!isEmpty && (needsCleaning || !isForTask))
       await unlockFolders(worktree.folder, [".git", ...recipe.keep, ...roots]);
     await worktree.checkOut(head, tree);

@@ -51,6 +51,11 @@ export class Worktree {
     return `${this.folder}.marker`;
   }
 
+  /** For the tools that keep a project's environment outside it, under a name made from its path. */
+  get environments(): string {
+    return `${this.folder}.envs`;
+  }
+
   /** Ignore patterns for this worktree alone. */
   setExcludes(patterns: string[]): void {
     if (String(patterns) === String(this.#excludes)) return;

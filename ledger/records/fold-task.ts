@@ -67,6 +67,7 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
         commit: event.commit,
         contentHash: event.wording,
         leavesTick: event.leavesTick,
+        isTicked: undefined,
       };
       return { state: { kind, landing }, feedback: undefined };
     }
@@ -74,7 +75,9 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
       const reason = event.isRewound
         ? "Its commit is no longer on the branch"
         : `Reverted${event.byHand ? " by hand" : ""} in ${shortCommit(event.commit)}`;
-      return "landing" in state ? { state: { kind: "reverted", reason, landing: state.landing } } : {};
+      return "landing" in state
+        ? { state: { kind: "reverted", reason, landing: state.landing, isRewound: event.isRewound } }
+        : {};
     }
     case "task.ticked":
       return withLanding(state, { isTicked: true });

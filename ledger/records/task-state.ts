@@ -84,7 +84,7 @@ export interface Landing {
   commit: string;
   /** The content hash of its line, for a landing that was learned from the commit. */
   contentHash?: string;
-  /** The commit left its box to be ticked in the checkout. */
+  /** Its box may have been left to be ticked in the checkout. */
   leavesTick?: boolean;
   /** Its box was ticked in the checkout, which happens once. */
   isTicked?: boolean;
@@ -101,6 +101,8 @@ export interface Reverted {
   kind: "reverted";
   reason: string;
   landing: Landing;
+  /** No commit took it back: its own is no longer on the branch. */
+  isRewound?: boolean;
 }
 
 export type TaskState = ActiveState | Held | Cancelled | Landed | Reverted;

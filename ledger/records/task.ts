@@ -184,3 +184,7 @@ export function workOf(record: TaskRecord): Work {
   if (!record.work) throw new Error(`The ledger has no saved work for ${record.id}`);
   return record.work;
 }
+
+/** Whether its box has yet to be ticked in the checkout. Any other open line of a landed task was opened by the owner. */
+export const owesTick = (record: TaskRecord | undefined): boolean =>
+  hasLanded(record) && landingOf(record)?.leavesTick === true && !landingOf(record)?.isTicked;

@@ -112,13 +112,19 @@ function readJobStatus({ id, state, updatedAt }: TaskRecord): JobStatus[] {
     : [];
 }
 
-/** The lines that could not be read, and those that are open although their task has landed. */
-export function listBacklogProblems({ backlog, records }: Facts): BacklogSnapshot["problems"] {
-  const reopened = backlog.ranked.flatMap((line) => {
-    const record = records.task(line.id);
-    return record && isOpenAgain(line, record)
-      ? [{ file: line.file, fileInFolder: line.fileInFolder, line: line.line, message: describeOpenAgain(record) }]
-      : [];
+/** The lines that could not be read, and the open ones that are not built because their task has landed before. */
+export function listBacklogProblems({
+  backlog,
+  records,
+}: Pick<Facts, "backlog" | "records">): BacklogSnapshot["problems"] {
+  const reopened = backlog.ranked.flatMap((task) => {
+    const { id, file, fileInFolder, line, research } = task;
+    const record = research ? undefined : records.task(id);
+    const isRewound = record?.state.kind === "reverted" && record.state.isRewound;
+    const message = isRewound
+      ? `${id} landed, but its commit is no longer on the branch. Delete the line, or to have it built again: nightmill retry ${id}`
+      : record && isOpenAgain(task, record) && describeOpenAgain(record);
+    return message ? [{ file, fileInFolder, line, message }] : [];
   });
   return [...backlog.problems, ...reopened];
 }

@@ -35,21 +35,30 @@ test.each([
   ["a new list under the old ids", "Search id:1", "Export id:1", "+Search id:1", "Export id:1"],
   ["a file that both created", "", "a", "b", "b, a"],
 ])("%s", (_, base, own, theirs, merged) => {
-  expect(merge(textOf(base), textOf(own), textOf(theirs))).toBe(textOf(merged));
+  expect(merge(textOf(base), textOf(own), textOf(theirs))).toEqual({ text: textOf(merged), hasConflicts: false });
+});
+
+test.each([
+  ["two edits of one line of details", "a, >old", "a, >mine", "a, >yours"],
+  ["overlapping edits of details", "a, >one, >two", "a, >mine, >too", "a, >yours, >two"],
+  ["one id for two new tasks", "", "Search id:x", "Export id:x"],
+  ["one title for two new tasks", "", "Add tests, >of the parser", "Add tests, >of the CLI"],
+])("%s is left to git", (_, ...copies) => {
+  expect(merge(...copies.map(textOf))).toBeUndefined();
 });
 
 test.each([
   ["two edits of one line", "a", "a p:1", "a p:2"],
-  ["two edits of one line of details", "a, >old", "a, >mine", "a, >yours"],
-  ["overlapping edits of details", "a, >one, >two", "a, >mine, >too", "a, >yours, >two"],
-  ["one id for two new tasks", "", "Search id:x", "Export id:x"],
-  ["a rewording of a line that has been built", "Add coupons", "Add coupons to the cart", "+Add coupons"],
-])("%s is left to the owner", (_, ...copies) => {
-  expect(merge(...copies.map(textOf))).toBeUndefined();
+  ["the owner's rewording of a line that has been built", "Add coupons", "Add coupons to the cart", "+Add coupons"],
+  ["a colleague's rewording of a line that has been built", "Add coupons", "+Add coupons", "Add coupons to the cart"],
+])("%s is marked by itself, and its neighbours are merged", (_, base, own, theirs) => {
+  const marked = `<<<<<<< yours\n${textOf(own)}=======\n${textOf(theirs)}>>>>>>> the branch\n`;
+  const copies = [`${base}, x`, `${own}, x, y`, `${theirs}, +x, z`].map(textOf);
+  expect(merge(...copies)).toEqual({ text: marked + textOf("+x, z, y"), hasConflicts: true });
 });
 
 test("the owner's line endings and byte-order mark are kept", () => {
-  expect(merge("- [ ] a\n", "\ufeff- [ ] a\r\n- [ ] b", "- [x] a\n")).toBe("\ufeff- [x] a\r\n- [ ] b\r\n");
+  expect(merge("- [ ] a\n", "\ufeff- [ ] a\r\n- [ ] b", "- [x] a\n").text).toBe("\ufeff- [x] a\r\n- [ ] b\r\n");
 });
 
 test("lines added by both are merged in a format where each task waits for the one above", () => {
@@ -62,5 +71,5 @@ test("lines added by both are merged in a format where each task waits for the o
     },
   };
   const texts = { base: textOf("a"), own: textOf("a, b"), theirs: textOf("+a, c") };
-  expect(mergeByTask(texts, chained)).toBe(textOf("+a, c, b"));
+  expect(mergeByTask(texts, chained).text).toBe(textOf("+a, c, b"));
 });

@@ -33,6 +33,16 @@ describe("Claude Code", () => {
     expect((await check()).at(-1).detail).toBe("billed by use");
   });
 
+  test("a gateway in the checkout's untracked settings serves the builder too, and is metered", async () => {
+    const { model, build, check, checkout, log } = await createCliFixture("claude");
+    const gateway = await startModelServer();
+    const env = { ANTHROPIC_BASE_URL: gateway.url, ANTHROPIC_AUTH_TOKEN: "gateway-token-4711" };
+    writeFiles(checkout, { ".claude/settings.local.json": JSON.stringify({ env }) });
+    gateway.play(DONE);
+    expect((await build()).outcome, log()).toEqual({ kind: "finished" });
+    expect([model.requests, (await check()).at(-1).detail]).toEqual([[], "billed by use"]);
+  });
+
   test.each([
     ["ANTHROPIC_AUTH_TOKEN", true],
     ["CLAUDE_CODE_OAUTH_TOKEN", false],
@@ -156,9 +166,13 @@ test("Gemini CLI gets its Google Cloud project, and on Vertex AI the credentials
   expect(readFileSync(join(trees[0], "seen"), "utf8")).toBe("shop-4711\nwork");
 });
 
-test("Gemini CLI uses the gateway that its own .env names", async () => {
-  const { model, home, build } = await createCliFixture("gemini", { env: ["GEMINI_API_KEY"] });
+test.each([
+  ["home", ".gemini/.env"],
+  ["home", ".env"],
+  ["checkout", ".gemini/.env"],
+])("Gemini CLI uses the gateway that is named in the %s's %s", async (folder, file) => {
+  const { model, build, ...folders } = await createCliFixture("gemini", { env: ["GEMINI_API_KEY"] });
   vi.stubEnv("GOOGLE_GEMINI_BASE_URL", undefined);
-  writeFiles(home, { ".gemini/.env": `GOOGLE_GEMINI_BASE_URL="${model.url}"\n` });
+  writeFiles(folders[folder], { [file]: `GOOGLE_GEMINI_BASE_URL="${model.url}"\n` });
   expect([(await build()).outcome.kind, model.requests.length]).toEqual(["finished", 1]);
 });

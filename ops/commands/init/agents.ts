@@ -26,14 +26,14 @@ const CLIS = [
 type DetectedCli = (typeof CLIS)[number] & { isInstalled: boolean; login?: Login; env?: string[] };
 
 /** `wanted` is the name of a known CLI, or the command of the owner's own agent. */
-export function selectAgents(wanted?: string): AgentSelection {
+export function selectAgents(checkout: string, wanted?: string): AgentSelection {
   if (wanted !== undefined && !CLIS.some(({ cli }) => cli === wanted)) {
     return { agents: { mine: { command: wanted } }, reviewers: [], sameVendor: false, notes: [wanted] };
   }
-  const found = CLIS.map(detectCli);
+  const found = CLIS.map((known) => detectCli(known, checkout));
   const ready = found.filter(({ isInstalled, login }) => isInstalled && login && !login.problem);
   const installed = found.filter(({ isInstalled }) => isInstalled);
-  const builder = found.find(({ cli }) => cli === wanted) ?? ready[0] ?? installed[0] ?? detectCli(CLIS[0]);
+  const builder = found.find(({ cli }) => cli === wanted) ?? ready[0] ?? installed[0] ?? detectCli(CLIS[0], checkout);
   const others = ready.filter(({ cli }) => cli !== builder.cli);
 
   const [small, usual, large] = builder.names;
@@ -55,11 +55,11 @@ export function selectAgents(wanted?: string): AgentSelection {
   };
 }
 
-function detectCli(known: (typeof CLIS)[number]): DetectedCli {
+function detectCli(known: (typeof CLIS)[number], checkout: string): DetectedCli {
   const isInstalled = findOnPath(known.cli) !== undefined;
   // A stored login comes first, since a key that happens to be set would be billed beside a subscription. But a key
   // with a gateway, or a cloud, is where the owner wants the code to go.
-  const stored = known.adapter.setup?.findStoredLogin();
+  const stored = known.adapter.setup?.findStoredLogin({ checkout });
   const [key, metered] =
     Object.entries(known.adapter.setup?.credentialVariables ?? {}).find(([name]) => process.env[name]) ?? [];
   if (!key || stored?.isProvider || (stored && !leadsElsewhere(key))) return { ...known, isInstalled, login: stored };

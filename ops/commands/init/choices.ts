@@ -86,7 +86,7 @@ export async function chooseSettings(checkout: Checkout, options: InitOptions): 
     setup,
     gates: Object.fromEntries(Object.entries(gates).map(([name, run]) => [name, withProof(run)])),
     subject: await findSubjectRule(project, git),
-    selection: selectAgents(options.agent),
+    selection: selectAgents(checkout.folder, options.agent),
     zones: findZones(project),
     sandbox: options.sandbox,
   };

@@ -1,4 +1,4 @@
-import { type MergedFormat, mergeByTask } from "../../../backlog/text-merge.ts";
+import { type MergedFormat, type MergedText, mergeByTask } from "../../../backlog/text-merge.ts";
 import type { Copies } from "../../../backlog/versions.ts";
 import type { Git } from "../../../lanes/git/git.ts";
 import { mergeWithMarkers } from "../../../lanes/git/merge-file.ts";
@@ -8,9 +8,10 @@ export async function mergeTaskFile(
   git: Git,
   texts: Copies<string>,
   format: MergedFormat | undefined,
-): Promise<{ text: string; hasConflicts: boolean }> {
-  const merged = texts.own === texts.theirs ? texts.own : format && mergeByTask(texts, format);
-  if (merged !== undefined) return { text: merged, hasConflicts: false };
+): Promise<MergedText> {
+  if (texts.own === texts.theirs) return { text: texts.own, hasConflicts: false };
+  const merged = format && mergeByTask(texts, format);
+  if (merged) return merged;
   const text = await mergeWithMarkers(git, { base: texts.base, ours: texts.own, theirs: texts.theirs });
   return { text, hasConflicts: /^<{7} /m.test(text) };
 }

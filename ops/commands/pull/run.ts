@@ -44,7 +44,7 @@ async function settle(files: TaskFiles): Promise<boolean> {
   const conflicted = [...new Set([...unmerged, ...(await putEditsBack(files))])];
   if (conflicted.length > 0)
     throw new Failure(
-      `You and the branch changed the same lines in ${listSome(conflicted)}. Both versions are there, between conflict markers: keep one.`,
+      `You and the branch changed the same lines in ${listSome(conflicted)}. Both versions are there, between conflict markers. Keep every task that you want, from either side. A ticked line has been built, and an open one will be.`,
     );
   return hasResolved;
 }

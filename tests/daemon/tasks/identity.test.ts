@@ -18,7 +18,7 @@ describe("a line's identity", () => {
     site.setBacklog(`- [ ] ${long} id:one\n- [ ] Mail them id:three after:two\n- [ ] Print receipts id:two\n`);
     await site.run();
     expect(site.landed().slice(2)).toEqual(["two@2", "three"]);
-    expect(site.read("BACKLOG.md")).not.toContain("[ ]");
+    expect(await problemsOf(site)).toEqual([expect.stringContaining("one has landed already")]);
   });
 
   test("a commit of release 0.1.0 counts, and is not taken for another task with its id", async () => {
@@ -26,11 +26,35 @@ describe("a line's identity", () => {
     site.pushElsewhere({ a: "" }, "Add coupons\n\nNightmill-Task: a");
     site.pushElsewhere({ b: "" }, "Export orders\n\nNightmill-Task: b");
     await site.run();
-    expect([site.calls(), site.read("BACKLOG.md")]).toEqual([
-      [],
-      "- [x] Add coupons id:a\n- [ ] Print receipts id:b\n",
+    expect(site.calls()).toEqual([]);
+    expect(await problemsOf(site)).toEqual([
+      expect.stringContaining("a has landed already"),
+      expect.stringMatching(/"Export orders".*tick it.*new id/),
     ]);
-    expect(await problemsOf(site)).toEqual([expect.stringMatching(/"Export orders".*tick it.*new id/)]);
+  });
+
+  test.each([
+    ["the same details", "when argv is empty", "has landed already"],
+    ["other details", "when a key is odd", "This may be the task"],
+  ])("a title that is typed again with %s is asked about, and not ticked", async (_, details, problem) => {
+    const site = night({ backlog: "- [ ] Fix the crash\n  when argv is empty\n", tracked: true });
+    await site.run();
+    git(site.checkout, "pull", "--ff-only");
+    commitFiles(site.checkout, { "BACKLOG.md": "# Tasks\n" });
+    git(site.checkout, "push");
+    const typed = `# Tasks\n- [ ] Fix the crash\n  ${details}\n`;
+    site.setBacklog(typed);
+    await site.run();
+    expect([site.read("BACKLOG.md"), await problemsOf(site)]).toEqual([typed, [expect.stringContaining(problem)]]);
+  });
+
+  test("a colleague's rewording of a line that is ticked only in the owner's copy is not built again", async () => {
+    const site = night({ backlog: "- [ ] Document the option\n", tracked: true });
+    site.setBacklog("- [ ] Document the option\n- [x] Mine\n");
+    await site.run();
+    site.pushElsewhere({ "BACKLOG.md": "- [ ] Document the option properly\n" }, "Reword");
+    await site.run();
+    expect([site.calls().length, await problemsOf(site)]).toEqual([1, [expect.stringContaining("This may be")]]);
   });
 
   test("a line that is corrected while it is built keeps its builder's work, and is ticked", async () => {
@@ -47,6 +71,25 @@ describe("a line's identity", () => {
 });
 
 describe("what counts as work", () => {
+  test("a line that was pulled, and then forced off the branch, is not built", async () => {
+    const site = night({ backlog: linesFor("good"), tracked: true });
+    site.pushElsewhere({ "BACKLOG.md": linesFor("good", "bad") }, "Add a bad idea");
+    git(site.checkout, "pull", "--ff-only");
+    git(site.remote, "update-ref", "refs/heads/main", "main^");
+    await site.run();
+    expect(site.landed()).toEqual(["good"]);
+  });
+
+  test("a file that the branch has renamed is named, and left as it is", async () => {
+    const site = night({ backlog: linesFor("a"), tracked: true });
+    git(site.checkout, "mv", "BACKLOG.md", "TODO.md");
+    git(site.checkout, "commit", "-m", "Rename");
+    git(site.checkout, "push");
+    git(site.checkout, "reset", "--hard", "HEAD^");
+    await site.run();
+    expect([site.landed(), await problemsOf(site)]).toEqual([[], [expect.stringContaining("removed or renamed")]]);
+  });
+
   test("on another branch, only the lines that were just typed count", async () => {
     const site = night({ backlog: linesFor("a"), tracked: true });
     git(site.checkout, "switch", "-c", "old");

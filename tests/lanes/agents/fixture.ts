@@ -34,7 +34,7 @@ export async function createAgentFixture(settings) {
   const config = parseConfig(JSON.stringify({ gates: { test: "true" }, agents: { it: settings } }));
   const sandbox = await openSandbox({ settings: hasSandbox ? config.sandbox : "off", paths, runtimeFolder });
   const logFile = join(paths.logs, "agent.log");
-  const agent = config.agents.it;
+  const agent = Object.assign(config.agents.it, { checkout });
   const call = { agent, sandbox, checkout, task: "greet", attempt: 1, logFile, limits: { totalMs: 90_000 } };
   const request = { role: "finder", instructions: "Find defects.", material: "A diff.", schema: SCHEMA };
   return {

@@ -18,7 +18,7 @@ test.each([
   stub({ [key]: "dummy-key", [gateway]: GATEWAY, HOME: scratchFolder() });
   const { build } = await createAgentFixture({ command: `echo "at $${gateway}"`, env: [key], price: "unknown" });
   expect((await build()).text).toBe(`at [${gateway}]`);
-  expect(Object.values(selectAgents(cli).agents)[0].env).toEqual([key, gateway]);
+  expect(Object.values(selectAgents(scratchFolder(), cli).agents)[0].env).toEqual([key, gateway]);
 });
 
 async function claudeWithLogin(settings) {
@@ -52,6 +52,13 @@ test.each([
   const fix = expect.stringContaining(`env: [${name}]`);
   expect((await build()).outcome).toEqual({ kind: "misconfigured", reason: fix });
   expect(await check()).toContainEqual(expect.objectContaining({ status: "problem", fix }));
-  expect(Object.values(selectAgents("claude").agents)[0].env).toEqual([name, ...Object.keys(more)]);
+  expect(Object.values(selectAgents(scratchFolder(), "claude").agents)[0].env).toEqual([name, ...Object.keys(more)]);
   for (const choice of [{ gateway: false }, { env: [name] }]) expect(await logOfRun(choice)).toContain("9.0.0");
+});
+
+test("a Claude login is not sent to a gateway in the settings for which the shell has a token", async () => {
+  stub({ ANTHROPIC_AUTH_TOKEN: "made-up" });
+  const { build, home } = await claudeWithLogin();
+  writeFiles(home, { ".claude/settings.json": JSON.stringify({ env: { ANTHROPIC_BASE_URL: GATEWAY } }) });
+  expect((await build()).outcome).toEqual({ kind: "misconfigured", reason: expect.stringContaining("login there") });
 });

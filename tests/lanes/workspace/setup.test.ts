@@ -38,6 +38,28 @@ test.skipIf(!findTracer())("setup runs again after a program that it ran was upg
 });
 
 test.each([
+  ["setup", (install, test) => ({ setup: install, gates: { test } })],
+  ["the gate", (install, test) => ({ gates: { test: `${install} && ${test}` } })],
+])(
+  "an environment that %s keeps outside the tree, as Poetry does, loses what a change removes",
+  async (_, configOf) => {
+    const config = configOf(
+      'touch $(sed "s,^,$POETRY_VIRTUALENVS_PATH/," wanted)',
+      "test -e $POETRY_VIRTUALENVS_PATH/six",
+    );
+    const builders = { removes: "echo idna > wanted" };
+    const site = night({
+      files: { wanted: "idna\nsix\n" },
+      backlog: linesFor("a", "removes after:a"),
+      builders,
+      config,
+    });
+    await site.run();
+    expect(site.landed()).toEqual(["a"]);
+  },
+);
+
+test.each([
   ["changes", "echo more >> deps/client"],
   [
     "changes, and backdates,",

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { describe, expect, test, vi } from "vitest";
 import { findTracer } from "../../../lanes/process/trace.ts";
 import { scratchFolder } from "../../support/scratch.ts";
@@ -39,6 +40,11 @@ describe.skipIf(!findTracer())("what setup made", () => {
   test.each([
     ["a file", "pwd > deps/where", read("deps/where")],
     ["a link", "pwd > deps/real && ln -s $PWD/deps/real deps/where", read("deps/where")],
+    [
+      "a compressed file",
+      "pwd | gzip > deps/where",
+      ({ folder }) => String(gunzipSync(readFileSync(`${folder}/deps/where`))),
+    ],
   ])("is not copied if %s names its folder", async (_, command, probe) => {
     const pool = await openPool(`setup: mkdir deps && ${command}`);
     const seen = await leaseMany(pool, 4, pool.commits[0], (workspace) => probe(workspace).trim() === workspace.folder);
