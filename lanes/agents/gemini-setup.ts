@@ -1,9 +1,10 @@
 // Where Gemini CLI keeps its login, and which kind it is.
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import type { Agent } from "../../config/config.ts";
 import { isFile } from "../process/programs.ts";
+import { contains } from "../sandbox/mount-rules.ts";
 import type { CliSetup, Login } from "./agent.ts";
 import { GOOGLE_PROJECT_VARIABLES } from "./cloud-access.ts";
 
@@ -22,18 +23,26 @@ function readHomeFile(name: string): string {
 export const readLoginType = (): string | undefined =>
   /^(?!\s*\/\/).*"selectedType"\s*:\s*"([^"]+)"/m.exec(readHomeFile("settings.json"))?.[1];
 
-/** The one `.env` file that Gemini would load if the owner started it in this folder. */
-function findDotenv(folder = homedir()): string | undefined {
-  const folders = [resolve(folder)];
-  for (let last = resolve(folder); dirname(last) !== last; last = dirname(last)) folders.push(dirname(last));
-  const candidates = [...folders, dirname(cliHome())].flatMap((one) => [join(one, ".gemini/.env"), join(one, ".env")]);
-  return candidates.find(isFile);
+/** The `.env` files that Gemini may load when the owner starts it in this folder, the nearest first. */
+function listDotenvs(checkout = homedir()): string[] {
+  const folders = [checkout];
+  // Above the home folder, other users may write.
+  for (
+    let folder = dirname(checkout);
+    contains(homedir(), folder) && !folders.includes(folder);
+    folder = dirname(folder)
+  )
+    folders.push(folder);
+  return [...folders, dirname(cliHome())]
+    .flatMap((one) => [join(one, ".gemini/.env"), join(one, ".env")])
+    .filter(isFile);
 }
 
-/** The Google Cloud project, location and gateway, from the environment or else from that file, which a run does not load. */
+/** The Google Cloud project, location and gateway, from the environment or else from those files, which a run does not load. */
 export function readProject(checkout?: string): Record<string, string> {
-  const file = findDotenv(checkout);
-  const dotenv = file ? readFileSync(file, "utf8") : "";
+  const dotenv = listDotenvs(checkout)
+    .map((file) => readFileSync(file, "utf8"))
+    .join("\n");
   const entries = [...GOOGLE_PROJECT_VARIABLES, "GOOGLE_CLOUD_LOCATION", ...ADDRESS_VARIABLES].flatMap((name) => {
     const value = process.env[name] || new RegExp(`^(?:export )?${name}=["']?([^\\s"'#]+)`, "m").exec(dotenv)?.[1];
     return value ? [[name, value]] : [];
