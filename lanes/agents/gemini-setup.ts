@@ -35,7 +35,7 @@ function listDotenvs(checkout = homedir()): string[] {
     folders.push(folder);
   return [...folders, dirname(cliHome())]
     .flatMap((one) => [join(one, ".gemini/.env"), join(one, ".env")])
-    .filter(isFile);
+    .filter((file) => isFile(file));
 }
 
 /** The Google Cloud project, location and gateway, from the environment or else from those files, which a run does not load. */
