@@ -1,6 +1,6 @@
 import { maskSecrets } from "../common/secrets.ts";
 import { hasOwnId, normalizeTitle, renameReferences, reusedId } from "./ids.ts";
-import { compareTitles, type Likeness } from "./likeness.ts";
+import { compareTitles, LIKENESS, type Likeness } from "./likeness.ts";
 import { type KnownTask, type Relation, relationOf } from "./relation.ts";
 import type { ParsedTasks, TaskLine } from "./task.ts";
 import { TitleIndex } from "./title-index.ts";
@@ -41,10 +41,12 @@ export function identifyLines(readings: ParsedTasks[], known: KnownTasks): void 
 function matchById(line: TaskLine, known: KnownTasks, { relate, ids, doubts }: Matching): void {
   const holders = tasksWithId(line.id, known);
   const relations = holders.map((task) => relate(line, task, compareTitles(task.title, maskSecrets(line.title))));
-  // A task that has not landed goes with its id, however its line is reworded.
+  // A task that has not landed goes with its id, however its line is reworded, unless it was split as other work.
+  const isOtherWork = ({ planned }: KnownTask) =>
+    planned && compareTitles(planned.title, maskSecrets(line.title)) === LIKENESS.different;
   const same =
     holders.findLast(({ landing }, at) => landing && relations[at] === "same") ??
-    holders.find(({ landing }) => !landing);
+    holders.find((task) => !task.landing && !isOtherWork(task));
   const doubt = holders[relations.lastIndexOf("unclear")];
   if (same) ids.set(line, same.id);
   else if (holders.length > 0 && !line.done) ids.set(line, reusedId(line.id, holders.length + 1));

@@ -54,9 +54,12 @@ export const reusedId = (id: string, count: number | ""): string => `${id}@${cou
 
 /** A short id with no hash. A number is appended if the id is taken or not valid. */
 export function findFreeId(title: string, taken: (id: string) => boolean): string {
-  const slug = slugify(normalizeTitle(title));
+  return numberUntilFree(slugify(normalizeTitle(title)), (id) => !isValidId(id) || taken(id));
+}
+
+export function numberUntilFree(slug: string, taken: (id: string) => boolean): string {
   let id = slug;
-  for (let number = 2; !isValidId(id) || taken(id); number++) id = `${slug}-${number}`;
+  for (let number = 2; taken(id); number++) id = `${slug}-${number}`;
   return id;
 }
 

@@ -1,6 +1,6 @@
 import { hasOwnId, reusedId } from "./ids.ts";
 import { LIKENESS, type Likeness } from "./likeness.ts";
-import type { TaskLine } from "./task.ts";
+import type { TaskLine, TaskName } from "./task.ts";
 
 /** A task that was started or has landed, here or from another clone. */
 export interface KnownTask {
@@ -9,6 +9,10 @@ export interface KnownTask {
   title: string;
   /** The id that its line gives itself, if a correction has changed that. */
   lineId?: string;
+  /** What its line said when a planner split it. */
+  planned?: { title: string; contentHash?: string };
+  /** For a step, the line that it was started for. */
+  stepOf?: TaskName;
   /** Set also if it was reverted since. */
   landing?: {
     commit: string;

@@ -2,6 +2,7 @@ import { formatLocation } from "../common/format.ts";
 import type { RankOrder } from "../config/tiers.ts";
 import { findDependencyProblems, rankTasks } from "./rank.ts";
 import type { SourceReading } from "./source.ts";
+import type { FindKnownTask } from "./step-owners.ts";
 import { joinSteps, rankStepsUnderLines } from "./steps.ts";
 import { PARKING_FILE, type Problem, type TaskLine } from "./task.ts";
 
@@ -36,8 +37,9 @@ export function snapshotOf(
   readings: SourceReading[],
   order: RankOrder,
   isLanded: (id: string) => boolean,
+  findKnown: FindKnownTask = () => undefined,
 ): BacklogSnapshot {
-  joinSteps(readings);
+  joinSteps(readings, findKnown);
   const byId = new Map<string, BacklogTask>();
   const problems: BacklogProblem[] = [];
   for (const { file, tracked, ...reading } of readings) {

@@ -1,4 +1,4 @@
-import type { ParsedTasks, PlannedTask, TaskLine } from "./task.ts";
+import type { ParsedTasks, PlannedTask, TaskLine, TaskName } from "./task.ts";
 
 /** A file that the branch tracks: its text at the head, and at the commit that the checkout last shared with it. */
 export interface BranchCopy {
@@ -28,7 +28,7 @@ export interface Proposal {
 
 /** A planner's tasks, in order: the steps of the line `stepsOf`, or else lines of their own. */
 export interface Plan {
-  stepsOf?: string;
+  stepsOf?: TaskName & Pick<TaskLine, "idInFile">;
   tasks: PlannedTask[];
 }
 

@@ -1,32 +1,78 @@
 // Joins the steps of split lines to those lines, whichever source each is in.
 import type { SourceReading } from "./source.ts";
+import { type FindKnownTask, markerFor, type Ownership, StepOwners, type Steps } from "./step-owners.ts";
 import type { Goal, TaskLine } from "./task.ts";
 
 /**
- * A step waits for what its line waits for, and the line waits for its steps. An open step whose line is ticked or
- * gone is taken out, and becomes a problem.
+ * A step waits for what its line waits for, and the line waits for its steps. An open step whose line is ticked,
+ * gone or in doubt is taken out, and becomes a problem.
  */
-export function joinSteps(readings: SourceReading[]): void {
-  if (!readings.some(({ tasks }) => tasks.some(({ stepOf }) => stepOf))) return;
-  const lines = new Map<string, { line: TaskLine; after: string[] }>();
-  // A line comes before its steps, so no list of steps can be its own ancestor.
+export function joinSteps(readings: SourceReading[], findKnown: FindKnownTask): void {
+  if (!readings.some(({ tasks }) => tasks.some(({ stepOf }) => stepOf !== undefined))) return;
+  const owners = new StepOwners(
+    readings.flatMap(({ tasks }) => tasks),
+    findKnown,
+  );
+  const above = new Map<string, TaskLine>();
+  const places = new Map<TaskLine, { reading: SourceReading; after: string[] }>();
   for (const reading of readings) {
+    const lists = groupSteps(reading.tasks);
+    const ownerships = new Map<Steps, Ownership>();
     reading.tasks = reading.tasks.filter((task) => {
-      const owner = task.stepOf === undefined ? undefined : lines.get(task.stepOf);
-      if (task.stepOf !== undefined && !task.done && (!owner || owner.line.done)) {
-        const what = owner ? "is ticked" : "has gone, or has another id";
-        const message = `This is a step of ${task.stepOf}, which ${what}, so it is not built. Delete it, or move it out of its list.`;
-        reading.problems.push({ line: task.line, message });
-        return false;
+      const steps = lists.get(task);
+      if (steps) {
+        const ownership = ownerships.get(steps) ?? owners.find(steps, above);
+        ownerships.set(steps, ownership);
+        const { line, isUnclear, needsBuilder } = ownership;
+        const place = line && places.get(line);
+        if (place && isUnclear) flagUnclear(line, place.reading, ownership, reading.file);
+        if (place && !isUnclear && (task.done || !line.done)) {
+          adopt(line, place.after, task);
+          if (needsBuilder) line.needsBuilder = true;
+        } else if (task.done) task.stepOf = undefined;
+        else {
+          reading.problems.push({ line: task.line, message: describeOrphan(task, ownership) });
+          return false;
+        }
       }
-      if (owner) adopt(owner.line, owner.after, task);
-      if (!lines.has(task.id)) lines.set(task.id, { line: task, after: task.after });
+      if (!above.has(task.id)) above.set(task.id, task);
+      places.set(task, { reading, after: task.after });
       return true;
     });
   }
 }
 
+/** Finds the list that each step is in. */
+function groupSteps(tasks: TaskLine[]): Map<TaskLine, Steps> {
+  const byMarker = new Map<string, Steps>();
+  const lists = new Map<TaskLine, Steps>();
+  for (const task of tasks) {
+    if (task.stepOf === undefined) continue;
+    const marker = JSON.stringify([task.stepOf, task.plannedFor]);
+    const earlier = byMarker.get(marker);
+    earlier?.push(task);
+    const steps = earlier ?? [task];
+    byMarker.set(marker, steps);
+    lists.set(task, steps);
+  }
+  return lists;
+}
+
+function flagUnclear(line: TaskLine, { problems }: SourceReading, { task }: Ownership, file: string): void {
+  if (line.done || line.problem) return;
+  line.problem = `This may be the task "${task?.title}", which has steps in ${file}, so it is not built. If it is other work, delete those steps. If they are its own, change their marker to: ${markerFor(line)}`;
+  problems.push({ line: line.line, fileInFolder: line.fileInFolder, message: line.problem });
+}
+
+function describeOrphan({ stepOf }: TaskLine, { task, line }: Ownership): string {
+  const name = task ? `"${task.title}"` : stepOf || "a line";
+  const what = line?.done ? "is ticked" : line ? "may have become another task" : "has gone";
+  return `This is a step of ${name}, which ${what}, so it is not built. Delete it, move it out of its list, or name its line in the marker: #steps of <id> "<title>"`;
+}
+
 function adopt(line: TaskLine, lineWaitsFor: string[], step: TaskLine): void {
+  step.stepOf = line.id;
+  step.lineTitle = line.title;
   step.goal = line.goal ?? goalOf(line);
   step.after = [...new Set([...lineWaitsFor, ...step.after])];
   if (!line.steps) {

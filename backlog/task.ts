@@ -32,11 +32,21 @@ export interface Task {
   plan?: boolean;
   /** For a step, the id of the line that it is listed under. That line may be a step itself. */
   stepOf?: string;
+  /** For a step, the title of that line. */
+  lineTitle?: string;
   /** For a step, the owner's line that it serves. */
   goal?: Goal;
   /** For a line that is split, the ids of its steps, open and done. */
   steps?: string[];
+  /** Nothing shows that its steps cover what the line says now, so a builder finishes it. */
+  needsBuilder?: boolean;
 }
+
+/** A task as a list of steps names it. The title has any secret masked. */
+export type TaskName = Pick<Task, "id" | "title">;
+
+/** The `stepOf` of a step whose list is under no line, until steps are joined to their lines. */
+export const NO_LINE = "";
 
 /** The owner's line, as its steps know it. Its scope binds every step, and only it can allow a protected path. */
 export type Goal = Pick<Task, "id" | "title" | "details" | "scope" | "artifacts">;
@@ -60,6 +70,8 @@ export interface TaskLine extends Task {
   boxAt: number;
   /** The id by which it is ticked, where a correction or a reused id makes that another than the task's. */
   idInFile?: string;
+  /** For a step, the task that the marker of its list names. */
+  plannedFor?: TaskName;
   /** It is ticked in the checkout, although the branch tracks its file. */
   isTickedInPlace?: boolean;
   /** Why this line cannot be built as written; also among the file's problems, at its heading if that is the cause. */

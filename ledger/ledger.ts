@@ -7,6 +7,7 @@ import type { FactoryRecord } from "./records/factory.ts";
 import { RecordUpdate, SAVE_FACTORY, SAVE_TASK, taskRow } from "./records/store.ts";
 import type { TaskRecord } from "./records/task.ts";
 import { hasEnded } from "./records/task-state.ts";
+import { withRevertedLines } from "./reverted-lines.ts";
 
 const FIELDS = ["at", "kind", "detail", ...Object.values(COLUMNS)];
 const INSERT_EVENT = `INSERT INTO events (${FIELDS.join()}) VALUES (${FIELDS.map((field) => `:${field}`).join()})`;
@@ -76,7 +77,10 @@ export class Ledger extends LedgerReader {
   appendAll(events: NewEvent[]): void {
     if (events.length === 0) return;
     const update = new RecordUpdate(this.#factory, (id) => this.task(id));
-    const stored = this.#store(events, update);
+    const stored = this.#store(
+      events.flatMap((event) => withRevertedLines(event, this)),
+      update,
+    );
     this.#factory = update.factory;
     for (const [id, record] of update.tasks) {
       this.#tasks.set(id, record);

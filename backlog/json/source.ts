@@ -17,7 +17,8 @@ import { unreadError } from "../unread.ts";
 import { JsonDocument } from "./document.ts";
 import type { JsonPlan } from "./plan.ts";
 
-const UNKNOWN_SHAPE = 'it is JSON, but has neither the "userStories" of ralph nor the "tasks" of task-master';
+const UNKNOWN_SHAPE =
+  'it is JSON, but has neither the "userStories" of ralph nor the "tasks" of task-master, each with an "id", a "title" and a "status"';
 
 /** A JSON task file. Its content says which tool it belongs to. */
 export function jsonSource({ checkout, name, prepareFile }: SourceOptions): TaskSource {

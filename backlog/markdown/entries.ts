@@ -2,7 +2,7 @@ import { type Checkbox, hasInlineCheckbox, isOpenCheckbox, parseCheckbox } from 
 import { COMMENT, FENCE, isHeading, type Outline } from "./outline.ts";
 import type { AddProblem } from "./problems.ts";
 import { type InactiveSection, isInactiveLabel, Sections } from "./sections.ts";
-import { StepLists, type StepOwner } from "./step-lists.ts";
+import { type StepList, StepLists } from "./step-lists.ts";
 
 export const TASK_BYTES_MAX = 64 * 1024;
 
@@ -21,7 +21,7 @@ export interface Entry {
   /** Part of it is between git conflict markers. */
   conflicted: boolean;
   /** Set if it is in a list of steps. */
-  stepOf?: StepOwner;
+  stepList?: StepList;
 }
 
 export interface BodyLine {
@@ -72,7 +72,7 @@ export function readEntries(
     }
     if (current && conflicted) current.conflicted = true;
     const indent = lines.indents[at] ?? 0;
-    const stepOf = current || block === COMMENT ? undefined : stepLists.ownerAt(indent);
+    const stepList = current || block === COMMENT ? undefined : stepLists.listAt(indent);
     if (stepLists.read(line, indent, current && { line: current.line, indent: lines.indents[current.line - 1] ?? 0 })) {
       if (current) onEntry(current);
       current = undefined;
@@ -104,7 +104,7 @@ export function readEntries(
         body: [],
         bytes,
         conflicted,
-        stepOf,
+        stepList,
       };
       blanks = 0;
     } else if (/^\s*(check|run|artifact): *\S/.test(line)) {

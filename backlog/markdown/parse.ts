@@ -2,6 +2,7 @@ import type { ParsedTasks, TaskLine } from "../task.ts";
 import { checkTaskCount } from "../task-limit.ts";
 import { makeIdsUnique } from "./duplicates.ts";
 import { CONFLICT_PROBLEM, type Entry, readEntries } from "./entries.ts";
+import { restoreWords } from "./escapes.ts";
 import { quoted } from "./excerpt.ts";
 import { explainNoCheckboxes } from "./no-checkboxes.ts";
 import { parseOutline } from "./outline.ts";
@@ -10,7 +11,7 @@ import { flagPlaceholders } from "./placeholders.ts";
 import { type AddProblem, createProblemList } from "./problems.ts";
 import { attachSectionTexts } from "./section-text.ts";
 import type { InactiveSection } from "./sections.ts";
-import { linkSteps, type StepOwner } from "./step-lists.ts";
+import { linkSteps, type StepList } from "./step-lists.ts";
 import { emptyTags } from "./tags.ts";
 import { detectNumbering, resolveNumbers } from "./task-numbers.ts";
 
@@ -29,7 +30,7 @@ export function parseTaskFile(text: string): ParsedTasks {
   const tasks: TaskLine[] = [];
   const taggedWanted = new Set<TaskLine>();
   const inactiveTasks = new Map<TaskLine, InactiveSection>();
-  const stepOwners = new Map<TaskLine, StepOwner>();
+  const stepLists = new Map<TaskLine, StepList>();
   const boxEnds = new Map<number, number>();
 
   const addEntry = (entry: Entry): void => {
@@ -41,7 +42,7 @@ export function parseTaskFile(text: string): ParsedTasks {
     }
     const tags = emptyTags(numbering);
     const task = parseEntry(entry, tags);
-    if (entry.stepOf !== undefined) stepOwners.set(task, entry.stepOf);
+    if (entry.stepList) stepLists.set(task, entry.stepList);
     if (task.done) {
       tasks.push(task);
     } else if (!tags.skip && (tags.wanted || !inactive?.skipped)) {
@@ -64,9 +65,10 @@ export function parseTaskFile(text: string): ParsedTasks {
   flagInactiveTasks(inactiveTasks, addProblem);
   const problems = listProblems();
   const parsed: ParsedTasks = {
-    tasks: linkSteps(tasks, stepOwners),
+    tasks: linkSteps(tasks, stepLists),
     problems: boxEnds.size > 0 || problems.length > 0 ? problems : explainNoCheckboxes(outline),
   };
+  for (const task of parsed.tasks) restoreWords(task);
   if (problems.some(({ message }) => message === CONFLICT_PROBLEM)) parsed.isConflicted = true;
   if (lastInactive) parsed.inactiveSectionLevel = lastInactive.level;
   return parsed;

@@ -1,8 +1,8 @@
 // Turns a planner's tasks into Markdown, and makes sure that they are read back as they were meant.
 import { isDeepStrictEqual } from "node:util";
 import type { PlannedTask, TaskLine } from "../task.ts";
+import { escapeSyntax, SYNTAX_IN_QUOTE, SYNTAX_IN_TITLE } from "./escapes.ts";
 import { parseTaskFile } from "./parse.ts";
-import { escapeTitle, toSafeLine } from "./proposal.ts";
 
 /** The lines of one task, with no indent. A model's words hold no tag or command there. */
 export function formatPlannedTask(task: PlannedTask): string[] {
@@ -14,20 +14,25 @@ export function formatPlannedTask(task: PlannedTask): string[] {
     scope.length > 0 && `scope:${scope.map(quoteGlob)}`,
     proposed && "#proposed",
   ];
-  // The parser reads no tags or commands from a block quote.
-  const details = task.details
-    .split(/\r\n?|\n/)
-    .map((line) =>
-      toSafeLine(line)
-        .replace(/\[ ?\]/g, "()")
-        .replace(/#(?=T\d)/gi, ""),
-    )
-    .filter(Boolean);
+  const details = task.details.trim() === "" ? [] : task.details.trim().split(/\r\n?|[\n\u2028\u2029]/);
   return [
-    `- [ ] ${[escapeTitle(toSafeLine(task.title)), ...tags].filter(Boolean).join(" ")}`,
-    ...details.map((line) => `  > ${line}`),
+    `- [ ] ${[formatTitle(task.title), ...tags].filter(Boolean).join(" ")}`,
+    ...details.map((line) => `  > ${escapeSyntax(line.replace(UNPRINTABLE, " "), SYNTAX_IN_QUOTE)}`.trimEnd()),
     ...task.checks.map((check) => `  check: ${check}`),
   ];
+}
+
+const UNPRINTABLE = /(?!\t)[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu;
+
+/** A title is escaped only if it has to be, since the owner reads and edits it. */
+function formatTitle(words: string): string {
+  const title = words.replace(UNPRINTABLE, " ").replace(/\s+/g, " ").trim();
+  // The tags show whether a quote or a comment that the title leaves open would swallow them.
+  const [read] = parseTaskFile(`- [ ] ${title} id:a scope:"a b",\`c\` <!-- -->`).tasks;
+  const isPlain =
+    read?.title === title && read.id === "a" && read.scope.length === 2 && read.after.length === 0 && !read.problem;
+  // What a task's number means depends on the other lines of the file.
+  return isPlain && !/^[*_]*T\d|#T\d/.test(title) ? title : escapeSyntax(title, SYNTAX_IN_TITLE);
 }
 
 const quoteGlob = (glob: string): string => (/\s/.test(glob) ? glob.replace(/^!?/, '$&"').concat('"') : glob);

@@ -30,9 +30,9 @@ export function appendProposal(file: string, { text, origin }: Proposal): TaskLi
 }
 
 /** One line of a model's words, with nothing left in it that would be read as a tag. */
-export const escapeTitle = (line: string): string => line.replace(/[`"]/g, "'").split(" ").map(escapeWord).join(" ");
+const escapeTitle = (line: string): string => line.replace(/[`"]/g, "'").split(" ").map(escapeWord).join(" ");
 
-export function toSafeLine(text: string): string {
+function toSafeLine(text: string): string {
   return text
     .replace(/[\s\p{Cc}\p{Cs}\p{Bidi_Control}]+/gu, " ")
     .replace(/<!-{2,}/g, "<!-")

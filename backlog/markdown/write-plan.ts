@@ -2,17 +2,19 @@ import { appendFileSync } from "node:fs";
 import { lock } from "../lock.ts";
 import { patchFile } from "../patch-file.ts";
 import type { Plan } from "../source.ts";
+import { markerFor } from "../step-owners.ts";
 import { meaningOf, type ParsedTasks, type TaskLine } from "../task.ts";
 import { TASK_FILE_LIMIT } from "../task-file.ts";
 import { addHeadingIfNeeded } from "./append.ts";
-import { parseOutline } from "./outline.ts";
+import { type Outline, parseOutline } from "./outline.ts";
 import { parseTaskFile } from "./parse.ts";
 import { findMisreading, formatPlannedTask } from "./planned-lines.ts";
-import { markerFor, STEPS_MARKER } from "./step-lists.ts";
+import { parseMarker } from "./step-lists.ts";
 
-/** Text to add at an offset of the file's text. */
+/** Text to put in place of a part of the file's text. That part is empty, or a marker whose steps were deleted. */
 interface Insertion {
   at: number;
+  end: number;
   text: string;
 }
 
@@ -30,7 +32,7 @@ export function writePlan(file: string, plan: Plan): boolean {
       isWritten = before.tasks.some(({ id }) => id === plan.tasks[0]?.id);
       if (isWritten) return text;
       const insertion = insertionFor(text, before, plan);
-      const patched = text.slice(0, insertion.at) + insertion.text + text.slice(insertion.at);
+      const patched = text.slice(0, insertion.at) + insertion.text + text.slice(insertion.end);
       return readsAsPlanned(patched, before, plan) ? patched : text;
     });
     return isWritten;
@@ -42,28 +44,39 @@ export function writePlan(file: string, plan: Plan): boolean {
 function insertionFor(text: string, parsed: ParsedTasks, { stepsOf, tasks }: Plan): Insertion {
   const lineEnd = /\r\n?|\n/.exec(text)?.[0] ?? "\n";
   const lines = tasks.flatMap(formatPlannedTask);
-  const owner = parsed.tasks.find(({ id }) => id === stepsOf);
+  const outline = parseOutline(text).lines;
+  const owner = stepsOf && parsed.tasks.find(({ id }) => id === (stepsOf.idInFile ?? stepsOf.id));
   if (owner) {
-    const { at, indent } = findEndOf(text, owner);
-    return { at, text: [STEPS_MARKER, ...lines].map((line) => lineEnd + indent + line).join("") };
+    const indent = text.slice(outline.starts[owner.line - 1], owner.boxAt - 1).replace(/\S/g, " ");
+    const last = lastLineUnder(outline, owner.line - 1);
+    const at = outline.ends[parseMarker(outline.at(last)) ? last - 1 : last] ?? 0;
+    const list = [markerFor(stepsOf), ...lines].map((line) => lineEnd + indent + line);
+    return { at, end: outline.ends[last] ?? 0, text: list.join("") };
   }
-  const list = stepsOf === undefined ? lines : [markerFor(stepsOf), ...lines.map((line) => `  ${line}`)];
+  const list = stepsOf ? [`- ${markerFor(stepsOf)}`, ...lines.map((line) => `  ${line}`)] : lines;
+  for (let at = 0; stepsOf && at < outline.count; at++) {
+    const isEmptyList =
+      outline.indents[at] === 0 && parseMarker(outline.at(at))?.id === stepsOf.id && lastLineUnder(outline, at) === at;
+    if (isEmptyList) return { at: outline.starts[at] ?? 0, end: outline.ends[at] ?? 0, text: list.join(lineEnd) };
+  }
   const added = addHeadingIfNeeded({ id: "", lines: list.join("\n") }, parsed).lines;
   const isAtLineStart = /^\uFEFF?$|[\r\n]$/.test(text);
-  return { at: text.length, text: `${isAtLineStart ? "" : "\n"}${added}\n`.replaceAll("\n", lineEnd) };
+  return {
+    at: text.length,
+    end: text.length,
+    text: `${isAtLineStart ? "" : "\n"}${added}\n`.replaceAll("\n", lineEnd),
+  };
 }
 
-/** The end of a task's last line, and the indent of what belongs to the task. */
-function findEndOf(text: string, { line, boxAt }: TaskLine): { at: number; indent: string } {
-  const { lines } = parseOutline(text);
-  const first = line - 1;
+/** The last line that is indented under the given one, or else that one. */
+function lastLineUnder(lines: Outline["lines"], first: number): number {
   let last = first;
-  for (let at = line; at < lines.count; at++) {
+  for (let at = first + 1; at < lines.count; at++) {
     if (lines.at(at).trim() === "") continue;
     if ((lines.indents[at] ?? 0) <= (lines.indents[first] ?? 0)) break;
     last = at;
   }
-  return { at: lines.ends[last] ?? 0, indent: text.slice(lines.starts[first], boxAt - 1).replace(/\S/g, " ") };
+  return last;
 }
 
 function readsAsPlanned(text: string, before: ParsedTasks, { stepsOf, tasks }: Plan): boolean {
@@ -77,6 +90,8 @@ function readsAsPlanned(text: string, before: ParsedTasks, { stepsOf, tasks }: P
   return (
     after.size === before.tasks.length + tasks.length &&
     before.tasks.every((task) => isSame(task)) &&
-    tasks.every((task) => !findMisreading(task, after.get(task.id)) && after.get(task.id)?.stepOf === stepsOf)
+    tasks.every(
+      (task) => !findMisreading(task, after.get(task.id)) && after.get(task.id)?.plannedFor?.id === stepsOf?.id,
+    )
   );
 }

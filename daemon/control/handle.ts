@@ -10,11 +10,12 @@ import { approveProposedPlan } from "../split/answers.ts";
 import { allStepsOf } from "../split/stage.ts";
 import { resolveTask } from "../tasks/resolve.ts";
 import { checkBase, checkCheckout } from "./check.ts";
-import { landBranch, NO_ANSWER, revertTask } from "./land.ts";
+import { landBranch, NO_ANSWER } from "./land.ts";
 import { interpretCommand } from "./ledger-commands.ts";
 import { reload } from "./reload.ts";
 import { isLedgerCommand } from "./request-kinds.ts";
 import type { GateCommand, LedgerCommand, Request } from "./requests.ts";
+import { revertTask } from "./revert.ts";
 
 /** Answers a request on the owner's socket. The daemon does not end by itself while it does. */
 export function handleRequest(

@@ -1,19 +1,16 @@
-// The owner's `land` and `revert`. Each files a task whose work exists already, and waits for the merge queue.
-import { Failure } from "../../common/errors.ts";
+// The owner's `land`. Like `revert`, it files a task whose work exists already, and waits for the merge queue.
 import { shortCommit } from "../../common/format.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
 import type { Clone } from "../../lanes/git/clone.ts";
-import { fetchOwnerWork, revertFiles } from "../../lanes/git/owner-work.ts";
+import { fetchOwnerWork } from "../../lanes/git/owner-work.ts";
 import type { Reply } from "../../lanes/socket/client.ts";
 import { attemptRef } from "../../lanes/workspace/workspace.ts";
 import type { Event } from "../../ledger/events/event.ts";
 import type { TaskEvent, Work } from "../../ledger/events/task.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { landingOf, newRecord } from "../../ledger/records/task.ts";
+import { landingOf } from "../../ledger/records/task.ts";
 import { pushIncident } from "../plan/blockers.ts";
 import type { Facts } from "../plan/world.ts";
-import { resolveTask } from "../tasks/resolve.ts";
-import { taskFiles } from "../tasks/sources.ts";
 
 export const NO_ANSWER: Reply = { exit: 1, text: "Nightmill stopped before it had an answer. See: nightmill status" };
 
@@ -51,22 +48,7 @@ export async function landBranch(needs: LandNeeds, revision: string, signal: Abo
   };
 }
 
-export async function revertTask(needs: LandNeeds, name: string, signal: AbortSignal): Promise<Reply> {
-  const { ledger, clone } = needs;
-  const { backlog, config } = needs.facts();
-  const reverts = resolveTask(name, ledger, backlog);
-  const { state, origin, title } = ledger.task(reverts) ?? newRecord(reverts);
-  const commit = state.kind === "landed" ? state.landing.commit : undefined;
-  const parent = commit && (await clone.objects.info(`${commit}^`));
-  if (!commit || !parent) throw new Failure(`${reverts} is ${state.kind}, so there is nothing to take back.`);
-  if (origin === "owner") throw new Failure("Those commits are your own: use `git revert`, then `nightmill land`.");
-  // The line stays ticked. Unticking it would conflict with later ticks, and ask for the task again.
-  const work = await revertFiles(clone, { base: commit, commit: parent.oid }, taskFiles(config));
-  const task = `revert-${shortCommit(commit)}`;
-  return fileAndWait(needs, { task, origin: "revert", title: `Revert "${title}"`, work, reverts }, signal);
-}
-
-async function fileAndWait({ ledger, clone }: LandNeeds, filing: Filing, signal: AbortSignal): Promise<Reply> {
+export async function fileAndWait({ ledger, clone }: LandNeeds, filing: Filing, signal: AbortSignal): Promise<Reply> {
   const { task, work, title } = filing;
   await clone.objects.setRef(attemptRef(task, 1), work.commit);
   const outcome = ledger.until((event) => replyFor(event, task, ledger), signal);

@@ -52,12 +52,7 @@ export function interpretCommand(
     if (record.origin === "line" && line?.done !== false)
       throw new Failure(`${task} has no open line. Put the line back or untick it, and retry.`);
     const event: NewEvent = { kind: "task.retried", task, title, note: command.note, fresh: command.fresh };
-    return {
-      event,
-      others: retrySteps(task, ledger, backlog),
-      text: `${task} will be tried again.`,
-      needsDaemon: true,
-    };
+    return { event, ...retrySteps(task, ledger, backlog), needsDaemon: true };
   }
   if (command.kind === "cancel") {
     const kept = record.work || activeStateOf(state).kind === "building" ? " Its work is kept." : "";
@@ -78,7 +73,7 @@ export function interpretCommand(
   }
   if (line?.proposed && !record.proposalApproved)
     return { event, text: `Approved ${task}. It will be built.`, needsDaemon: true };
-  if (line && awaitsApproval(line, record, config)) {
+  if (line && awaitsApproval(line, { config, backlog, records: ledger })) {
     const text = `Approved the plan of ${task}. Its steps will be built.`;
     return { event: { kind: "split.approved", task, title }, text, needsDaemon: true };
   }

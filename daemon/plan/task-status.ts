@@ -104,7 +104,10 @@ function explain(
       };
     case "landed":
     case "verified":
-      return { state: state.kind, reason: isOpenAgain(line, record) ? describeOpenAgain(record) : undefined };
+      return {
+        state: state.kind,
+        reason: isOpenAgain(line, record) ? describeOpenAgain(record) : describeRevertedStep(record, facts),
+      };
     default:
       return explainInProgress(record, state, facts, isDaemonUp);
   }
@@ -158,6 +161,12 @@ function explainInProgress(
   if (active.isRunning || !record.contract) return { state, reason: "Its change is being checked" };
   const awaited = isBaseGated(factory) ? "another change's gates to end" : `the gates' result on ${factory.branch}`;
   return { state: "waiting", reason: `It is built, and waits for ${awaited}` };
+}
+
+/** A line with a commit of its own stays landed when one of its steps is taken back. */
+function describeRevertedStep({ split }: TaskRecord, { records }: Facts): string | undefined {
+  const step = split?.completed?.find((id) => records.task(id)?.state.kind === "reverted");
+  return step && `Its step ${step} is reverted`;
 }
 
 /** Whether the owner has unticked the line of a task that has landed. */

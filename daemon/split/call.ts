@@ -4,6 +4,7 @@ import { jsonSchemaOf, type Prompt } from "../../gates/review/prompts.ts";
 import type { ReviewCall } from "../../gates/review/request.ts";
 import { TreeExport } from "../../gates/review/tree-export.ts";
 import type { AskCall } from "../../lanes/agents/agent.ts";
+import type { Answer } from "../../lanes/agents/answer.ts";
 import { ask } from "../../lanes/agents/index.ts";
 import type { Objects } from "../../lanes/git/objects.ts";
 import type { Sandbox } from "../../lanes/process/process.ts";
@@ -39,7 +40,7 @@ export async function askReadOnly(
   needs: CallNeeds,
   { agent, prompt, material, commit, task, allowanceUsd, attempt, log }: Question,
   signal: AbortSignal,
-): Promise<{ answer: unknown; call: ReviewCall }> {
+): Promise<Answer & { call: ReviewCall }> {
   const { config, paths, sandbox, objects } = needs;
   const { role, instructions } = prompt;
   const { name, vendor, pool } = agent;
@@ -51,17 +52,22 @@ export async function askReadOnly(
   };
   const tree = commit ? new TreeExport({ objects, commit }, []) : undefined;
   try {
-    const { answer, outcome, usage, model, quota, durationMs } = await ask({
+    const { answer, answerError, outcome, usage, model, quota, durationMs } = await ask({
       ...{ agent, sandbox, role, instructions, material, attempt, allowanceUsd, signal },
       task: task ?? COMMAND_ID,
       checkout: paths.checkout,
       schema: jsonSchemaOf(prompt),
       readFolder: await tree?.folder("written"),
+      allowsProse: true,
       logFile: log,
       limits: { totalMs: config.limits.build, silenceMs: config.limits.silence },
       onUsage,
     });
-    return { answer, call: { ...who, ...usage, model, outcome, quota, durationMs, answered: answer !== undefined } };
+    return {
+      answer,
+      answerError,
+      call: { ...who, ...usage, model, outcome, quota, durationMs, answered: answer !== undefined },
+    };
   } finally {
     // A folder that cannot be removed must not lose an answer that was paid for.
     await tree?.remove().catch(() => {});

@@ -1,12 +1,13 @@
 // Code's verdict on a planner's answer. Nothing that a model wrote reaches a task file but through here.
 import { findCycles } from "../../backlog/cycles.ts";
-import { findFreeId } from "../../backlog/ids.ts";
+import { findFreeId, numberUntilFree } from "../../backlog/ids.ts";
 import { quoted } from "../../backlog/markdown/excerpt.ts";
 import { findUnwritable } from "../../backlog/markdown/planned-lines.ts";
 import type { PlannedTask } from "../../backlog/task.ts";
 import { listSome, toOneLine } from "../../common/format.ts";
 import { maskSecrets } from "../../common/secrets.ts";
 import { defuse } from "../../gates/land/commit-message.ts";
+import type { Answer } from "../../lanes/agents/answer.ts";
 import type { PlanRefusal } from "../../ledger/events/split.ts";
 import { maskTokens } from "../tasks/task-secrets.ts";
 import { type AnsweredStep, planAnswer } from "./prompts.ts";
@@ -31,8 +32,12 @@ export interface PlanRules extends Pick<PlannedTask, "tier" | "proposed"> {
 
 export type PlanVerdict = { steps: PlannedTask[]; refusal?: never } | { steps?: never; refusal: PlanRefusal };
 
-export async function checkPlan(answer: unknown, agent: string, rules: PlanRules): Promise<PlanVerdict> {
-  if (answer === undefined) return { refusal: { agent, reason: "The planner answered with no JSON object." } };
+export async function checkPlan(
+  { answer, answerError }: Answer,
+  agent: string,
+  rules: PlanRules,
+): Promise<PlanVerdict> {
+  if (answer === undefined) return { refusal: { agent, reason: maskSecrets(`The planner ${answerError}.`) } };
   const refuse = async (reasons: string[]): Promise<PlanVerdict> => {
     const reason = await mask(reasons.slice(0, REASONS_TOLD).join(" "));
     return { refusal: { agent, reason, output: await mask(JSON.stringify(answer).slice(0, OUTPUT_CHARACTERS)) } };
@@ -90,10 +95,11 @@ function findOversize({ title, details, checks }: PlannedTask): string | undefin
 
 /** An id that any task has ever had is avoided, or the step would be taken for that task. */
 function assignIds(steps: AnsweredStep[], { stem, isTaken }: PlanRules): Map<string, string> {
-  const prefix = `${[...stem].slice(0, STEM_CHARACTERS).join("").replace(/\.$/, "")}.`;
+  const prefix = `${[...stem.replace("@", "-")].slice(0, STEM_CHARACTERS).join("").replace(/\.$/, "")}.`;
   const ids = new Map<string, string>();
   const isUsed = (name: string): boolean =>
     name === "lock" || isTaken(prefix + name) || [...ids.values()].includes(prefix + name);
-  for (const { id } of steps) ids.set(id, prefix + (PLAIN_NAME.test(id) && !isUsed(id) ? id : findFreeId(id, isUsed)));
+  for (const { id } of steps)
+    ids.set(id, prefix + (PLAIN_NAME.test(id) ? numberUntilFree(id, isUsed) : findFreeId(id, isUsed)));
   return ids;
 }

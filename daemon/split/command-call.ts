@@ -1,6 +1,7 @@
 // What the two forms of `nightmill plan` share. The daemon makes their calls, so that they are recorded.
 import { Failure } from "../../common/errors.ts";
 import { dollars } from "../../common/format.ts";
+import type { Answer } from "../../lanes/agents/answer.ts";
 import { newLogFile } from "../../lanes/log-files.ts";
 import type { Usage } from "../../ledger/events/agent-run.ts";
 import { agentWait } from "../host/quota.ts";
@@ -29,19 +30,19 @@ export async function askForCommand(
   { agent: name, capUsd }: Terms,
   question: Pick<Question, "prompt" | "material" | "commit" | "attempt">,
   signal: AbortSignal,
-): Promise<{ answer: unknown; made: CallMade }> {
+): Promise<Answer & { made: CallMade }> {
   const { config, host, now } = needs.facts();
   const agent = config.agents[name];
   if (!agent) throw new Failure(`The running daemon has no agent "${name}". Run: nightmill reload`);
   const wait = agentWait(agent, host, now);
   if (wait) throw new Failure([wait.reason, wait.next].filter(Boolean).join(". "));
   const log = newLogFile(needs.paths.logs, { task: COMMAND_ID }, question.prompt.role);
-  const { answer, call } = await askReadOnly(needs, { ...question, agent, allowanceUsd: capUsd, log }, signal);
+  const { call, ...answered } = await askReadOnly(needs, { ...question, agent, allowanceUsd: capUsd, log }, signal);
   needs.ledger.append(call);
   const { outcome, inputTokens, cachedTokens, outputTokens, costUsd, estimated, metered } = call;
   if (outcome.kind === "stopped")
     throw new Failure(`${name} was stopped${signal.aborted ? "" : ` at its cap of ${dollars(capUsd)}`} (log: ${log})`);
   if (outcome.kind !== "finished") throw new Failure(`${name} gave no answer: ${outcome.reason} (log: ${log})`);
   const usage = { inputTokens, cachedTokens, outputTokens, costUsd, estimated, metered };
-  return { answer, made: { agent: name, usage, log } };
+  return { ...answered, made: { agent: name, usage, log } };
 }

@@ -4,6 +4,7 @@ import type { Draft } from "../plan/draft.ts";
 import { factoryWait, readiness, taskOf } from "../plan/readiness.ts";
 import type { World } from "../plan/world.ts";
 import { backoffOf } from "../retry/policy.ts";
+import { startedLine } from "../tasks/started-line.ts";
 import { splitStageOf } from "./stage.ts";
 
 /** Plans the stages of splitting that need no lane: writing a plan down, and completing a line. */
@@ -27,7 +28,7 @@ function planCompletion(task: Task, steps: string[], world: World, draft: Draft)
   const found = readiness(task, record, world);
   if ("cause" in found) draft.waitUntil(found.until);
   else if (found.split === "complete") {
-    const line = { title: task.title, wording: task.contentHash, lineTier: task.tier };
+    const line = startedLine(task);
     draft.record({ kind: "split.completed", task: task.id, ...line, steps, commit: world.head });
   }
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { findFreeId } from "../../backlog/ids.ts";
-import type { PlannedTask } from "../../backlog/task.ts";
+import { findFreeId, normalizeTitle } from "../../backlog/ids.ts";
+import type { PlannedTask, TaskLine } from "../../backlog/task.ts";
 import { Failure, messageOf } from "../../common/errors.ts";
 import { maskSecrets } from "../../common/secrets.ts";
 import type { Trunk } from "../../gates/land/trunk.ts";
@@ -27,6 +27,8 @@ export interface ProposedPlan {
   /** Absent if the planner found nothing to add. */
   file?: string;
   tasks: PlannedTask[];
+  /** The titles that were not added, since an open line has them. */
+  listed: string[];
   calls: CallMade[];
 }
 
@@ -48,21 +50,33 @@ export async function propose(
     if (spentUsd > 0 && capUsd <= 0) break;
     const material = describeRequest(needs, request.text, refusal);
     const question = { prompt: PROPOSE_LINES, material, commit: needs.trunk.requireHead(), attempt };
-    const { answer, made } = await askForCommand(needs, { agent: request.agent, capUsd }, question, signal);
+    const { made, ...answered } = await askForCommand(needs, { agent: request.agent, capUsd }, question, signal);
     calls.push(made);
     spentUsd += meteredUsd(made.usage);
-    if (planAnswer.safeParse(answer).data?.steps.length === 0) return { name, tasks: [], calls };
-    const verdict = await checkPlan(answer, request.agent, rules);
+    if (planAnswer.safeParse(answered.answer).data?.steps.length === 0) return { name, tasks: [], listed: [], calls };
+    const verdict = await checkPlan(answered, request.agent, rules);
     refusal = verdict.refusal;
     if (!verdict.steps) continue;
-    const file = await addPlan(needs, { tasks: verdict.steps }, [posix.normalize(needs.config.backlog)]).catch(
-      (error) => {
-        throw new Failure(`${messageOf(error)}\nThe planner's answer is in ${made.log}`);
-      },
-    );
-    return { name, file, tasks: verdict.steps, calls };
+    const { tasks, listed } = withoutListed(verdict.steps, needs.backlog.snapshot.ranked);
+    if (tasks.length === 0) return { name, tasks, listed, calls };
+    const file = await addPlan(needs, { tasks }, [posix.normalize(needs.config.backlog)]).catch((error) => {
+      throw new Failure(`${messageOf(error)}\nThe planner's answer is in ${made.log}`);
+    });
+    return { name, file, tasks, listed, calls };
   }
   throw new Failure(`Nothing was added, since the plan was refused. ${refusal?.reason} (log: ${calls.at(-1)?.log})`);
+}
+
+/** Leaves out the tasks that are open lines already. What waited for one of them waits for that line. */
+function withoutListed(planned: PlannedTask[], open: TaskLine[]): Pick<ProposedPlan, "tasks" | "listed"> {
+  const idsByTitle = new Map(open.map(({ id, title, idInFile }) => [normalizeTitle(title), idInFile ?? id]));
+  const lineIds = new Map(planned.map(({ id, title }) => [id, idsByTitle.get(normalizeTitle(title))]));
+  return {
+    tasks: planned
+      .filter(({ id }) => !lineIds.get(id))
+      .map((task) => ({ ...task, after: [...new Set(task.after.map((id) => lineIds.get(id) ?? id))] })),
+    listed: planned.filter(({ id }) => lineIds.get(id)).map(({ title }) => title),
+  };
 }
 
 function rulesFor(needs: ProposeNeeds, { name }: ProposeRequest): PlanRules {

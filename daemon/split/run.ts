@@ -5,6 +5,7 @@ import type { AgentOutcome } from "../../ledger/events/agent-run.ts";
 import type { NewEvent } from "../../ledger/events/event.ts";
 import type { TaskRecord } from "../../ledger/records/task.ts";
 import type { StepOf } from "../plan/step.ts";
+import { startedLine } from "../tasks/started-line.ts";
 import { addPlan, isIdTaken, type PlanFileNeeds } from "./add-plan.ts";
 import { askReadOnly, type CallNeeds } from "./call.ts";
 import { checkPlan } from "./check-plan.ts";
@@ -22,14 +23,14 @@ export async function split(
   const { id } = task;
   const attempt = (record.split?.refusals?.length ?? 0) + 1;
   const log = newLogFile(paths.logs, { task: id }, `plan-${attempt}`);
-  const line = { title: task.title, wording: task.contentHash, lineTier: task.tier };
+  const line = startedLine(task);
   ledger.append({ kind: "split.started", task: id, ...line, agent: agent.name, lane, log });
 
   const material = describeLine(task, record, config);
   const question = { agent, prompt: SPLIT_LINE, material, commit: head, task: id, attempt, log };
-  const { answer, call } = await askReadOnly(needs, question, signal);
+  const { call, ...answered } = await askReadOnly(needs, question, signal);
   if (call.outcome.kind !== "finished") return ledger.append(call, ...withoutAnswer(id, agent.name, call.outcome));
-  const verdict = await checkPlan(answer, agent.name, {
+  const verdict = await checkPlan(answered, agent.name, {
     stepsMax: STEPS_MAX,
     // The hash of a derived id would only make the steps' ids hard to read.
     stem: id === deriveId(task.title) ? id.slice(0, id.lastIndexOf("-")) : id,
@@ -63,7 +64,7 @@ export async function writeSteps(needs: PlanFileNeeds, { id }: Task, { split }: 
   const written = backlog.snapshot.byId.get(line.steps?.[0] ?? "")?.file;
   // An edit to a tracked file would make the owner's `git pull` refuse.
   const file =
-    written ?? (await addPlan(needs, { stepsOf: id, tasks: split.unwritten }, line.tracked ? [] : [line.file]));
+    written ?? (await addPlan(needs, { stepsOf: line, tasks: split.unwritten }, line.tracked ? [] : [line.file]));
   backlog.skipEditDelay(id);
   ledger.append({ kind: "split.written", task: id, file });
 }

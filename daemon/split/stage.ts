@@ -3,6 +3,7 @@ import type { BacklogSnapshot, BacklogTask } from "../../backlog/snapshot.ts";
 import type { Task } from "../../backlog/task.ts";
 import { plural } from "../../common/format.ts";
 import type { Agent, Config } from "../../config/config.ts";
+import type { Records } from "../../ledger/reader.ts";
 import { hasLanded, type TaskRecord } from "../../ledger/records/task.ts";
 import type { Facts, Wait } from "../plan/world.ts";
 
@@ -20,7 +21,7 @@ export function splitStageOf(task: Task, record: TaskRecord | undefined): SplitS
   if (split?.unwritten && (task.steps || !isReworded)) return "write-steps";
   if (task.steps) {
     // No step was planned for a line's new words, so a builder sees to those.
-    if (isReworded || task.run) return undefined;
+    if (isReworded || task.needsBuilder || task.run) return undefined;
     const isChecked = split?.completed && (record?.builder || task.steps.every((id) => split.completed?.includes(id)));
     return isChecked ? undefined : "complete";
   }
@@ -35,8 +36,14 @@ export function plannersFor(record: TaskRecord | undefined, { tiers }: Config): 
 }
 
 /** One `approve` of the owner's line covers all its steps, and theirs. */
-export const awaitsApproval = (line: Task, record: TaskRecord | undefined, { plan }: Config): boolean =>
-  plan === "ask" && line.steps !== undefined && !line.goal && !record?.split?.isApproved;
+export function awaitsApproval(
+  line: Task,
+  facts: Pick<Facts, "config" | "records"> & { backlog: BacklogSnapshot },
+): boolean {
+  const { config, records, backlog } = facts;
+  if (config.plan !== "ask" || line.goal || records.task(line.id)?.split?.isApproved) return false;
+  return allStepsOf(line.id, backlog).some(({ id, done }) => !done && !hasLanded(records.task(id)));
+}
 
 /** The steps under a line, and the steps of those. */
 export function allStepsOf(line: string, backlog: BacklogSnapshot): BacklogTask[] {
@@ -47,13 +54,21 @@ export function allStepsOf(line: string, backlog: BacklogSnapshot): BacklogTask[
   });
 }
 
+/** The steps that keep a line waiting until the owner brings them back. */
+export function stoppedStepsOf(line: string, records: Records, backlog: BacklogSnapshot): BacklogTask[] {
+  return allStepsOf(line, backlog).filter(({ id, done }) => {
+    const state = records.task(id)?.state.kind;
+    return state === "reverted" || (state === "cancelled" && !done);
+  });
+}
+
 export function splitWait(task: Task, record: TaskRecord | undefined, facts: Facts): Wait | undefined {
   const { id, steps } = task;
   if (record?.split?.isWritten && !steps) {
     const next = `Put them back or tick the line. To start it over: nightmill retry ${id}`;
     return { cause: "no work", reason: "Its steps have gone from the task file", next };
   }
-  if (steps && awaitsApproval(task, record, facts.config)) {
+  if (steps && awaitsApproval(task, facts)) {
     const reason = `Its plan of ${plural(steps.length, "step")} waits for your approval`;
     return { cause: "no work", reason, next: `nightmill approve ${id}` };
   }
@@ -71,7 +86,7 @@ function lineWait({ stepOf }: Task, facts: Facts): Wait | undefined {
   if (line.problem) return waitFor("cannot be built as written");
   if (hasLanded(record)) return waitFor("has landed already");
   if (record?.state.kind === "cancelled") return waitFor("is cancelled");
-  if ((line.proposed && !record?.proposalApproved) || awaitsApproval(line, record, facts.config))
+  if ((line.proposed && !record?.proposalApproved) || awaitsApproval(line, facts))
     return waitFor("waits for your approval", `nightmill approve ${line.id}`);
   return lineWait(line, facts);
 }

@@ -8,6 +8,7 @@ import { recipeOf } from "../../lanes/workspace/workspace.ts";
 import { newRecord } from "../../ledger/records/task.ts";
 import { noteUsage } from "../host/budget.ts";
 import type { StepOf } from "../plan/step.ts";
+import { startedLine } from "../tasks/started-line.ts";
 import { maskTokens } from "../tasks/task-secrets.ts";
 import { briefingFor } from "./briefing.ts";
 import { answerBuilder, type BuilderRequestNeeds } from "./builder-requests.ts";
@@ -32,7 +33,7 @@ export async function build(needs: BuildNeeds, step: StepOf<"build">, signal: Ab
   const startedAt = Date.now();
   const log = newLogFile(paths.logs, { task: id }, `attempt-${attempt}`);
   const facts = { task: id, attempt, lane, agent: agent.name, vendor: agent.vendor, model: agent.model, log };
-  const line = { title: task.title, wording: task.contentHash, lineTier: task.tier };
+  const line = startedLine(task);
   ledger.append({ kind: "build.started", ...facts, ...line, tier, commit: head });
 
   const run = buildRunOf(id, before.totals.runs + 1, { lane, base: head });

@@ -11,6 +11,7 @@ import { newRecord, type TaskRecord } from "../../ledger/records/task.ts";
 import type { InJob } from "../../ledger/records/task-state.ts";
 import type { StepOf } from "../plan/step.ts";
 import type { DataAccess, DataRunNeeds } from "../research/data-run.ts";
+import { startedLine } from "../tasks/started-line.ts";
 
 const FILES_NAMED = 40;
 const CUT_SHORT =
@@ -47,7 +48,7 @@ export async function runJob(needs: JobNeeds, { task, slot, head }: StepOf<"job"
   }
 
   const log = newLogFile(paths.logs, { task: id }, "job");
-  const line = { title: task.title, wording: task.contentHash, lineTier: task.tier };
+  const line = startedLine(task);
   const { exit, tail, stdoutTail, durationMs, failedService } = await executor.runJob(
     {
       run,

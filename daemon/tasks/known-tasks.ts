@@ -19,7 +19,7 @@ export function knownTasksOf(ledger: LedgerReader): KnownTasks {
   return {
     get(id) {
       const record = ledger.task(id);
-      return record && knownTaskOf(record);
+      return record && { ...knownTaskOf(record), planned: record.split?.planned, stepOf: record.stepOf };
     },
     recent: () =>
       [...ENDED.flatMap((state) => ledger.tasksIn([state], 0, RECENT_MAX)), ...ledger.unfinished()]

@@ -11,11 +11,14 @@ export function resolveTask(name: string, ledger: LedgerReader, backlog: Backlog
   if (backlog.research?.questions.has(name))
     throw new UserError(`"${name}" is a research question. See: nightmill verdict ${name}`);
   // Another tool's number, such as US-001 or 4, means the task of the present plan, and not 40 or an earlier plan's.
-  const [numbered, another] = [...backlog.byId.keys()].filter((id) => id.startsWith(`${name.toLowerCase()}-`));
-  if (numbered && !another && /\d$/.test(name)) return numbered;
+  const start = name.toLowerCase();
+  const [numbered, another] = [...backlog.byId.values()].filter(
+    ({ id, plannedFor, stepOf }) => id.startsWith(`${start}-`) && !stepOf && !plannedFor,
+  );
+  if (numbered && !another && /\d$/.test(name)) return numbered.id;
   const ids = new Set([...backlog.ranked.map(({ id }) => id), ...ledger.taskIds()]);
   // A step's id starts like that of its line, and the start alone means the line.
-  const isMeant = (id: string): boolean => name.includes(".") || !backlog.byId.get(id)?.goal?.id.startsWith(name);
+  const isMeant = (id: string): boolean => name.includes(".") || !backlog.byId.get(id)?.goal?.id.startsWith(start);
   return expandPrefix(name, [...ids].filter(isMeant), { what: "task", listedBy: "nightmill status" });
 }
 

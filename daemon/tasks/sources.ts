@@ -91,11 +91,12 @@ export async function readBacklog(
   });
   // A research step has no line, and an id that says what it is.
   const ofLines = readings.filter(({ tasks }) => !tasks[0]?.research);
-  identifyLines(ofLines, knownTasksOf(ledger));
+  const known = knownTasksOf(ledger);
+  identifyLines(ofLines, known);
   const isLanded = (id: string) => hasLanded(ledger.task(id));
   // An earlier reading lacks the ticks since, and its lines must not look as if the owner had unticked them.
   for (const { file, tasks } of readings)
     if (unreadable.includes(file)) for (const task of tasks) task.done ||= isLanded(task.id);
   const upToDate = readings.flatMap(({ file, isUpToDate }) => (isUpToDate ? file : []));
-  return { ...snapshotOf(readings, config.rank, isLanded), research, unreadable, upToDate };
+  return { ...snapshotOf(readings, config.rank, isLanded, known.get), research, unreadable, upToDate };
 }

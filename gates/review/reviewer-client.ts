@@ -143,7 +143,7 @@ export class ReviewerClient {
   }
 
   #parseAnswer<Answer>(
-    { outcome, answer, model }: AgentResult,
+    { outcome, answer, answerError = "gave no answer", model }: AgentResult,
     query: ReviewerQuery<Answer>,
   ): { answer: Answer } | string {
     if (outcome.kind !== "finished") return outcome.kind === "stopped" ? "was stopped" : outcome.reason;
@@ -151,7 +151,7 @@ export class ReviewerClient {
     if (this.#request.builtBy.some((author) => sameModel(author.model, model))) {
       return `ran on ${model}, which built this change`;
     }
-    if (answer === undefined) return "answered with no JSON object";
+    if (answer === undefined) return answerError;
     const checked = query.prompt.answer.safeParse(answer);
     if (checked.success) return query.validate?.(checked.data) ?? { answer: checked.data };
     const [issue] = checked.error.issues;

@@ -43,6 +43,8 @@ export interface AskCall extends AgentCall {
   material: string;
   /** The JSON Schema of the answer. The caller validates the answer; CLIs do not. */
   schema: Record<string, unknown>;
+  /** The answer may stand anywhere in the last message. Not for a verdict, which the material could plant. */
+  allowsProse?: boolean;
   /** A folder that the agent starts in and may read with tools, but not write. */
   readFolder?: string;
 }
@@ -53,6 +55,8 @@ export interface AgentResult {
   text: string;
   /** For an `AskCall`: the parsed answer, if there was one. */
   answer?: unknown;
+  /** Why a finished call has none, as a clause such as "answered with no JSON object". */
+  answerError?: string;
   /** As the CLI reported it, else as configured. */
   model?: string;
   usage: Usage;

@@ -20,20 +20,26 @@ export interface PlanRefusal {
   output?: string;
 }
 
-interface Line {
+export interface LineName {
+  id: string;
+  title: string;
+}
+
+export interface StartedLine {
   title: string;
   /** The content hash of the line. */
   wording: string;
   lineTier: Tier;
+  stepOf?: LineName;
 }
 
 /** The planner's call itself, with its cost, is a `review.called` with the role `planner`. */
 export type SplitEvent = { task: string } & (
-  | (Line & { kind: "split.started"; agent: string; lane: number; log: string })
+  | (StartedLine & { kind: "split.started"; agent: string; lane: number; log: string })
   /** Frees the lane, also after a crash. It has neither field if the planner was stopped, or its agent is out. */
   | { kind: "split.finished"; steps?: PlannedStep[]; refusal?: PlanRefusal }
   | { kind: "split.written"; file: string }
   | { kind: "split.approved"; title: string }
   /** These steps have all landed, so the line's own checks run on `commit`. */
-  | (Line & { kind: "split.completed"; steps: string[]; commit: string })
+  | (StartedLine & { kind: "split.completed"; steps: string[]; commit: string })
 );

@@ -1,5 +1,6 @@
 import type { Tier } from "../../config/tiers.ts";
 import type { AgentOutcome, QuotaReading, Session, Usage } from "./agent-run.ts";
+import type { LineName } from "./split.ts";
 
 /** A change, as the difference from `base` to `commit` in the private clone. */
 export interface Work {
@@ -141,6 +142,7 @@ export type TaskEvent = { task: string } & (
       /** The line's tier, and the one building it after any escalation. */
       lineTier: Tier;
       tier: Tier;
+      stepOf?: LineName;
       attempt: number;
       lane: number;
       commit: string;
@@ -166,6 +168,7 @@ export type TaskEvent = { task: string } & (
       title: string;
       wording: string;
       lineTier: Tier;
+      stepOf?: LineName;
       job: JobCommand;
       slot: number;
       commit: string;
@@ -268,7 +271,8 @@ export type TaskEvent = { task: string } & (
     }
   /** Its box was ticked in the checkout, which happens once. */
   | { kind: "task.ticked" }
-  | { kind: "task.reverted"; commit: string; byHand: boolean; isRewound?: boolean }
+  /** With `step`, the task is a split line that has lost that step. */
+  | { kind: "task.reverted"; commit: string; byHand: boolean; isRewound?: boolean; step?: string }
   | { kind: "task.rated"; worthIt: boolean }
   | { kind: "note.parked"; proposal: string; text: string }
   | { kind: "lesson.written"; topic: string; text: string }

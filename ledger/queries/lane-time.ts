@@ -14,11 +14,12 @@ export interface LaneSpan {
   from: number;
   to: number;
   lanes: number;
-  /** Maps each busy lane to the `seq` of the event that began its build. The next span reuses and changes this map. */
+  /** Maps each busy lane to the `seq` of the event that began its build or its planner's run. The next span reuses and changes this map. */
   busy: ReadonlyMap<number, number>;
   idle: { cause: IdleCause; pools: string[] };
 }
 
+/** The `detail` of a planner's event is its task. */
 type LaneEvent = [seq: number, at: number, kind: string, lane: number, detail: string | null];
 
 const BUILD_EVENTS = "'build.started', 'work.kept'";
@@ -36,6 +37,7 @@ export function* readLaneSpans(
   isDaemonUp: boolean,
 ): Generator<LaneSpan> {
   const busy = new Map<number, number>();
+  const plannerLanes = new Map<string | null, number>();
   let lanes = 0;
   let since = from;
   let idle = NO_WORK;
@@ -56,11 +58,18 @@ export function* readLaneSpans(
       lanes = 0;
       idle = NO_WORK;
       busy.clear();
+      plannerLanes.clear();
     }
     yield* advanceTo(at);
     if (kind === "build.started") busy.set(lane, seq);
     else if (kind === "work.kept") busy.delete(lane);
-    else if (kind === "daemon.stopped") lanes = 0;
+    else if (kind === "split.started") {
+      busy.set(lane, seq);
+      plannerLanes.set(detail, lane);
+    } else if (kind === "split.finished") {
+      busy.delete(plannerLanes.get(detail) ?? 0);
+      plannerLanes.delete(detail);
+    } else if (kind === "daemon.stopped") lanes = 0;
     else if (kind === "lanes.idle") idle = JSON.parse(detail ?? "");
     else lanes = JSON.parse(detail ?? "").lanes;
   }
@@ -77,6 +86,8 @@ function readLaneEvents(ledger: LedgerReader, from: number, to: number): LaneEve
     SELECT seq, at, kind, lane, NULL FROM lanes CROSS JOIN ${BY_LANE} AND lane = number AND ${since(`${BY_LANE} AND lane = number`)}
     UNION ALL SELECT seq, at, kind, NULL, detail FROM json_each(:kinds) CROSS JOIN events
       WHERE kind = value AND ${since("events WHERE kind = value")}
+    UNION ALL SELECT seq, at, kind, lane, task FROM events
+      WHERE kind IN ('split.started', 'split.finished') AND ${since("events WHERE kind = 'daemon.started'")}
     ORDER BY seq`;
   const kinds = JSON.stringify(["daemon.started", "daemon.stopped", "config.reloaded", "lanes.idle"]);
   return ledger.prepared(sql).raw().all({ from, to, kinds }) as LaneEvent[];

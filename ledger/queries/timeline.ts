@@ -32,13 +32,15 @@ const OFF_LANE_SQL = `
   FROM events WHERE kind IN ('gate.finished', 'review.finished', 'job.finished', 'deploy.finished') AND ${IN_PERIOD}
     AND duration_ms NOT NULL ORDER BY seq`;
 
-/** A build's outcome is given by the first of these events that follows it. */
+/** The outcome of a build or a planner's run is given by the first of these events that follows it. */
 const BUILD_SQL = `
   SELECT task, detail ->> 'title' AS label, coalesce((
-      SELECT CASE WHEN kind IN ('task.landed', 'task.verified') THEN 'passed' WHEN kind = 'task.failed' THEN 'failed' ELSE 'other' END
+      SELECT CASE WHEN kind IN ('task.landed', 'task.verified') OR detail ->> 'steps' NOT NULL THEN 'passed'
+        WHEN kind = 'task.failed' OR detail ->> 'refusal' NOT NULL THEN 'failed' ELSE 'other' END
       FROM events INDEXED BY events_by_task WHERE task = build.task AND seq > build.seq
-        AND kind IN ('task.landed', 'task.verified', 'task.failed', 'build.started') ORDER BY seq LIMIT 1),
-    (SELECT iif(state IN ('building', 'checking', 'reviewing', 'queued'), 'running', 'other') FROM task_records WHERE id = task)) AS outcome
+        AND kind IN ('task.landed', 'task.verified', 'task.failed', 'build.started', 'split.started', 'split.finished')
+        ORDER BY seq LIMIT 1),
+    (SELECT iif(state IN ('planning', 'building', 'checking', 'reviewing', 'queued'), 'running', 'other') FROM task_records WHERE id = task)) AS outcome
   FROM events AS build WHERE seq = ?`;
 
 export function queryTimeline(ledger: LedgerReader, period: Period, isDaemonUp: boolean): Timeline {

@@ -23,7 +23,10 @@ export function foldSplit(record: TaskRecord, event: Event<SplitEvent["kind"]>):
     }
     // What a builder had begun on the whole line is kept for `show`, but its conversation is over.
     case "split.written":
-      return { builder: undefined, split: { isWritten: true } };
+      return {
+        builder: undefined,
+        split: { isWritten: true, planned: { title: record.title, contentHash: record.line?.contentHash } },
+      };
     case "split.approved":
       return { split: { ...split, isApproved: true } };
     case "split.completed":
@@ -41,8 +44,8 @@ export function foldSplit(record: TaskRecord, event: Event<SplitEvent["kind"]>):
 /** A retry gives the planner its tries again, and has a line whose steps were deleted planned anew. */
 export function splitAfterRetry({ split, state }: TaskRecord, isFresh: boolean): Split | undefined {
   if (!split) return undefined;
-  const { isApproved, isTooBig, unwritten, completed } = split;
-  if (isFresh) return { isApproved };
+  const { isApproved, isTooBig, unwritten, completed, planned } = split;
+  if (isFresh) return { isApproved, planned };
   const cannotBeSplit = state.kind === "held" && state.cause === "unfinished";
-  return { isApproved, unwritten, completed, isTooBig: isTooBig && !cannotBeSplit };
+  return { isApproved, planned, unwritten, completed, isTooBig: isTooBig && !cannotBeSplit };
 }

@@ -19,7 +19,8 @@ type Change = Partial<TaskRecord>;
 export function foldTask(before: TaskRecord, event: Event): TaskRecord {
   const record = event.kind === "task.filed" ? newRecord(before.id) : before;
   const change = foldDecision(record, event) ?? foldUnderlyingProgress(record, event);
-  return { ...record, ...change, ...("title" in event && { title: event.title }), updatedAt: event.at };
+  const names = { ...("title" in event && { title: event.title }), ...("stepOf" in event && { stepOf: event.stepOf }) };
+  return { ...record, ...change, ...names, updatedAt: event.at };
 }
 
 /** The events that decide a task's fate, whatever it was doing. Nothing for any other event. */
@@ -71,9 +72,10 @@ function foldDecision(record: TaskRecord, event: Event): Change | undefined {
       return { state: { kind, landing }, feedback: undefined };
     }
     case "task.reverted": {
-      const reason = event.isRewound
+      const ofCommit = event.isRewound
         ? "Its commit is no longer on the branch"
         : `Reverted${event.byHand ? " by hand" : ""} in ${shortCommit(event.commit)}`;
+      const reason = event.step ? `Its step ${event.step} was taken off the branch` : ofCommit;
       return "landing" in state ? { state: { kind: "reverted", reason, landing: state.landing } } : {};
     }
     case "task.ticked":

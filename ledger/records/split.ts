@@ -9,6 +9,8 @@ export interface Split {
   /** A plan that has been paid for, and is not in a task file yet. */
   unwritten?: PlannedStep[];
   isWritten?: boolean;
+  /** What the line said when its steps were planned. */
+  planned?: { title: string; contentHash?: string };
   isApproved?: boolean;
   /** The steps that had landed when the line's own checks were last started. */
   completed?: string[];

@@ -1,5 +1,6 @@
 import type { Tier } from "../../config/tiers.ts";
 import type { Session } from "../events/agent-run.ts";
+import type { LineName } from "../events/split.ts";
 import type {
   Author,
   Blocker,
@@ -60,6 +61,8 @@ export interface TaskRecord {
   lineId?: string;
   proposalApproved?: boolean;
   split?: Split;
+  /** For a step, the line that it was last started for. */
+  stepOf?: LineName;
 
   /** `attempts` includes one that is in progress. `runs` counts builders and jobs, charged or not. */
   totals: { attempts: number; failures: number; runs: number; notes: number };

@@ -1,5 +1,6 @@
 import { formatLocation } from "../../common/format.ts";
 import type { TaskStatus } from "../../daemon/plan/task-status.ts";
+import { allStepsOf, stoppedStepsOf } from "../../daemon/split/stage.ts";
 import { summarizeQuestion } from "../research/describe.ts";
 import type { QuestionView } from "../research/questions.ts";
 import { awaitsVerdict } from "../research/questions.ts";
@@ -8,7 +9,7 @@ import type { Status } from "../status/status.ts";
 
 /** An entry under "Needs you": something that waits for the owner. */
 export interface ActionItem {
-  kind: "alert" | "held" | "approval" | "question" | "verdict" | "proposal" | "problem";
+  kind: "alert" | "held" | "approval" | "question" | "verdict" | "proposal" | "plan" | "problem";
   task: string | null;
   title: string;
   reason: string | null;
@@ -35,6 +36,10 @@ export function listActionItems(
   });
   const held = tasks.filter(({ id, state }) => state === "held" && !backlog.byId.get(id)?.problem);
   const proposed = tasks.filter(({ id, state, next }) => state === "waiting" && next === `nightmill approve ${id}`);
+  const isPlan = ({ id }: TaskStatus): boolean => {
+    const line = backlog.byId.get(id);
+    return line?.steps !== undefined && (!line.proposed || records.task(id)?.proposalApproved === true);
+  };
   return [
     // An alert with no next step, such as the scheduled hours, ends by itself.
     ...alerts.flatMap(({ reason, next }): ActionItem[] =>
@@ -45,6 +50,8 @@ export function listActionItems(
       const hold = state?.kind === "held" && state.cause;
       return ofTask(hold === "approval" || hold === "question" ? hold : "held", task);
     }),
+    ...tasks.flatMap((task) => (task.state === "waiting" && !task.stepOf ? listStoppedSteps(task, facts) : [])),
+    ...proposed.filter(isPlan).map((task) => ({ ...ofTask("plan", task), details: describeSteps(task.id, facts) })),
     ...questions.filter(awaitsVerdict).map(
       (view): ActionItem => ({
         kind: "verdict",
@@ -57,6 +64,20 @@ export function listActionItems(
     ...problems.map(({ message, ...place }): ActionItem => {
       return { kind: "problem", task: null, title: message, reason: null, next: `Edit ${formatLocation(place)}` };
     }),
-    ...proposed.map((task) => ({ ...ofTask("proposal", task), reason: null })),
+    ...proposed.filter((task) => !isPlan(task)).map((task) => ({ ...ofTask("proposal", task), reason: null })),
   ];
+}
+
+const describeSteps = (line: string, { backlog }: LedgerFacts): string =>
+  allStepsOf(line, backlog)
+    .map(({ id, title }) => `${id}: ${title}`)
+    .join("\n");
+
+/** A cancelled or reverted step needs nobody by itself, but its line would wait for ever. */
+function listStoppedSteps({ id, title }: TaskStatus, { backlog, records }: LedgerFacts): ActionItem[] {
+  const [step] = stoppedStepsOf(id, records, backlog);
+  if (!step) return [];
+  const reason = `It waits for its step ${step.id}, which is ${records.task(step.id)?.state.kind}`;
+  const retry = `${step.done ? "untick it and run" : "run"}: nightmill retry ${id}`;
+  return [{ kind: "held", task: id, title, reason, next: `Delete the step from ${step.file}, or ${retry}` }];
 }

@@ -29,9 +29,12 @@ export function landedSection({ landed: all, counts }: Report, most: number): Se
 }
 
 /** That nothing proves it goes without saying. Any further doubt comes before the builder's own words. */
-function describeLanding({ summary, doubts, evidence }: ReportedLanding): string | undefined {
+function describeLanding({ summary, doubts, evidence, stepOf }: ReportedLanding): string | undefined {
   const unreviewed = evidence === "unproven" ? doubts.filter((doubt) => doubt !== NOTHING_PROVES_IT) : [];
-  return compact(...unreviewed.map((doubt) => `${doubt}.`), summary).join("\n") || undefined;
+  return (
+    compact(stepOf !== null && `A step of ${stepOf}.`, ...unreviewed.map((doubt) => `${doubt}.`), summary).join("\n") ||
+    undefined
+  );
 }
 
 function landingRow(landing: ReportedLanding): Row {

@@ -36,6 +36,8 @@ export interface ReportedLanding extends Landing {
   deployed: boolean | null;
   /** Its line is unticked although it landed. It is not built again. */
   openAgain: boolean;
+  /** For a step, the line that it serves. */
+  stepOf: string | null;
   evidence: Evidence;
   /** What the builder said of it. */
   summary: string | null;
@@ -120,6 +122,7 @@ export async function buildReport(facts: LedgerFacts, paths: Paths, period: Peri
       return {
         ...landing,
         evidence: record ? evidenceOf(record) : landing.reviewer ? "reviewed" : "unproven",
+        stepOf: line?.stepOf ?? latest?.stepOf?.id ?? null,
         summary: record?.summary ?? null,
         doubts: record?.proof?.doubts ?? [],
         changedTests: changesTestedBehaviour(record?.proof),

@@ -153,6 +153,7 @@ describe("Backlog.md", () => {
 });
 
 test.each([
+  [{ "a.json": '{"tasks":[{"title":"x","done":false}]}' }, /each with an "id"/],
   [{ "a.json": '{"items":[{"name":"x"}]}' }, /neither the "userStories"/],
   [{ "a.json": '{"tasks":[{"label":"build","command":"make"}]}' }, /neither the "userStories"/],
   [{ "a.yaml": "- title: x\n" }, /".yaml" file/],

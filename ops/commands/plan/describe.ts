@@ -15,14 +15,16 @@ const VERDICTS: Record<Triage["findings"][number]["verdict"], { says: string; ne
 const describeCalls = (calls: CallMade[]): string[] =>
   calls.map(({ agent, usage }) => colorize("dim", oneLine(`${agent}: ${formatRunCost(usage)}`)));
 
-export function describeProposedPlan({ name, file, tasks, calls }: ProposedPlan): string[] {
-  if (!file) return ["The planner found nothing to add.", ...describeCalls(calls)];
+export function describeProposedPlan({ name, file, tasks, listed, calls }: ProposedPlan): string[] {
+  const leftOut = listed.map((title) => oneLine(`In the backlog already: ${title}`));
+  if (!file) return [...leftOut, "The planner found nothing to add.", ...describeCalls(calls)];
   const rows = tasks.flatMap(({ id, title, after, checks }) => [
     [id, `${title}${after.length > 0 ? ` [after:${after}]` : ""}`],
     ...checks.map((check) => ["", `check: ${check}`]),
   ]);
   return [
     ...table(rows.map((row) => row.map(oneLine))),
+    ...leftOut,
     "",
     oneLine(`Added ${plural(tasks.length, "proposed line")} to ${file}, where you can edit or delete them.`),
     oneLine(`To have them all built: nightmill approve ${name}`),

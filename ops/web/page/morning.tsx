@@ -17,6 +17,7 @@ const ACTIONS: Partial<Record<ActionItem["kind"], Action[]>> = {
   question: ["retry", "cancel"],
   approval: ["approve", "retry", "cancel"],
   proposal: ["approve", "cancel"],
+  plan: ["approve", "cancel"],
 };
 const IDLE_COLOURS: Record<IdleCause, string> = {
   "no work": "var(--idle)",

@@ -58,15 +58,19 @@ test("a script cannot be split", () => {
 });
 
 test.each([
-  ["\uFEFF- [ ] Größe id:a", "\uFEFF- [ ] Größe id:a\n  #steps\n  - [ ] One id:a.1"],
-  ["1. [ ] A id:a\r\n   é\r\n\r\nEnd", "1. [ ] A id:a\r\n   é\r\n   #steps\r\n   - [ ] One id:a.1\r\n\r\nEnd"],
-  ["- Area\n\t- [ ] A id:a\n\t- [ ] B\n", "- Area\n\t- [ ] A id:a\n\t  #steps\n\t  - [ ] One id:a.1\n\t- [ ] B\n"],
-  ["- [ ] A id:a\n  #steps\n", "- [ ] A id:a\n  #steps\n  #steps\n  - [ ] One id:a.1\n"],
-  ["- [ ] B\n## Someday\n", "- [ ] B\n## Someday\n\n## Added\n\n- #steps of a\n  - [ ] One id:a.1\n"],
+  ["\uFEFF- [ ] Größe id:a", '\uFEFF- [ ] Größe id:a\n  #steps of a "A"\n  - [ ] One id:a.1'],
+  ["1. [ ] A id:a\r\n   é\r\n\r\nEnd", '1. [ ] A id:a\r\n   é\r\n   #steps of a "A"\r\n   - [ ] One id:a.1\r\n\r\nEnd'],
+  [
+    "- Area\n\t- [ ] A id:a\n\t- [ ] B\n",
+    '- Area\n\t- [ ] A id:a\n\t  #steps of a "A"\n\t  - [ ] One id:a.1\n\t- [ ] B\n',
+  ],
+  ["- [ ] A id:a\n  #steps\n", '- [ ] A id:a\n  #steps of a "A"\n  - [ ] One id:a.1\n'],
+  ["- #steps of a\n- [ ] B\n", '- #steps of a "A"\n  - [ ] One id:a.1\n- [ ] B\n'],
+  ["- [ ] B\n## Someday\n", '- [ ] B\n## Someday\n\n## Added\n\n- #steps of a "A"\n  - [ ] One id:a.1\n'],
 ])("a plan is written once, and nothing else in %j changes", (before, after) => {
   const file = join(scratchFolder(), "BACKLOG.md");
   writeFileSync(file, before);
   const one = { id: "a.1", title: "One", details: "", tier: "T2", after: [], scope: [], checks: [], proposed: false };
-  const plan = { stepsOf: "a", tasks: [one] };
+  const plan = { stepsOf: { id: "a", title: "A" }, tasks: [one] };
   expect([writePlan(file, plan), writePlan(file, plan), readFileSync(file, "utf8")]).toEqual([true, true, after]);
 });

@@ -16,7 +16,7 @@ const RULES = {
   isTaken: (id) => id === "big.old",
   judgeScope: async (scope) => ({ scope, faults: [] }),
 };
-const check = (...steps) => checkPlan({ steps }, "opus", RULES);
+const check = (...steps) => checkPlan({ answer: { steps } }, "opus", RULES);
 
 test.each([
   ["no steps", []],
@@ -43,12 +43,17 @@ test("steps get the line's tier and ids that no task has had, and may leave out 
   ]);
 });
 
+test("a step keeps its name when its id is taken, and a reused id gives its steps valid ones", async () => {
+  const rules = { ...RULES, stem: "big@2", isTaken: (id) => id === "big-2.a" };
+  expect((await checkPlan({ answer: { steps: [step("a")] } }, "opus", rules)).steps[0].id).toBe("big-2.a-2");
+});
+
 test("a step's words close no issue and skip no CI", async () => {
   const [{ details }] = (await check(step("a", { details: "Fixes #12 [skip ci]" }))).steps;
   expect(details).toBe("Fixes (#12) (skip ci)");
 });
 
-test("whatever a step's title and details say, it is read back as one plain step", async () => {
+test("whatever a step's title and details say, it is read back as one plain step, in the same words", async () => {
   const words = [
     "run: make",
     "check: true",
@@ -74,16 +79,19 @@ test("whatever a step's title and details say, it is read back as one plain step
     "\u2028",
     "=======",
     "a",
+    "&#58;",
   ];
   const text = fc.array(fc.constantFrom(...words, ...marks), { maxLength: 8 }).map((parts) => parts.join(" "));
   const file = join(scratchFolder(), "BACKLOG.md");
   const property = fc.asyncProperty(text, text, async (title, details) => {
     writeFileSync(file, "- [ ] Big id:big\n- [ ] Next #T2\n");
     const { steps } = await check(step("a", { title: `Do ${title}`, details }));
-    expect(writePlan(file, { stepsOf: "big", tasks: steps })).toBe(true);
+    expect(writePlan(file, { stepsOf: { id: "big", title: "Big" }, tasks: steps })).toBe(true);
     const { tasks, problems } = parseTaskFile(readFileSync(file, "utf8"));
     const plain = { id: "big.a", stepOf: "big", tier: "T1", priority: 5, verify: false, scope: [], checks: [] };
     expect([tasks.length, tasks[1], tasks[1].run, problems]).toMatchObject([3, plain, undefined, []]);
+    expect(tasks[1].title).toBe(steps[0].title);
+    expect(tasks[1].details.split(/\s+/)).toEqual(steps[0].details.trim().split(/\s+/));
   });
   await fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns: 200 });
 });

@@ -26,7 +26,7 @@ test("a #plan line lands as its steps, side by side where they may, and is ticke
     "- [x] Add plugins #plan id:big",
     "  Like the ones of vim",
     "  check: test -e big.c.txt",
-    "  #steps",
+    '  #steps of big "Add plugins"',
     "  - [x] Build a id:big.a",
     "    > Export it as load",
     "  - [x] Build b id:big.b",
@@ -58,7 +58,7 @@ test("the steps of a tracked line go in the parking lot, so that `git pull` stil
   const site = night({ backlog: linesFor("big #plan", "next"), tracked: true, builders: { big: TWO_STEPS } });
   await site.run();
   expect(site.read("PARKING.md")).toBe(
-    "- #steps of big\n  - [x] Build a id:big.a\n  - [x] Build b id:big.b after:big.a\n",
+    '- #steps of big "Do big"\n  - [x] Build a id:big.a\n  - [x] Build b id:big.b after:big.a\n',
   );
   git(site.checkout, "pull", "--ff-only");
   expect(site.read("BACKLOG.md")).toBe(linesFor("big #plan", "next").replaceAll("[ ]", "[x]"));
@@ -69,7 +69,7 @@ test("with plan: ask, the steps can be edited, cancelled and retried as one, and
   const site = night({ backlog: linesFor("big #plan"), config: { plan: "ask" }, builders: { big: TWO_STEPS } });
   await site.run();
   expect(site.calls()).toEqual(["big"]);
-  expect((await site.cli("report")).stdout).toMatch(/Needs you.*nightmill approve big/s);
+  expect((await site.cli("report")).stdout).toMatch(/Needs you\n {2}Do big: .*big.a: Build a.*nightmill approve big/s);
   site.setBacklog(site.read("BACKLOG.md").replace(/- \[ \] Build b .*/, "- [ ] My own step id:mine after:big.a"));
   const states = async () => Object.values(await site.tasks()).map(({ id, state }) => `${id} ${state}`);
   await site.cli("cancel", "big");
@@ -137,4 +137,27 @@ test("a planner shows in status, is stopped by cancel, and its plan is not paid 
   rmdirSync(join(site.checkout, "BACKLOG.md.lock"));
   await site.run();
   expect(site.calls()).toEqual(["big", "big", "big.a", "big.b"]);
+});
+
+test("revert takes a line's steps back, newest first, and the line with the first of them", async () => {
+  const steps = [step("a"), step("b", { after: ["a"] }), step("c", { after: ["b"] })];
+  const site = night({ backlog: linesFor("big #plan"), builders: { big: answer({ steps }) } });
+  await site.run();
+  expect((await site.cli("report")).stdout).toContain("A step of big.");
+  await site.cli("revert", "big.b");
+  expect((await site.tasks()).big).toMatchObject({ state: "reverted", reason: expect.stringContaining("big.b") });
+  expect((await site.cli("revert", "big")).stdout).toMatch(/big\.c: Landed.*\n.*big\.a: Landed/);
+  expect(site.filesOnBranch().filter((file) => file.startsWith("big."))).toEqual([]);
+});
+
+test("a cancelled step needs the owner, and a retry of its line brings it back", async () => {
+  const site = night({ backlog: "- [ ] Big id:us-1-x\n  #steps\n  - [ ] Step id:us-1-x.a\n" });
+  await site.cli("cancel", "us-1-x.a");
+  expect((await site.cli("report")).stdout).toMatch(/Needs you.*us-1-x.a, which is cancelled.*retry us-1-x\n/s);
+  expect((await site.cli("retry", "US-1")).stdout).toContain("us-1-x will be tried again, with us-1-x.a");
+  await site.run();
+  site.setBacklog(site.read("BACKLOG.md").replace(/.*/, "- [ ] Something else id:other"));
+  await site.run();
+  expect(site.landed()).toEqual(["us-1-x.a", "other"]);
+  expect(site.prompts("other")[0]).not.toContain("Steps that have landed");
 });

@@ -58,6 +58,11 @@ test("a planner that has used up the task's dollars is not called again", () => 
   expect(movesOf({ tasks: ["a #plan"], events: [started, call, finished()], config })).toEqual(["task.held a"]);
 });
 
+test("a plan whose steps have all landed needs no approval", () => {
+  const events = [written, landed("b")];
+  expect(movesOf({ tasks: [WITH_STEP], events, config: { plan: "ask" } })).toEqual(["split.completed a"]);
+});
+
 test("approving a proposed line does not approve its plan", () => {
   const events = [byOwner("task.approved", "a"), written];
   const world = worldOf({ tasks: [WITH_STEP.replace("#plan", "#proposed")], events, config: { plan: "ask" } });
