@@ -27,9 +27,9 @@ export function readAnswer(message: string, { schema, allowsProse }: Pick<AskCal
   const fitting = objects.filter(({ value }) => fields.some((field) => field in value));
   if (fitting.some(({ value }) => !isDeepStrictEqual(value, fitting[0]?.value)))
     return { answerError: "answered with several different JSON objects" };
-  // The caller says what is wrong with an answer that has none of the fields.
-  const found =
-    (allowsProse ? fitting[0] : undefined) ?? (errors.length > 0 ? fitting : objects).find(({ isLast }) => isLast);
+  // Beside broken JSON, an object in prose may be only an example. The caller says what an object with no field lacks.
+  const last = (errors.length > 0 ? fitting : objects).find(({ isLast }) => isLast);
+  const found = allowsProse && errors.length === 0 ? (fitting[0] ?? last) : last;
   if (found) return { answer: found.value };
   if (errors.length > 0) return { answerError: `answered with broken JSON: ${errors[0]}` };
   return { answerError: `answered with no JSON object${fitting.length > 0 ? " at the end of its message" : ""}` };

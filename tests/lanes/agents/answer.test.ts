@@ -22,6 +22,7 @@ test.each([
   ['{"steps": [{"title": "a"},]}', "broken JSON: "],
   ['{"steps": [\n{"title": "a"}', "broken JSON: "],
   ['{"a":'.repeat(5000), "broken JSON: "],
+  ['Not {"steps": []} but\n{"steps": [1,]}', "broken JSON: "],
   ["No plan", "no JSON object"],
 ])("what cannot be read says why (case %#)", (message, why) => {
   expect(read(message)).toEqual(Array(2).fill({ answerError: expect.stringContaining(why) }));

@@ -15,6 +15,9 @@ test("a document becomes proposed lines in order, which one approve lets through
   expect(site.read("BACKLOG.md")).toBe(
     "- [ ] Warenkorb anlegen id:laden.korb #proposed\n- [ ] Build kasse id:laden.kasse after:laden.korb #proposed\n",
   );
+  const once = site.read("BACKLOG.md");
+  expect((await site.cli("plan", "docs/laden.md")).stdout).toContain("In the backlog already: Warenkorb anlegen");
+  expect(site.read("BACKLOG.md")).toBe(once);
   await site.run();
   expect(site.landed()).toEqual([]);
   expect((await site.cli("approve", "laden")).stdout).toContain("Approved 2 lines");
